@@ -1,0 +1,1 @@
+"""Rewrites that produce whole files: the simulator conversion and the example merge."""

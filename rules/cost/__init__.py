@@ -1,0 +1,1 @@
+"""TL2xx: kernels that are proven slow."""

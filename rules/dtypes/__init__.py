@@ -1,0 +1,1 @@
+"""TL3xx: dtypes, Cube operands and operation modes."""

@@ -1,0 +1,1 @@
+"""TL8xx: generated C++."""

@@ -1,0 +1,1 @@
+"""TL1xx: host code around a launch."""

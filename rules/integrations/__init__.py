@@ -1,0 +1,1 @@
+"""TL9xx: xLLM and tilelang-ascend checkouts."""

@@ -1,0 +1,1 @@
+"""TL4xx: capacity, alignment and bounds."""

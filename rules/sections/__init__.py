@@ -1,0 +1,1 @@
+"""TL7xx: required parts of operator, test, example and simulator files."""

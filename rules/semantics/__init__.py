@@ -1,0 +1,1 @@
+"""TL5xx: DSL semantics and launches."""

@@ -1,0 +1,1 @@
+"""TL6xx: cores, pass configs and synchronisation."""

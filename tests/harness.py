@@ -1,0 +1,31 @@
+"""Runs single rules and models on snippets, with no configuration or suppression in between."""
+
+from pathlib import Path
+
+from tl_lint.engine.apply import apply_rule
+from tl_lint.rule import Example
+from tl_lint.rules import all_rules
+from tl_lint.settings import Settings
+from tl_lint.workspace import Document, Workspace
+
+SAMPLES = Path(__file__).parent / "samples"
+UNSAVED_ROOT = Path("/unsaved/project")
+
+
+def document_of(subject, **settings):
+    """A document for a text, an `Example` (kept in memory with its neighbours) or a `Path`."""
+    if isinstance(subject, Path):
+        workspace, path = Workspace(), subject
+    else:
+        example = Example(subject) if isinstance(subject, str) else subject
+        workspace = Workspace({UNSAVED_ROOT / name: text for name, text in example.files.items()})
+        path = UNSAVED_ROOT / example.path
+    return Document(workspace.read(path), Settings(**settings), workspace)
+
+
+def findings(prefix, subject, **settings):
+    """What the rules whose codes start with `prefix` report, advice included."""
+    document = document_of(subject, **settings)
+    rules = [rule for rule in all_rules() if rule.code.startswith(prefix)]
+    assert rules, f"no rule has the prefix {prefix}"
+    return [finding for rule in rules for finding in apply_rule(rule, document)]

@@ -1,0 +1,1 @@
+"""Runs rules on documents. Every front end goes through here."""

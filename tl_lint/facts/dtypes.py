@@ -1,0 +1,42 @@
+"""Element types, by their canonical TileLang names. Source: tilelang-ascend 0.1.4, `tilelang/language/ascend.py`."""
+
+from __future__ import annotations
+
+BITS = {
+    "bool": 8,
+    "int4": 4,
+    **{f"{sign}int{bits}": bits for sign in ("", "u") for bits in (8, 16, 32, 64)},
+    "e4m3_float8": 8,
+    "e5m2_float8": 8,
+    "float16": 16,
+    "bfloat16": 16,
+    "float32": 32,
+    "float64": 64,
+}
+
+_OTHER_SPELLINGS = {
+    "float": "float32",
+    "int": "int32",
+    "uint": "uint32",
+    "float8_e4m3": "e4m3_float8",
+    "float8_e4m3fn": "e4m3_float8",
+    "float8_e5m2": "e5m2_float8",
+}
+
+HALF_FLOATS = frozenset({"float16", "bfloat16"})
+
+
+def canonical(spelling: object) -> str | None:
+    """The canonical name, or None for anything that is not a known dtype string."""
+    if not isinstance(spelling, str):
+        return None
+    name = _OTHER_SPELLINGS.get(spelling, spelling)
+    return name if name in BITS else None
+
+
+def byte_size(dtype: str, elements: int = 1) -> int:
+    return -(-BITS[dtype] * elements // 8)
+
+
+def is_integer(dtype: str) -> bool:
+    return dtype.startswith(("int", "uint"))

@@ -1,0 +1,1 @@
+from fixers import *  # noqa: F403

@@ -1,0 +1,64 @@
+"""What a rule is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from textwrap import dedent
+from types import MappingProxyType
+from typing import Generic, NamedTuple, TypeVar
+
+from tl_lint.findings import Fix, Safety, Severity
+from tl_lint.source import Place
+from tl_lint.workspace import Document
+
+Subject = TypeVar("Subject")
+
+
+class Report(NamedTuple):
+    """One problem, as a rule states it: what is wrong, with the numbers, and what to do.
+
+    Reports of one rule at one place become one finding: the heaviest, or else the first.
+    A report that points into another file is left for that file's own check.
+    """
+
+    place: Place
+    message: str
+    fix: Fix | None = None
+    related: tuple[tuple[Place, str], ...] = ()
+    weight: int = 0
+    severity: Severity | None = None  # when it differs from the rule's; advice shows only if the rule is selected
+
+
+class Example(NamedTuple):
+    """A file for `explain`, the rule reference and the tests. Texts are dedented before use."""
+
+    text: str
+    path: str = "kernel.py"
+    beside: Mapping[str, str] = MappingProxyType({})  # other files, by path from the same root
+    excerpt: str | None = None  # the part worth reading, when the rest is scaffolding
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {path: dedent(text).lstrip("\n") for path, text in {self.path: self.text, **self.beside}.items()}
+
+    @property
+    def shown(self) -> str:
+        return dedent(self.excerpt or self.text).strip("\n")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Generic[Subject]):
+    """Each rule file assigns one of these to `RULE`. Prose is Markdown, and is dedented before use."""
+
+    code: str
+    name: str
+    severity: Severity
+    summary: str  # one line
+    reason: str
+    bad: Example
+    good: Example
+    subjects: Callable[[Document], Sequence[Subject]]  # asked once a document, and shared between rules
+    check: Callable[[Subject], Iterable[Report]]
+    evidence: str = ""  # required of errors: what shows the failure, and on which compiler version
+    fix: Safety | None = None  # the safest fix that the rule offers
