@@ -1,0 +1,28 @@
+from collections.abc import Iterator
+
+from tl_lint.engine.intake import Obstacle, obstacles
+from tl_lint.findings import Severity
+from tl_lint.rule import Example, Report, Rule
+
+
+def check(obstacle: Obstacle) -> Iterator[Report]:
+    if obstacle.is_limit:
+        yield Report(obstacle.place, f"This file {obstacle.detail}, so it was not checked. Split it up, or exclude it.")
+
+
+RULE = Rule(
+    code="TL002",
+    name="file-over-limit",
+    severity=Severity.WARNING,
+    summary="A file is too large or too deeply nested to check",
+    reason="""
+        Limits on size and nesting keep every run short, and lie far above real kernels. A file past one is refused
+        whole, and reported so that it does not pass for clean. `select` leaves this rule on; `ignore` turns it off.
+    """,
+    bad=Example(
+        f"import tilelang\nshape = {'(' * 300}64{')' * 300}\n", excerpt="shape = ((((((...64...))))))  # 300 deep"
+    ),
+    good=Example("import tilelang\nshape = 64\n", excerpt="shape = 64"),
+    subjects=obstacles,
+    check=check,
+)

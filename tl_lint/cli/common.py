@@ -1,0 +1,90 @@
+"""What the subcommands share: options, documents and messages."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from tl_lint.config import Configurations, Overrides, absolute
+from tl_lint.engine.discovery import Discovery
+from tl_lint.engine.errors import UsageError
+from tl_lint.engine.intake import obstacles, open_source
+from tl_lint.output.text import display_path, printable
+from tl_lint.settings import Settings
+from tl_lint.workspace import Document, Workspace
+
+
+def add_settings_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("configuration")
+    group.add_argument("--platform", type=str.upper, choices=("A2", "A3", "A5"), help="for kernels that name none")
+    group.add_argument("--target", type=str.lower, choices=("ascendc", "pto"), help="for kernels that name none")
+    source = group.add_mutually_exclusive_group()
+    source.add_argument("--config", type=absolute, metavar="FILE", help="use this file, not the nearest one")
+    source.add_argument("--isolated", action="store_true", help="read no configuration file")
+
+
+def comma_separated(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def configurations_from(options: Namespace) -> Configurations:
+    """Reads whichever of the shared options the subcommand has."""
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    overrides = {name: given[name] for name in Overrides._fields if name in given and name not in ("settings", "file")}
+    settings = {name: given[name] for name in Settings._fields if name in given}
+    return Configurations(Overrides(**overrides, settings=settings, file=given.get("config")))
+
+
+def discover(paths: Iterable[str | Path], configurations: Configurations) -> list[Path]:
+    """The Python, C++ and CMake files at or under the paths, with excludes and .gitignore applied."""
+    found = Discovery(configurations).add(paths)
+    if found.errors:
+        raise UsageError(found.errors[0])
+    warn_unsupported(found)
+    return list(found.files)
+
+
+def warn_unsupported(found: Discovery) -> None:
+    for path in found.unsupported:
+        warn(f"skipped {display_path(path)}: only .py, .cpp, .cc, .c and CMakeLists.txt files are read")
+
+
+def open_document(path: str | Path, configurations: Configurations, workspace: Workspace | None = None) -> Document:
+    """A document with its settings. Raises UsageError if it is unreadable, over a limit or does not parse."""
+    path, workspace = absolute(path), workspace or Workspace()
+    try:
+        document = Document(open_source(path, workspace), configurations.for_file(path).settings, workspace)
+    except OSError as error:
+        raise UsageError(f"cannot read {display_path(path)}: {error.strerror}") from error
+    for place, detail, is_limit in document.model(obstacles):
+        raise UsageError(
+            f"{display_path(path)}:{place.span.line}: {'the file' if is_limit else 'syntax error:'} {detail}"
+        )
+    return document
+
+
+def note(message: str) -> None:
+    """A line for the user that is no part of the command's result."""
+    sys.stdout.flush()
+    print(printable(message), file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    note(f"tl-lint: warning: {message}")
+
+
+def complain(message: str) -> None:
+    """An error after which the command carries on."""
+    note(f"tl-lint: error: {message}")
+
+
+def print_patch(patch: str) -> None:
+    """Byte for byte into a pipe or file, and with escape characters spelled out on a terminal."""
+    if sys.stdout.isatty():
+        lines = patch.removesuffix("\n").split("\n")
+        sys.stdout.writelines(printable(line.removesuffix("\r").expandtabs(4)) + "\n" for line in lines)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))

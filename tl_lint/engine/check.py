@@ -1,0 +1,128 @@
+"""Checks one document: runs the selected rules, keeps their faults apart, and applies suppression comments."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from tl_lint.engine.apply import apply_rule
+from tl_lint.engine.errors import UsageError
+from tl_lint.engine.intake import RefusedSource, obstacles
+from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
+from tl_lint.engine.suppression import suppressions
+from tl_lint.findings import Finding
+from tl_lint.rule import Rule
+from tl_lint.rules import all_rules
+from tl_lint.workspace import Document
+
+# Adds findings that need more than the text, given the selected rules. Its UsageError is shown as a fault of the file.
+Extension = Callable[[Document, Sequence[Rule[Any]]], Iterable[Finding]]
+
+
+class Outcome(NamedTuple):
+    findings: tuple[Finding, ...] = ()
+    faults: tuple[str, ...] = ()  # why the findings may be incomplete; each is a sentence without the file's name
+    skipped: bool = False  # the text shows that no rule applies, so the file was not parsed
+
+
+def check_document(
+    document: Document, selection: Selection | None = None, *, parse: bool = True, extension: Extension | None = None
+) -> Outcome:
+    """With `parse` false, a file that cannot concern Ascend is skipped even if it has a syntax error."""
+    selection = selection or Selection.default()
+    try:
+        relevant = _is_relevant(document)
+        if not relevant and not parse:
+            return Outcome(skipped=True)
+        blocked = bool(document.model(obstacles))
+    except Exception as error:
+        return Outcome(faults=(_internal_fault("the reader", error),))
+
+    rules = [rule for rule in all_rules() if selection.runs(rule)]
+    if blocked or not relevant:
+        rules = [rule for rule in rules if rule.code in UNCHECKED_FILE_CODES]
+    comment_rules = [rule for rule in rules if rule.subjects is suppressions]
+    code_rules = [rule for rule in rules if rule.subjects is not suppressions]
+
+    findings, faults = _apply(code_rules, document)
+    if extension and relevant and not blocked:
+        try:
+            findings += extension(document, code_rules)
+        except UsageError as error:
+            faults.append(str(error))
+    if not findings and "tl-lint:" not in document.source.text and not _may_list_codes(document):
+        return Outcome(faults=tuple(faults))
+
+    findings = _unsuppressed(findings, document)
+    if not faults:
+        _mark_unused(document, code_rules, lowered=extension is not None)
+    comment_findings, comment_faults = _apply(comment_rules, document)
+    findings += _unsuppressed(comment_findings, document)
+    shown = sorted(filter(selection.shows, findings), key=lambda finding: (finding.span[:2], finding.code))
+    return Outcome(tuple(shown), (*faults, *comment_faults))
+
+
+def _is_relevant(document: Document) -> bool:
+    if isinstance(document.source, RefusedSource):
+        return document.source.mentions_tilelang
+    return True
+
+
+def _may_list_codes(document: Document) -> bool:
+    """Whether a `noqa` comment may name one of our codes. Most name other tools', and need no tokenizing."""
+    text = document.source.text
+    return ("noqa" in text or "NOQA" in text) and any(
+        "TL" in line.upper().partition("NOQA")[2] for line in document.source.lines if "#" in line
+    )
+
+
+def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding], list[str]]:
+    findings: list[Finding] = []
+    failed: dict[str, list[str]] = {}  # a fault in a shared model is told once, with every rule that it stopped
+    broken_models: dict[object, Exception] = {}
+    for rule in rules:
+        error = broken_models.get(rule.subjects)
+        if error is None:
+            has_subjects = False
+            try:
+                if has_subjects := bool(document.model(rule.subjects)):
+                    findings += apply_rule(rule, document)
+                continue
+            except Exception as raised:
+                error = raised
+                if not has_subjects:
+                    broken_models[rule.subjects] = error
+        failed.setdefault(_internal_fault("{}", error), []).append(rule.code)
+    return findings, [fault.replace("{}", f"rule {', '.join(codes)}", 1) for fault, codes in failed.items()]
+
+
+def _internal_fault(culprit: str, error: Exception) -> str:
+    if os.environ.get("TL_LINT_TRACEBACK"):
+        import traceback
+
+        traceback.print_exception(error)
+    where, frame = "", error.__traceback__
+    while frame:
+        where, frame = f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}", frame.tb_next
+    return f"{culprit} failed with {type(error).__name__}: {error} ({where}). This is a bug in tl-lint"
+
+
+def _unsuppressed(findings: list[Finding], document: Document) -> list[Finding]:
+    comments = document.model(suppressions)
+    kept = []
+    for finding in findings:
+        covering = [comment for comment in comments if comment.covers(finding)]
+        for comment in covering:
+            comment.used = True
+        if not covering:
+            kept.append(finding)
+    return kept
+
+
+def _mark_unused(document: Document, rules: Sequence[Rule[Any]], *, lowered: bool) -> None:
+    ran = {rule.code for rule in rules}
+    if document.is_python and not lowered:  # a Python file gets TL8xx findings from `--lower` alone
+        ran = {code for code in ran if not code.startswith("TL8")}
+    for comment in document.model(suppressions):
+        comment.unused = bool(comment.selector and comment.codes) and not comment.used and comment.codes <= ran

@@ -1,0 +1,144 @@
+"""Finds the files to check under the paths that the user named."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from tl_lint.config import Configurations, absolute
+from tl_lint.config.patterns import Patterns
+from tl_lint.engine.errors import UsageError
+from tl_lint.engine.intake import is_checked_kind
+
+SKIPPED_FOLDERS = frozenset(
+    {".eggs", ".git", ".hg", ".ipynb_checkpoints", ".mypy_cache", ".nox", ".pytest_cache", ".ruff_cache", ".svn"}
+    | {".tox", ".venv", "__pycache__", "node_modules", "site-packages", "venv"}
+)
+
+
+class Discovery:
+    """The result of `add`: files in a stable order, each once however many paths lead to it."""
+
+    def __init__(self, configurations: Configurations, *, force_exclude: bool = False) -> None:
+        self.files: dict[Path, bool] = {}  # true for a file that was named, or lies directly in a named folder
+        self.unsupported: list[Path] = []  # named, but of no kind that is checked
+        self.errors: list[str] = []
+        self._configurations = configurations
+        self._force_exclude = force_exclude
+        self._first_name: dict[str, Path] = {}
+        self._gitignores: dict[Path, tuple[Patterns, ...]] = {}
+
+    def add(self, names: Iterable[str | os.PathLike[str]]) -> Discovery:
+        """Raises UsageError for a path that does not exist."""
+        for name in names:
+            try:
+                mode = os.stat(name).st_mode
+            except OSError as error:
+                raise UsageError(f"cannot read {os.fspath(name)}: {error.strerror}") from error
+            path = absolute(name)
+            if self._force_exclude and self.is_excluded(path, is_folder=stat.S_ISDIR(mode)):
+                continue
+            if stat.S_ISDIR(mode):
+                self._walk(path)
+            elif stat.S_ISREG(mode) and is_checked_kind(path.name):
+                self._keep(path, os.path.realpath(path), named=True)
+            else:
+                self.unsupported.append(path)
+        return self
+
+    def is_excluded(self, path: Path, *, is_folder: bool = False) -> bool:
+        """Whether the configuration excludes a path or a folder above it. Git's ignore files play no part."""
+        for step in (path, *path.parents):
+            excludes = self._configurations.for_file(step).excludes
+            if any(patterns.verdict(step, is_folder=is_folder or step != path) for patterns in excludes):
+                return True
+        return False
+
+    def _keep(self, path: Path, real_path: str, *, named: bool) -> None:
+        path = self._first_name.setdefault(real_path, path)
+        self.files[path] = named or self.files.get(path, False)
+
+    def _walk(self, top: Path) -> None:
+        """Links to folders are not followed, so a loop of them ends."""
+        real_top = os.path.realpath(top)
+        links: list[Path] = []
+        pending = [(top, real_top, self._patterns_above(top))]
+        while pending:
+            folder, real_folder, inherited = pending.pop()
+            try:
+                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            except OSError as error:
+                self.errors.append(f"cannot read {folder}: {error.strerror}")
+                continue
+            names = {entry.name for entry in entries}
+            if "pyvenv.cfg" in names and folder != top:
+                continue
+            configuration = self._configurations.for_folder(folder)
+            gitignores = () if ".git" in names else inherited
+            if names & {".git", ".gitignore"}:
+                gitignores = (*self._patterns_in(folder), *gitignores)
+            filters: list[tuple[Patterns, ...]] = [
+                (patterns,) for patterns in configuration.excludes if not patterns.verdict(top, is_folder=True)
+            ]
+            if configuration.respect_gitignore and gitignores:
+                filters.append(gitignores)
+            below = []
+            for entry in entries:
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if entry.name in SKIPPED_FOLDERS if is_folder else not is_checked_kind(entry.name):
+                    continue
+                path, real_path = folder / entry.name, os.path.join(real_folder, entry.name)
+                if any(_matches(nearest_first, path, is_folder) for nearest_first in filters):
+                    continue
+                if is_folder:
+                    below.append((path, real_path, gitignores))
+                elif entry.is_symlink():
+                    links.append(path)
+                elif entry.is_file():
+                    self._keep(path, real_path, named=folder == top)
+            pending += reversed(below)
+        for link in filter(os.path.isfile, links):  # last, so that a file is known by its own name
+            self._keep(link, os.path.realpath(link), named=link.parent == top)
+
+    def _patterns_above(self, top: Path) -> tuple[Patterns, ...]:
+        """The ignore files between a folder and its repository's root, but for those that ignore the folder itself."""
+        found: list[Patterns] = []
+        for folder in top.parents:
+            found += self._patterns_in(folder) if os.path.exists(folder / ".gitignore") else ()
+            if os.path.exists(folder / ".git"):
+                found += self._patterns_in(folder)
+                return tuple(patterns for patterns in dict.fromkeys(found) if not patterns.verdict(top, is_folder=True))
+        return ()
+
+    def _patterns_in(self, folder: Path) -> tuple[Patterns, ...]:
+        if folder not in self._gitignores:
+            lines: list[str] = []
+            for file in (folder / ".git/info/exclude", folder / ".gitignore"):
+                with suppress(OSError):
+                    lines += file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else ()
+            self._gitignores[folder] = (_lenient_patterns(folder, lines),) if lines else ()
+        return self._gitignores[folder]
+
+
+def _lenient_patterns(folder: Path, lines: list[str]) -> Patterns:
+    """Git passes over a malformed line, so it is no error here either."""
+    try:
+        return Patterns(folder, lines)
+    except ValueError:
+        valid = []
+        for line in lines:
+            with suppress(ValueError):
+                Patterns(folder, [line])
+                valid.append(line)
+        return Patterns(folder, valid)
+
+
+def _matches(nearest_first: Iterable[Patterns], path: Path, is_folder: bool) -> bool:
+    for patterns in nearest_first:
+        verdict = patterns.verdict(path, is_folder=is_folder)
+        if verdict is not None:
+            return verdict
+    return False

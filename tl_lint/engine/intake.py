@@ -1,0 +1,99 @@
+"""Opens a file for checking, and says what stands in the way when it cannot be checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tl_lint.source import Location, SourceFile, Span
+from tl_lint.workspace import MAX_FILE_BYTES, Document, Workspace
+
+CPP_SUFFIXES = (".cpp", ".cc", ".c")
+CMAKE_NAME = "CMakeLists.txt"
+
+_HEAD_BYTES = 65_536
+_MENTIONS_TILELANG = re.compile("tilelang|tl_templates")
+_PARSER_NESTING = ("too many nested", "too many levels of indentation", "too complex")
+
+
+def is_checked_kind(name: str) -> bool:
+    return name.endswith((".py", *CPP_SUFFIXES)) or name == CMAKE_NAME
+
+
+class Obstacle(NamedTuple):
+    place: Location
+    detail: str
+    is_limit: bool  # otherwise a syntax error
+
+
+class RefusedSource(SourceFile):
+    """Stands in for a file that is too large or cannot be decoded. Its text is a lossy copy of the file's start."""
+
+    def __init__(self, path: Path, data: bytes, detail: str, *, is_limit: bool, line: int = 1) -> None:
+        super().__init__(path, data[:_HEAD_BYTES].decode(errors="replace"))
+        self.obstacle = Obstacle(_point(self, line, 1), detail, is_limit)
+
+    @property
+    def mentions_tilelang(self) -> bool:
+        return bool(_MENTIONS_TILELANG.search(self.text))
+
+
+def open_source(path: Path, workspace: Workspace) -> SourceFile:
+    """Raises OSError alone."""
+    if workspace.is_oversized(path):
+        if path in workspace.overlay:
+            return _oversized(path, workspace.overlay[path][:_HEAD_BYTES].encode(errors="replace"))
+        with path.open("rb") as file:
+            return _oversized(path, file.read(_HEAD_BYTES))
+    try:
+        return workspace.read(path)
+    except (SyntaxError, ValueError, LookupError):
+        return source_from_bytes(path, path.read_bytes())
+
+
+def source_from_bytes(path: Path, data: bytes) -> SourceFile:
+    if len(data) > MAX_FILE_BYTES:
+        return _oversized(path, data)
+    try:
+        return SourceFile.from_bytes(path, data)
+    except UnicodeDecodeError as error:
+        detail = f"the file is not valid {error.encoding}; save it as UTF-8 or add a coding line"
+        return RefusedSource(path, data, detail, is_limit=False, line=data.count(b"\n", 0, error.start) + 1)
+    except (SyntaxError, ValueError, LookupError) as error:
+        return RefusedSource(path, data, f"{error}; save the file as UTF-8", is_limit=False)
+
+
+def _oversized(path: Path, head: bytes) -> RefusedSource:
+    return RefusedSource(path, head, f"is larger than {MAX_FILE_BYTES:,} bytes", is_limit=True)
+
+
+def obstacles(document: Document) -> Sequence[Obstacle]:
+    source = document.source
+    if isinstance(source, RefusedSource):
+        return [source.obstacle]
+    if "\0" in source.text and document.is_python:
+        line = source.text.count("\n", 0, source.text.index("\0")) + 1
+        return [Obstacle(_point(source, line, 1), "the file holds a null byte; save it as UTF-8 text", False)]
+    try:
+        if document.is_python:
+            _ = source.tree
+    except SyntaxError as error:
+        place = _point(source, error.lineno or 1, error.offset or 1)
+        if any(words in error.msg for words in _PARSER_NESTING):
+            return [Obstacle(place, "is nested too deeply for Python's parser", True)]
+        return [Obstacle(place, error.msg, False)]
+    except ValueError as error:
+        return [Obstacle(_point(source, 1, 1), str(error), False)]
+    except (RecursionError, MemoryError):
+        return [Obstacle(_point(source, 1, 1), "is nested too deeply for Python's parser", True)]
+    return ()
+
+
+def _point(source: SourceFile, line: int, column: int) -> Location:
+    """One character, moved inside the text: parsers point past its end."""
+    line = min(max(line, 1), len(source.lines))
+    end = len(source.lines[line - 1]) + 1
+    column = min(max(column, 1), end)
+    return Location(source, Span(line, column, line, min(column + 1, end)))

@@ -1,0 +1,26 @@
+"""Users' text and paths, made fit to print."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+STDIN_STEM = "<stdin>"
+
+
+def printable(text: str) -> str:
+    """One line on which escape characters, line breaks and direction marks are spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char in "\xa0\u3000" else ascii(char)[1:-1] for char in text)
+
+
+def display_path(path: Path) -> str:
+    """Relative to the working folder for a path inside it, and absolute otherwise. Not yet `printable`."""
+    if path.stem == STDIN_STEM:
+        return STDIN_STEM
+    return path.as_posix().removeprefix(os.getcwd().replace(os.sep, "/").rstrip("/") + "/")
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
