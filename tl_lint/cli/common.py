@@ -40,15 +40,15 @@ def configurations_from(options: Namespace) -> Configurations:
 def discover(paths: Iterable[str | Path], configurations: Configurations) -> list[Path]:
     """The Python, C++ and CMake files at or under the paths, with excludes and .gitignore applied."""
     found = Discovery(configurations).add(paths)
-    if found.errors:
-        raise UsageError(found.errors[0])
+    for folder, cause in found.unreadable.items():
+        raise UsageError(f"cannot read {display_path(folder)}: {cause}")
     warn_unsupported(found)
     return list(found.files)
 
 
 def warn_unsupported(found: Discovery) -> None:
     for path in found.unsupported:
-        warn(f"skipped {display_path(path)}: only .py, .cpp, .cc, .c and CMakeLists.txt files are read")
+        warn(f"skipped {display_path(path)}: only Python, C++, CMakeLists.txt and design.md files are read")
 
 
 def open_document(path: str | Path, configurations: Configurations, workspace: Workspace | None = None) -> Document:

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from tl_lint.config.patterns import Patterns
@@ -24,8 +23,7 @@ class Overrides(NamedTuple):
     extend_select: Sequence[str] = ()
     ignore: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    settings: Mapping[str, Any] = MappingProxyType({})  # fields of Settings
-    baseline: Path | None = None
+    settings: Mapping[str, Any] | None = None  # fields of Settings
     file: Path | None = None  # the configuration for all files, in place of the nearest
     isolated: bool = False  # read no configuration file
 
@@ -98,11 +96,11 @@ class Configurations:
         excludes = ((root, [*table.get("exclude", ()), *table.get("extend_exclude", ())]), (Path.cwd(), given.exclude))
         return Configuration(
             selection=selection.refined(given.select, given.extend_select, given.ignore),
-            settings=Settings(**{**settings, **given.settings}),
+            settings=Settings(**{**settings, **(given.settings or {})}),
             excludes=tuple(Patterns(folder, lines) for folder, lines in excludes if lines),
             per_file_ignores=tuple((Patterns(root, [line]), words) for line, words in per_file_ignores.items()),
             respect_gitignore=table.get("respect_gitignore", True),
-            baseline=given.baseline or (absolute(root / table["baseline"]) if "baseline" in table else None),
+            baseline=absolute(root / table["baseline"]) if "baseline" in table else None,
         )
 
 

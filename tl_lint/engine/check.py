@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tl_lint.engine.apply import apply_rule
-from tl_lint.engine.errors import UsageError
+from tl_lint.engine.dependencies import Dependencies
 from tl_lint.engine.intake import RefusedSource, obstacles
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
 from tl_lint.engine.suppression import suppressions
@@ -16,25 +16,22 @@ from tl_lint.rule import Rule
 from tl_lint.rules import all_rules
 from tl_lint.workspace import Document
 
-# Adds findings that need more than the text, given the selected rules. Its UsageError is shown as a fault of the file.
-Extension = Callable[[Document, Sequence[Rule[Any]]], Iterable[Finding]]
-
 
 class Outcome(NamedTuple):
     findings: tuple[Finding, ...] = ()
     faults: tuple[str, ...] = ()  # why the findings may be incomplete; each is a sentence without the file's name
-    skipped: bool = False  # the text shows that no rule applies, so the file was not parsed
+    relevant: bool = True  # false when the text shows that only the file's syntax could be wrong
+    dependencies: Dependencies | None = None  # what the result rests on; filled in by `Run`
+    baselined: int = 0  # how many findings the baseline took away
 
 
-def check_document(
-    document: Document, selection: Selection | None = None, *, parse: bool = True, extension: Extension | None = None
-) -> Outcome:
+def check_document(document: Document, selection: Selection | None = None, *, parse: bool = True) -> Outcome:
     """With `parse` false, a file that cannot concern Ascend is skipped even if it has a syntax error."""
     selection = selection or Selection.default()
     try:
         relevant = _is_relevant(document)
         if not relevant and not parse:
-            return Outcome(skipped=True)
+            return Outcome(relevant=False)
         blocked = bool(document.model(obstacles))
     except Exception as error:
         return Outcome(faults=(_internal_fault("the reader", error),))
@@ -46,21 +43,16 @@ def check_document(
     code_rules = [rule for rule in rules if rule.subjects is not suppressions]
 
     findings, faults = _apply(code_rules, document)
-    if extension and relevant and not blocked:
-        try:
-            findings += extension(document, code_rules)
-        except UsageError as error:
-            faults.append(str(error))
     if not findings and "tl-lint:" not in document.source.text and not _may_list_codes(document):
-        return Outcome(faults=tuple(faults))
+        return Outcome((), tuple(faults), relevant)
 
     findings = _unsuppressed(findings, document)
     if not faults:
-        _mark_unused(document, code_rules, lowered=extension is not None)
+        _mark_unused(document, code_rules)
     comment_findings, comment_faults = _apply(comment_rules, document)
     findings += _unsuppressed(comment_findings, document)
     shown = sorted(filter(selection.shows, findings), key=lambda finding: (finding.span[:2], finding.code))
-    return Outcome(tuple(shown), (*faults, *comment_faults))
+    return Outcome(tuple(shown), (*faults, *comment_faults), relevant)
 
 
 def _is_relevant(document: Document) -> bool:
@@ -116,13 +108,13 @@ def _unsuppressed(findings: list[Finding], document: Document) -> list[Finding]:
         for comment in covering:
             comment.used = True
         if not covering:
-            kept.append(finding)
+            kept.append(finding._replace(fix=None) if any(each.protects(finding) for each in comments) else finding)
     return kept
 
 
-def _mark_unused(document: Document, rules: Sequence[Rule[Any]], *, lowered: bool) -> None:
+def _mark_unused(document: Document, rules: Sequence[Rule[Any]]) -> None:
     ran = {rule.code for rule in rules}
-    if document.is_python and not lowered:  # a Python file gets TL8xx findings from `--lower` alone
+    if document.is_python:  # it gets TL8xx findings from `--lower` alone, which most runs leave out
         ran = {code for code in ran if not code.startswith("TL8")}
     for comment in document.model(suppressions):
         comment.unused = bool(comment.selector and comment.codes) and not comment.used and comment.codes <= ran

@@ -25,7 +25,7 @@ class Discovery:
     def __init__(self, configurations: Configurations, *, force_exclude: bool = False) -> None:
         self.files: dict[Path, bool] = {}  # true for a file that was named, or lies directly in a named folder
         self.unsupported: list[Path] = []  # named, but of no kind that is checked
-        self.errors: list[str] = []
+        self.unreadable: dict[Path, str | None] = {}  # folders, with the cause
         self._configurations = configurations
         self._force_exclude = force_exclude
         self._first_name: dict[str, Path] = {}
@@ -71,7 +71,7 @@ class Discovery:
             try:
                 entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
             except OSError as error:
-                self.errors.append(f"cannot read {folder}: {error.strerror}")
+                self.unreadable[folder] = error.strerror
                 continue
             names = {entry.name for entry in entries}
             if "pyvenv.cfg" in names and folder != top:

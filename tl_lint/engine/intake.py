@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tl_lint.source import Location, SourceFile, Span
 from tl_lint.workspace import MAX_FILE_BYTES, Document, Workspace
 
-CPP_SUFFIXES = (".cpp", ".cc", ".c")
+CPP_SUFFIXES = (".cpp", ".cc", ".c", ".cce")
 CMAKE_NAME = "CMakeLists.txt"
 
 _HEAD_BYTES = 65_536
@@ -19,7 +19,7 @@ _PARSER_NESTING = ("too many nested", "too many levels of indentation", "too com
 
 
 def is_checked_kind(name: str) -> bool:
-    return name.endswith((".py", *CPP_SUFFIXES)) or name == CMAKE_NAME
+    return name.endswith((".py", *CPP_SUFFIXES)) or name == CMAKE_NAME or name.lower() == "design.md"
 
 
 class Obstacle(NamedTuple):

@@ -1,4 +1,4 @@
-"""Suppression comments: `noqa` in Python, and `tl-lint: ignore[...]` in Python, C++ and CMake."""
+"""Suppression comments: `noqa` in Python, and `tl-lint: ignore[...]` in every kind of file."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from tl_lint.engine.intake import CMAKE_NAME
 from tl_lint.engine.selection import codes_of
 from tl_lint.findings import Finding
 from tl_lint.source import Location, SourceFile, Span
@@ -14,11 +13,12 @@ from tl_lint.workspace import Document
 
 # The same grammar as flake8's, so that both front ends silence the same lines.
 _NOQA = re.compile(r"#\s*noqa\b(?::\s*(?P<list>[A-Z]+[0-9]+(?:[,\s]+[A-Z]+[0-9]+)*))?", re.IGNORECASE)
-_OWN = re.compile(r"(?:#|//|/\*)\s*tl-lint:\s*(?P<verb>[\w-]*)(?:\s*\[(?P<list>[^\]\n]*)(?P<closed>\])?)?")
+_OWN = re.compile(r"(?:#|//|/\*|<!--)\s*tl-lint:\s*(?P<verb>[\w-]*)(?:\s*\[(?P<list>[^\]\n]*)(?P<closed>\])?)?")
 _SELECTOR = re.compile(r"[^,\s]+")
 _STRING = r'"(?:\\.|[^"\\])*"'
 _CPP_TOKENS = rf"""R"(\w*)\(.*?\)\1"|{_STRING}|'(?:\\.|[^'\\\n])'|(?P<comment>//[^\n]*|/\*.*?\*/)"""
 _CMAKE_TOKENS = rf"{_STRING}|(?P<comment>#[^\n]*)"
+_MARKDOWN_TOKENS = r"```.*?```|`[^`\n]*`|(?P<comment><!--[^\n]*)"
 
 
 class Suppression:
@@ -41,6 +41,18 @@ class Suppression:
         # Formatters move a trailing comment to the last line of the statement that they wrap.
         on_last_line = self.selector is not None and self.line == finding.span.end_line
         return self.line in (None, finding.span.line) or on_last_line
+
+    def protects(self, finding: Finding) -> bool:
+        """Whether the fix of a finding elsewhere would rewrite the line that this comment covers."""
+        if self.line is None or finding.fix is None or finding.code not in self.codes:
+            return False
+        return any(
+            span[:2] != span[2:]
+            and span.line <= self.line
+            and (self.line, 1) < span[2:]
+            and (self.selector is not None or span.line == span.end_line)
+            for span, _ in finding.fix.edits
+        )
 
 
 def suppressions(document: Document) -> Sequence[Suppression]:
@@ -91,7 +103,7 @@ def _covered_line(source: SourceFile, line: int, offset: int) -> int:
     """A comment's own line or, when it stands alone, the next line of code."""
     if source.lines[line - 1][:offset].strip():
         return line
-    sign = source.lines[line - 1][offset]
+    sign = "<!--" if source.lines[line - 1][offset] == "<" else source.lines[line - 1][offset]
     for number in range(line + 1, len(source.lines) + 1):
         text = source.lines[number - 1].strip()
         if text and not text.startswith(sign):
@@ -112,7 +124,8 @@ def _python_comments(source: SourceFile) -> Iterator[tuple[int, int, str]]:
 def _other_comments(source: SourceFile) -> Iterator[tuple[int, int, str]]:
     text = source.text
     line, counted = 1, 0
-    for token in re.finditer(_CMAKE_TOKENS if source.path.name == CMAKE_NAME else _CPP_TOKENS, text, re.DOTALL):
+    tokens = {".txt": _CMAKE_TOKENS, ".md": _MARKDOWN_TOKENS}.get(source.path.suffix.lower(), _CPP_TOKENS)
+    for token in re.finditer(tokens, text, re.DOTALL):
         if token["comment"] and "tl-lint:" in token[0]:
             line += text.count("\n", counted, token.start())
             counted = token.start()

@@ -1,0 +1,74 @@
+"""Records today's findings, so that `check` fails only on new ones.
+
+`write` accepts every finding in the given paths. `prune` drops the entries that have been mended, and adds none.
+Both leave alone the entries of files and rules that they did not check.
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from tl_lint.cli.common import configurations_from, note
+from tl_lint.cli.running import add_run_arguments, check_paths, report_faults
+from tl_lint.config import absolute
+from tl_lint.engine.baseline import DEFAULT_NAME, Baseline, Baselines, Key
+from tl_lint.engine.check import Outcome
+from tl_lint.engine.errors import UsageError
+from tl_lint.engine.run import Run
+from tl_lint.engine.selection import UNCHECKED_FILE_CODES, codes_of
+from tl_lint.output.text import counted, display_path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=("write", "prune"))
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
+    parser.add_argument("--baseline", type=absolute, metavar="FILE", help=f"default: the nearest {DEFAULT_NAME}")
+    add_run_arguments(parser)
+
+
+def run(options: Namespace) -> int:
+    checker = Run(configurations_from(options))
+    baselines = Baselines(checker.configurations, options.baseline)
+    outcomes = check_paths(checker, options)
+    if report_faults(outcomes):
+        raise UsageError("the baseline is unchanged, because some files could not be checked")
+
+    # Each file's entries go where `check` will look for them.
+    default = baselines.file_for(Path.cwd()) or absolute(DEFAULT_NAME)
+    files = {folder: baselines.file_for(folder) or default for folder in {path.parent for path in outcomes}}
+    for file in sorted(set(files.values())) or [default]:
+        baseline = Baseline.load(file) if options.action == "prune" or file.exists() else Baseline(file)
+        before = baseline.counts
+        members = {path: outcome for path, outcome in outcomes.items() if files[path.parent] == file}
+        found, unchecked = _compare(baseline, members, checker)
+        after = baseline.counts = unchecked | (found if options.action == "write" else found & before)
+        baseline.save()
+        if not options.quiet:
+            changes = f"{(after - before).total():,} added, {(before - after).total():,} removed"
+            note(f"{display_path(file)} holds {counted(after.total(), 'finding')} ({changes}).")
+    return 0
+
+
+def _compare(baseline: Baseline, outcomes: Mapping[Path, Outcome], checker: Run) -> tuple[Counter[Key], Counter[Key]]:
+    """Today's findings, and the entries on which this run has nothing to say."""
+    found: Counter[Key] = Counter()
+    checked_codes: dict[str, frozenset[str]] = {}
+    for path, outcome in outcomes.items():
+        if outcome.findings:
+            found.update(baseline.keys_of(outcome.findings, checker.source(path)))
+        is_blocked = any(finding.code in UNCHECKED_FILE_CODES for finding in outcome.findings)
+        selection = checker.configurations.for_file(path).selection_for(path)
+        checked_codes[baseline.name_of(path)] = (
+            UNCHECKED_FILE_CODES if is_blocked else selection.enforced | selection.advised
+        )
+    unchecked = {
+        key: count
+        for key, count in baseline.counts.items()
+        if key.code not in checked_codes.get(key.path, ())
+        and codes_of(key.code)
+        and (baseline.file.parent / key.path).exists()
+    }
+    return found, Counter(unchecked)

@@ -1,0 +1,64 @@
+"""What a check saw of the file system, so that the cache, the fixer and the editor know when its result is stale."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tl_lint.workspace import Document, Workspace
+
+
+def digest(text: str) -> str:
+    from hashlib import blake2b
+
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+class Dependencies(NamedTuple):
+    texts: dict[str, str | None]  # the digest of each file read, the checked one included; None if it was unusable
+    probes: dict[str, bool]
+    listings: dict[str, str]
+
+    @classmethod
+    def of(cls, document: Document) -> Dependencies:
+        workspace = document.workspace
+        sources = {path: document.neighbour(path) for path in (document.path, *document.files_read)}
+        return cls(
+            {str(path): digest(source.text) if source else None for path, source in sources.items()},
+            {str(path): workspace.is_file(path) for path in document.files_probed},
+            {str(folder): _listing(folder, workspace) for folder in document.folders_listed},
+        )
+
+
+class Observer:
+    """Compares dependencies with a workspace, looking at each path once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._seen = Dependencies({}, {}, {})
+
+    def is_current(self, dependencies: Dependencies) -> bool:
+        texts, probes, listings = self._seen
+        for name in dependencies.texts.keys() - texts.keys():
+            texts[name] = self._text_digest(Path(name))
+        for name in dependencies.probes.keys() - probes.keys():
+            probes[name] = self._workspace.is_file(Path(name))
+        for name in dependencies.listings.keys() - listings.keys():
+            listings[name] = _listing(Path(name), self._workspace)
+        return (
+            dependencies.texts.items() <= texts.items()
+            and dependencies.probes.items() <= probes.items()
+            and dependencies.listings.items() <= listings.items()
+        )
+
+    def _text_digest(self, path: Path) -> str | None:
+        workspace = self._workspace
+        try:
+            usable = workspace.is_file(path) and not workspace.is_oversized(path)
+            return digest(workspace.read(path).text) if usable else None
+        except (OSError, SyntaxError, ValueError, LookupError):
+            return None
+
+
+def _listing(folder: Path, workspace: Workspace) -> str:
+    return digest("/".join(name for name in workspace.entries(folder) if name != "__pycache__"))

@@ -1,0 +1,68 @@
+"""Shares files between processes, when there is enough text to pay for starting them."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from tl_lint.config import Configurations, Overrides
+from tl_lint.engine.check import Outcome
+from tl_lint.engine.run import Run
+
+Batch = list[tuple[Path, bool]]
+
+_BYTES_PER_WORKER = 150_000
+_BYTES_PER_BATCH = 60_000
+_run: Run  # of this worker
+
+
+def examine_in_parallel(overrides: Overrides, files: Mapping[Path, bool], jobs: int) -> Iterator[tuple[Path, Outcome]]:
+    """Yields nothing when a pool would not pay or cannot start, and stops early if a worker is killed."""
+    batches, size = _batches(files)
+    workers = min(jobs, len(batches), size // _BYTES_PER_WORKER)
+    if workers < 2:
+        return
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    with suppress(OSError, NotImplementedError, BrokenExecutor):  # some containers have no semaphores
+        pool = ProcessPoolExecutor(workers, context, _start_worker, (overrides,))
+        try:
+            for outcomes in pool.map(_examine, batches):
+                yield from outcomes
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
+        finally:
+            pool.shutdown()
+
+
+def _batches(files: Mapping[Path, bool]) -> tuple[list[Batch], int]:
+    """Runs of neighbouring files, which often read each other, and the size of them all."""
+    batches: list[Batch] = [[]]
+    total = limit = 0
+    per_batch = _BYTES_PER_BATCH * (1 + len(files) // 500)
+    for path, parse in files.items():
+        if total > limit + per_batch:
+            batches.append([])
+            limit = total
+        batches[-1].append((path, parse))
+        with suppress(OSError):
+            total += os.path.getsize(path)
+    return batches, total
+
+
+def _start_worker(overrides: Overrides) -> None:
+    global _run
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends the workers
+    _run = Run(Configurations(overrides))
+
+
+def _examine(batch: Batch) -> list[tuple[Path, Outcome]]:
+    return [(path, _run.examine_file(path, parse=parse)) for path, parse in batch]

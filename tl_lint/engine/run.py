@@ -1,0 +1,115 @@
+"""Checks many files, each under its own configuration, with the cache, the process pool and the baseline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tl_lint.config import Configurations
+from tl_lint.engine.baseline import Baselines
+from tl_lint.engine.check import Outcome, check_document
+from tl_lint.engine.dependencies import Dependencies
+from tl_lint.engine.intake import RefusedSource, open_source
+from tl_lint.source import SourceFile
+from tl_lint.workspace import Document, Workspace
+
+if TYPE_CHECKING:
+    from tl_lint.engine.cache import Cache
+
+Progress = Callable[[int, int], None]  # files done, files in all
+
+
+class Run:
+    """One view of the files. After they change, make another with `over`."""
+
+    def __init__(
+        self,
+        configurations: Configurations,
+        baselines: Baselines | None = None,
+        overlay: Mapping[Path, str] | None = None,
+        open_workspace: Callable[[Mapping[Path, str]], Workspace] = Workspace,
+    ) -> None:
+        self.configurations = configurations
+        self.baselines = baselines
+        self.workspace = open_workspace(overlay or {})
+        self._open_workspace = open_workspace
+
+    def over(self, overlay: Mapping[Path, str]) -> Run:
+        """A run that sees these texts in place of the files on disk."""
+        return Run(self.configurations, self.baselines, {**self.workspace.overlay, **overlay}, self._open_workspace)
+
+    def source(self, path: Path) -> SourceFile:
+        """A checked file's text, for showing it. Empty if the file has gone since."""
+        try:
+            return open_source(path, self.workspace)
+        except OSError:
+            return SourceFile(path, "")
+
+    def document(self, source: SourceFile) -> Document:
+        return Document(source, self.configurations.for_file(source.path).settings, self.workspace)
+
+    def check(self, document: Document) -> Outcome:
+        return self._without_baseline(self._examine(document, parse=True, record=True), document.path, document.source)
+
+    def check_files(
+        self, files: Mapping[Path, bool], *, cache: Cache | None = None, jobs: int = 1, progress: Progress | None = None
+    ) -> dict[Path, Outcome]:
+        """`files` says of each whether to parse it even if it cannot concern Ascend."""
+        outcomes: dict[Path, Outcome] = {}
+        options = {}
+        for path in files if cache else ():
+            configuration = self.configurations.for_file(path)
+            options[path] = configuration.selection_for(path), configuration.settings
+            if cache and (hit := cache.get(path, *options[path])):
+                outcomes[path] = hit
+        for path, outcome in self._examine_all({path: files[path] for path in files if path not in outcomes}, jobs):
+            outcomes[path] = outcome
+            if cache:
+                cache.put(path, *options[path], outcome)
+            if progress:
+                progress(len(outcomes), len(files))
+        if cache:
+            cache.save()
+
+        # A helper that does not parse hides from the kernels beside it what they import from it.
+        kernel_folders = {
+            path.parent for path, outcome in outcomes.items() if outcome.relevant and path.suffix == ".py"
+        }
+        for path, parsed in files.items():
+            if not parsed and not outcomes[path].relevant and path.parent in kernel_folders:
+                outcomes[path] = self.examine_file(path, parse=True)
+        return {path: self._without_baseline(outcomes[path], path) for path in files}
+
+    def examine_file(self, path: Path, *, parse: bool) -> Outcome:
+        """Checks one file afresh, without the baseline."""
+        try:
+            source = open_source(path, self.workspace)
+        except OSError as error:
+            return Outcome(faults=(f"cannot read the file: {error.strerror}",))
+        return self._examine(self.document(source), parse=parse, record=False)
+
+    def _examine(self, document: Document, *, parse: bool, record: bool) -> Outcome:
+        selection = self.configurations.for_file(document.path).selection_for(document.path)
+        outcome = check_document(document, selection, parse=parse)
+        if (record or outcome.relevant) and not isinstance(document.source, RefusedSource):
+            return outcome._replace(dependencies=Dependencies.of(document))
+        return outcome
+
+    def _examine_all(self, files: Mapping[Path, bool], jobs: int) -> Iterator[tuple[Path, Outcome]]:
+        left = dict(files)
+        if jobs > 1 and len(files) > 1:
+            from tl_lint.engine.pool import examine_in_parallel
+
+            for path, outcome in examine_in_parallel(self.configurations.overrides, files, jobs):
+                del left[path]
+                yield path, outcome
+        for path, parse in left.items():
+            yield path, self.examine_file(path, parse=parse)
+
+    def _without_baseline(self, outcome: Outcome, path: Path, source: SourceFile | None = None) -> Outcome:
+        baseline = self.baselines.for_folder(path.parent) if self.baselines and outcome.findings else None
+        if baseline is None:
+            return outcome
+        new = baseline.new_findings(outcome.findings, source or self.source(path))
+        return outcome._replace(findings=new, baselined=len(outcome.findings) - len(new))
