@@ -1,0 +1,49 @@
+# Every target sets up what it needs in $(VENV). Choose another Python with `make test PYTHON=python3.13 VENV=.venv-3.13`.
+PYTHON ?= python3
+VENV ?= .venv
+FOLDER ?= tests/samples
+BIN := $(VENV)/bin
+
+.PHONY: help demo test lint format conformance installs docs benchmark
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/  make \1: \2/p' Makefile
+
+demo: $(VENV)/.has-tool ## Check the faulty operator in examples/
+	$(BIN)/tl-lint check examples --output-format full --exit-zero
+
+test: $(VENV)/.has-test ## Run the tests that need no compiler
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.has-dev ## Run Ruff and mypy
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+
+format: $(VENV)/.has-tool ## Format the code
+	$(BIN)/python -m ruff format .
+
+conformance: $(VENV)/.has-test ## Install the real compiler (about 2 GB; see tests/oracle) and test against it
+	bash tests/oracle/setup.sh
+	$(BIN)/python -m pytest -m conformance
+
+installs: $(VENV)/.has-dev ## Install the last commit from a wheel, from a git URL and through pre-commit, and run it
+	bash .ci/installs $(abspath $(BIN))
+
+docs: $(VENV)/.has-tool ## Write the rule reference in docs/rules/
+	$(BIN)/python -m tl_lint.output.reference docs/rules
+
+benchmark: $(VENV)/.has-test ## Time tl-lint against pyflakes and flake8 on FOLDER
+	$(BIN)/tl-lint benchmark "$(FOLDER)"
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit("tl-lint needs Python 3.10 or later: try `make PYTHON=python3.12`" if sys.version_info < (3, 10) else 0)'
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(VENV)/.has-tool: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/.has-test $(VENV)/.has-dev: $(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@ $(VENV)/.has-tool
