@@ -58,6 +58,13 @@ class Editor:
             line -= 1  # it was a paragraph of its own
         return Edit(Span(line, 1, span.end_line + 1, 1), "")
 
+    def wrap(self, statement: ast.stmt, header: str) -> Edit | None:
+        """Puts a one-line statement of the module under `header`."""
+        span = self.outline.source.span_of(statement)
+        if span.line != span.end_line or not self.stands_alone(statement):
+            return None
+        return Edit(span, self._indented(f"{header}\n    {self.outline.source.text_of(span)}", "").rstrip())
+
     def replace(self, node: ast.expr, text: str) -> Edit:
         return Edit(self.outline.source.span_of(node), text)
 
@@ -68,12 +75,12 @@ class Editor:
         reworded, count = pattern.subn(text, source.text_of(span))
         return Edit(span, reworded) if count == 1 else None
 
-    def module_names(self, *modules: str) -> tuple[list[str], list[Edit | None]]:
+    def module_names(self, *modules: str, before: ast.stmt | None = None) -> tuple[list[str], list[Edit | None]]:
         """What the file calls each module, and the edit that imports those it lacks."""
         body = self.outline.module.body
         known = {
             alias.name if alias.asname else alias.name.partition(".")[0]: alias.asname or alias.name.partition(".")[0]
-            for statement in body
+            for statement in (body[: body.index(before)] if before else body)
             if isinstance(statement, ast.Import)
             for alias in statement.names
         }
@@ -81,7 +88,8 @@ class Editor:
         missing = "".join(f"import {module}\n" for module in modules if module not in known)
         if not missing:
             return names, []
-        if any(self.outline.defines(module) for module in modules if module not in known):
+        taken = (module for module in modules if module not in known and self.outline.defines(module))
+        if any(self.outline.imports.get(module) != module for module in taken):
             return names, [None]
         first = next(statement for statement in body if not _is_preamble(statement))
         return names, [self.insert_before(first, missing)]

@@ -140,6 +140,14 @@ class Outline:
     def defines(self, name: str) -> bool:
         return name in self.functions or name in self.variables or name in self.imports
 
+    def binds(self, name: str) -> bool:
+        """Whether the name is given a value in any scope."""
+        return self.defines(name) or any(
+            name in (getattr(node, "name", None), getattr(node, "arg", None))
+            or (isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store))
+            for node in self.nodes
+        )
+
     @cached_property
     def guard(self) -> ast.If | None:
         """The `if __name__ == "__main__"` block."""

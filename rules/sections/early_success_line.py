@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Safety, Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.scaffold import (
+    fix_of,
+)
+from tl_lint.sections.script import (
+    Script,
+    scripts,
+)
+from tl_lint.sections.verdict import SUCCESS, check_after, printed
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    lines = [(call, literal, check_after(script, call)) for call, literal in printed(script, SUCCESS)]
+    final = [literal for _, literal, later in lines if later is None]
+    for call, literal, later in lines:
+        if later:
+            fix = fix_of("Print `Test pass!`", [script.editor.reword(literal, SUCCESS, "Test pass!")])
+            message = (
+                f"CI passes the script once this is printed, but line {later.lineno} can still fail; "
+                "print `Test pass!` here, and the success line after the last check"
+            )
+            related = ((script.at(later), "runs afterwards"),)
+            yield Report(script.at(call), message, fix if final and literal not in final else None, related)
+
+
+BAD, GOOD = pair(
+    "example_relu.py",
+    '        print("Test pass!")\n    print("Kernel Output Match!")',
+    '        print("Test passed!")\n    print("Kernel Output Match!")',
+)
+
+RULE = Rule(
+    code="TL733",
+    name="early-success-line",
+    severity=Severity.WARNING,
+    summary="The success line is printed before the last check",
+    reason="""
+    tilelang-ascend's `examples/bench_test.sh` passes a script whose output holds `Test Passed!` or `Kernel Output
+    Match`, whatever its exit status. Printed after the first case, the line hides a failure in every later one.
+    Print `Test pass!` for a case, and the success line once, at the end.
+
+    The fix rewords the line, if the script has a final one too.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=scripts,
+    check=check,
+    fix=Safety.SAFE,
+)

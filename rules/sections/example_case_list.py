@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.outline import within
+from tl_lint.sections.script import (
+    Script,
+    merged_examples,
+)
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    if script.entry is None:
+        return
+    if not any(
+        script.compares(loop) or script.can_fail(loop) or "test_configs" in ast.dump(loop.iter)
+        for loop in within(script.run, ast.For)
+    ):
+        yield Report(
+            script.entry_place, "No loop runs the cases; list an L0 and an L1 case in `test_configs`, and loop over it"
+        )
+        return
+    lists = [
+        node
+        for node in script.all(ast.Assign)
+        if "test_configs" in (getattr(target, "id", "") for target in node.targets)
+    ]
+    if not lists:
+        yield Report(
+            script.entry_place, "There is no `test_configs`; give the list of cases that name", severity=Severity.ADVICE
+        )
+    for node in lists:
+        if isinstance(node.value, ast.List | ast.Tuple) and len(node.value.elts) > 2:
+            message = f"`test_configs` has {len(node.value.elts)} cases; keep one L0 case and one L1 case"
+            yield Report(script.at(node), message, severity=Severity.ADVICE)
+
+
+BAD, GOOD = pair(
+    "example_relu.py",
+    '    test_configs = [(64, "L0"), (4096, "L1")]\n    for rows, level in test_configs:',
+    '    rows, level = 64, "L0"\n    if rows:',
+)
+
+RULE = Rule(
+    code="TL743",
+    name="example-case-list",
+    severity=Severity.WARNING,
+    summary="A merged example does not loop over `test_configs`",
+    reason="""
+    A merged example runs its cases from one list, `test_configs`, in one loop. A missing loop is a warning. Another
+    name for the list, or a length other than two (one L0 case and one L1 case), is advice.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=merged_examples,
+    check=check,
+)

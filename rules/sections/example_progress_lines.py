@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.script import (
+    Script,
+    merged_examples,
+)
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    missing = [f"`{line}`" for line in ("Testing", "Init successful!", "Test pass!") if not script.mentions(line)]
+    if script.entry and missing:
+        yield Report(
+            script.entry_place, f"Print {', '.join(missing)} for each case, so that a log shows where a run stopped"
+        )
+
+
+BAD, GOOD = pair("example_relu.py", 'print("Init successful!")', 'print("built")')
+
+RULE = Rule(
+    code="TL744",
+    name="example-progress-lines",
+    severity=Severity.ADVICE,
+    summary="A merged example does not print the usual progress lines",
+    reason="""
+    For each case, upstream's examples print `Testing {op} ...`, then `Init successful!` once the kernel is built,
+    then `Test pass!`. A log then shows where a run stopped.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=merged_examples,
+    check=check,
+)

@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.layout import Role
+from tl_lint.sections.script import (
+    Script,
+    operator_files,
+)
+
+from ._operator import changed
+
+
+def check(script: Script) -> Iterator[Report]:
+    if script.guard:
+        message = f"The operator file runs as a script; move this block to `{Role.TEST.file_name(script.name)}`"
+        yield Report(script.at(script.guard), message)
+
+
+BAD = changed("relu.py", new='\n\nif __name__ == "__main__":\n    relu(64, "float16")\n')
+GOOD = changed("relu.py", shown="# relu.py ends with its kernel")
+
+RULE = Rule(
+    code="TL703",
+    name="main-block-in-operator",
+    severity=Severity.ADVICE,
+    summary="The operator file has a `__main__` block",
+    reason="""
+    The guide wants no `__main__` block in `{op}.py`. This is advice because tilelang-ascend's CI runs each script
+    of an example folder and looks for a success line, so many authors keep a smoke test there on purpose.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=operator_files,
+    check=check,
+)

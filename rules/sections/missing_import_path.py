@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tl_lint.findings import Safety, Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.scaffold import (
+    add_import_path,
+)
+from tl_lint.sections.script import (
+    Script,
+    operator_tests,
+)
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    if any(script.qualified(node) == "sys.path" for node in script.nodes):
+        return
+    for statement in script.imports_of(script.name)[:1]:
+        if isinstance(statement, ast.Import) or (statement.module == script.name and not statement.level):
+            message = f"`{script.name}` is found only when this folder is on `sys.path`; add it before the import"
+            yield Report(script.at(statement), message, add_import_path(script, statement))
+
+
+BAD, GOOD = pair(
+    "test_relu.py",
+    "sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))\nfrom relu import relu",
+    "from relu import relu",
+)
+
+RULE = Rule(
+    code="TL711",
+    name="missing-import-path",
+    severity=Severity.ADVICE,
+    summary="The test does not add its folder to `sys.path`",
+    reason="""
+    Run as a script, a test finds the operator beside it. Run through `runpy`, or by pytest with
+    `--import-mode=importlib`, it does so only if it adds its own folder to `sys.path`.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=operator_tests,
+    check=check,
+    fix=Safety.SAFE,
+)

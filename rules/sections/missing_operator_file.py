@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.rule import Example, Report, Rule
+from tl_lint.sections.layout import DESIGN_NAME, Role
+from tl_lint.sections.script import (
+    Script,
+    operator_files,
+)
+
+from ._operator import OPERATOR, TEST, changed
+
+
+def check(script: Script) -> Iterator[Report]:
+    if script.layout.test is None:
+        message = (
+            f"`{Role.TEST.file_name(script.name)}` is missing; add it beside this file, with a reference and L0 cases"
+        )
+        yield Report(script.top, message)
+    elif not any(entry.lower() == DESIGN_NAME for entry in script.document.entries(script.source.path.parent)):
+        message = f"`{script.name}` has no `{DESIGN_NAME}`; add one with its formula, tiling, test plan and precision"
+        yield Report(script.top, message, severity=Severity.ADVICE)
+
+
+BAD = Example(OPERATOR, "relu.py", {"test_relu.py": TEST}, "# relu/: relu.py, test_relu.py")
+GOOD = changed("relu.py", shown="# relu/: relu.py, test_relu.py, design.md")
+
+RULE = Rule(
+    code="TL700",
+    name="missing-operator-file",
+    severity=Severity.WARNING,
+    summary="An operator has no test file, or no design document",
+    reason="""
+    An operator's folder holds `{op}.py`, `test_{op}.py` and `design.md`. The missing test is a warning, and is
+    reported only with `require-sections`, since a kernel with no test beside it is otherwise outside the layout.
+    The missing design document is advice.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=operator_files,
+    check=check,
+)

@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.outline import callee
+from tl_lint.sections.script import (
+    Script,
+    checking_scripts,
+    is_reference_name,
+)
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    if not script.references and "*" not in script.imports:
+        uses = [call for call in script.calls if is_reference_name(callee(call))]
+        message = (
+            f"There is no reference function; add `golden_{script.name}`, which computes the expected result on the CPU"
+        )
+        yield Report(script.at(uses[0]) if uses else script.top, message)
+
+
+BAD, GOOD = pair("test_relu.py", "def golden_relu(x):\n    return torch.relu(x)", "# golden_relu is missing")
+
+RULE = Rule(
+    code="TL712",
+    name="missing-reference",
+    severity=Severity.WARNING,
+    summary="A test or merged example has no reference function",
+    reason="""
+    The expected result comes from a function of its own, `golden_{op}`, so that every level and the merged example
+    share one definition. Another name will do, if it or the variable that takes its result says golden, reference
+    or expected.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=checking_scripts,
+    check=check,
+)

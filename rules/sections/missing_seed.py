@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Safety, Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.outline import callee
+from tl_lint.sections.scaffold import (
+    call_in_entry,
+    fix_of,
+)
+from tl_lint.sections.script import (
+    Script,
+    checking_scripts,
+)
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    if script.random_draws and not script.is_seeded:
+        draw = script.random_draws[0]
+        is_torch = not any(
+            script.qualified(call.func).startswith(("numpy.", "random.")) for call in script.random_draws
+        )
+        fix = (
+            fix_of("Seed torch", call_in_entry(script, "torch", "manual_seed(0)"), Safety.UNSAFE) if is_torch else None
+        )
+        remedy = "call `torch.manual_seed(0)`" if is_torch else "seed its generator"
+        yield Report(
+            script.at(draw), f"`{callee(draw)}` gives other inputs on every run; {remedy} before the first case", fix
+        )
+
+
+BAD, GOOD = pair(
+    "test_relu.py", "    tilelang.disable_cache()\n    torch.manual_seed(0)", "    tilelang.disable_cache()"
+)
+
+RULE = Rule(
+    code="TL721",
+    name="missing-seed",
+    severity=Severity.WARNING,
+    summary="Random inputs have no fixed seed",
+    reason="""
+    Without a seed, a precision failure cannot be reproduced. Seeding torch, NumPy or a generator anywhere in the
+    file counts. The fix is unsafe because it changes the inputs.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=checking_scripts,
+    check=check,
+    fix=Safety.UNSAFE,
+)

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Safety, Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.layout import Role
+from tl_lint.sections.scaffold import (
+    fix_of,
+)
+from tl_lint.sections.script import (
+    Script,
+    checking_scripts,
+)
+from tl_lint.sections.verdict import NEAR_SUCCESS, SUCCESS, check_after, printed
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    if script.entry is None or any(SUCCESS.search(text) for _, text in script.strings):
+        return
+    wanted = "Test Passed!" if script.role is Role.TEST else "Kernel Output Match!"
+    final = [(call, literal) for call, literal in printed(script, NEAR_SUCCESS) if not check_after(script, call)]
+    if final:
+        call, literal = final[-1]
+        # "3 of 5 tests passed" is no verdict.
+        is_whole_line = call.args == [literal] and NEAR_SUCCESS.fullmatch(str(literal.value).strip())
+        fix = (
+            fix_of(f"Print `{wanted}`", [script.editor.reword(literal, NEAR_SUCCESS, wanted)])
+            if is_whole_line
+            else None
+        )
+        yield Report(script.at(call), f"CI does not take this line for success; print `{wanted}`", fix)
+    else:
+        yield Report(
+            script.entry_place, f"No success line is printed; print `{wanted}` after the last check has passed"
+        )
+
+
+BAD, GOOD = pair("test_relu.py", 'print("Test Passed!")', 'print("ALL TESTS PASSED")')
+
+RULE = Rule(
+    code="TL718",
+    name="missing-success-line",
+    severity=Severity.WARNING,
+    summary="The script never prints a line that CI takes for success",
+    reason="""
+    tilelang-ascend's `examples/bench_test.sh` passes a script only if its output holds `Test Passed!` or `Kernel
+    Output Match`, in any case. `ALL TESTS PASSED`, which the official test skeleton prints, is neither. The fix
+    rewords such a line.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=checking_scripts,
+    check=check,
+    fix=Safety.SAFE,
+)

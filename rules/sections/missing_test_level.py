@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Safety, Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.scaffold import (
+    add_level_stubs,
+)
+from tl_lint.sections.script import (
+    LEVELS,
+    Script,
+    operator_tests,
+)
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    missing = [level for level in LEVELS if level not in script.levels]
+    if missing:
+        names = ", ".join(f"`test_{script.name}_{level}`" for level in missing)
+        remedy = "put the block-aligned cases in L0; the others may be stubs" if "l0" in missing else "a stub will do"
+        yield Report(script.top, f"The test has no {names}; {remedy}", add_level_stubs(script, missing))
+    if "l0" in script.levels and script.is_stub("l0"):
+        yield Report(
+            script.at(script.levels["l0"][0]), "L0 runs no case; give it the block-aligned cases of the design"
+        )
+
+
+BAD, GOOD = pair("test_relu.py", 'def test_relu_l2():\n    print("[L2] no cases yet")', "# test_relu_l2 is missing")
+
+RULE = Rule(
+    code="TL714",
+    name="missing-test-level",
+    severity=Severity.WARNING,
+    summary="The test lacks L0, L1, L2 or Boundary",
+    reason="""
+    A test has four levels: `test_{op}_l0` with block-aligned cases, `_l1` with irregular shapes, `_l2` with illegal
+    inputs and `_boundary` with legal extremes. L0 must run real cases. The other three may be stubs that only
+    print, and the fix adds those.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=operator_tests,
+    check=check,
+    fix=Safety.SAFE,
+)

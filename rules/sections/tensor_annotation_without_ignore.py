@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tl_lint.findings import Edit, Safety, Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.scaffold import (
+    fix_of,
+)
+from tl_lint.sections.script import (
+    Script,
+    operator_files,
+)
+from tl_lint.source import Span
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    reported = set()
+    for parameter in script.all(ast.arg):
+        annotation = parameter.annotation
+        if not isinstance(annotation, ast.Call) or script.called(annotation) not in ("Tensor", "Buffer"):
+            continue
+        lines = script.source.lines[annotation.lineno - 1 : annotation.end_lineno]
+        if annotation.lineno in reported or any(re.search(r"#\s*(?:type|pyright):\s*ignore", line) for line in lines):
+            continue
+        reported.add(annotation.lineno)
+        line, column = annotation.lineno, len(lines[0].rstrip()) + 1
+        edit = Edit(Span(line, column, line, len(lines[0]) + 1), "  # type: ignore")
+        is_plain = "#" not in lines[0] and not lines[0].endswith("\\") and '"""' not in lines[0]
+        message = f"Type checkers refuse the annotation of `{parameter.arg}`; end the line with `# type: ignore`"
+        yield Report(script.at(parameter), message, fix_of("Add `# type: ignore`", [edit if is_plain else None]))
+
+
+BAD, GOOD = pair("relu.py", "X: T.Tensor((rows, 128), dtype),  # type: ignore", "X: T.Tensor((rows, 128), dtype),")
+
+RULE = Rule(
+    code="TL705",
+    name="tensor-annotation-without-ignore",
+    severity=Severity.ADVICE,
+    summary="A `T.Tensor` parameter has no `# type: ignore`",
+    reason="""
+    `T.Tensor(shape, dtype)` is a call, which type checkers refuse as an annotation. The guide silences them on each
+    such line.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=operator_files,
+    check=check,
+    fix=Safety.SAFE,
+)

@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.layout import Role
+from tl_lint.sections.script import (
+    CLOSENESS_CALLS,
+    Script,
+    operator_files,
+)
+
+from ._operator import changed
+
+_REFERENCE = re.compile(r"golden|(?:^|_)reference(?:_|$)|^_?ref_|_ref$")
+
+
+def check(script: Script) -> Iterator[Report]:
+    test_file = Role.TEST.file_name(script.name)
+    product = script.reach(*(function for name, function in script.functions.items() if name == script.name))
+    for name, function in script.functions.items():
+        if function.decorator_list or function in product or function not in script.module.body:
+            continue
+        if name.startswith("test_"):
+            yield Report(script.at(function), f"`{name}` is a test; move it to `{test_file}`")
+        elif _REFERENCE.search(name):
+            yield Report(script.at(function), f"`{name}` is a reference implementation; move it to `{test_file}`")
+    for call in script.calls_to(*CLOSENESS_CALLS, "parse_args"):
+        if script.runs_on_import(call):
+            message = f"`{script.called(call)}` runs whenever the operator is imported; move it to `{test_file}`"
+            yield Report(script.at(call), message)
+
+
+_REFERENCE_CODE = "\n\ndef golden_relu(x):\n    return x.clamp(min=0)\n"
+BAD = changed("relu.py", new=_REFERENCE_CODE, shown=f"# relu.py{_REFERENCE_CODE}")
+GOOD = changed("relu.py", shown=f"# test_relu.py{_REFERENCE_CODE}")
+
+RULE = Rule(
+    code="TL702",
+    name="test-code-in-operator",
+    severity=Severity.WARNING,
+    summary="The operator file holds a reference or a test",
+    reason="""
+    `{op}.py` holds kernels and their wrappers alone. The reference and the checks belong in `test_{op}.py`, so that
+    importing the operator runs nothing and a change to the kernel cannot change what it is compared with.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=operator_files,
+    check=check,
+)

@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.rule import Report, Rule
+from tl_lint.sections.layout import Role
+from tl_lint.sections.script import (
+    Script,
+    scripts,
+)
+
+from ._operator import pair
+
+
+def check(script: Script) -> Iterator[Report]:
+    if script.role is Role.OPERATOR and not script.defines(script.name):
+        yield Report(script.top, f"Nothing here is named `{script.name}`; give the entry point the file's name")
+    if script.role is Role.TEST:
+        expected = [f"golden_{script.name}"] if script.references else []
+        expected += ["get_precision", "check_precision"] if script.compares(script.module) else []
+        missing = [f"`{name}`" for name in expected if not script.defines(name) and not script.calls_to(name)]
+        if missing:
+            yield Report(script.top, f"The test has no {', '.join(missing)}; give those parts the standard names")
+
+
+BAD, GOOD = pair("relu.py", "def relu(rows, dtype):", "def build_kernel(rows, dtype):")
+
+RULE = Rule(
+    code="TL704",
+    name="unconventional-name",
+    severity=Severity.ADVICE,
+    summary="The entry point, reference or precision helpers have other names than the guide's",
+    reason="""
+    With the guide's names, a reader finds the same things in every operator: `{op}` in `{op}.py`, and
+    `golden_{op}`, `get_precision` and `check_precision` in `test_{op}.py`.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=scripts,
+    check=check,
+)

@@ -1,0 +1,66 @@
+import pytest
+
+from tests.harness import findings
+from tests.sections.folders import FILES
+from tl_lint.findings import Severity
+from tl_lint.rule import Example
+
+CHINESE = [
+    "数学公式",
+    "算法描述",
+    "API 映射",
+    "计算伪代码",
+    "数据规格",
+    "Tiling 策略",
+    "同步策略",
+    "Golden 函数",
+    "L0 门槛测试计划",
+    "精度标准",
+]
+ENGLISH = [
+    "Formula",
+    "Algorithm",
+    "API mapping",
+    "Pseudocode",
+    "Inputs",
+    "Tiling",
+    "Sync",
+    "Reference",
+    "Test plan",
+    "Tolerances",
+]
+
+
+def design(text):
+    return findings("TL745", Example(text, "design.md", FILES))
+
+
+def document(titles, form="## 1. {}\n\ntext\n\n"):
+    return "# softsign\n\n" + "".join(map(form.format, titles))
+
+
+@pytest.mark.parametrize("titles", [CHINESE, ENGLISH])
+@pytest.mark.parametrize("form", ["## {}\ntext\n", "**{}**: text\n", "{}\n---\n\ntext\n\n", "## {}\n### More\ntext\n"])
+def test_any_heading_style_will_do(titles, form):
+    assert design(document([*titles, "Performance"], form)) == []
+
+
+@pytest.mark.parametrize("titles", [CHINESE, ENGLISH])
+@pytest.mark.parametrize("index", range(10))
+def test_each_missing_part_is_named(titles, index):
+    (finding,) = design(document(titles[:index] + titles[index + 1 :]))
+    assert finding.severity is Severity.WARNING
+    assert "lacks 1 of" in finding.message
+    assert CHINESE[index][:2] in finding.message
+
+
+@pytest.mark.parametrize(
+    "stand_in", ["## Tiling\n\n", "```python\n# Tiling\nx = 1\n```\n", "<!--\n## Tiling\ntext\n-->\n"]
+)
+def test_an_empty_heading_or_a_comment_is_not_a_part(stand_in):
+    (finding,) = design(stand_in + document(title for title in ENGLISH if title != "Tiling"))
+    assert "Tiling" in finding.message
+
+
+def test_performance_feasibility_is_advice():
+    assert [finding.severity for finding in design(document(CHINESE))] == [Severity.ADVICE]
