@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tl_lint.engine.run import Run
 
-FAILURE_CODE = "TL000"  # flake8 has no other way for a plugin to say that it could not do its work
-
 
 @cache
 def _shared_run() -> Run:
@@ -30,6 +28,7 @@ class Plugin:
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
         from tl_lint.config import absolute
+        from tl_lint.engine.check import FAULT_CODE
         from tl_lint.engine.discovery import Discovery
         from tl_lint.engine.errors import UsageError
         from tl_lint.output.text import printable
@@ -48,4 +47,4 @@ class Plugin:
             # flake8 counts columns from 0 here, and adds 1 when it prints them.
             yield finding.span.line, finding.span.column - 1, printable(f"{finding.code} {finding.message}"), Plugin
         for fault in faults:
-            yield 1, 0, printable(f"{FAILURE_CODE} {fault}"), Plugin
+            yield 1, 0, printable(f"{FAULT_CODE} {fault}"), Plugin

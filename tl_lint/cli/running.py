@@ -18,7 +18,7 @@ from tl_lint.output.text import display_path
 _MAX_DEFAULT_JOBS = 8
 
 
-def add_run_arguments(parser: ArgumentParser) -> None:
+def add_selection_arguments(parser: ArgumentParser) -> None:
     rules = parser.add_argument_group(
         "rules", "RULES is a list of codes, prefixes, names, `advice` or ALL, with commas."
     )
@@ -34,6 +34,10 @@ def add_run_arguments(parser: ArgumentParser) -> None:
         default=None,
         help="apply the section rules outside the two-file layout too",
     )
+
+
+def add_run_arguments(parser: ArgumentParser) -> None:
+    add_selection_arguments(parser)
     files = parser.add_argument_group("files")
     files.add_argument(
         "--exclude", type=comma_separated, action="extend", metavar="PATTERNS", help="skip these too, as in .gitignore"

@@ -10,11 +10,13 @@ from tl_lint.engine.apply import apply_rule
 from tl_lint.engine.dependencies import Dependencies
 from tl_lint.engine.intake import RefusedSource, obstacles
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
-from tl_lint.engine.suppression import suppressions
+from tl_lint.engine.suppression import may_name_rules, suppressions
 from tl_lint.findings import Finding
 from tl_lint.rule import Rule
 from tl_lint.rules import all_rules
 from tl_lint.workspace import Document
+
+FAULT_CODE = "TL000"  # for front ends whose only way to show a fault is as a finding
 
 
 class Outcome(NamedTuple):
@@ -43,7 +45,7 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
     code_rules = [rule for rule in rules if rule.subjects is not suppressions]
 
     findings, faults = _apply(code_rules, document)
-    if not findings and "tl-lint:" not in document.source.text and not _may_list_codes(document):
+    if not findings and not may_name_rules(document.source):
         return Outcome((), tuple(faults), relevant)
 
     findings = _unsuppressed(findings, document)
@@ -59,14 +61,6 @@ def _is_relevant(document: Document) -> bool:
     if isinstance(document.source, RefusedSource):
         return document.source.mentions_tilelang
     return True
-
-
-def _may_list_codes(document: Document) -> bool:
-    """Whether a `noqa` comment may name one of our codes. Most name other tools', and need no tokenizing."""
-    text = document.source.text
-    return ("noqa" in text or "NOQA" in text) and any(
-        "TL" in line.upper().partition("NOQA")[2] for line in document.source.lines if "#" in line
-    )
 
 
 def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding], list[str]]:

@@ -107,10 +107,9 @@ class Discovery:
         """The ignore files between a folder and its repository's root, but for those that ignore the folder itself."""
         found: list[Patterns] = []
         for folder in top.parents:
-            found += self._patterns_in(folder) if os.path.exists(folder / ".gitignore") else ()
+            found += self._patterns_in(folder)
             if os.path.exists(folder / ".git"):
-                found += self._patterns_in(folder)
-                return tuple(patterns for patterns in dict.fromkeys(found) if not patterns.verdict(top, is_folder=True))
+                return tuple(patterns for patterns in found if not patterns.verdict(top, is_folder=True))
         return ()
 
     def _patterns_in(self, folder: Path) -> tuple[Patterns, ...]:

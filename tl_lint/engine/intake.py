@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,8 +13,10 @@ from tl_lint.workspace import MAX_FILE_BYTES, Document, Workspace
 
 CPP_SUFFIXES = (".cpp", ".cc", ".c", ".cce")
 CMAKE_NAME = "CMakeLists.txt"
+MAX_DEPTH = 200  # levels of statements and expressions; each `elif`, operator and call in a chain is one
 
 _HEAD_BYTES = 65_536
+_TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _MENTIONS_TILELANG = re.compile("tilelang|tl_templates")
 _PARSER_NESTING = ("too many nested", "too many levels of indentation", "too complex")
 
@@ -73,22 +76,38 @@ def obstacles(document: Document) -> Sequence[Obstacle]:
     source = document.source
     if isinstance(source, RefusedSource):
         return [source.obstacle]
-    if "\0" in source.text and document.is_python:
+    if not document.is_python:
+        return ()
+    if "\0" in source.text:
         line = source.text.count("\n", 0, source.text.index("\0")) + 1
         return [Obstacle(_point(source, line, 1), "the file holds a null byte; save it as UTF-8 text", False)]
     try:
-        if document.is_python:
-            _ = source.tree
+        deep_line = _too_deep_line(source.tree)
     except SyntaxError as error:
         place = _point(source, error.lineno or 1, error.offset or 1)
         if any(words in error.msg for words in _PARSER_NESTING):
-            return [Obstacle(place, "is nested too deeply for Python's parser", True)]
+            return [Obstacle(place, "is nested more deeply than Python's parser allows", True)]
         return [Obstacle(place, error.msg, False)]
     except ValueError as error:
         return [Obstacle(_point(source, 1, 1), str(error), False)]
     except (RecursionError, MemoryError):
-        return [Obstacle(_point(source, 1, 1), "is nested too deeply for Python's parser", True)]
-    return ()
+        return [Obstacle(_point(source, 1, 1), "is nested more deeply than Python's parser allows", True)]
+    return [Obstacle(_point(source, deep_line, 1), _TOO_DEEP, True)] if deep_line else ()
+
+
+def _too_deep_line(tree: ast.Module) -> int | None:
+    """Passes over whatever is too short to reach the limit, which is nearly every statement."""
+    pending: list[tuple[ast.AST, int, int]] = [(tree, 0, 1)]
+    while pending:
+        node, depth, line = pending.pop()
+        if depth > MAX_DEPTH:
+            return line
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, (ast.stmt, ast.expr)):
+                pending += [(child, depth, line)] if child._fields else ()
+            elif child.lineno != child.end_lineno or (child.end_col_offset or 0) + depth >= MAX_DEPTH:
+                pending.append((child, depth + 1, child.lineno))
+    return None
 
 
 def _point(source: SourceFile, line: int, column: int) -> Location:

@@ -55,6 +55,11 @@ class Suppression:
         )
 
 
+def may_name_rules(source: SourceFile) -> bool:
+    """Most `noqa` comments name other tools' codes, and a file with no findings need not be tokenized for those."""
+    return "tl-lint:" in source.text or bool(re.search(r"noqa:.*tl\d", source.text.lower()))
+
+
 def suppressions(document: Document) -> Sequence[Suppression]:
     source = document.source
     if "tl-lint:" not in source.text and not (document.is_python and "noqa" in source.text.lower()):

@@ -1,0 +1,48 @@
+"""A catalogue of toy rules, so that these tests are about the engine and not about any real rule."""
+
+import re
+
+import pytest
+
+from tl_lint.findings import Edit, Fix, Safety, Severity
+from tl_lint.rule import Example, Report, Rule
+from tl_lint.rules import all_rules
+from tl_lint.source import Location, Span
+
+
+def whole(document):
+    return [document]
+
+
+def toy_rule(code, name, check, severity=Severity.WARNING, subjects=whole):
+    example = Example("")
+    return Rule(
+        code=code, name=name, severity=severity, summary=name, reason=name,
+        bad=example, good=example, subjects=subjects, check=check,
+    )  # fmt: skip
+
+
+def matching(pattern, replacement=None, safety=Safety.SAFE, severity=None):
+    def check(document):
+        for line, text in enumerate(document.source.lines, 1):
+            for match in re.finditer(pattern, text):
+                span = Span(line, match.start() + 1, line, match.end() + 1)
+                fix = None if replacement is None else Fix("Replace it", safety, (Edit(span, replacement),))
+                yield Report(Location(document.source, span), f"found {match[0]}", fix, severity=severity)
+
+    return check
+
+
+@pytest.fixture(autouse=True)
+def catalogue(monkeypatch):
+    """The TL0xx rules and some toys. A test may append more."""
+    rules = [rule for rule in all_rules() if rule.code.startswith("TL0")]
+    rules += [
+        toy_rule("TL101", "old-word", matching(r"\bold\b", "new")),
+        toy_rule("TL102", "risky-word", matching(r"\brisky\b", "sound", Safety.UNSAFE), Severity.ERROR),
+        toy_rule("TL103", "style-word", matching(r"\bstyle\b"), Severity.ADVICE),
+        toy_rule("TL201", "mild-word", matching(r"\bmild\b", severity=Severity.ADVICE)),
+    ]
+    for module in ("engine.check", "engine.selection", "output.sarif"):
+        monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: rules)
+    return rules

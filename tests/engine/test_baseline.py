@@ -1,0 +1,103 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.project import HEADER
+
+NAME = "tl-lint-baseline.json"
+
+
+@pytest.fixture
+def adopted(project):
+    project.write("ops/a.py", HEADER + "x = '中文', old\nrisky\n")
+    project.write("ops/b.py", HEADER + "old\nold\n")
+    assert project.run("baseline", "write").status == 0
+    return project
+
+
+def entries(project):
+    return [(entry["path"], entry["code"], entry["count"]) for entry in json.loads(project.read(NAME))["findings"]]
+
+
+def test_one_step_adopts_a_repository(adopted):
+    result = adopted.run("check")
+    assert (result.status, result.output) == (0, "")
+    assert "The baseline holds 4 findings" in result.errors
+    assert len(adopted.codes("--no-baseline")) == 4
+    assert json.loads(adopted.read(NAME))["findings"][0] == {
+        "path": "ops/a.py",
+        "code": "TL101",
+        "text": "x = '中文', old",
+        "count": 1,
+    }
+
+
+def test_lines_may_move_and_only_new_findings_fail(adopted):
+    adopted.write("ops/a.py", HEADER + "\r\nrisky\r\nif x:\r\n\tx = '中文',  old\r\ny = old\r\n")
+    adopted.write("ops/b.py", HEADER + "old\nold\nold\n")
+    assert [(each["path"], each["line"]) for each in adopted.findings()] == [("ops/a.py", 6), ("ops/b.py", 4)]
+
+
+def test_it_holds_from_any_folder_and_in_any_checkout(adopted, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(adopted.root, adopted.root.with_name("clone")) / "ops")
+    assert adopted.codes() == []
+
+
+def test_prune_drops_what_was_mended_and_adds_nothing(adopted):
+    adopted.write("ops/b.py", HEADER + "old\nrisky\n")
+    os.remove("ops/a.py")
+    assert "0 added, 3 removed" in adopted.run("baseline", "prune").errors
+    assert entries(adopted) == [("ops/b.py", "TL101", 1)]
+
+
+@pytest.mark.parametrize("action", ["write", "prune"])
+def test_entries_that_were_not_checked_stay(adopted, action):
+    before = entries(adopted)
+    adopted.run("baseline", action, "ops/a.py", "--select", "TL101")
+    assert entries(adopted) == before
+
+
+def test_a_syntax_error_does_not_pass_for_a_cure(adopted):
+    before = entries(adopted)
+    adopted.write("ops/a.py", HEADER + "def f(:\n")
+    adopted.run("baseline", "prune")
+    assert entries(adopted) == before
+
+
+def test_accepted_findings_are_not_fixed(adopted):
+    adopted.write("ops/b.py", HEADER + "old\nold\ny = old\n")
+    assert adopted.run("check", "--fix").status == 0
+    assert adopted.read("ops/b.py") == HEADER + "old\nold\ny = new\n"
+
+
+def test_another_name_by_flag_or_configuration(project):
+    project.write("a.py", HEADER + "old\n")
+    project.write("ci/keep", "")
+    project.run("baseline", "write", "--baseline", "ci/known.json")
+    assert (project.codes(), project.codes("--baseline", "ci/known.json")) == (["TL101"], [])
+    project.write("tl-lint.toml", "baseline = 'ci/known.json'\n")
+    assert project.codes() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<<<<<<< HEAD", "line 1"),
+        ("[]", "not an object"),
+        ('{"version": 2, "findings": {}}', "format version 2"),
+        ('{"version": 1, "findings": [{"path": "a.py"}]}', "findings.0.code"),
+    ],
+)
+@pytest.mark.parametrize("command", [["check"], ["baseline", "write"]])
+def test_an_unusable_file_is_named_and_kept(project, command, text, cause):
+    project.write("known.json", text)
+    result = project.run(*command, "--baseline", "known.json")
+    assert (result.status, project.read("known.json")) == (2, text)
+    assert "known.json is not a usable baseline" in result.errors
+    assert cause in result.errors
+
+
+def test_a_missing_file_is_an_error(project):
+    assert "`tl-lint baseline write` creates one" in project.run("check", "--baseline", "gone.json").errors
