@@ -1,0 +1,1 @@
+"""A bounded partial evaluator for Python. It never imports or executes the checked code."""

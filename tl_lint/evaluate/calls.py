@@ -1,0 +1,78 @@
+"""Calls the checked code's own functions."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING, Any
+
+from tl_lint.evaluate import limits
+from tl_lint.evaluate.expressions import SPREAD, SPREAD_KEYWORD
+from tl_lint.evaluate.flow import Flow
+from tl_lint.evaluate.objects import Function
+from tl_lint.evaluate.scope import Scope
+from tl_lint.evaluate.trace import Activation, Raised
+from tl_lint.evaluate.values import Arguments, Keywords, Table, Unknown
+
+if TYPE_CHECKING:
+    from tl_lint.evaluate.machine import Machine
+
+
+def bind_arguments(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> dict[str, Any]:
+    """Parameters and their values, in order. One that the call leaves out, with no default, is unknown."""
+    signature = function.node.args
+    positional = [*signature.posonlyargs, *signature.args]
+    spread_at = next((at for at, value in enumerate(args) if value is SPREAD), None)
+    given = dict(zip([parameter.arg for parameter in positional], args[:spread_at], strict=False))
+    names: dict[str, Any] = {}
+    for at, parameter in enumerate([*positional, *signature.kwonlyargs]):
+        name = parameter.arg
+        hidden = SPREAD_KEYWORD in keywords or (spread_at is not None and at < len(positional))
+        if name in given or name in keywords:
+            names[name] = given[name] if name in given else keywords[name]
+        else:
+            names[name] = function.defaults[name] if name in function.defaults and not hidden else Unknown(name)
+    if signature.kwarg:
+        rest = [(name, value) for name, value in keywords.items() if name not in names and value is not SPREAD]
+        names[signature.kwarg.arg] = Table(rest, machine.now(), SPREAD_KEYWORD in keywords)
+    if signature.vararg:
+        names[signature.vararg.arg] = tuple(args[len(positional) :]) if spread_at is None else Unknown()
+    return names
+
+
+def may_enter(machine: Machine, function: Function) -> bool:
+    machine.steps += 1
+    caller = machine.activation
+    if machine.steps > machine.step_limit or caller.depth >= limits.CALL_DEPTH:
+        return False
+    if caller.depth < limits.RECURSION_DEPTH:
+        return True
+    return sum(1 for each in caller.stack() if each.function is function) < limits.RECURSION_DEPTH
+
+
+def call_function(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> object:
+    if not may_enter(machine, function):
+        return machine.call_unknown(function, args, keywords)
+    names = bind_arguments(machine, function, args, keywords)
+    caller, node = machine.activation, machine.node
+    activation = Activation(function.source, function, caller, machine.site)
+    activation.arguments = names.copy()
+    machine.entered.setdefault(function.node, []).append(activation)
+    machine.activation = activation
+    try:
+        activation.result = _run(machine, function, Scope(function.scope, names, machine.now()))
+    finally:
+        machine.activation, machine.node = caller, node
+    return activation.result
+
+
+def _run(machine: Machine, function: Function, scope: Scope) -> object:
+    if isinstance(function.node, ast.Lambda):
+        return machine.evaluate(function.node.body, scope)
+    activation = machine.activation
+    try:
+        if machine.execute(function.node.body, scope) is not Flow.RETURN:
+            activation.returns.append(None)
+    except Raised:
+        if not activation.returns:  # no earlier path returned
+            raise
+    return machine.join_all(activation.returns) if activation.yields is None else activation.yields

@@ -1,0 +1,338 @@
+"""Evaluates expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tl_lint.evaluate import containers, definitions, limits, operators
+from tl_lint.evaluate.operators import binary, truth, within_limits
+from tl_lint.evaluate.scope import MISSING, Scope
+from tl_lint.evaluate.values import SCALARS, Items, Keywords, Table, Unknown, Value, is_known
+from tl_lint.source import Site
+
+if TYPE_CHECKING:
+    from tl_lint.evaluate.machine import Machine
+
+SPELLING: dict[type[ast.AST], str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.MatMult: "@",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.USub: "neg",
+    ast.Invert: "~",
+    ast.Not: "not",
+    ast.And: "and",
+    ast.Or: "or",
+}
+
+# Stands in an argument list for a `*` or `**` whose contents are unknown.
+SPREAD = Unknown("*")
+SPREAD_KEYWORD = "**"
+
+Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+
+
+def evaluate(machine: Machine, node: ast.expr, scope: Scope) -> Any:
+    return _HANDLERS[type(node)](machine, node, scope)
+
+
+def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
+    value = node.value
+    return value if type(value) is str or (type(value) is int and value < 1 << 62) else within_limits(value)
+
+
+def _name(machine: Machine, node: ast.Name, scope: Scope) -> object:
+    name = node.id
+    current: Scope | None = scope
+    while current is not None:
+        if name in current.names:
+            return current.names[name]
+        current = current.parent
+    machine.node = node
+    return machine.undefined(name, scope)
+
+
+def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:
+    owner = evaluate(machine, node.value, scope)
+    machine.node = node
+    return owner.attribute(machine, node.attr) if isinstance(owner, Value) else containers.attribute(owner, node.attr)
+
+
+def _subscript(machine: Machine, node: ast.Subscript, scope: Scope) -> object:
+    container, key = evaluate(machine, node.value, scope), evaluate(machine, node.slice, scope)
+    machine.node = node
+    return containers.item(machine, container, key)
+
+
+def _slice(machine: Machine, node: ast.Slice, scope: Scope) -> object:
+    return slice(*[part and evaluate(machine, part, scope) for part in (node.lower, node.upper, node.step)])
+
+
+def _binary(machine: Machine, node: ast.BinOp, scope: Scope) -> object:
+    left, right = evaluate(machine, node.left, scope), evaluate(machine, node.right, scope)
+    machine.node = node
+    return binary(machine, SPELLING[type(node.op)], left, right)
+
+
+def _unary(machine: Machine, node: ast.UnaryOp, scope: Scope) -> object:
+    operand = evaluate(machine, node.operand, scope)
+    machine.node = node
+    return operand if isinstance(node.op, ast.UAdd) else operators.unary(machine, SPELLING[type(node.op)], operand)
+
+
+def _connected(machine: Machine, op: str, undecided: Sequence[object], scope: Scope) -> object:
+    if len(undecided) == 1:
+        return undecided[0]
+    if scope.on_device:
+        return machine.dsl.calculate(op, undecided)
+    return operators.derived(machine, op, *undecided)
+
+
+def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
+    op = SPELLING[type(node.op)]
+    undecided = []
+    value = None
+    for operand in node.values:
+        value = evaluate(machine, operand, scope)
+        known = truth(value)
+        if known is None:
+            undecided.append(value)
+        elif known == (op == "or"):
+            if not undecided or isinstance(value, bool):
+                return value
+            undecided.append(value)
+            break
+    machine.node = node
+    if not undecided:
+        return value
+    if undecided[-1] is not value and not isinstance(value, bool):  # `unknown and 4` is 4 or the unknown
+        undecided.append(value)
+    if not scope.on_device and not all(isinstance(each, Unknown) for each in undecided):
+        return machine.join_all(undecided) if len(undecided) > 1 else undecided[0]
+    if scope.on_device and machine.builder and len(undecided) > 1:
+        machine.builder.note_run_time_boolean(machine.site, undecided)
+    return _connected(machine, op, undecided, scope)
+
+
+def _comparison(machine: Machine, node: ast.Compare, scope: Scope) -> object:
+    left = evaluate(machine, node.left, scope)
+    undecided = []
+    for op, operand in zip(node.ops, node.comparators, strict=True):
+        right = evaluate(machine, operand, scope)
+        machine.node = node
+        if isinstance(op, (ast.Is, ast.IsNot)):
+            answer = operators.identical(machine, left, right)
+        elif isinstance(op, (ast.In, ast.NotIn)):
+            answer = operators.contains(machine, right, left)
+        else:
+            answer = binary(machine, SPELLING[type(op)], left, right)
+        if isinstance(op, (ast.IsNot, ast.NotIn)):
+            answer = operators.unary(machine, "not", answer)
+        if answer is False:
+            return False
+        if answer is not True:
+            undecided.append(answer)
+        left = right
+    return _connected(machine, "and", undecided, scope) if undecided else True
+
+
+def _conditional(machine: Machine, node: ast.IfExp, scope: Scope) -> object:
+    test = evaluate(machine, node.test, scope)
+    known = truth(test)
+    if known is not None:
+        return evaluate(machine, node.body if known else node.orelse, scope)
+    arms = [machine.perhaps(evaluate, machine, arm, scope) for arm in (node.body, node.orelse)]
+    machine.node = node
+    if scope.on_device and not isinstance(test, Unknown):
+        return machine.dsl.calculate("select", [test, *arms])
+    return machine.join_all([arm for arm in arms if arm is not MISSING])
+
+
+def _spread(machine: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
+    values: list[Any] = []
+    for node in nodes:
+        if type(node) is ast.Starred:
+            found = containers.few_elements(machine, evaluate(machine, node.value, scope))
+            values += [SPREAD] if found is None or len(values) > limits.CONTAINER_ITEMS else found
+        else:
+            values.append(_HANDLERS[type(node)](machine, node, scope))
+    return values
+
+
+def has_spread(values: Sequence[object]) -> bool:
+    return any(value is SPREAD for value in values)
+
+
+def _sequence(machine: Machine, node: ast.Tuple | ast.List | ast.Set, scope: Scope) -> object:
+    values = _spread(machine, node.elts, scope)
+    for value in values:
+        if value is SPREAD:
+            return Unknown()
+    if type(node) is ast.Tuple:
+        return tuple(values)
+    return machine.items(values) if type(node) is ast.List else machine.call_external("set", [tuple(values)], {})
+
+
+def _dict(machine: Machine, node: ast.Dict, scope: Scope) -> object:
+    table = Table((), machine.now())
+    for key_node, value_node in zip(node.keys, node.values, strict=True):
+        key = key_node and evaluate(machine, key_node, scope)
+        value = evaluate(machine, value_node, scope)
+        if key_node and containers.is_hashable(key):
+            table[key] = value
+            table.key_sites[key] = Site(machine.activation.source, key_node)
+        elif not key_node and isinstance(value, Table):
+            table = machine.merged(table, value)
+        else:
+            table.vague = True
+    return table
+
+
+def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
+    callee = evaluate(machine, node.func, scope)
+    args = _spread(machine, node.args, scope)
+    keywords: Keywords = {}
+    for keyword in node.keywords:
+        value = evaluate(machine, keyword.value, scope)
+        if keyword.arg:
+            keywords[keyword.arg] = value
+            continue
+        if isinstance(value, Table):
+            keywords.update({key: entry for key, entry in value.items() if isinstance(key, str)})
+        if not isinstance(value, Table) or value.vague:
+            keywords[SPREAD_KEYWORD] = SPREAD
+    machine.node, machine.scope = node, scope
+    return callee.call(machine, args, keywords) if isinstance(callee, Value) else Unknown()
+
+
+def _comprehension(machine: Machine, node: Comprehension, scope: Scope) -> object:
+    results = Items((), machine.now())
+    _generate(machine, node, 0, Scope(scope, {}, machine.now(), scope.on_device), results)
+    if isinstance(node, ast.DictComp):
+        pairs = [pair for pair in results if containers.is_hashable(pair[0])]
+        return Table(pairs, machine.now(), results.vague or len(pairs) < len(results))
+    return machine.call_external("set", [results], {}) if isinstance(node, ast.SetComp) else results
+
+
+def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, results: Items) -> None:
+    if level == len(node.generators):
+        if isinstance(node, ast.DictComp):
+            results.append((evaluate(machine, node.key, scope), evaluate(machine, node.value, scope)))
+        else:
+            results.append(evaluate(machine, node.elt, scope))
+        return
+    generator = node.generators[level]
+    iterable = evaluate(machine, generator.iter, scope)
+    values = containers.few_elements(machine, iterable)
+    if values is None:
+        results.vague = True
+        values = [machine.any_element(iterable)]
+    allowance = machine.loop_allowance(len(values))
+    for value in values:
+        if not allowance.allows():
+            results.vague = True
+            return
+        machine.assign(generator.target, value, scope)
+        tests = [truth(evaluate(machine, test, scope)) for test in generator.ifs]
+        if False not in tests:
+            results.vague |= None in tests
+            _generate(machine, node, level + 1, scope, results)
+
+
+def _formatted_string(machine: Machine, node: ast.JoinedStr, scope: Scope) -> object:
+    parts = [evaluate(machine, part, scope) for part in node.values]
+    return within_limits("".join(parts)) if all(type(part) is str for part in parts) else PartlyKnownText(parts)
+
+
+class PartlyKnownText(Unknown):
+    """An f-string with a field that is not known. `text` has `?` in its place."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, parts: Sequence[object]) -> None:
+        super().__init__()
+        self.text: str = "".join(part if isinstance(part, str) else "?" for part in parts)
+
+
+def _field(machine: Machine, node: ast.FormattedValue, scope: Scope) -> object:
+    value = evaluate(machine, node.value, scope)
+    spec = evaluate(machine, node.format_spec, scope) if node.format_spec else ""
+    if isinstance(value, Value) and not isinstance(value, Unknown):
+        value = machine.call_external("str", [value], {})
+    if not isinstance(spec, str) or operators.WIDE_FORMAT.search(spec):
+        return Unknown()
+    if type(value) not in SCALARS and not is_known(value, 100):
+        return Unknown()
+    try:
+        return format(repr(value) if node.conversion == ord("r") else value, spec)
+    except (TypeError, ValueError, OverflowError):
+        return Unknown()
+
+
+def _walrus(machine: Machine, node: ast.NamedExpr, scope: Scope) -> object:
+    value = evaluate(machine, node.value, scope)
+    machine.assign(node.target, value, scope)
+    return value
+
+
+def _yield(machine: Machine, node: ast.Yield | ast.YieldFrom, scope: Scope) -> object:
+    value = node.value and evaluate(machine, node.value, scope)
+    activation = machine.activation
+    if activation.yields is None:
+        activation.yields = Items((), scope.born)
+    method = containers.attribute(activation.yields, "append" if isinstance(node, ast.Yield) else "extend")
+    machine.call(method, [value], {})
+    return Unknown()
+
+
+class _Handlers(dict[type[ast.AST], Callable[["Machine", Any, Scope], object]]):
+    def __missing__(self, node_type: type[ast.AST]) -> Callable[[Machine, Any, Scope], object]:
+        return lambda *_: Unknown()
+
+
+_HANDLERS = _Handlers(
+    {
+        ast.Constant: _constant,
+        ast.Name: _name,
+        ast.Attribute: _attribute,
+        ast.Subscript: _subscript,
+        ast.Slice: _slice,
+        ast.BinOp: _binary,
+        ast.UnaryOp: _unary,
+        ast.BoolOp: _boolean,
+        ast.Compare: _comparison,
+        ast.IfExp: _conditional,
+        ast.Tuple: _sequence,
+        ast.List: _sequence,
+        ast.Set: _sequence,
+        ast.Dict: _dict,
+        ast.Call: _call,
+        ast.ListComp: _comprehension,
+        ast.SetComp: _comprehension,
+        ast.GeneratorExp: _comprehension,
+        ast.DictComp: _comprehension,
+        ast.JoinedStr: _formatted_string,
+        ast.FormattedValue: _field,
+        ast.NamedExpr: _walrus,
+        ast.Lambda: definitions.make_function,
+        ast.Yield: _yield,
+        ast.YieldFrom: _yield,
+    }
+)

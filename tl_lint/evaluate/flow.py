@@ -1,0 +1,176 @@
+"""Branches and loops, including those whose course is unknown."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from tl_lint.evaluate import limits
+from tl_lint.evaluate.operators import truth
+from tl_lint.evaluate.scope import MISSING, Scope, assigned_names
+from tl_lint.evaluate.trace import Decision, Raised
+from tl_lint.evaluate.values import Unknown
+from tl_lint.source import Site
+
+if TYPE_CHECKING:
+    from tl_lint.evaluate.machine import Machine
+
+
+class Flow(Enum):
+    """How a block ended, when it did not run off its end."""
+
+    RETURN = "return"
+    BREAK = "break"
+    CONTINUE = "continue"
+    MAYBE_BREAK = "maybe break"
+    MAYBE_CONTINUE = "maybe continue"
+
+
+PARTIAL_EXITS = (Flow.MAYBE_BREAK, Flow.MAYBE_CONTINUE)
+
+
+def either(machine: Machine, arms: Sequence[Sequence[ast.stmt]], scope: Scope) -> Flow | None:
+    """Evaluates every arm from the same state, and joins the states of those that go on."""
+    before = scope.names
+    outcomes: list[tuple[Any, dict[str, Any]]] = []
+    for arm in arms:
+        scope.names = before.copy()
+        outcomes.append((machine.perhaps(machine.execute, arm, scope), scope.names))
+    scope.names = before
+    continuing = [(flow, names) for flow, names in outcomes if flow is not MISSING and flow is not Flow.RETURN]
+    if not continuing:
+        if all(flow is MISSING for flow, _ in outcomes):
+            raise Raised
+        return Flow.RETURN
+    before.update(continuing[0][1])
+    for _, names in continuing[1:]:
+        for name, value in names.items():
+            if (other := before.get(name, value)) is not value:
+                value = machine.join(other, value)
+            before[name] = value
+    flows: set[Flow | None] = {flow for flow, _ in continuing}
+    if len(flows) == 1:
+        return flows.pop()
+    return Flow.MAYBE_BREAK if flows & {Flow.BREAK, Flow.MAYBE_BREAK} else Flow.MAYBE_CONTINUE
+
+
+def run_if(machine: Machine, node: ast.If, scope: Scope) -> Flow | None:
+    test = machine.evaluate(node.test, scope)
+    taken = truth(test)
+    activation = machine.activation
+    activation.decisions.append(Decision(Site(activation.source, node), test, taken))
+    if taken is None:
+        return either(machine, (node.body, node.orelse), scope)
+    return machine.execute(node.body if taken else node.orelse, scope)
+
+
+def run_match(machine: Machine, node: ast.Match, scope: Scope) -> Flow | None:
+    subject = machine.evaluate(node.subject, scope)
+    possible: list[Sequence[ast.stmt]] = []
+    for case in node.cases:
+        matches = _matches(machine, case.pattern, subject, scope)
+        if matches is not False and case.guard:
+            matches = (guard := truth(machine.evaluate(case.guard, scope))) and (matches and guard)
+        if matches is not False:
+            possible.append(case.body)
+        if matches:
+            break
+    else:
+        possible.append(())
+    return machine.execute(possible[0], scope) if len(possible) == 1 else either(machine, possible, scope)
+
+
+def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Scope) -> bool | None:
+    if isinstance(pattern, ast.MatchValue):
+        return truth(machine.binary("==", subject, machine.evaluate(pattern.value, scope)))
+    if isinstance(pattern, ast.MatchOr):
+        answers = {_matches(machine, option, subject, scope) for option in pattern.patterns}
+        return True if True in answers else None if None in answers else False
+    if isinstance(pattern, ast.MatchAs) and pattern.pattern is None:
+        machine.bind(pattern.name or "_", subject, scope)
+        return True
+    for node in ast.walk(pattern):
+        if isinstance(node, (ast.MatchAs, ast.MatchStar)) and node.name:
+            machine.bind(node.name, Unknown(node.name), scope)
+    return None
+
+
+class LoopAllowance:
+    """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
+
+    __slots__ = ("kernels", "machine", "started", "tensor_work", "trips")
+
+    def __init__(self, machine: Machine, trips: int) -> None:
+        self.machine, self.trips = machine, trips
+        self.kernels = machine.dsl.progress
+        self.started = machine.steps
+        self.tensor_work = machine.tensors.work
+
+    def allows(self) -> bool:
+        machine = self.machine
+        machine.steps += 1
+        if machine.steps > machine.step_limit or (machine.summarising and self.trips > _SHORT_LOOP):
+            return False
+        if machine.dsl.progress != self.kernels:
+            self.kernels, self.started, self.tensor_work = machine.dsl.progress, machine.steps, machine.tensors.work
+        if machine.builder is None and self.trips > _SHORT_LOOP and machine.tensors.work - self.tensor_work > _BUSY:
+            return False
+        return machine.steps - self.started < limits.STEPS_PER_LOOP
+
+
+_SHORT_LOOP = 4  # trips that are cheaper to follow than to summarise
+_BUSY = 40  # tensor operations with no new kernel in sight: the loop computes data
+
+
+def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
+    iterable = machine.evaluate(node.iter, scope)
+    values = machine.elements(iterable)
+    if values is None:
+        return _summarise(machine, node, machine.any_element(iterable), scope)
+    is_case_list = not isinstance(values, range) and len(values) <= limits.SPECIALISATIONS
+    allowance = machine.loop_allowance(1 if is_case_list and not machine.summarising else len(values))
+    for value in values if isinstance(values, range) else tuple(values):
+        if not allowance.allows():
+            return _summarise(machine, node, machine.any_element(iterable), scope)
+        machine.assign(node.target, value, scope)
+        flow = machine.execute(node.body, scope)
+        if flow is Flow.MAYBE_BREAK:
+            return _summarise(machine, node, machine.any_element(iterable), scope)
+        if flow is Flow.BREAK or flow is Flow.RETURN:
+            return None if flow is Flow.BREAK else flow
+    return machine.execute(node.orelse, scope)
+
+
+def run_while(machine: Machine, node: ast.While, scope: Scope) -> Flow | None:
+    allowance = machine.loop_allowance(limits.STEPS_PER_LOOP)
+    while (going := truth(machine.evaluate(node.test, scope))) is not False:
+        if going is None or not allowance.allows():
+            return _summarise(machine, node, None, scope)
+        flow = machine.execute(node.body, scope)
+        if flow is Flow.MAYBE_BREAK:
+            return _summarise(machine, node, None, scope)
+        if flow is Flow.BREAK or flow is Flow.RETURN:
+            return None if flow is Flow.BREAK else flow
+    return machine.execute(node.orelse, scope)
+
+
+def _summarise(machine: Machine, node: ast.For | ast.While, element: object, scope: Scope) -> Flow | None:
+    """Stands for any number of further trips: what the body assigns loses its value, and the body is seen once."""
+    if node not in machine.loop_names:
+        machine.loop_names[node] = sorted(assigned_names([node]))
+    for name in machine.loop_names[node]:
+        if name in scope.names:
+            scope.names[name] = machine.widened(name, scope.names[name])
+    if isinstance(node, ast.For):
+        machine.assign(node.target, element, scope)
+    machine.summarising += 1
+    try:
+        either(machine, (node.body, node.orelse), scope)
+    finally:
+        machine.summarising -= 1
+    for name in machine.loop_names[node]:
+        if name in scope.names:
+            scope.names[name] = machine.widened(name, scope.names[name])
+    return None

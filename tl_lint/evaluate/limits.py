@@ -1,0 +1,15 @@
+"""The evaluator's budgets. Past one, a value is unknown."""
+
+STEPS_PER_ENTRY = 60_000  # statements and calls, for a module or one function that nothing calls
+STEPS_PER_FILE = 400_000
+STEPS_PER_KERNEL = 100_000
+STEPS_FOR_KERNELS = 300_000  # a file's further specialisations are dropped past this
+STEPS_PER_LOOP = 3_000  # a host loop that meets no new kernel in this many steps is summarised
+CALL_DEPTH = 24
+RECURSION_DEPTH = 8  # of one function
+IMPORT_DEPTH = 6
+INTEGER_BITS = 256
+CONTAINER_ITEMS = 10_000
+STRING_LENGTH = 10_000
+SPECIALISATIONS = 64  # of one kernel
+CHOICES = 8  # callables that one name may stand for

@@ -1,0 +1,105 @@
+"""What the evaluator saw the host code do."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tl_lint.source import Site, SourceFile
+
+if TYPE_CHECKING:
+    from tl_lint.evaluate.objects import Function
+    from tl_lint.evaluate.values import Arguments, Keywords
+
+
+class Decision(NamedTuple):
+    """An `if` that was reached. `taken` is None when it could go either way, and both arms were evaluated."""
+
+    site: Site
+    test: object
+    taken: bool | None
+
+
+class Activation:
+    """One evaluation of a function, or of a module's top level (`function` is None).
+
+    It is `generic` when it stands for any call: it is, or lies under, an entry with unknown arguments.
+    """
+
+    __slots__ = (
+        "arguments",
+        "call_site",
+        "children",
+        "decisions",
+        "depth",
+        "function",
+        "generic",
+        "parent",
+        "result",
+        "returns",
+        "source",
+        "yields",
+    )
+
+    def __init__(
+        self,
+        source: SourceFile,
+        function: Function | None = None,
+        parent: Activation | None = None,
+        call_site: Site | None = None,
+        generic: bool = False,
+    ) -> None:
+        self.source, self.function, self.parent, self.call_site = source, function, parent, call_site
+        self.generic: bool = generic or bool(parent and parent.generic)
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.arguments: dict[str, Any] = {}
+        self.result: object = None
+        self.returns: list[object] = []  # one for each `return` that may be the one taken
+        self.yields: list[object] | None = None
+        self.decisions: list[Decision] = []
+        self.children: list[Activation] = []
+        if parent:
+            parent.children.append(self)
+
+    @property
+    def name(self) -> str:
+        return self.function.name if self.function else "<module>"
+
+    def __repr__(self) -> str:
+        return f"<activation of {self.name}>"
+
+    def stack(self) -> Iterator[Activation]:
+        """This activation and its callers, innermost first."""
+        activation: Activation | None = self
+        while activation:
+            yield activation
+            activation = activation.parent
+
+    def descendants(self) -> Iterator[Activation]:
+        """This activation and everything that it called, in order."""
+        pending = [self]
+        while pending:
+            activation = pending.pop()
+            yield activation
+            pending += reversed(activation.children)
+
+
+class ExternalCall(NamedTuple):
+    """A call of a library function, or of `print`, by its canonical dotted path."""
+
+    path: str
+    args: Arguments
+    keywords: Keywords
+    site: Site
+    activation: Activation
+
+
+class Raised(Exception):
+    """The evaluated path certainly raises, or exits."""
+
+    def __init__(self, class_name: str | None = None) -> None:
+        self.class_name = class_name
+
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda

@@ -1,0 +1,142 @@
+"""A prim_func with the values that it closes over, before its body is traced."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tl_lint.evaluate.containers import few_elements
+from tl_lint.evaluate.objects import Function
+from tl_lint.evaluate.operators import index_of
+from tl_lint.evaluate.scope import Scope
+from tl_lint.evaluate.trace import Activation
+from tl_lint.evaluate.values import Arguments, External, Keywords, Native, Unknown, Value, identity_of, is_known
+from tl_lint.facts.dtypes import canonical
+from tl_lint.facts.hardware import Memory
+from tl_lint.kernel.buffers import Buffer, ScalarParameter
+from tl_lint.kernel.options import Options
+from tl_lint.source import Site
+from tl_lint.symbolic import Expr, Index, Kind, variable
+
+if TYPE_CHECKING:
+    from tl_lint.evaluate.machine import Machine
+
+
+def dtype_of(value: object) -> str | None:
+    """A dtype written as a string, or as `T.float16`."""
+    is_member = isinstance(value, External) and value.path.startswith("T.")
+    return canonical(value.path[2:] if isinstance(value, External) and is_member else value)
+
+
+def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
+    extents = [value] if isinstance(value, (int, Expr)) else few_elements(machine, value)
+    if extents is None or len(extents) > 32:
+        return None
+    convert = machine.builder.index_of if machine.builder else index_of
+    return tuple(variable("?", Kind.ARGUMENT) if (index := convert(each)) is None else index for each in extents)
+
+
+class TensorType(Value):
+    """`T.Tensor(shape, dtype)`."""
+
+    __slots__ = ("dtype", "shape")
+
+    def __init__(self, shape: tuple[Index, ...] | None, dtype: str | None) -> None:
+        self.shape, self.dtype = shape, dtype
+
+
+class PrimFunc(Value):
+    __slots__ = ("activation", "closure", "function", "is_compiled", "key", "parameters")
+
+    def __init__(self, machine: Machine, function: Function) -> None:
+        self.function = function
+        self.activation = machine.activation  # of the function that defines it
+        self.closure = function.scope.snapshot()  # the DSL parses at once, so later assignments do not count
+        self.is_compiled = False
+        node = machine.node
+        self.parameters = [self._parameter(machine, at, each) for at, each in enumerate(function.parameters)]
+        machine.node = node
+        self.key = (function.node, _signature(self.parameters), *_local_values(function.scope))
+
+    def _parameter(self, machine: Machine, position: int, parameter: ast.arg) -> Buffer | ScalarParameter:
+        declared = parameter.annotation and machine.evaluate(parameter.annotation, self.closure)
+        site = Site(self.function.source, parameter)
+        if dtype := dtype_of(declared):
+            value = variable(parameter.arg, Kind.SCALAR)
+            return ScalarParameter(parameter.arg, dtype, value, site, position)
+        known = declared if isinstance(declared, TensorType) else TensorType(None, None)
+        buffer = Buffer(parameter.arg, known.shape, known.dtype, Memory.GM, site)
+        buffer.position = position
+        return buffer
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return Native(lambda *_: self) if name in ("with_attr", "with_attrs") else Unknown()
+
+    def truth(self) -> bool:
+        return True
+
+
+def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
+    return tuple((identity_of(each.shape), each.dtype) for each in parameters if isinstance(each, Buffer))
+
+
+def _local_values(scope: Scope) -> list[Hashable]:
+    values = []
+    while scope.parent is not None:
+        values += [identity_of(value) for value in scope.names.values()]
+        scope = scope.parent
+    return values
+
+
+class Specialisation:
+    """A prim_func, the options that it is compiled with, and the call that made it."""
+
+    def __init__(self, prim_func: PrimFunc, options: Options, factory: Activation) -> None:
+        self.prim_func, self.options = prim_func, options
+        self.factory = factory  # the call of the jit function, or else of the function that defines the prim_func
+        self.generic = factory.generic  # stands for any call, rather than for one that the program makes
+        self.tuned = False  # one of an autotuner's candidates
+        self.expects_failure = False  # only ever built by a test of illegal input
+
+    @property
+    def name(self) -> str:
+        return self.factory.name if self.factory.function else self.prim_func.function.name
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.factory.arguments
+
+    @cached_property
+    def known_arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self.arguments.items() if is_known(value, 64)}
+
+    @property
+    def call_site(self) -> Site | None:
+        """None when the evaluator made the call itself."""
+        site = self.factory.call_site
+        return site if site and isinstance(site.node, ast.Call) else None
+
+    def positions(self, option: str) -> list[int] | None:
+        """The parameters that `out_idx` or `workspace_idx` names. None if unknown or out of range."""
+        indexes, count = self.options.indexes(option), len(self.prim_func.parameters)
+        if indexes is None or not all(-count <= index < count for index in indexes):
+            return None
+        return [index % count for index in indexes]
+
+
+class CompiledKernel(Value):
+    __slots__ = ("specialisation",)
+
+    def __init__(self, specialisation: Specialisation) -> None:
+        self.specialisation = specialisation
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.tensors.launch(self.specialisation, args, keywords)
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return self if name in ("kernel", "torch_function", "adapter") else Unknown()
+
+    def truth(self) -> bool:
+        return True

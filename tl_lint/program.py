@@ -1,0 +1,117 @@
+"""The model of one Python file: its evaluation, with its tests, and the kernels that it specialises."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, TypeVar, cast
+
+from tl_lint.evaluate import entries, limits
+from tl_lint.evaluate.machine import Machine
+from tl_lint.evaluate.objects import Module
+from tl_lint.kernel.build import build_kernel
+from tl_lint.kernel.model import Dialect, Kernel
+from tl_lint.kernel.specialisation import Specialisation
+from tl_lint.relevance import may_concern_ascend
+from tl_lint.source import SourceFile
+from tl_lint.workspace import Document
+
+__all__ = ["Program", "may_concern_ascend", "program_of"]
+
+Result = TypeVar("Result")
+
+
+class Program:
+    """`module` is the file run as a script. `machine` holds the trace: activations, library calls and tensors."""
+
+    def __init__(self, document: Document) -> None:
+        self.document, self.source, self.settings = document, document.source, document.settings
+        self.machine = machine = Machine(document)
+        self.module = entries.run_script(machine, self.source)
+        self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]
+        entries.run_generically(machine, self.module)
+        machine.dsl.add_uncompiled()
+        self._kernels: dict[Specialisation, Kernel] = {}
+        self._analyses: dict[object, Any] = {}
+
+    def _test_files(self) -> list[SourceFile]:
+        path = self.source.path
+        if path.name.startswith("test_"):
+            return []
+        names = dict.fromkeys(
+            [f"test_{path.name}", f"test_{path.name.removeprefix('example_')}", f"{path.stem}_test.py"]
+        )
+        found = (self.document.neighbour(path.with_name(name)) for name in names)
+        mentioning = (source.path for source in found if source and path.stem in source.text)
+        return [source for each in mentioning if (source := self.document.python_neighbour(each))]
+
+    @property
+    def specialisations(self) -> list[Specialisation]:
+        """All that were met, in order: those of other files, generic ones and expected failures too."""
+        return list(self.machine.dsl.specialisations.values())
+
+    def kernel(self, specialisation: Specialisation) -> Kernel:
+        if specialisation not in self._kernels:
+            self._kernels[specialisation] = kernel = build_kernel(self.machine, specialisation)
+            kernel.trace_unspecialised = partial(self._unspecialised, specialisation.prim_func.function.node)
+        return self._kernels[specialisation]
+
+    def _unspecialised(self, node: ast.AST) -> Kernel | None:
+        generic = [each for each in self.specialisations if each.generic and each.prim_func.function.node is node]
+        return self.kernel(min(generic, key=lambda each: len(each.known_arguments))) if generic else None
+
+    def _is_local(self, specialisation: Specialisation) -> bool:
+        compiled_at = specialisation.options.site
+        return self.source in (specialisation.prim_func.function.source, compiled_at and compiled_at.source)
+
+    @cached_property
+    def kernels(self) -> list[Kernel]:
+        """The Ascend kernels that this file defines or compiles, one for each specialisation.
+
+        The unspecialised kernel is among them when nothing calls its factory, or when the calls leave code unseen.
+        """
+        by_definition: dict[ast.AST, list[Specialisation]] = defaultdict(list)
+        for each in self.specialisations:
+            if self._is_local(each) and not each.expects_failure:
+                by_definition[each.prim_func.function.node].append(each)
+        budget = self.machine.steps + limits.STEPS_FOR_KERNELS
+        kernels: list[Kernel] = []
+        for candidates in by_definition.values():
+            called = [each for each in candidates if not each.generic]
+            traced = [self.kernel(each) for at, each in enumerate(called) if not at or self.machine.steps < budget]
+            if not traced or _leave_code_unseen(traced):
+                traced += map(self.kernel, _most_informed([each for each in candidates if each.generic], bool(traced)))
+            kernels += traced
+        return [kernel for kernel in kernels if kernel.dialect is not Dialect.GPU]
+
+    def analysis(self, analyse: Callable[[Program], Result]) -> Result:
+        """What `analyse` makes of this program, worked out once."""
+        if analyse not in self._analyses:
+            self._analyses[analyse] = analyse(self)
+        return cast(Result, self._analyses[analyse])
+
+
+def _leave_code_unseen(kernels: list[Kernel]) -> bool:
+    taken = set().union(*[kernel.arms_taken for kernel in kernels])
+    return any(kernel.arms_skipped - taken for kernel in kernels)
+
+
+def _most_informed(generic: list[Specialisation], for_coverage: bool) -> list[Specialisation]:
+    """Of the generic ones, those with compile options; and for coverage, the one that decides the fewest branches."""
+    compiled = [each for each in generic if each.options.how] or generic
+    if not compiled:
+        return []
+    counts = [len(each.known_arguments) for each in compiled]
+    best = min(counts) if for_coverage else max(counts)
+    return [each for each, count in zip(compiled, counts, strict=True) if count == best][: 1 if for_coverage else 4]
+
+
+def _build(document: Document) -> Program | None:
+    return Program(document) if may_concern_ascend(document) else None
+
+
+def program_of(document: Document) -> Program | None:
+    """None for a file that cannot concern an Ascend kernel. The file must parse."""
+    return document.model(_build)
