@@ -11,7 +11,7 @@ from tl_lint.source import Location, Span
 
 
 def whole(document):
-    return [document]
+    return [document] if not document.is_python or "is_npu" in document.source.text else []
 
 
 def toy_rule(code, name, check, severity=Severity.WARNING, subjects=whole):

@@ -12,6 +12,7 @@ from tl_lint.engine.intake import RefusedSource, obstacles
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
 from tl_lint.engine.suppression import may_name_rules, suppressions
 from tl_lint.findings import Finding
+from tl_lint.relevance import may_concern_ascend
 from tl_lint.rule import Rule
 from tl_lint.rules import all_rules
 from tl_lint.workspace import Document
@@ -30,16 +31,11 @@ class Outcome(NamedTuple):
 def check_document(document: Document, selection: Selection | None = None, *, parse: bool = True) -> Outcome:
     """With `parse` false, a file that cannot concern Ascend is skipped even if it has a syntax error."""
     selection = selection or Selection.default()
-    try:
-        relevant = _is_relevant(document)
-        if not relevant and not parse:
-            return Outcome(relevant=False)
-        blocked = bool(document.model(obstacles))
-    except Exception as error:
-        return Outcome(faults=(_internal_fault("the reader", error),))
-
     rules = [rule for rule in all_rules() if selection.runs(rule)]
-    if blocked or not relevant:
+    relevant = _is_relevant(document, rules)
+    if not relevant and not parse:
+        return Outcome(relevant=False)
+    if not relevant or document.model(obstacles):
         rules = [rule for rule in rules if rule.code in UNCHECKED_FILE_CODES]
     comment_rules = [rule for rule in rules if rule.subjects is suppressions]
     code_rules = [rule for rule in rules if rule.subjects is not suppressions]
@@ -57,10 +53,15 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
     return Outcome(tuple(shown), (*faults, *comment_faults), relevant)
 
 
-def _is_relevant(document: Document) -> bool:
+def _is_relevant(document: Document, rules: Sequence[Rule[Any]]) -> bool:
+    """Whether any rule has business here. Each decides that from the text, without parsing, for most files."""
     if isinstance(document.source, RefusedSource):
         return document.source.mentions_tilelang
-    return True
+    askers = dict.fromkeys(rule.subjects for rule in rules if rule.subjects not in (obstacles, suppressions))
+    try:
+        return may_concern_ascend(document) or may_name_rules(document.source) or any(map(document.model, askers))
+    except Exception:  # a syntax error or a fault, which the check itself will name
+        return True
 
 
 def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding], list[str]]:
@@ -79,11 +80,11 @@ def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding
                 error = raised
                 if not has_subjects:
                     broken_models[rule.subjects] = error
-        failed.setdefault(_internal_fault("{}", error), []).append(rule.code)
-    return findings, [fault.replace("{}", f"rule {', '.join(codes)}", 1) for fault, codes in failed.items()]
+        failed.setdefault(_describe(error), []).append(rule.code)
+    return findings, [f"rule {', '.join(codes)} {fault}" for fault, codes in failed.items()]
 
 
-def _internal_fault(culprit: str, error: Exception) -> str:
+def _describe(error: Exception) -> str:
     if os.environ.get("TL_LINT_TRACEBACK"):
         import traceback
 
@@ -91,7 +92,7 @@ def _internal_fault(culprit: str, error: Exception) -> str:
     where, frame = "", error.__traceback__
     while frame:
         where, frame = f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}", frame.tb_next
-    return f"{culprit} failed with {type(error).__name__}: {error} ({where}). This is a bug in tl-lint"
+    return f"failed with {type(error).__name__}: {error} ({where}). This is a bug in tl-lint"
 
 
 def _unsuppressed(findings: list[Finding], document: Document) -> list[Finding]:
