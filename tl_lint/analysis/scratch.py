@@ -1,0 +1,132 @@
+"""On-chip memory that the compiler takes without an allocation in the kernel.
+
+Sources: `src/transform/allocate_tmp_buffer.cc` and `src/tl_templates/{ascend,pto}/common.h` of 0.1.4. Later revisions
+size UB scratch differently, so it is an estimate.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import prod
+from typing import NamedTuple
+
+from tl_lint.analysis.sizes import round_up
+from tl_lint.evaluate.operators import truth
+from tl_lint.facts.dtypes import byte_size
+from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Region
+from tl_lint.kernel.model import Kernel, Op
+
+_REPEAT_BYTES = 256
+_K_STEP = 128
+
+
+class Scratch(NamedTuple):
+    """A UB buffer that `users` share, as large as the greatest need among them."""
+
+    name: str
+    bytes: int
+    users: tuple[Op, ...]
+
+
+class Staging(NamedTuple):
+    """What one `gemm_v0` puts at the start of L0A or L0B: `rows` by `depth` elements."""
+
+    op: Op
+    memory: Memory
+    rows: int
+    depth: int
+    bytes: int
+
+
+def _by_name(table: dict[str, tuple[str, float]]) -> dict[str, tuple[str, float]]:
+    return {f"tile.{name}": need for names, need in table.items() for name in names.split()}
+
+
+# For each operation, the operand that sizes the scratch, and by what factor.
+_SHARED = {
+    "ascendc": _by_name(
+        {
+            "bitwise_xor bilinear_interpolation": ("src0", 1),
+            "sigmoid reduce_sum_experiment reduce_sum_mask_experiment": ("src", 1),
+            "clamp clamp_max clamp_min": ("buffer", 1),
+            "sin cos": ("src", 2),
+            "pow": ("src0", 2),
+            "broadcast": ("dst", 0.25),
+            "round": ("buffer", 1),
+            "merge_sort": ("dst", 1),
+            "sort": ("src", 8),
+            "topk": ("src", 1),
+        }
+    ),
+    "pto": _by_name({"select": ("dst", 1), "clamp clamp_max clamp_min": ("buffer", 1)}),
+}
+_TYPED = {
+    "ascendc": _by_name({"sort": ("src", 8), "topk": ("src", 4)}),
+    "pto": _by_name({"bitwise_xor": ("src0", 1), "merge_sort": ("dst", 1), "sort": ("src", 4), "topk": ("src", 6)}),
+}
+
+
+def hidden_scratch(kernel: Kernel) -> list[Scratch]:
+    target = kernel.target or ""
+    if target not in _SHARED:
+        return []
+    shared: dict[Op, int] = {}
+    typed: dict[Op, int] = {}
+    for op in kernel.ops_of(OpKind.TILE, OpKind.REDUCE):
+        if op.region("tmp"):
+            continue
+        if op.kind is OpKind.REDUCE:
+            shared[op] = _reduction_need(op, target)
+        for needs, table in ((shared, _SHARED[target]), (typed, _TYPED[target])):
+            if op.name in table:
+                parameter, factor = table[op.name]
+                needs[op] = int(_bytes_of(op.region(parameter)) * factor)
+    cores = VECTOR_CORES_PER_BLOCK if kernel.threads == VECTOR_CORES_PER_BLOCK else 1
+    sharing = [op for op in shared if op not in typed]  # the others size the shared buffer without using it
+    return [
+        Scratch(name, round_up(max(needs.values()) // cores), tuple(users))
+        for name, needs, users in (("tmp_ub", shared, sharing), ("tmp_ub_1", typed, list(typed)))
+        if users and any(needs.values())
+    ]
+
+
+def _bytes_of(region: Region | None) -> int:
+    size = region.size if region else None
+    return byte_size(region.buffer.dtype, size) if region and region.buffer.dtype and isinstance(size, int) else 0
+
+
+def _reduction_need(op: Op, target: str) -> int:
+    source = op.region("buffer")
+    shape, dtype = (source.buffer.static_shape, source.buffer.dtype) if source else (None, None)
+    if not shape or not dtype:
+        return 0
+    if target == "ascendc":
+        return 0 if (op.name, dtype) == ("reduce_sum", "float16") else _bytes_of(source)
+    rows, columns = prod(shape[-2:-1]), shape[-1]
+    if len(shape) > 1 and op.arguments["dim"] in (0, -2):
+        return rows * columns // 2 if op.name == "reduce_sum" else 0
+    row_bytes = byte_size(dtype, columns)
+    return rows * round_up(1 if row_bytes <= _REPEAT_BYTES else max(row_bytes // 2, _REPEAT_BYTES))
+
+
+def gemm_staging(kernel: Kernel) -> list[Staging]:
+    """An unknown target counts as `pto`, which stages one step of K at a time; `ascendc` stages two."""
+    steps = 2 if kernel.target == "ascendc" else 1
+    return [each for op in kernel.ops_of(OpKind.GEMM) if op.name == "gemm_v0" for each in _staged(op, steps)]
+
+
+def _staged(op: Op, steps: int) -> Iterator[Staging]:
+    left, result, transposed = op.region("A"), op.region("C"), truth(op.arguments["transpose_A"])
+    if not left or not result or transposed is None or not left.buffer.dtype:
+        return
+    if len(left.extents or ()) < 2 or len(result.extents or ()) < 2 or not left.extents or not result.extents:
+        return
+    depth, step = left.extents[-2 if transposed else -1], op.arguments.get("kL0Size", _K_STEP)
+    if not isinstance(depth, int) or not isinstance(step, int):
+        return
+    depth = min(depth, step * steps)
+    for memory, rows in ((Memory.L0A, result.extents[-2]), (Memory.L0B, result.extents[-1])):
+        if isinstance(rows, int):
+            yield Staging(op, memory, rows, depth, byte_size(left.buffer.dtype, rows * depth))

@@ -1,0 +1,114 @@
+"""What each on-chip buffer costs one core.
+
+Sources: `src/transform/ascend_{vid_reduction,collect_buffer_shape,memory_planning}.cc`, `pipeline_planning.cc` and
+`cross_core_pipeline.cc`.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from math import prod
+from typing import NamedTuple
+
+from tl_lint.facts.dtypes import byte_size
+from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, VECTOR_CORES_PER_BLOCK, Core, Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Buffer, Region
+from tl_lint.kernel.model import Kernel, Loop, Op, walk
+from tl_lint.symbolic import Expr, Index
+
+
+class Size(NamedTuple):
+    shape: tuple[int, ...]  # of one copy on one core, so halved under `threads=2`
+    copies: int  # more than 1 in a staged `T.Pipelined` loop
+    data_bytes: int  # of the elements of all copies: the size in generated code
+    bytes: int  # that the planner reserves, padding included
+
+
+def buffer_sizes(kernel: Kernel) -> dict[Buffer, Size]:
+    """In allocation order. A buffer whose shape, dtype or memory is unknown is left out."""
+    halved, copies = kernel.analysis(halved_buffers), _pipeline_copies(kernel)
+    sizes = {}
+    for buffer in kernel.on_chip:
+        shape, dtype, memory = buffer.static_shape, buffer.dtype, buffer.memory
+        if not shape or not dtype or not memory or min(shape) < 1:
+            continue
+        if memory is Memory.UB and isinstance(kernel.threads, Expr):
+            continue
+        if buffer in halved:
+            shape = (max(shape[0] // VECTOR_CORES_PER_BLOCK, 1), *shape[1:])
+        count = copies.get(buffer, 1)
+        reserved = reserved_bytes((count, *shape), dtype, memory)
+        sizes[buffer] = Size(shape, count, byte_size(dtype, count * prod(shape)), reserved)
+    return sizes
+
+
+def round_up(size: int, unit: int = BLOCK_BYTES) -> int:
+    return -(-size // unit) * unit
+
+
+def reserved_bytes(shape: tuple[int, ...], dtype: str, memory: Memory) -> int:
+    """Every row of a UB buffer is padded to a block, unless the buffer is a single column."""
+    if memory is Memory.UB and shape[-1] > 1:
+        return prod(shape[:-1]) * round_up(byte_size(dtype, shape[-1]))
+    return round_up(byte_size(dtype, prod(shape)))
+
+
+def halved_buffers(kernel: Kernel) -> frozenset[Buffer]:
+    """The UB buffers whose first dimension `threads=2` splits between the two Vector cores."""
+    if kernel.threads != VECTOR_CORES_PER_BLOCK:
+        return frozenset()
+    halved = {buffer for buffer in kernel.on_chip if buffer.memory is Memory.UB}
+    for op in kernel.ops_of(OpKind.COPY):
+        source, target = op.region("src"), op.region("dst")
+        for tile, other in ((source, target), (target, source)):
+            if tile and other and other.buffer.memory is not Memory.UB and any(map(_is_ub_element, other.starts)):
+                halved.discard(tile.buffer.storage)
+    return frozenset(halved)
+
+
+def _is_ub_element(index: Index) -> bool:
+    origin = index.var.origin if isinstance(index, Expr) and index.var else None
+    return isinstance(origin, Region) and origin.buffer.memory is Memory.UB
+
+
+def stages_of(loop: Loop) -> int:
+    return loop.num_stages if loop.kind == "Pipelined" and isinstance(loop.num_stages, int) else 0
+
+
+def _pipeline_copies(kernel: Kernel) -> dict[Buffer, int]:
+    copies: dict[Buffer, int] = {}
+    for loop in kernel.loops:
+        if stages_of(loop) > 1:
+            ops = [each for each in walk(loop.body) if isinstance(each, Op)]
+            spans_cores = {Core.CUBE, Core.VECTOR} <= {op.core for op in ops}
+            copies.update(dict.fromkeys(_shared_by_stages(ops) if spans_cores else _prefetched(loop), stages_of(loop)))
+    return copies
+
+
+def _prefetched(loop: Loop) -> set[Buffer]:
+    """Loaded from GM by one statement of the loop, and read by a later one."""
+    loaded: set[Buffer] = set()
+    consumed: set[Buffer] = set()
+    for statement in loop.body:
+        ops = [each for each in walk([statement]) if isinstance(each, Op)]
+        consumed |= loaded & {region.buffer.storage for op in ops for region in op.reads}
+        loaded |= {region.buffer.storage for op in ops if op.pipe == "mte2" for region in op.writes}
+    return consumed
+
+
+def _shared_by_stages(ops: list[Op]) -> set[Buffer]:
+    """Used in several stretches of one core's work, one of which reads it before writing it."""
+    stage, on_vector = 0, None
+    stages: dict[Buffer, set[int]] = defaultdict(set)
+    carried: set[Buffer] = set()
+    for op in ops:
+        for at, region in enumerate(op.reads + op.writes):
+            buffer = region.buffer.storage
+            if buffer.memory in ON_CHIP:
+                if on_vector != (buffer.memory is Memory.UB):
+                    stage, on_vector = stage + 1, buffer.memory is Memory.UB
+                if at < len(op.reads) and stage not in stages[buffer]:
+                    carried.add(buffer)
+                stages[buffer].add(stage)
+    return {buffer for buffer in carried if len(stages[buffer]) > 1}

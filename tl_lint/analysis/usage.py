@@ -1,0 +1,121 @@
+"""How full each on-chip memory is, as the planner lays it out. Source: `src/transform/ascend_memory_planning.cc`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tl_lint.analysis.liveness import Lifetime, buffer_uses, is_compiled, lifetime
+from tl_lint.analysis.scratch import gemm_staging, hidden_scratch
+from tl_lint.analysis.sizes import buffer_sizes, round_up
+from tl_lint.facts.hardware import DEFAULT_PLATFORM, ON_CHIP, PLANNER_CAPACITY, Memory, capacity, physical_capacity
+from tl_lint.facts.pass_configs import MEMORY_PLANNING
+from tl_lint.kernel.buffers import Buffer
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.symbolic import Expr
+
+
+class Block(NamedTuple):
+    """A stretch of one memory. `buffer` is None for the compiler's own scratch."""
+
+    name: str
+    bytes: int
+    lifetime: Lifetime
+    buffer: Buffer | None = None
+    address: int | None = None
+
+
+class Demand(NamedTuple):
+    bytes: int
+    blocks: tuple[Block, ...]  # that need them together, in allocation order
+
+
+class Usage(NamedTuple):
+    """Bytes for one core. With planning off buffers lie end to end; otherwise the figures are the peak."""
+
+    memory: Memory
+    declared: Demand  # of the kernel's own buffers: a lower bound
+    with_scratch: Demand
+    staged: int  # by `gemm_v0`, over whatever is at the start of L0A or L0B
+    planned: bool | None  # None if the pass configs are not in view
+    capacity: int  # that the compiler sets aside
+    limit: int  # past which the kernel fails: the planner's when it is on, or else the hardware's
+    is_complete: bool  # False if a buffer or an operation is unknown, so that more may be needed
+
+    @property
+    def needed(self) -> int:
+        return max(self.with_scratch.bytes, self.staged)
+
+
+def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
+    """An entry for each on-chip memory, used or not."""
+    blocks, unknown = _declared_blocks(kernel)
+    scratch = [
+        Block(each.name, each.bytes, lifetime(kernel, each.users))
+        for each in kernel.analysis(hidden_scratch)
+        if all(map(is_compiled, each.users))
+    ]
+    planned = kernel.options.is_on(MEMORY_PLANNING)
+    platform = kernel.platform or DEFAULT_PLATFORM
+    lay_out = _end_to_end if planned is False else _peak
+    usage = {}
+    for memory in ON_CHIP:
+        declared = lay_out(blocks[memory], memory)
+        usage[memory] = Usage(
+            memory,
+            declared,
+            lay_out(blocks[memory] + scratch, memory) if scratch and memory is Memory.UB else declared,
+            max([each.bytes for each in kernel.analysis(gemm_staging) if each.memory is memory], default=0),
+            planned,
+            PLANNER_CAPACITY[memory] if planned else capacity(memory, platform),
+            PLANNER_CAPACITY[memory] if planned else physical_capacity(memory, kernel.platform or "A5"),
+            kernel.complete and unknown.isdisjoint((memory, None)),
+        )
+    return usage
+
+
+def _declared_blocks(kernel: Kernel) -> tuple[dict[Memory | None, list[Block]], set[Memory | None]]:
+    sizes, uses = kernel.analysis(buffer_sizes), kernel.analysis(buffer_uses)
+    blocks: dict[Memory | None, list[Block]] = defaultdict(list)
+    unknown: set[Memory | None] = set()
+    for buffer in kernel.on_chip:
+        users: Sequence[Op] = uses.get(buffer, ())
+        if not users:
+            continue
+        if not (is_compiled(users[0]) and is_compiled(users[-1])):
+            users = [op for op in users if is_compiled(op)]
+        if not users or buffer not in sizes or isinstance(buffer.address, Expr):
+            unknown.add(buffer.memory)
+            continue
+        block = Block(buffer.name, sizes[buffer].bytes, lifetime(kernel, users), buffer, buffer.address)
+        blocks[buffer.memory].append(block)
+    return blocks, unknown
+
+
+def _pinned_end(blocks: Sequence[Block]) -> int:
+    return max([block.address + block.bytes for block in blocks if block.address is not None], default=0)
+
+
+def _end_to_end(blocks: Sequence[Block], memory: Memory) -> Demand:
+    """Buffers without an address follow those with one in UB, and start at 0 elsewhere."""
+    pinned, free = _pinned_end(blocks), sum([block.bytes for block in blocks if block.address is None])
+    return Demand(round_up(pinned + free if memory is Memory.UB else max(pinned, free)), tuple(blocks))
+
+
+def _peak(blocks: Sequence[Block], memory: Memory) -> Demand:
+    """Buffers with an address may be meant to overlap, so among them only the highest end counts."""
+    changes: dict[int, int] = defaultdict(int)
+    for block in blocks:
+        if block.address is None:
+            changes[block.lifetime.first] += block.bytes
+            changes[block.lifetime.last + 1] -= block.bytes
+    live = peak = moment = 0
+    for order in sorted(changes):
+        live += changes[order]
+        if live > peak:
+            peak, moment = live, order
+    if _pinned_end(blocks) > peak:
+        return Demand(_pinned_end(blocks), tuple(block for block in blocks if block.address is not None))
+    together = (each for each in blocks if each.address is None and each.lifetime.first <= moment <= each.lifetime.last)
+    return Demand(peak, tuple(together))
