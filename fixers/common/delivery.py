@@ -1,0 +1,46 @@
+"""Decides whether a generated file may take the place of what is there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tl_lint.provenance import read_provenance
+from tl_lint.workspace import Document
+
+from .results import Refusal
+
+
+def guard_overwrite(
+    document: Document, path: Path, command: str, force: bool = False, inputs: Sequence[Path] = ()
+) -> None:
+    """Raises Refusal unless `path` is free, or is what `command` made of the same inputs, unedited.
+
+    `inputs` are all the files that the output is made from. Not even `force` overwrites one.
+    """
+    if not document.is_file(path):
+        return
+    inputs = inputs or [document.path]
+    if any(_is_same_file(path, each) for each in inputs):
+        raise Refusal(f"{path.name} is an input, and writing there would destroy it", path, 1, "--output FILE")
+    if force:
+        return
+    existing = document.neighbour(path)
+    header = existing and read_provenance(existing.text)
+    if not header or header.command != command:
+        reason = f"{path.name} exists, and `tl-lint {command}` did not write it"
+    elif header.edited:
+        reason = f"{path.name} was edited after it was generated"
+    elif not any(_is_same_file(old, new) for old in header.source_paths(path) for new in inputs):
+        reason = f"{path.name} was generated from {header.sources[0]}"
+    else:
+        return
+    raise Refusal(reason, path, 1, "--output FILE, or --force to replace it")
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    try:
+        return first == second or os.path.samefile(first, second)
+    except (OSError, ValueError):
+        return False

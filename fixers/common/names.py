@@ -1,0 +1,102 @@
+"""Which names a stretch of code binds, and which it takes from around it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+SCOPES = (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef)
+NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+
+
+def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
+    stars = filter(None, (arguments.vararg, arguments.kwarg))
+    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *stars]
+
+
+def same_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """These nodes and those under them, in order, without the insides of functions, classes and comprehensions."""
+    for node in nodes:
+        yield node
+        yield from same_scope(_parts(node)[0] if isinstance(node, SCOPES) else ast.iter_child_nodes(node))
+
+
+def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """What these nodes bind in their own scope."""
+    names: set[str] = set()
+    for node in same_scope(nodes):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, NAMED):
+            names.add(node.name or "*")
+    return names - {"*"}
+
+
+def outer_references(nodes: Iterable[ast.AST]) -> Iterator[ast.Name]:
+    """Every name, read or written, that belongs to the scope of these nodes or to one around it."""
+    for node in same_scope(nodes):
+        if isinstance(node, ast.Name):
+            yield node
+        elif isinstance(node, SCOPES):
+            inside = _parts(node)[1]
+            declared = (each.names for each in same_scope(inside) if isinstance(each, (ast.Global, ast.Nonlocal)))
+            own = bound_names(inside).difference(*declared)
+            if isinstance(node, FUNCTIONS):
+                own.update(parameter.arg for parameter in parameters_of(node.args))
+            if isinstance(node, ast.ClassDef):  # methods do not see the names of the class body
+                yield from (name for each in inside if isinstance(each, FUNCTIONS) for name in outer_references([each]))
+                inside = [each for each in inside if not isinstance(each, FUNCTIONS)]
+            yield from (name for name in outer_references(inside) if name.id not in own)
+
+
+def read_names(nodes: Iterable[ast.AST]) -> set[str]:
+    nodes = list(nodes)
+    updated = (node.target for node in same_scope(nodes) if isinstance(node, ast.AugAssign))
+    names = {name.id for name in outer_references(nodes) if isinstance(name.ctx, ast.Load)}
+    return names | {target.id for target in updated if isinstance(target, ast.Name)}
+
+
+def changed_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names whose objects these statements change: `a[0] = 1`, `a.b = 1`, `a.append(1)`."""
+    names = set()
+    for node in same_scope(nodes):
+        if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
+            names.add(root_name(node))
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            names.add(root_name(node.value.func) if isinstance(node.value.func, ast.Attribute) else None)
+    return {name for name in names if name}
+
+
+def root_name(node: ast.expr) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def fresh_name(name: str, taken: set[str]) -> str:
+    """`name`, or the first free one of `name_2`, `name_3`... It is added to `taken`."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    taken.add(candidate)
+    return candidate
+
+
+def _parts(node: ast.AST) -> tuple[list[ast.AST], list[ast.AST]]:
+    """What a scope's node evaluates outside the scope, and what inside."""
+    if isinstance(node, ast.Lambda):
+        return [node.args], [node.body]
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        return [*node.decorator_list, node.args, *filter(None, [node.returns])], [*node.body]
+    if isinstance(node, ast.ClassDef):
+        return [*node.decorator_list, *node.bases, *node.keywords], [*node.body]
+    assert isinstance(node, COMPREHENSIONS)
+    first, *others = node.generators
+    results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+    return [first.iter], [first.target, *first.ifs, *others, *results]

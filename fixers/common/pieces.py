@@ -1,0 +1,85 @@
+"""A file cut into its top-level statements, each with its comments."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import cached_property
+
+from tl_lint.source import Site, SourceFile
+
+from .names import bound_names, changed_names, read_names, same_scope
+
+_FIRST_LINES = re.compile(r"#!|#.*?coding[:=]")
+_FILE_DIRECTIVE = re.compile(r"#\s*(?:ruff|flake8):\s*noqa")
+
+
+class Piece:
+    """`text` is the statement with the comments above it and after it."""
+
+    def __init__(self, source: SourceFile, node: ast.stmt, text: str) -> None:
+        self.source, self.node, self.text = source, node, text
+
+    @property
+    def site(self) -> Site:
+        return Site(self.source, self.node)
+
+    @cached_property
+    def binds(self) -> set[str]:
+        return bound_names([self.node])
+
+    @cached_property
+    def reads(self) -> set[str]:
+        return read_names([self.node])
+
+    @cached_property
+    def changes(self) -> set[str]:
+        """The names of objects that it fills or alters while the module loads."""
+        return changed_names([self.node])
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, (ast.Import, ast.ImportFrom))
+
+    @property
+    def is_main_guard(self) -> bool:
+        test = self.node.test if isinstance(self.node, ast.If) else None
+        return test is not None and any(
+            isinstance(node, ast.Constant) and node.value == "__main__" for node in same_scope([test])
+        )
+
+
+def pieces_of(source: SourceFile) -> list[Piece]:
+    lines, body = source.lines, source.tree.body
+    pieces, done = [], _preamble_length(source)
+    for at, node in enumerate(body):
+        first, last = _first_line(source, node), node.end_lineno or node.lineno
+        comments = "\n".join(line.strip() for line in lines[done : first - 1] if not _FILE_DIRECTIVE.match(line))
+        if done >= first or (at + 1 < len(body) and body[at + 1].lineno == last):  # statements joined by `;`
+            code = Site(source, node).text
+        else:
+            while last < len(lines) and lines[last][:1].isspace() and lines[last].lstrip().startswith("#"):
+                last += 1
+            code = "\n".join(lines[first - 1 : last])
+        pieces.append(Piece(source, node, f"{comments}\n{code}".lstrip("\n") + "\n"))
+        done = last
+    return pieces
+
+
+def preamble_of(source: SourceFile) -> str:
+    """The comments that open a file, such as its licence, without a shebang or a coding line."""
+    lines = source.lines[: _preamble_length(source)]
+    kept = (line for at, line in enumerate(lines) if not (at < 2 and _FIRST_LINES.match(line.lstrip())))
+    return "\n".join(line for line in kept if not _FILE_DIRECTIVE.match(line)).strip()
+
+
+def _preamble_length(source: SourceFile) -> int:
+    return _first_line(source, source.tree.body[0]) - 1 if source.tree.body else 0
+
+
+def _first_line(source: SourceFile, node: ast.stmt) -> int:
+    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+    line = decorators[0].lineno if decorators else node.lineno
+    while decorators and not source.lines[line - 1].lstrip().startswith("@"):
+        line -= 1
+    return line

@@ -1,0 +1,28 @@
+"""What a fixer gives back."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tl_lint.source import Site
+
+
+class Generated(NamedTuple):
+    """A file that is ready to be written, and what the user should know about it."""
+
+    path: Path
+    text: str
+    notes: tuple[str, ...] = ()
+
+
+class Refusal(Exception):
+    """The input cannot be converted faithfully. `flag` is the option that would help, such as `--set M=VALUE`."""
+
+    def __init__(self, reason: str, path: Path | None = None, line: int | None = None, flag: str | None = None):
+        super().__init__(reason)
+        self.reason, self.path, self.line, self.flag = reason, path, line, flag
+
+    @classmethod
+    def at(cls, site: Site, reason: str, flag: str | None = None) -> Refusal:
+        return cls(reason, site.source.path, site.line, flag)

@@ -1,0 +1,133 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.harness import document_of
+from tl_lint.fixers import Refusal
+from tl_lint.fixers.common.carry import Carrier
+from tl_lint.fixers.common.delivery import guard_overwrite
+from tl_lint.fixers.common.finish import finish
+from tl_lint.provenance import Provenance, read_provenance, stamp
+
+MADE = Provenance("merge", ("a.py",), ("--l0", "2"))
+
+
+def bundled(tmp_path, wanted, reserved=(), **files):
+    for name, text in files.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    document = document_of(tmp_path / "main.py")
+    carrier = Carrier(document)
+    carrier.need(document.source, [wanted])
+    bundle = carrier.bundle(reserved)
+    return "\n".join([*bundle.imports, *(each.text for each in bundle.definitions)])
+
+
+def result_of(text):
+    names = {}
+    exec(text, names)
+    return names["f"]()
+
+
+def test_importing_the_package_does_not_load_libcst():
+    code = "import sys; from tl_lint.fixers import Refusal; sys.exit('libcst' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_header_is_read_back_and_shows_edits():
+    text = stamp("x = 1\n", MADE)
+    assert read_provenance(text) == (*MADE, False, 1)
+    assert read_provenance(text.replace("x = 1", "x = 2")).edited
+    assert read_provenance("# Licence\n" + text)[3:] == (True, 2)
+    assert read_provenance("x = 1\n") is None
+
+
+@pytest.mark.parametrize("name", ['a"b.py', "a\nraise SystemExit\n.py", "coding=gbk.py", "算子\u2028.py", "\udcff.py"])
+def test_a_path_stays_text_in_the_header(name):
+    text = stamp("x = '算'\n", Provenance("sim", (name,)))
+    names = {}
+    exec(text.encode(), names)
+    assert names["x"] == "算"
+    assert read_provenance(text).sources == (name,)
+
+
+def test_the_closure_has_comments_changes_and_only_the_needed_imports(tmp_path):
+    main = (
+        "import os, math\n# Sizes\nA = {}  # filled below\nA['n'] = 4\nB = 1\n"
+        "def f():\n    return math.sqrt(A['n'])\nif __name__ == '__main__':\n    A = None\n"
+    )
+    text = bundled(tmp_path, "f", main=main)
+    assert result_of(text) == 2
+    assert "# Sizes\nA = {}  # filled below" in text
+    assert "os" not in text
+    assert "B" not in text
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "from op import g\nN = 1\ndef f():\n    return g() + N\n",
+        "from op import *\nN = 1\ndef f():\n    return g() + N\n",
+        "import op as m\nN = 1\ndef f():\n    g = m.g()\n    return g + N\n",
+        "N = 1\ndef f():\n    from op import g as h\n    return h() + N\n",
+        "from op import g\nimport os as m\ndef f():\n    return g() + len(f'{m.sep}')\n",
+        "from op import g\ndef f():\n    return g() + abs(-1)\n",
+    ],
+)
+def test_names_keep_their_meaning_in_one_file(tmp_path, main):
+    op = "import math as m\nN = 100\ndef abs(N):\n    return N\ndef g():\n    return abs(m.sqrt(N))\n"
+    text = bundled(tmp_path, "f", main=main, op=op)
+    assert "from op" not in text
+    assert "import op" not in text
+    assert result_of(text) == 11
+
+
+def test_a_reserved_name_is_left_free(tmp_path):
+    text = bundled(tmp_path, "f", ["n"], main="n = 1\ndef f():\n    global n\n    n += 1\n    return dict(n=n)\n")
+    assert result_of(text + "\nn = 7") == {"n": 2}
+
+
+def test_finish_passes_ruff_without_changing_copied_code(tmp_path):
+    (tmp_path / "ruff.toml").write_text("line-length = 140\n[lint]\nselect = ['E', 'F', 'I']\n")
+    path = tmp_path / "out.py"
+    path.write_text(finish("import sys\nimport os\ndef f():\n\tl = os.sep\n", MADE, path))
+    assert "    l = os.sep" in path.read_text()
+    assert "sys" not in path.read_text()
+    for command in (["check"], ["format", "--check"]):
+        assert subprocess.run([sys.executable, "-m", "ruff", *command, "--no-cache", path]).returncode == 0
+
+
+@pytest.mark.parametrize("body", ["print(missing)\n", "def f(:\n"])
+def test_finish_refuses_what_cannot_run(tmp_path, body):
+    with pytest.raises(Refusal, match="would not run"):
+        finish(body, MADE, tmp_path / "out.py")
+
+
+@pytest.mark.parametrize(
+    ("existing", "reason"),
+    [
+        (stamp("x = 1\n", MADE), None),
+        (stamp("x = 1\n", MADE).replace("\n", "\r\n"), None),
+        ("x = 1\n", "did not write it"),
+        (stamp("x = 1\n", MADE) + "y = 2\n", "was edited"),
+        (stamp("x = 1\n", Provenance("merge", ("b.py",))), "generated from b.py"),
+    ],
+)
+def test_only_an_unedited_output_of_the_same_input_is_replaced(tmp_path, existing, reason):
+    (tmp_path / "a.py").write_text("")
+    (path := tmp_path / "out.py").write_bytes(existing.encode())
+    document = document_of(tmp_path / "a.py")
+    guard_overwrite(document, path, "merge", force=True)
+    if reason:
+        with pytest.raises(Refusal, match=reason):
+            guard_overwrite(document, path, "merge")
+    else:
+        guard_overwrite(document, path, "merge")
+
+
+def test_not_even_force_replaces_an_input(tmp_path):
+    (tmp_path / "a.py").write_text("")
+    Path(tmp_path, "link.py").symlink_to("a.py")
+    with pytest.raises(Refusal, match="is an input"):
+        guard_overwrite(document_of(tmp_path / "a.py"), tmp_path / "link.py", "merge", force=True)
