@@ -31,19 +31,25 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "tl-lint")
 
 
+def package_folders() -> list[str]:
+    """One when installed from a wheel, and three in a checkout."""
+    packages = filter(None, map(find_spec, ("tl_lint", "tl_lint.rules", "tl_lint.fixers")))
+    top, *others = (folder for package in packages for folder in package.submodule_search_locations or ())
+    return [top, *(folder for folder in others if os.path.dirname(folder) != top)]
+
+
 @cache
 def _program_stamp() -> str:
     """Changes with the version, and with any edit to an editable install."""
     stamps = [VERSION, sys.version]
-    packages = filter(None, map(find_spec, ("tl_lint", "tl_lint.rules", "tl_lint.fixers")))
-    pending = [folder for package in packages for folder in package.submodule_search_locations or ()]
+    pending = package_folders()
     while pending:
         for entry in os.scandir(pending.pop()):
             if not entry.is_dir():
                 stamps.append(f"{entry.path} {entry.stat().st_size} {entry.stat().st_mtime_ns}")
             elif entry.name != "__pycache__":
                 pending.append(entry.path)
-    return digest("\n".join(sorted(set(stamps))))
+    return digest("\n".join(sorted(stamps)))
 
 
 @cache

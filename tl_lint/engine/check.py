@@ -80,11 +80,11 @@ def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding
                 error = raised
                 if not has_subjects:
                     broken_models[rule.subjects] = error
-        failed.setdefault(_describe(error), []).append(rule.code)
+        failed.setdefault(describe_fault(error), []).append(rule.code)
     return findings, [f"rule {', '.join(codes)} {fault}" for fault, codes in failed.items()]
 
 
-def _describe(error: Exception) -> str:
+def describe_fault(error: Exception) -> str:
     if os.environ.get("TL_LINT_TRACEBACK"):
         import traceback
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.util import source_hash
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +10,8 @@ from tl_lint.workspace import Document, Workspace
 
 
 def digest(text: str) -> str:
-    from hashlib import blake2b
-
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+    """The hash by which Python itself validates bytecode. It needs no OpenSSL, but differs between Python versions."""
+    return source_hash(text.encode(errors="surrogatepass")).hex()
 
 
 class Dependencies(NamedTuple):

@@ -7,13 +7,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 from textwrap import dedent
 from typing import Any
 from urllib.parse import quote
 
 from tl_lint.engine.baseline import line_text
-from tl_lint.engine.dependencies import digest
 from tl_lint.findings import Finding, Fix, Severity
 from tl_lint.output.reference import rule_markdown
 from tl_lint.rule import Rule
@@ -40,7 +40,7 @@ def sarif(
     for finding in findings:
         key = (_artifact(finding.path, root)["uri"], finding.code, line_text(finding, source_of(finding.path)))
         seen[key] += 1
-        fingerprints = {"tlLintSourceText/v1": f"{digest(json.dumps(key))}:{seen[key]}"}
+        fingerprints = {"tlLintSourceText/v1": f"{sha256(json.dumps(key).encode()).hexdigest()[:32]}:{seen[key]}"}
         results.append(_result(finding, indexes[finding.code], root) | {"partialFingerprints": fingerprints})
     notifications = [
         {
