@@ -1,0 +1,19 @@
+"""What the dtype rules' reports share."""
+
+from __future__ import annotations
+
+from tl_lint.facts.dtypes import canonical
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report
+
+
+def with_dtype_arguments(kernel: Kernel, report: Report, *dtypes: str | None) -> Report:
+    """Names the factory arguments that hold these dtypes, and points at the call. Sizes would only be noise."""
+    known = kernel.specialisation.known_arguments
+    names = [name for name, value in known.items() if (dtype := canonical(value)) and dtype in dtypes]
+    if not names:
+        return report
+    call = kernel.specialisation.call_site
+    related = ((call, f"{kernel.name} is specialised here"),) if call else ()
+    message = f"{report.message} Found{kernel.describe_arguments(*names)}."
+    return report._replace(message=message, related=(*report.related, *related))
