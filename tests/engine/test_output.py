@@ -61,10 +61,13 @@ def test_colour_follows_the_environment(project, monkeypatch):
     assert "\x1b" not in project.run("check", "--output-format", "full").output
 
 
-def test_github(project):
-    project.write("a.py", HEADER + "style\n")
+def test_github(project, monkeypatch):
+    project.write(".git/HEAD", "")
+    project.write("x/a.py", HEADER + "style\n")
+    monkeypatch.chdir("x")
     assert project.run("check", "--output-format", "github", "--select", "ALL").output == (
-        "::notice file=a.py,line=2,endLine=2,col=1,endColumn=6,title=TL103 style-word::a.py:2:1: TL103 found style\n"
+        "::notice file=x/a.py,line=2,endLine=2,col=1,endColumn=6,title=TL103 style-word"
+        "::x/a.py:2:1: TL103 found style\n"
     )
 
 

@@ -96,9 +96,7 @@ def _check_stdin(checker: Run, options: Namespace) -> int:
     if options.paths not in ([], ["-"]):
         raise UsageError("stdin cannot be checked together with other paths")
     data = sys.stdin.buffer.read()
-    is_cpp = re.match(
-        rb'(?:\xef\xbb\xbf)?(?:\s+|//[^\n]*\n|/\*(?s:.*?)\*/){0,50}#(?:include\s*[<"]|pragma )', data[:4096]
-    )
+    is_cpp = re.match(rb'(?:\xef\xbb\xbf)?\s*(?://|/\*|#include\s*[<"]|#pragma )', data)
     path = options.stdin_filename or absolute(STDIN_STEM + (".cpp" if is_cpp else ".py"))
     source = source_from_bytes(path, data)
     is_excluded = options.force_exclude and Discovery(checker.configurations).is_excluded(path)

@@ -6,6 +6,7 @@ import errno
 import os
 import re
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from tl_lint.engine.errors import UsageError
@@ -39,8 +40,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def _copy_attributes(old: os.stat_result, path: Path) -> None:
-    if hasattr(os, "geteuid") and os.geteuid() == 0:  # root in a container must not take over the user's files
-        os.chown(path, old.st_uid, old.st_gid)
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # only root can give a file away, and in a container it must
+            os.chown(path, old.st_uid, old.st_gid)
     path.chmod(stat.S_IMODE(old.st_mode))
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from tl_lint.findings import Finding, Fix, Severity
-from tl_lint.output.text import display_path, printable
+from tl_lint.output.text import display_path, printable, repository_root
 
 _GITHUB_COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.ADVICE: "notice"}
 
@@ -48,12 +49,13 @@ def json_array(findings: Sequence[Finding]) -> str:
 
 
 def github(findings: Sequence[Finding]) -> str:
-    return "".join(map(_annotation, findings))
+    root = repository_root()
+    return "".join(_annotation(finding, root) for finding in findings)
 
 
-def _annotation(finding: Finding) -> str:
+def _annotation(finding: Finding, root: Path) -> str:
     span = finding.span
-    properties = {"file": display_path(finding.path), "line": span.line, "endLine": span.end_line}
+    properties = {"file": display_path(finding.path, root), "line": span.line, "endLine": span.end_line}
     if span.line == span.end_line:  # GitHub refuses columns on an annotation of several lines
         properties |= {"col": span.column, "endColumn": span.end_column}
     properties["title"] = f"{finding.code} {finding.name}"

@@ -16,6 +16,7 @@ from urllib.parse import quote
 from tl_lint.engine.baseline import line_text
 from tl_lint.findings import Finding, Fix, Severity
 from tl_lint.output.reference import rule_markdown
+from tl_lint.output.text import repository_root
 from tl_lint.rule import Rule
 from tl_lint.rules import all_rules
 from tl_lint.source import SourceFile, Span
@@ -31,7 +32,7 @@ _ROOT_ID = "%SRCROOT%"
 def sarif(
     findings: Sequence[Finding], faults: Mapping[Path, Sequence[str]], source_of: Callable[[Path], SourceFile]
 ) -> str:
-    root = _repository_root()
+    root = repository_root()
     reported = {finding.code for finding in findings}
     rules = [rule for rule in all_rules() if rule.code in reported]
     indexes = {rule.code: index for index, rule in enumerate(rules)}
@@ -58,11 +59,6 @@ def sarif(
         "results": results,
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
-
-
-def _repository_root() -> Path:
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")), here)
 
 
 def _descriptor(rule: Rule[Any]) -> Json:

@@ -16,11 +16,17 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() or char in "\xa0\u3000" else ascii(char)[1:-1] for char in text)
 
 
-def display_path(path: Path) -> str:
-    """Relative to the working folder for a path inside it, and absolute otherwise. Not yet `printable`."""
+def display_path(path: Path, start: Path | None = None) -> str:
+    """Relative to `start` or the working folder if it is inside, and otherwise absolute. Not yet `printable`."""
     if path.stem == STDIN_STEM:
         return STDIN_STEM
-    return path.as_posix().removeprefix(os.getcwd().replace(os.sep, "/").rstrip("/") + "/")
+    return path.as_posix().removeprefix(str(start or os.getcwd()).replace(os.sep, "/").rstrip("/") + "/")
+
+
+def repository_root() -> Path:
+    """Of the Git repository around the working folder, or else that folder."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")), here)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
