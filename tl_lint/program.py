@@ -26,9 +26,9 @@ Result = TypeVar("Result")
 class Program:
     """`module` is the file run as a script. `machine` holds the trace: activations, library calls and tensors."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, machine: Machine | None = None) -> None:
         self.document, self.source, self.settings = document, document.source, document.settings
-        self.machine = machine = Machine(document)
+        self.machine = machine = machine or Machine(document)
         self.module = entries.run_script(machine, self.source)
         self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]
         entries.run_generically(machine, self.module)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import ast
+import symtable
+import sys
 import warnings
+from contextlib import suppress
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -42,6 +45,10 @@ class SourceFile:
     def tree(self) -> ast.Module:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # invalid escapes in the checked code are not our output
+            if sys.version_info < (3, 11) and len(self.text) > 100_000:
+                # There a very deep tree crashes `ast.parse`; this raises RecursionError first.
+                with suppress(SyntaxError):
+                    symtable.symtable(self.text, "<source>", "exec")
             return ast.parse(self.text, str(self.path))
 
     def column(self, line: int, byte_offset: int) -> int:

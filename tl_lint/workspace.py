@@ -43,7 +43,7 @@ class Workspace:
         return (path.stat().st_size if text is None else len(text)) > MAX_FILE_BYTES
 
     def entries(self, folder: Path) -> list[str]:
-        unsaved = {path.name for path in self.overlay if path.parent == folder}
+        unsaved = {path.relative_to(folder).parts[0] for path in self.overlay if folder in path.parents}
         try:
             return sorted(unsaved.union(os.listdir(folder)))
         except OSError:

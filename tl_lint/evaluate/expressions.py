@@ -93,6 +93,8 @@ def _binary(machine: Machine, node: ast.BinOp, scope: Scope) -> object:
 
 def _unary(machine: Machine, node: ast.UnaryOp, scope: Scope) -> object:
     operand = evaluate(machine, node.operand, scope)
+    if machine.builder and type(node.op) is ast.Not:
+        machine.builder.note_test(node, operand, scope)
     machine.node = node
     return operand if isinstance(node.op, ast.UAdd) else operators.unary(machine, SPELLING[type(node.op)], operand)
 
@@ -114,6 +116,8 @@ def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
         known = truth(value)
         if known is None:
             undecided.append(value)
+            if machine.builder and operand is not node.values[-1]:
+                machine.builder.note_test(node, value, scope)
         elif known == (op == "or"):
             if not undecided or isinstance(value, bool):
                 return value
@@ -126,8 +130,6 @@ def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
         undecided.append(value)
     if not scope.on_device and not all(isinstance(each, Unknown) for each in undecided):
         return machine.join_all(undecided) if len(undecided) > 1 else undecided[0]
-    if scope.on_device and machine.builder and len(undecided) > 1:
-        machine.builder.note_run_time_boolean(machine.site, undecided)
     return _connected(machine, op, undecided, scope)
 
 
@@ -141,8 +143,12 @@ def _comparison(machine: Machine, node: ast.Compare, scope: Scope) -> object:
             answer = operators.identical(machine, left, right)
         elif isinstance(op, (ast.In, ast.NotIn)):
             answer = operators.contains(machine, right, left)
+            if machine.builder and isinstance(right, (tuple, list, range)):
+                machine.builder.note_test(node, left, scope)
         else:
             answer = binary(machine, SPELLING[type(op)], left, right)
+            if machine.builder and operand is not node.comparators[-1]:
+                machine.builder.note_test(node, answer, scope)
         if isinstance(op, (ast.IsNot, ast.NotIn)):
             answer = operators.unary(machine, "not", answer)
         if answer is False:
@@ -158,6 +164,8 @@ def _conditional(machine: Machine, node: ast.IfExp, scope: Scope) -> object:
     known = truth(test)
     if known is not None:
         return evaluate(machine, node.body if known else node.orelse, scope)
+    if machine.builder:
+        machine.builder.note_test(node, test, scope)
     arms = [machine.perhaps(evaluate, machine, arm, scope) for arm in (node.body, node.orelse)]
     machine.node = node
     if scope.on_device and not isinstance(test, Unknown):

@@ -62,6 +62,8 @@ def run_if(machine: Machine, node: ast.If, scope: Scope) -> Flow | None:
     activation = machine.activation
     activation.decisions.append(Decision(Site(activation.source, node), test, taken))
     if taken is None:
+        if machine.builder:
+            machine.builder.note_test(node, test, scope)
         return either(machine, (node.body, node.orelse), scope)
     return machine.execute(node.body if taken else node.orelse, scope)
 

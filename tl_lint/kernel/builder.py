@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from tl_lint.evaluate.operators import index_of, index_operation
@@ -13,8 +13,8 @@ from tl_lint.kernel import intrinsics, tracer
 from tl_lint.kernel.arithmetic import INDEX_OPERATORS
 from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, regions_in
 from tl_lint.kernel.model import Branch, Call, Context, Kernel, Note, Op, Statement
-from tl_lint.source import Site
-from tl_lint.symbolic import Index, Kind, variable
+from tl_lint.source import Positioned, Site
+from tl_lint.symbolic import Expr, Index, Kind, variable
 
 if TYPE_CHECKING:
     import ast
@@ -107,8 +107,10 @@ class Builder:
     def note(self, kind: str, site: Site, value: object = None) -> None:
         self.kernel.notes.append(Note(kind, site, self.context, value))
 
-    def note_run_time_boolean(self, site: Site, operands: Sequence[object]) -> None:
-        self.note("boolean", site, tuple(operands))
+    def note_test(self, node: Positioned, value: object, scope: Scope) -> None:
+        """`node` needs the truth of `value`, which Python cannot know if the kernel computes it."""
+        if isinstance(value, (Expr, Calculation, Region)) and self.is_live:
+            self.note("test" if scope.on_device else "python test", Site(self.machine.activation.source, node), value)
 
     def note_undefined(self, site: Site) -> None:
         self.note("undefined", site)

@@ -169,8 +169,9 @@ class Binding(NamedTuple):
 class Note(NamedTuple):
     """A construct that the parser rejects or mistreats.
 
-    `kind` is "boolean" (`and`/`or` on run-time values), "undefined" (a name), "discarded" (an operation that a plain
-    function does not return), "iterable" (a `for` over something else than a DSL loop) or "statement" (any other).
+    `kind` is "test" (the truth of a symbolic value is needed), "python test" (the same in a plain function),
+    "undefined" (a name), "discarded" (an operation that a plain function does not return), "iterable" (a `for` over
+    something else than a DSL loop) or "statement" (any other).
     """
 
     kind: str

@@ -100,6 +100,9 @@ def _extreme(name: str) -> Handler:
         if "key" in keywords or is_known(tuple(values)):
             order = _sorted(machine, values, (), {"key": keywords.get("key"), "reverse": name == "max"})
             return order[0] if isinstance(order, list) else order
+        if machine.builder and len(values) > 1:
+            for value in values:
+                machine.builder.note_test(machine.node, value, machine.scope)
         result = values[0]
         for value in values[1:]:
             if isinstance(result, (int, Expr)) and isinstance(value, (int, Expr)):

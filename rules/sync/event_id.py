@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.flags import flags
+from tl_lint.facts.pipes import CROSS_FLAG_IDS, EVENT_IDS
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Example, Report, Rule
+from tl_lint.subjects import kernels
+from tl_lint.symbolic import bounds
+
+from .._examples import in_kernel
+
+
+def _example(event: int) -> Example:
+    body = f"""
+        tile = T.alloc_ub((32, 128), "float32")
+        with T.Scope("V"):
+            T.copy(X[vid * 32, 0], tile)
+            T.set_flag("mte2", "mte3", {event})
+            T.wait_flag("mte2", "mte3", {event})
+            T.copy(tile, Y[vid * 32, 0])
+    """
+    return in_kernel(body, options='out_idx=[-1], target="pto"')
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    reported: set[object] = set()
+    for flag in sorted(kernel.analysis(flags).values(), key=lambda each: not each.is_set):
+        legal = CROSS_FLAG_IDS if flag.is_cross else EVENT_IDS
+        low, high = bounds(flag.id or 0)
+        illegal = [] if low in legal and high in legal else sorted(flag.ids_reached().difference(legal))
+        keys = {(flag.pipes, value) for value in illegal}
+        if keys <= reported:  # a set stands for its waits
+            continue
+        reported |= keys
+        is_dropped = kernel.target == "pto" and not flag.is_cross
+        outcome = (
+            "The pto back end drops such a flag, so nothing is ordered"
+            if is_dropped
+            else "The hardware has no such flag"
+        )
+        noun, hint = ("Cross-core flag", "") if flag.is_cross else ("Event", ": each pair of pipes has its own eight")
+        yield Report(
+            flag.op.site_of(flag.id_parameter),
+            f"{noun} id {illegal[0]} is outside 0 to {legal[-1]}. {outcome}. Use a free id in that range{hint}.",
+            severity=None if is_dropped else Severity.WARNING,
+        )
+
+
+RULE = Rule(
+    code="TL611",
+    name="event-id",
+    severity=Severity.ERROR,
+    summary="An event id is outside 0 to 7, or a cross-core flag id outside 0 to 15.",
+    reason="""
+        Ids are followed through macros and loop arithmetic. It is an error for `target="pto"`. For `ascendc`, and for
+        cross-core flags, the effect on a device has not been verified, and it is a warning.
+    """,
+    evidence="""
+        In 0.1.4, `set_flag_pipeline` and `wait_flag_pipeline` (`src/tl_templates/pto/common.h`) do nothing unless
+        `pipeID >= 0 && pipeID <= 7`.
+    """,
+    bad=_example(10),
+    good=_example(2),
+    subjects=kernels,
+    check=check,
+)

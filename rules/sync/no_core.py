@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+from tl_lint.facts.hardware import Core
+from tl_lint.facts.operations import OpKind
+from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
+from tl_lint.findings import Safety, Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._support import add_pass_config, mixed
+
+_BODY = """
+    T.copy(A[0, 0], a)
+    T.copy(B, b)
+    T.gemm_v0(a, b, acc, init=True)
+    T.copy(acc, workspace[0, 0])
+    T.copy(workspace[vid * 32, 0], act)
+    T.copy(act, Y[vid * 32, 0])
+"""
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    if kernel.options.is_on(AUTO_CV_COMBINE) is not False:
+        return
+    loose = [op for op in kernel.ops if op.core and not op.context.section and op.kind is not OpKind.LOAD]
+    if not loose:
+        return
+    uses_both = len({op.core for op in kernel.ops if op.core}) == len(Core)
+    core = loose[0].core or Core.VECTOR
+    yield Report(
+        loose[0].site,
+        f"This {core.value} operation is in no T.Scope, so it is emitted for both kinds of core. "
+        f'Put it in T.Scope("{core.value[0]}"), or turn on TL_ASCEND_AUTO_CV_COMBINE.',
+        None if kernel.sections else add_pass_config(kernel, AUTO_CV_COMBINE),
+        severity=None if uses_both else Severity.ADVICE,
+    )
+
+
+RULE = Rule(
+    code="TL603",
+    name="no-core",
+    severity=Severity.WARNING,
+    summary="An operation is in no `T.Scope`, and `TL_ASCEND_AUTO_CV_COMBINE` is off.",
+    reason="""
+        With neither, the body is emitted unguarded, for the Cube core and the Vector cores alike. What a core does with
+        the other's instruction has not been verified on a device. Kernels that use one kind of core are reported as
+        advice, since upstream's own tests hold many of them.
+    """,
+    bad=mixed(_BODY, AUTO_SYNC),
+    good=mixed(_BODY, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
+    subjects=kernels,
+    check=check,
+    fix=Safety.UNSAFE,
+)

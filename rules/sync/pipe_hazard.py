@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.happens_before import Hazard, ordering
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._support import manual
+
+
+def _message(hazard: Hazard) -> str:
+    earlier, later = hazard
+    action = "overwrites" if later.writes else "reads"
+    pending = "writing" if earlier.writes else "reading"
+    trip = " on an earlier trip" if hazard.crosses_trips else ""
+    pair = f'"{earlier.pipe}", "{later.pipe}", id'
+    return (
+        f"Pipe {later.pipe} {action} `{later.region.buffer.name}` while pipe {earlier.pipe} may still be {pending} it "
+        f"(line {earlier.op.site.line}{trip}). Put T.set_flag({pair}) and T.wait_flag({pair}) between them, or turn on "
+        "TL_ASCEND_AUTO_SYNC."
+    )
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for hazard in kernel.analysis(ordering).hazards:
+        yield Report(hazard.later.op.site, _message(hazard), related=((hazard.earlier.op.site, "the earlier access"),))
+
+
+RULE = Rule(
+    code="TL613",
+    name="pipe-hazard",
+    severity=Severity.WARNING,
+    summary="Two pipes of one core use the same data with no sync between them.",
+    reason="""
+        Without `TL_ASCEND_AUTO_SYNC`, loads, computation and stores run side by side, and only flags and barriers order
+        them. The first block is replayed with its real flag ids and buffer slots, around loop back edges too, counting
+        the sync that `gemm_v0` does itself. A flag that cannot be resolved counts as sync, and kernels with a staged
+        `T.Pipelined` loop are skipped. It is a warning because later C++ compilers add some sync of their own.
+    """,
+    bad=manual("""
+        tile = T.alloc_ub((32, 128), "float32")
+        with T.Scope("V"):
+            T.copy(X[vid * 32, 0], tile)
+            T.tile.exp(tile, tile)
+            T.barrier_all()
+            T.copy(tile, Y[vid * 32, 0])
+    """),
+    good=manual("""
+        tile = T.alloc_ub((32, 128), "float32")
+        with T.Scope("V"):
+            T.copy(X[vid * 32, 0], tile)
+            T.set_flag("mte2", "v", 0)
+            T.wait_flag("mte2", "v", 0)
+            T.tile.exp(tile, tile)
+            T.barrier_all()
+            T.copy(tile, Y[vid * 32, 0])
+    """),
+    subjects=kernels,
+    check=check,
+)

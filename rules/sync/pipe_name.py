@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+from tl_lint.facts.operations import OpKind
+from tl_lint.facts.pipes import PIPES
+from tl_lint.findings import Safety, Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._support import manual, replace_string
+
+_BODY = """
+    tile = T.alloc_ub((32, 128), "float32")
+    with T.Scope("V"):
+        T.copy(X[vid * 32, 0], tile)
+        T.set_flag("mte2", "{name}", 0)
+        T.wait_flag("mte2", "{name}", 0)
+        T.copy(tile, Y[vid * 32, 0])
+"""
+_SYNC = (OpKind.SET_FLAG, OpKind.WAIT_FLAG, OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG, OpKind.BARRIER)
+_ALSO_VALID = {"pipe_barrier": ("all",), "set_cross_flag": ("all",), "wait_cross_flag": ("", "all")}
+_MEANT = {"vec": "v", "vector": "v", "cube": "m", "mma": "m", "scalar": "s", "fixpipe": "fix", "fixp": "fix"}
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for op in kernel.ops_of(*_SYNC):
+        for parameter in ("src", "dst", "pipe"):
+            name = op.arguments.get(parameter)
+            if not isinstance(name, str) or name.lower() in PIPES or name.lower() in _ALSO_VALID.get(op.name, ()):
+                continue
+            bare = name.lower().removeprefix("pipe_").replace("_", "").strip()
+            meant = bare if bare in PIPES else _MEANT.get(bare)
+            remedy = f'Write "{meant}"' if meant else f"Use one of {', '.join(PIPES)}"
+            site = op.site_of(parameter)
+            fix = replace_string(site, meant, Safety.SAFE) if meant else None
+            yield Report(site, f"{name!r} is not a pipe, so the generated code does not build. {remedy}.", fix)
+
+
+RULE = Rule(
+    code="TL610",
+    name="pipe-name",
+    severity=Severity.ERROR,
+    summary="A flag or barrier names a pipe that does not exist.",
+    reason="""
+        The pipes are `mte2` (loads), `mte3` (UB stores), `mte1` (L1 to L0), `m` (products), `fix` (L0C stores), `v`
+        (vector operations) and `s` (scalar code), in either case.
+    """,
+    evidence="0.1.4 pastes the name into the generated source unchecked, as `PIPE_<NAME>`, and the C++ build fails.",
+    bad=manual(_BODY.format(name="PIPE_MTE3")),
+    good=manual(_BODY.format(name="mte3")),
+    subjects=kernels,
+    check=check,
+    fix=Safety.SAFE,
+)

@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.handoffs import handoffs, has_automatic_sync, may_signal
+from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
+from tl_lint.findings import Safety, Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._support import add_pass_config, mixed
+
+_BODY = """
+    T.copy(A[0, 0], a)
+    T.copy(B, b)
+    T.gemm_v0(a, b, acc, init=True)
+    T.copy(acc, workspace[0, 0])
+    T.copy(workspace[vid * 32, 0], act)
+    T.copy(act, Y[vid * 32, 0])
+"""
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    if not kernel.complete or has_automatic_sync(kernel) is not False:
+        return
+    for handoff in kernel.analysis(handoffs):
+        if may_signal(kernel, handoff.writer, handoff.reader):
+            continue
+        fix = None
+        remedy = (
+            f'Call T.set_cross_flag("{(handoff.store.pipe or "").upper()}", id) after the store '
+            "and T.wait_cross_flag(id) before this load"
+        )
+        if not kernel.sections:
+            missing = [key for key in (AUTO_CV_COMBINE, AUTO_CV_SYNC) if not kernel.options.is_on(key)]
+            fix = add_pass_config(kernel, missing[0]) if handoff.is_named_workspace and len(missing) == 1 else None
+            remedy = "Turn on both TL_ASCEND_AUTO_CV_COMBINE and TL_ASCEND_AUTO_CV_SYNC"
+            remedy += "" if handoff.is_named_workspace else ", and put `workspace` in the tensor's name"
+        yield Report(
+            handoff.load.site,
+            f"The {handoff.reader.value} core reads `{handoff.tensor.name}` without waiting for the "
+            f"{handoff.writer.value} core, which writes it at line {handoff.store.site.line}. {remedy}.",
+            fix,
+            related=((handoff.store.site, "the store"),),
+        )
+
+
+RULE = Rule(
+    code="TL606",
+    name="unsynchronised-handoff",
+    severity=Severity.WARNING,
+    summary="One core reads a GM tensor that the other writes, and no flag passes between them.",
+    reason="""
+        The Cube and Vector cores run at the same time. `TL_ASCEND_AUTO_SYNC` and `T.barrier_all` order the pipes of one
+        core only, so the reader may see the tensor before it is written.
+    """,
+    bad=mixed(_BODY, AUTO_SYNC, AUTO_CV_COMBINE),
+    good=mixed(_BODY, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
+    subjects=kernels,
+    check=check,
+    fix=Safety.UNSAFE,
+)

@@ -1,0 +1,101 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tl_lint.analysis.cores import BOTH
+from tl_lint.analysis.flags import Flag, flags
+from tl_lint.analysis.handoffs import has_automatic_sync
+from tl_lint.analysis.happens_before import ordering
+from tl_lint.facts.pipes import CUBE_VECTOR_MODE, EVENT_IDS, PIPES
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._support import manual
+
+_BODY = """
+    tile = T.alloc_ub((32, 128), "float32")
+    with T.Scope("V"):
+        T.copy(X[vid * 32, 0], tile)
+        T.set_flag("mte2", "mte3", 0)
+        T.wait_flag("mte2", "mte3", {event})
+        T.copy(tile, Y[vid * 32, 0])
+"""
+
+
+def _reaches(setter: Flag, wait: Flag) -> bool:
+    if setter.cores is None or wait.cores is None:
+        return True
+    if wait.is_cross and setter.op.arguments["mode"] == CUBE_VECTOR_MODE:
+        return bool(setter.cores - wait.cores) or (bool(setter.cores) and wait.cores == BOTH)
+    return bool(setter.cores & wait.cores) or (wait.is_cross and not isinstance(setter.op.arguments["mode"], int))
+
+
+def _unset_id(wait: Flag, setters: set[Flag]) -> tuple[int, bool] | None:
+    """An id that no set can answer, and whether one with that id exists but is out of the wait's reach."""
+    for value in sorted(wait.ids_reached()):
+        matching = [setter for setter in setters if setter.may_take(value)]
+        if (wait.is_cross or value in EVENT_IDS) and not any(_reaches(setter, wait) for setter in matching):
+            return value, bool(matching)
+    return None
+
+
+def _spelling(wait: Flag, value: int) -> str:
+    if wait.is_cross:
+        return f"T.set_cross_flag(pipe, {value})"
+    source, target = wait.pipes or ("?", "?")
+    return f'T.set_flag("{source}", "{target}", {value})'
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    every = kernel.analysis(flags)
+    is_resolved = all(flag.pipes is not None and set(flag.pipes) <= set(PIPES) for flag in every.values())
+    if not every or not kernel.complete or not is_resolved:
+        return
+    setters: dict[object, dict[object, Flag]] = defaultdict(dict)
+    for flag in every.values():
+        if flag.is_set:
+            setters[flag.pipes][flag.id, flag.cores, flag.op.arguments.get("mode") == CUBE_VECTOR_MODE] = flag
+    reported = set()
+    for wait in every.values():
+        # Automatic cross-core sync numbers its own flags from 0, and may answer a written wait.
+        if wait.is_set or wait.cores == frozenset() or (wait.is_cross and has_automatic_sync(kernel) is not False):
+            continue
+        if unset := _unset_id(wait, set(setters[wait.pipes].values())):
+            value, is_misplaced = unset
+            where = "the other core" if wait.is_cross else "this core"
+            problem = (
+                f"no {_spelling(wait, value)} runs on {where}"
+                if is_misplaced
+                else f"the kernel has no {_spelling(wait, value)}"
+            )
+            reported.add(wait.op)
+            yield Report(
+                wait.op.site, f"This wait never ends: {problem}. Add one there, or correct the pipes or the id."
+            )
+    for op, value in kernel.analysis(ordering).stuck:
+        if op not in reported and value in EVENT_IDS:
+            yield kernel.report(
+                op.site,
+                f"This wait never ends{{arguments}}: it is reached with no {_spelling(every[op], value)} outstanding. "
+                "Set the flag once before the first wait, and once more for each later one.",
+            )
+
+
+RULE = Rule(
+    code="TL612",
+    name="wait-never-set",
+    severity=Severity.WARNING,
+    summary="A wait has no set to answer it.",
+    reason="""
+        A wait pairs with one earlier set of the same pipes and id on the same core; a cross-core wait, with a set on
+        the other core. With none, the kernel hangs until the device times out. Ids are followed through macros and
+        loop arithmetic, so a double buffer whose flags are not primed before its loop is found too. Under
+        `TL_ASCEND_AUTO_CV_COMBINE`, a flag stays with the core of the operation before it, and one that precedes every
+        operation is dropped.
+    """,
+    bad=manual(_BODY.format(event=1)),
+    good=manual(_BODY.format(event=0)),
+    subjects=kernels,
+    check=check,
+)

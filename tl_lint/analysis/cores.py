@@ -1,0 +1,58 @@
+"""Which cores execute each operation. Source: `src/transform/ascend_combinecv.cc` and `src/ir.cc`."""
+
+from __future__ import annotations
+
+from tl_lint.facts.hardware import Core, Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.facts.pass_configs import AUTO_CV_COMBINE
+from tl_lint.kernel.model import Kernel, Op
+
+Cores = frozenset[Core]
+
+BOTH: Cores = frozenset(Core)
+ONLY: dict[Core, Cores] = {core: frozenset({core}) for core in Core}
+
+
+def cores_running(kernel: Kernel, op: Op) -> Cores | None:
+    """Empty for an operation that the compiler drops; None if unknown."""
+    return kernel.analysis(_placements)[op.order]
+
+
+def in_parallel_loop(op: Op) -> bool:
+    return any(loop.kind == "Parallel" for loop in op.context.loops)
+
+
+def _placements(kernel: Kernel) -> list[Cores | None]:
+    combined = kernel.options.is_on(AUTO_CV_COMBINE)
+    halves = _halves(kernel) if combined else [BOTH] * len(kernel.ops)
+    placements: list[Cores | None] = []
+    for op, half in zip(kernel.ops, halves, strict=True):
+        section = op.context.section
+        if section:
+            placements.append(ONLY[section.core] & half if section.core and half is not None else None)
+        else:
+            placements.append(None if combined is None else half)
+    return placements
+
+
+def _halves(kernel: Kernel) -> list[Cores | None]:
+    """The pass copies the body for each core. A flag or barrier stays with the operation before it."""
+    current: Cores | None = frozenset()
+    halves: list[Cores | None] = []
+    for op in kernel.ops:
+        if op.kind is OpKind.LOAD or op.name == "printf":
+            halves.append(BOTH)
+        elif op.kind is OpKind.STORE and not in_parallel_loop(op):
+            memory = op.writes[0].buffer.memory
+            halves.append(None if memory is None else ONLY[Core.VECTOR if memory is Memory.UB else Core.CUBE])
+        elif op.core:
+            # A `T.Parallel` loop moves the switch only if it is vectorised.
+            settled = op.kind is not OpKind.STORE or current == ONLY[op.core]
+            current = ONLY[op.core] if settled else None
+            halves.append(ONLY[op.core])
+        elif op.reads or op.writes or op.kind in (OpKind.UNKNOWN, OpKind.OTHER):
+            current = None
+            halves.append(None)
+        else:
+            halves.append(current)
+    return halves

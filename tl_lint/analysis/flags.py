@@ -1,0 +1,91 @@
+"""The flags that a kernel sets and awaits, with the ids that they can take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from tl_lint.analysis.cores import Cores, cores_running
+from tl_lint.evaluate.operators import index_of
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.model import Kernel, Loop, Op
+from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+
+_VALUES_A_VARIABLE = 18  # past every legal id
+_ASSIGNMENTS = 400
+
+
+class Flag(NamedTuple):
+    """A set or a wait. `pipes` is (src, dst) inside a core and () across cores; None is unknown."""
+
+    op: Op
+    pipes: tuple[str, ...] | None
+    id: Index | None
+    cores: Cores | None
+
+    @property
+    def is_set(self) -> bool:
+        return self.op.kind in (OpKind.SET_FLAG, OpKind.SET_CROSS_FLAG)
+
+    @property
+    def is_cross(self) -> bool:
+        return self.op.kind in (OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG)
+
+    @property
+    def id_parameter(self) -> str:
+        return "flag" if self.is_cross else "eventId"
+
+    def may_take(self, value: int) -> bool:
+        low, high = (value, value) if self.id is None else bounds(self.id)
+        return low <= value <= high
+
+    def ids_reached(self) -> set[int]:
+        """Ids that it takes on some trip. There may be more."""
+        if not isinstance(self.id, Expr):
+            return set() if self.id is None else {int(self.id)}
+        values = (substitute(self.id, trip) for trip in _trips(self.op, self.id))
+        return {int(value) for value in values if isinstance(value, int)}
+
+
+def flags(kernel: Kernel) -> dict[Op, Flag]:
+    found = {}
+    for op in kernel.ops_of(OpKind.SET_FLAG, OpKind.WAIT_FLAG):
+        names = [op.arguments.get("src"), op.arguments.get("dst")]
+        pipes = tuple(name.lower() for name in names if isinstance(name, str))
+        event = index_of(op.arguments.get("eventId"))
+        found[op] = Flag(op, pipes if len(pipes) == 2 else None, event, cores_running(kernel, op))
+    for op in kernel.ops_of(OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG):
+        found[op] = Flag(op, (), index_of(op.arguments.get("flag")), cores_running(kernel, op))
+    return found
+
+
+def _trips(op: Op, subject: Expr) -> Iterator[dict[Var, Index]]:
+    """Values of the subject's variables for which no guard on them is in doubt."""
+    if subject.involves(Kind.DATA, Kind.ARGUMENT, Kind.SIZE, Kind.SCALAR):
+        return
+    guards = [guard for guard in op.context.guards if guard.variables & subject.variables]
+    wanted = subject.variables.union(*map(variables_of, guards))
+    ordered = sorted((var for var in wanted if var.kind in (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)), key=hash)
+    for trip in islice(_assignments(ordered, {}), _ASSIGNMENTS):
+        outcomes = [substitute(guard, trip) for guard in guards]
+        if all(isinstance(outcome, int) and outcome for outcome in outcomes):
+            yield trip
+
+
+def _assignments(variables: list[Var], given: dict[Var, Index]) -> Iterator[dict[Var, Index]]:
+    if not variables:
+        yield given
+        return
+    for value in _first_values(variables[0], given):
+        yield from _assignments(variables[1:], {**given, variables[0]: value})
+
+
+def _first_values(var: Var, given: dict[Var, Index]) -> range:
+    if isinstance(var.origin, Loop):
+        axis = var.origin.variables.index(var)
+        start, extent = substitute(var.origin.starts[axis], given), substitute(var.origin.extents[axis], given)
+        if not isinstance(start, int):
+            return range(0)
+        return range(start, start + min(extent if isinstance(extent, int) else 1, _VALUES_A_VARIABLE))
+    return range(int(min(var.high + 1, _VALUES_A_VARIABLE)))

@@ -1,0 +1,52 @@
+"""The elements that a region covers on one trip, and whether two such footprints certainly share one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import prod
+from typing import NamedTuple
+
+from tl_lint.facts.hardware import Memory
+from tl_lint.kernel.buffers import Buffer, Form, Region
+from tl_lint.kernel.model import Loop
+from tl_lint.symbolic import Expr, Index, Var, bounds, substitute
+
+
+class Footprint(NamedTuple):
+    """`ranges` holds (start, stop) for each dimension. It is None for an unknown part, and () for the whole buffer."""
+
+    buffer: Buffer
+    ranges: tuple[tuple[int, int], ...] | None
+
+    def overlaps(self, other: Footprint) -> bool:
+        if self.ranges == () or other.ranges == ():
+            return True
+        if self.ranges is None or other.ranges is None or self.buffer is not other.buffer:
+            return False
+        return all(a[0] < b[1] and b[0] < a[1] for a, b in zip(self.ranges, other.ranges, strict=True))
+
+
+def footprint(region: Region, values: Mapping[Var, Index]) -> Footprint:
+    buffer = region.buffer
+    if region.form is Form.WHOLE:
+        return Footprint(buffer, ())
+    if region.extents is None or buffer.shape is None or len(region.starts) != len(buffer.shape):
+        return Footprint(buffer, None)
+    ranges = []
+    for start, extent in zip(region.starts, region.extents, strict=True):
+        first, size = substitute(start, values), substitute(extent, values)
+        if not isinstance(size, int) or (isinstance(first, Expr) and not _is_swept(first)):
+            return Footprint(buffer, None)
+        low, high = bounds(first)
+        ranges.append((int(low), int(high) + size))
+    shape = buffer.static_shape
+    is_whole = shape and buffer.memory is not Memory.GM and ranges == [(0, extent) for extent in shape] and prod(shape)
+    return Footprint(buffer, () if is_whole else tuple(ranges))
+
+
+def _is_swept(index: Expr) -> bool:
+    """Whether it is one loop variable, plus a constant, whose loop covers a fixed range at once."""
+    offset = index - index.constant
+    var = offset.var if isinstance(offset, Expr) else None
+    loop = var and var.origin
+    return isinstance(loop, Loop) and all(isinstance(each, int) for each in (*loop.starts, *loop.extents))

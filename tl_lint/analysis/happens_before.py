@@ -1,0 +1,235 @@
+"""Orders the pipes of one core with vector clocks, and finds the accesses that nothing orders.
+
+The scalar pipe issues every instruction, so what it has done or waited for precedes all later work. Whatever the replay
+cannot resolve counts as the strongest sync that it could be.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from itertools import islice
+from typing import NamedTuple
+
+from tl_lint.analysis.cores import cores_running, in_parallel_loop
+from tl_lint.analysis.flags import Flag, flags
+from tl_lint.analysis.footprints import Footprint, footprint
+from tl_lint.analysis.schedule import Doubt, Replay, Values
+from tl_lint.facts import pipes as facts
+from tl_lint.facts.hardware import Core, Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.facts.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
+from tl_lint.kernel.buffers import Buffer, Form, Region
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.symbolic import substitute
+
+_STEPS_AN_OPERATION = 12  # how far the replay goes, for each operation that the kernel holds
+_LEAST_STEPS = 400
+_ACCESSES_KEPT = 12  # for each buffer and pipe
+
+_PIPE = {name: number for number, name in enumerate(facts.PIPES)}
+_SCALAR = _PIPE["s"]
+
+Clock = list[int]
+Pair = tuple[int, int]
+
+
+class Access(NamedTuple):
+    op: Op
+    region: Region
+    pipe: str
+    writes: bool
+    footprint: Footprint
+    time: int
+    doubts: tuple[int, ...]
+
+
+class Hazard(NamedTuple):
+    earlier: Access
+    later: Access
+
+    @property
+    def crosses_trips(self) -> bool:
+        return self.earlier.op.order >= self.later.op.order
+
+
+class Ordering(NamedTuple):
+    hazards: list[Hazard]
+    stuck: list[tuple[Op, int]]  # waits, with their ids, that are reached when no set is outstanding
+
+
+def ordering(kernel: Kernel) -> Ordering:
+    """Hazards are looked for only where the compiler is known to add no sync of its own."""
+    found = Ordering([], [])
+    is_manual = kernel.options.is_on(AUTO_SYNC) is False and kernel.options.is_on(AUTO_SYNC_VS) is False
+    # A staged pipeline reorders its body and multiplies its buffers.
+    is_staged = any(loop.num_stages != 0 for loop in kernel.loops)
+    if not kernel.complete or is_staged or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
+        return found
+    for core in Core:
+        if any(op.core is core for op in kernel.ops):
+            _CoreState(kernel, core, found, is_manual).run()
+    return found
+
+
+class _CoreState:
+    def __init__(self, kernel: Kernel, core: Core, found: Ordering, tracks_data: bool) -> None:
+        self.kernel, self.core, self.found, self.tracks_data = kernel, core, found, tracks_data
+        self.flags = kernel.analysis(flags)
+        self.time = 0
+        self.clocks: list[Clock] = [[0] * len(_PIPE) for _ in _PIPE]  # for each pipe, how far it has seen the others
+        self.outstanding: dict[tuple[Pair, int], deque[Clock]] = defaultdict(deque)
+        self.unresolved: set[Pair] = set()
+        self.signalled: Clock = [0] * len(_PIPE)  # what the other core has been told is done
+        self.doubts: tuple[int, ...] = ()
+        self.counts_at_doubt: list[dict[tuple[Pair, int], int]] = []
+        self.history: dict[Buffer, dict[int, deque[Access]]] = defaultdict(dict)
+        self.reported: set[tuple[Op, Buffer]] = set()
+        self.stored_tensors = {each.buffer for op in kernel.ops for each in op.writes if op.core is core}
+
+    def run(self) -> None:
+        steps = max(_LEAST_STEPS, _STEPS_AN_OPERATION * len(self.kernel.ops))
+        for step in islice(Replay(self.kernel, self.core), steps):
+            if isinstance(step, Doubt):
+                self._open_doubt(step.number) if step.opens else self._close_doubt()
+            elif flag := self.flags.get(step.op):
+                self._cross_flag(flag) if flag.is_cross else self._flag(flag, step.values)
+            elif self.tracks_data:
+                self._operation(step.op, step.values)
+
+    def _counts(self) -> dict[tuple[Pair, int], int]:
+        return {key: len(clocks) for key, clocks in self.outstanding.items() if clocks}
+
+    def _open_doubt(self, number: int) -> None:
+        self.doubts += (number,)
+        self.counts_at_doubt.append(self._counts())
+
+    def _close_doubt(self) -> None:
+        """If the code may be skipped and its flags do not balance, later waits pair up in an unknown way."""
+        self.doubts = self.doubts[:-1]
+        changed = self.counts_at_doubt.pop().items() ^ self._counts().items()
+        self.unresolved.update(pair for (pair, _), _ in changed)
+
+    def _learn(self, pipe: int, clock: Clock) -> None:
+        for waiting in range(len(_PIPE)) if pipe == _SCALAR else (pipe,):
+            self.clocks[waiting] = list(map(max, self.clocks[waiting], clock))
+
+    def _sync(self, pairs: tuple[tuple[str, str], ...]) -> None:
+        for source, target in pairs:
+            self._learn(_PIPE[target], self.clocks[_PIPE[source]])
+
+    def _barrier(self) -> None:
+        self.clocks = [[self.time] * len(_PIPE) for _ in _PIPE]
+        self.history.clear()
+
+    def _flag(self, flag: Flag, values: Values) -> None:
+        if flag.pipes is None or not all(name in _PIPE for name in flag.pipes):
+            self.unresolved.update((source, target) for source in _PIPE.values() for target in _PIPE.values())
+            self._barrier()
+            return
+        source, target = pair = _PIPE[flag.pipes[0]], _PIPE[flag.pipes[1]]
+        event = None if flag.id is None or flag.cores is None else substitute(flag.id, values)
+        if not isinstance(event, int):
+            self.unresolved.add(pair)
+        elif flag.is_set:
+            self.outstanding[pair, event].append(self.clocks[source].copy())
+        elif self.outstanding[pair, event]:
+            self._learn(target, self.outstanding[pair, event].popleft())
+        elif pair not in self.unresolved:
+            self.unresolved.add(pair)
+            if not self.doubts:
+                self.found.stuck.append((flag.op, event))
+        if not flag.is_set and pair in self.unresolved:
+            self._learn(target, self.clocks[source])
+
+    def _cross_flag(self, flag: Flag) -> None:
+        """The other core may set its flag only after it has seen ours."""
+        name = flag.op.arguments.get("pipe")
+        pipe = _PIPE.get(name.lower()) if isinstance(name, str) else None
+        if not flag.is_set:
+            self._learn(_SCALAR, self.signalled)
+        else:
+            done = [self.time] * len(_PIPE) if pipe is None else self.clocks[pipe]
+            self.signalled = list(map(max, self.signalled, done))
+
+    def _operation(self, op: Op, values: Values) -> None:
+        if op.name == "pipe_barrier":
+            name = op.arguments.get("pipe")
+            if not isinstance(name, str) or name.lower() not in _PIPE:
+                self._barrier()
+        elif op.pipe is None or cores_running(self.kernel, op) is None:
+            if op.name != "reinterpretcast":
+                self._barrier()
+        elif op.core not in (None, self.core):
+            return
+        elif op.name == "gemm_v0":
+            self._sync(facts.GEMM_SYNC_BEFORE_LOAD)
+            self._touch(op, [each for each in op.reads if each not in op.writes], [], "mte1", values)
+            self._sync(facts.GEMM_SYNC_BEFORE_PRODUCT)
+            self._touch(op, [], op.writes, "m", values)
+            self._sync(facts.GEMM_SYNC_AFTER)
+        elif op.kind is OpKind.STORE and in_parallel_loop(op):
+            self._parallel_store(op, values)
+        else:
+            self._plain(op, op.pipe, values)
+
+    def _parallel_store(self, op: Op, values: Values) -> None:
+        if any(region.buffer.memory is Memory.GM for region in (*op.reads, *op.writes)):
+            self._barrier()  # a copy or a scalar loop, on pipes that the model does not know
+        else:
+            self._touch(op, op.reads, op.writes, "v", values)
+
+    def _plain(self, op: Op, pipe: str, values: Values) -> None:
+        if op.kind is OpKind.TILE and any(_is_element(value) for value in op.arguments.values()):
+            self._barrier()  # the code generator puts one before it reads a scalar operand
+        if pipe == "mte2" and op.core is Core.VECTOR and _may_be_padded(op, values):
+            self._sync(facts.PADDING_SYNC)
+        elements = [region for region in op.reads if region.form is Form.ELEMENT] if pipe != "s" else []
+        if elements:
+            self._touch(op, elements, [], "s", values)
+        self._touch(op, [region for region in op.reads if region not in elements], op.writes, pipe, values)
+
+    def _touch(self, op: Op, reads: list[Region], writes: list[Region], pipe_name: str, values: Values) -> None:
+        pipe = _PIPE[pipe_name]
+        self.time += 1
+        seen = self.clocks[pipe]
+        seen[pipe] = self.time
+        for regions, is_write in ((reads, False), (writes, True)):
+            for region in regions:
+                memory = region.buffer.memory
+                if memory is Memory.VAR or (memory is Memory.GM and region.buffer not in self.stored_tensors):
+                    continue
+                access = Access(op, region, pipe_name, is_write, footprint(region, values), self.time, self.doubts)
+                by_pipe = self.history[region.buffer.storage]
+                for other_pipe, accesses in by_pipe.items():
+                    if other_pipe != pipe and accesses[-1].time > seen[other_pipe]:
+                        self._compare(access, accesses, seen[other_pipe])
+                if pipe != _SCALAR:
+                    by_pipe.setdefault(pipe, deque(maxlen=_ACCESSES_KEPT)).append(access)
+
+    def _compare(self, access: Access, earlier: deque[Access], seen: int) -> None:
+        key = (access.op, access.region.buffer.storage)
+        for other in reversed(earlier):
+            if other.time <= seen or key in self.reported:
+                return
+            shared = min(len(other.doubts), len(access.doubts))
+            on_one_path = other.doubts[:shared] == access.doubts[:shared]
+            if (other.writes or access.writes) and on_one_path and other.footprint.overlaps(access.footprint):
+                self.reported.add(key)
+                self.found.hazards.append(Hazard(other, access))
+
+
+def _is_element(value: object) -> bool:
+    return isinstance(value, Region) and value.form is Form.ELEMENT
+
+
+def _may_be_padded(copy: Op, values: Values) -> bool:
+    """Whether the tile is known to reach past the tensor, or to be filled only in part."""
+    source, target = copy.region("src"), copy.region("dst")
+    if not source or not target or source.extents is None or source.buffer.shape is None:
+        return True
+    for start, extent, size in zip(source.starts, source.extents, source.buffer.shape, strict=False):
+        room = substitute(size - start - extent, values)
+        if isinstance(room, int) and room < 0:
+            return True
+    columns = target.buffer.shape and target.buffer.shape[-1]
+    return source.size != target.size or (target.extents or (None,))[-1] != columns
