@@ -1,5 +1,33 @@
 """A static analyser for TileLang kernels on Huawei Ascend NPUs and the host code around them."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from tl_lint.version import VERSION as __version__
 
-__all__ = ["__version__"]
+__all__ = [
+    "CheckError",
+    "Finding",
+    "Severity",
+    "Span",
+    "__version__",
+    "assert_kernel_clean",
+    "check_kernel",
+    "check_source",
+]
+
+if TYPE_CHECKING:
+    from tl_lint.api import CheckError, assert_kernel_clean, check_kernel, check_source
+    from tl_lint.findings import Finding, Severity
+    from tl_lint.source import Span
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads the API on first use, so that commands and plugins do not pay for it."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = {"Finding": "findings", "Severity": "findings", "Span": "source"}.get(name, "api")
+        return getattr(import_module(f"{__name__}.{home}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

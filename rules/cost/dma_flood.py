@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+from tl_lint.cost.hotspots import dma_flood
+from tl_lint.cost.kernels import workload_of
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    if flood := dma_flood(kernel.analysis(workload_of), kernel.settings):
+        message = f"{flood.describe('{arguments}')}."
+        yield kernel.report(flood.worst.place, message, related=flood.others, weight=flood.weight)
+
+
+_RECORDS = 'X: T.Tensor((4096, 64, 8), "float32"), Y: T.Tensor((64, 4096, 8), "float32")'
+
+RULE = Rule(
+    code="TL202",
+    name="dma-flood",
+    severity=Severity.WARNING,
+    summary="A launch makes a flood of short DMA transfers",
+    reason="""
+        Each transfer has a fixed cost that a few bytes cannot repay, and more cores only share that cost out. One
+        `T.copy` can gather many rows at a constant stride, so records should travel in groups.
+
+        A kernel is reported, at its most frequent copy, when one launch makes more than `dma-threshold` (100,000)
+        transfers of at most 256 bytes. A block's one-off short copies beside long ones are not counted.
+    """,
+    bad=in_kernel(
+        """
+        record = T.alloc_ub((8,), "float32")
+        for r in T.serial(4096):
+            T.copy(X[r, cid * 2 + vid, 0], record)
+            T.copy(record, Y[cid * 2 + vid, r, 0])
+        """,
+        parameters=_RECORDS,
+        launch="32",
+    ),
+    good=in_kernel(
+        """
+        records = T.alloc_ub((4096, 8), "float32")
+        T.copy(X[:, cid * 2 + vid, :], records)
+        T.copy(records, Y[cid * 2 + vid, :, :])
+        """,
+        parameters=_RECORDS,
+        launch="32",
+    ),
+    subjects=kernels,
+    check=check,
+)

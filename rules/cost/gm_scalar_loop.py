@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from tl_lint.cost.hotspots import scalar_loops
+from tl_lint.cost.kernels import workload_of
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.source import Span
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for loop in scalar_loops(kernel.analysis(workload_of)):
+        place = loop.accesses[0].place
+        if loop.passes(kernel.settings.gm_scalar_threshold) or loop.grows:
+            message = loop.describe("{arguments}")
+        elif loop.is_many and place.span in kernel.analysis(_growing_loops):
+            message = loop.describe("{arguments}, and more as the tensor grows")
+        else:
+            continue
+        yield kernel.report(place, f"{message}.", weight=loop.weight)
+
+
+def _growing_loops(kernel: Kernel) -> set[Span]:
+    """A test's small sizes should not hide a loop that real sizes would make slow."""
+    generic = kernel.trace_unspecialised()
+    loops = scalar_loops(generic.analysis(workload_of)) if generic else ()
+    return {access.place.span for loop in loops if loop.grows for access in loop.accesses}
+
+
+RULE = Rule(
+    code="TL201",
+    name="gm-scalar-loop",
+    severity=Severity.WARNING,
+    summary="A loop reads or writes GM one element at a time",
+    reason="""
+        Outside a vectorised `T.Parallel`, `X[i, j]` is one access by the scalar unit, which waits for GM each time.
+        Over a whole tensor that is orders of magnitude slower than a DMA transfer, and large cases time out.
+
+        The count covers one launch: trip counts, conditions, both Vector cores and every block. A loop is reported
+        when its count passes `gm-scalar-threshold` (4,096), or when it walks over data and its count grows with the
+        tensor. These are left alone: accesses outside loops, a task's look-ups of indexes and lengths, loops on UB,
+        and `T.copy(X[i, j], tile)`, which moves a whole tile.
+    """,
+    bad=in_kernel("""
+        row = T.alloc_ub((128,), "float32")
+        for r in T.serial(32):
+            for c in T.serial(128):
+                row[c] = X[vid * 32 + r, c]
+            T.copy(row, Y[vid * 32 + r, 0])
+    """),
+    good=in_kernel("""
+        row = T.alloc_ub((128,), "float32")
+        for r in T.serial(32):
+            T.copy(X[vid * 32 + r, 0], row)
+            T.copy(row, Y[vid * 32 + r, 0])
+    """),
+    subjects=kernels,
+    check=check,
+)

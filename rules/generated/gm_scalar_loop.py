@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from tl_lint.cost.hotspots import scalar_loops
+from tl_lint.findings import Severity
+from tl_lint.generated import generated_kernels
+from tl_lint.generated.model import GeneratedKernel, Use
+from tl_lint.rule import Report, Rule
+
+from ._examples import in_source
+
+
+def check(kernel: GeneratedKernel) -> Iterator[Report]:
+    if kernel.damage:
+        return
+    for loop in scalar_loops(kernel.workload):
+        if loop.passes(kernel.settings.gm_scalar_threshold) or loop.grows:
+            first = loop.accesses[0]
+            use = Use(first.tensor, "store" if first.is_store else "read", first.context)
+            yield kernel.placed(Report(first.place, f"{loop.describe()}.", weight=loop.weight), use)
+
+
+RULE = Rule(
+    code="TL801",
+    name="generated-gm-scalar-loop",
+    severity=Severity.WARNING,
+    summary="Generated code reads or writes GM one element at a time in a loop",
+    reason="""
+        The scalar unit waits for GM at every element, where one DMA transfer would move the whole tile. On `ascendc`
+        such an access is `GetValue` or `SetValue` on a `GlobalTensor`; on `pto` it is a pointer dereference. The same
+        methods on a UB tile are harmless, and are not counted.
+
+        The count covers the whole launch: trip counts, conditions, both Vector cores and every block. A loop is
+        reported as by TL201: when its count passes `gm-scalar-threshold`, or grows with a run-time size.
+    """,
+    bad=in_source("""
+        auto row = ascend_ub.GetWithOffset<float>(2048, 0);
+        for (int32_t c = 0; c < 2048; ++c) {
+          row.SetValue(c, X.GetValue(((cid * 4096) + (vid * 2048)) + c));
+        }
+    """),
+    good=in_source("""
+        auto row = ascend_ub.GetWithOffset<float>(2048, 0);
+        tl::ascend::copy_gm_to_ub<float, 2048>(row[0], X[((cid * 4096) + (vid * 2048))], 65536, 1, 2048, 0.0f);
+    """),
+    subjects=generated_kernels,
+    check=check,
+)

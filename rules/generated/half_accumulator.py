@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from tl_lint.facts.dtypes import HALF_FLOATS
+from tl_lint.facts.hardware import Memory
+from tl_lint.findings import Severity
+from tl_lint.generated import generated_kernels
+from tl_lint.generated.model import GeneratedKernel, Use
+from tl_lint.rule import Report, Rule
+
+from ._examples import in_source
+
+
+def check(kernel: GeneratedKernel) -> Iterator[Report]:
+    for buffer in kernel.buffers:
+        if buffer.memory is Memory.L0C and buffer.dtype in HALF_FLOATS:
+            message = (
+                f"The L0C accumulator `{buffer.name}` is {buffer.dtype}, and the Cube core accumulates floats only in "
+                "float32. Allocate it as float32; the copy to GM converts it."
+            )
+            yield kernel.placed(Report(buffer.place, message), Use(buffer.name, "allocation"))
+
+
+RULE = Rule(
+    code="TL804",
+    name="generated-half-accumulator",
+    severity=Severity.ERROR,
+    summary="Generated code accumulates a matrix product in a 16-bit float",
+    reason="""
+        TileLang lowers a float16 or bfloat16 L0C buffer without complaint, and the failure comes later, from the C++
+        build. This holds on A2 and A3 as well as on A5.
+    """,
+    evidence="""
+        With tilelang-ascend 0.1.4 the `pto` source fails a `static_assert` in pto-isa's `TMatmul.hpp`. For `ascendc`,
+        Catlass has no store from such an L0C (`gemm/tile/copy_l0c_to_gm.hpp`).
+    """,
+    bad=in_source("auto acc = ascend_l0c.GetWithOffset<half>(16384, 0);"),
+    good=in_source("auto acc = ascend_l0c.GetWithOffset<float>(16384, 0);"),
+    subjects=generated_kernels,
+    check=check,
+)

@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.generated import generated_kernels
+from tl_lint.generated.model import GeneratedKernel, Use
+from tl_lint.rule import Report, Rule
+
+from ._examples import in_source
+
+
+def check(kernel: GeneratedKernel) -> Iterator[Report]:
+    for fallback in kernel.fallbacks:
+        use = Use(fallback.buffer, fallback.operation or "store", fallback.context)
+        yield kernel.placed(Report(fallback.place, f"{fallback.message}."), use)
+
+
+RULE = Rule(
+    code="TL805",
+    name="generated-scalar-fallback",
+    severity=Severity.WARNING,
+    summary="Generated code works on a tile element by element",
+    reason="""
+        The compiler falls back to the scalar unit without a message. This rule finds the loops that result: 32 or
+        more iterations of arithmetic on consecutive UB elements, which is what a `T.Parallel` loop becomes when it
+        cannot be vectorised. Loops that rearrange, gather or scan have no vector form, and are left alone.
+
+        It also knows the scalar loops inside the helper templates of tilelang-ascend 0.1.4, which do not show in the
+        source: `transpose` (on `ascendc`, all but 16x16 tiles of a 16-bit dtype; on `pto` for A2 and A3, unaligned
+        tiles), reductions with `clear=False` on `ascendc`, and `createvecindex` in a loop on `pto`.
+    """,
+    bad=in_source("""
+        auto x = ascend_ub.GetWithOffset<float>(4096, 0);
+        for (int32_t i = 0; i < 4096; ++i) {
+          x.SetValue(i, (1.000000e+00f - x.GetValue(i)));
+        }
+    """),
+    good=in_source("""
+        auto x = ascend_ub.GetWithOffset<float>(4096, 0);
+        AscendC::Muls(x[0], x[0], -1.000000e+00f, 4096);
+        AscendC::Adds(x[0], x[0], 1.000000e+00f, 4096);
+    """),
+    subjects=generated_kernels,
+    check=check,
+)

@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.generated import generated_kernels
+from tl_lint.generated.model import GeneratedKernel, Use
+from tl_lint.rule import Report, Rule
+
+from ._examples import in_source
+
+
+def check(kernel: GeneratedKernel) -> Iterator[Report]:
+    if kernel.damage:
+        remedy = "Check that it builds" if kernel.origin else "Save the whole of `get_kernel_source()`, unedited"
+        message = f"The generated source {kernel.damage.detail}. Its cost was not checked. {remedy}."
+        yield kernel.placed(Report(kernel.damage.place, message), Use(None, "allocation"))
+
+
+RULE = Rule(
+    code="TL806",
+    name="generated-source-unreadable",
+    severity=Severity.WARNING,
+    summary="Generated source is cut short or is not valid C++",
+    reason="""
+        Counts need the whole kernel and its launch. A file that has lost either, as happens when it is copied from a
+        log, is reported so that it does not pass for clean. The other rules still see the buffers that could be read.
+    """,
+    bad=in_source("for (int32_t i = 0; i < 4096; ++i ..."),
+    good=in_source("for (int32_t i = 0; i < 4096; ++i) {}"),
+    subjects=generated_kernels,
+    check=check,
+)

@@ -1,0 +1,121 @@
+"""One form for the audit of a Python specialisation and of a generated kernel."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tl_lint.analysis.sizes import buffer_sizes
+from tl_lint.analysis.usage import memory_usage
+from tl_lint.cost.hotspots import dma_flood, scalar_loops
+from tl_lint.cost.kernels import workload_of
+from tl_lint.cost.summary import Cost, summarise
+from tl_lint.cost.workload import Workload
+from tl_lint.facts.hardware import ON_CHIP, Memory, capacity
+from tl_lint.generated import generated_kernels
+from tl_lint.generated.model import GeneratedKernel
+from tl_lint.kernel.model import Dialect, Kernel
+from tl_lint.settings import Settings
+from tl_lint.source import Site
+from tl_lint.subjects import ascend_kernels
+from tl_lint.symbolic import Index
+from tl_lint.workspace import Document
+
+
+class TensorRow(NamedTuple):
+    name: str
+    shape: tuple[Index, ...] | None
+    dtype: str | None
+
+
+class BufferRow(NamedTuple):
+    name: str
+    memory: Memory | None
+    shape: tuple[Index, ...] | None
+    dtype: str | None
+    size: int | None  # bytes on one core, pipeline copies included
+    offset: int | None = None
+
+
+class Fill(NamedTuple):
+    """How full one memory is."""
+
+    needed: int
+    capacity: int
+    is_complete: bool  # otherwise more may be needed
+
+
+class Audit(NamedTuple):
+    path: Path
+    line: int
+    name: str
+    dialect: str
+    target: str | None
+    platform: str | None
+    arguments: dict[str, Any]
+    called_at: Site | None
+    tensors: list[TensorRow]
+    on_chip: list[BufferRow]
+    usage: dict[Memory, Fill]  # empty for a dialect whose compiler is not modelled
+    cost: Cost | None
+    faults: list[str]  # the reasons that the cost fails the gate
+
+
+def audits_of(document: Document) -> list[Audit]:
+    if document.is_python:
+        return [_of_python(kernel) for kernel in ascend_kernels(document)]
+    return [_of_generated(kernel) for kernel in generated_kernels(document)]
+
+
+def _of_python(kernel: Kernel) -> Audit:
+    is_modelled = kernel.dialect is Dialect.FORK
+    sizes = {buffer: size.data_bytes for buffer, size in kernel.analysis(buffer_sizes).items()}
+    usage = kernel.analysis(memory_usage) if is_modelled else {}
+    workload = kernel.analysis(workload_of) if is_modelled else None
+    return Audit(
+        path=kernel.site.source.path,
+        line=kernel.site.line,
+        name=kernel.name,
+        dialect=kernel.dialect.value,
+        target=kernel.target if is_modelled else None,
+        platform=kernel.platform if is_modelled else None,
+        arguments=kernel.specialisation.known_arguments,
+        called_at=kernel.specialisation.call_site,
+        tensors=[TensorRow(tensor.name, tensor.shape, tensor.dtype) for tensor in kernel.tensors],
+        on_chip=[BufferRow(each.name, each.memory, each.shape, each.dtype, sizes.get(each)) for each in kernel.on_chip],
+        usage={memory: Fill(each.needed, each.capacity, each.is_complete) for memory, each in usage.items()},
+        cost=summarise(workload) if workload else None,
+        faults=_faults(workload, kernel.settings) if workload else [],
+    )
+
+
+def _of_generated(kernel: GeneratedKernel) -> Audit:
+    ends = {memory: [each.end or 0 for each in kernel.buffers if each.memory is memory] for memory in ON_CHIP}
+    return Audit(
+        path=kernel.place.source.path,
+        line=kernel.place.span.line,
+        name=kernel.name,
+        dialect="generated",
+        target=kernel.target,
+        platform=kernel.platform,
+        arguments={},
+        called_at=None,
+        tensors=[TensorRow(tensor.name, None, tensor.dtype) for tensor in kernel.tensors],
+        on_chip=[
+            BufferRow(each.name, each.memory, each.extents, each.dtype, each.size, each.offset) for each in kernel.buffers
+        ],
+        usage={
+            memory: Fill(max(ends[memory], default=0), capacity(memory, kernel.platform), kernel.is_laid_out(memory))
+            for memory in ON_CHIP
+        },
+        cost=summarise(kernel.workload),
+        faults=[] if kernel.damage else _faults(kernel.workload, kernel.settings),
+    )
+
+
+def _faults(workload: Workload, settings: Settings) -> list[str]:
+    loops = [loop for loop in scalar_loops(workload) if loop.passes(settings.gm_scalar_threshold) or loop.grows]
+    faults = [f"element-wise GM access at line {loop.accesses[0].place.span.line}" for loop in loops]
+    if flood := dma_flood(workload, settings):
+        faults.append(f"{flood.number} short DMA transfers, the most at line {flood.worst.place.span.line}")
+    return list(dict.fromkeys(faults))

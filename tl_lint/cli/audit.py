@@ -1,0 +1,67 @@
+"""Show each kernel's buffers, on-chip memory and cost, for every specialisation and for generated C++."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tl_lint.audit.blocks import cost_block
+from tl_lint.audit.data import as_data
+from tl_lint.audit.record import Audit, audits_of
+from tl_lint.cli.common import add_settings_arguments, complain, configurations_from, discover, note, open_document
+from tl_lint.engine.errors import UsageError
+from tl_lint.output.text import display_path
+from tl_lint.workspace import Workspace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="Python files, generated C++ files, or folders")
+    parser.add_argument(
+        "--output-format",
+        choices=("full", "json", "blocks"),
+        default="full",
+        help="tables (default), JSON, or the [REORDER-COST-AUDIT] and [HOST-METADATA-AUDIT] blocks",
+    )
+    parser.add_argument("--kernel", metavar="NAME", help="show only the kernels of this name")
+    add_settings_arguments(parser)
+
+
+def run(options: Namespace) -> int:
+    configurations, workspace = configurations_from(options), Workspace()
+    audits: dict[object, Audit] = {}  # a kernel is found from its own file, and again from a file that compiles it
+    failed = False
+    for path in discover(options.paths, configurations):
+        try:
+            document = open_document(path, configurations, workspace)
+            for audit in audits_of(document):
+                audits.setdefault(_identity(audit), audit)
+        except UsageError as error:
+            complain(str(error))
+            failed = True
+        except Exception as error:
+            complain(f"{display_path(path)}: the audit failed with {error!r}. This is a bug in tl-lint")
+            failed = True
+    shown = [audit for audit in audits.values() if options.kernel in (None, audit.name)]
+    if audits and not shown:
+        names = ", ".join(dict.fromkeys(audit.name for audit in audits.values()))
+        raise UsageError(f"no kernel is named `{options.kernel}`; there are: {names}")
+    sys.stdout.write(_rendered(shown, options.output_format))
+    if not shown and not failed:
+        note("No Ascend kernel was found.")
+    return 2 if failed else 0
+
+
+def _identity(audit: Audit) -> tuple[Path, int, str]:
+    return audit.path, audit.line, json.dumps(as_data(audit))
+
+
+def _rendered(audits: list[Audit], output_format: str) -> str:
+    if output_format == "json":
+        return json.dumps([as_data(audit) for audit in audits], indent=2) + "\n"
+    if output_format == "blocks":
+        return "\n".join(map(cost_block, audits))
+    from tl_lint.audit.table import render_tables
+
+    return render_tables(audits)

@@ -1,0 +1,154 @@
+"""Whether a `T.Parallel` loop becomes vector instructions.
+
+Source: `src/transform/ascend_lower_parallel_to_vector.cc` of tilelang-ascend 0.1.4, which sees each loop after TVM's
+simplifier. Where the simplifier's rewriting would decide, the verdict is unknown.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tl_lint.facts.hardware import Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Calculation, Form, Region, regions_in
+from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement
+from tl_lint.source import Site
+from tl_lint.symbolic import Expr, Kind, Var, variables_of
+
+_BINARY = frozenset({"+", "-", "*", "/", "min", "max", "&", "|", "<<", ">>"})
+_UNARY = frozenset({"exp", "log", "sqrt", "rsqrt", "abs", "fabs", "~", "invert", "bitwise_not"})
+_COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+_NEVER_VECTORISED = _COMPARISONS | {"//", "%", "^", "tanh", "sigmoid", "exp2", "log2", "floor", "ceil", "round", "pow"}
+
+
+class Verdict(NamedTuple):
+    vectorised: bool | None
+    site: Site | None = None  # the statement that keeps it scalar
+    cause: str = ""
+    remedy: str = ""
+
+
+class _Scalar(Exception):
+    def __init__(self, cause: str, remedy: str) -> None:
+        self.cause, self.remedy = cause, remedy
+
+
+class _Undecided(Exception):
+    pass
+
+
+def parallel_verdicts(kernel: Kernel) -> dict[Loop, Verdict]:
+    """For each innermost `T.Parallel` loop."""
+    return {
+        loop: _verdict(kernel, loop)
+        for loop in kernel.loops
+        if loop.kind == "Parallel" and loop.variables and not any(isinstance(each, Loop) for each in loop.body)
+    }
+
+
+def _verdict(kernel: Kernel, loop: Loop) -> Verdict:
+    extents = [extent for extent in loop.extents if isinstance(extent, Expr)]
+    if any(extent.involves(Kind.SIZE, Kind.SCALAR, Kind.DATA) for extent in extents):
+        return Verdict(
+            False, loop.site, "its extent is not a constant", "Loop over the whole tile, and copy out the valid part"
+        )
+    undecided = len(loop.variables) > 2 or any(each.involves(Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID) for each in extents)
+    for statement in loop.body:
+        try:
+            _check_statement(statement, loop.variables[-1])
+        except _Scalar as obstacle:
+            site = statement.site if isinstance(statement, (Op, Branch)) else loop.site
+            return Verdict(False, site, obstacle.cause, obstacle.remedy)
+        except (_Undecided, RecursionError):
+            undecided = True
+    return Verdict(None if undecided or not kernel.complete else True)
+
+
+def _check_statement(statement: Statement, lane: Var) -> None:
+    if isinstance(statement, Branch) and lane in statement.condition.variables:
+        raise _Scalar("its body has an `if`", "Build a mask with `T.tile.compare`, and apply it with `T.tile.select`")
+    if isinstance(statement, Branch) and statement.condition.involves(Kind.DATA, Kind.SIZE, Kind.SCALAR):
+        raise _Scalar(
+            "its body has an `if`", "Move the `if` out of the loop, or use `T.tile.compare` and `T.tile.select`"
+        )
+    if not isinstance(statement, Op):
+        raise _Undecided
+    if statement.kind is OpKind.LOAD and "result" in statement.arguments:
+        raise _Scalar("its body binds an element to a name", "Write the expression out in the store")
+    target = statement.region("dst")
+    if statement.kind is not OpKind.STORE or target is None or target.buffer.memory not in (Memory.UB, Memory.GM):
+        raise _Undecided
+    if not target.starts or lane not in variables_of(target.starts[-1]):
+        raise _Scalar("the last index of its target is not the innermost variable", "Put that variable last")
+    value = statement.arguments["value"]
+    if isinstance(value, Region):
+        _check_copy(value, target)
+    elif isinstance(value, (int, float)):
+        raise _Scalar("it fills with a constant", "Use `T.tile.fill`")
+    elif isinstance(value, Expr) and lane in value.variables:
+        raise _Scalar("it stores a loop index", "Use `T.tile.createvecindex` or `T.tile.arith_progression`")
+    elif not (isinstance(value, Calculation) and value.op == "cast" and _is_load(value.operands[0])):
+        _check_expression(value, lane)
+
+
+def _check_copy(source: Region, target: Region) -> None:
+    shapes = [region.buffer.static_shape for region in (source, target) if region.buffer.memory is Memory.UB]
+    widths = {shape[-1] for shape in shapes if shape and len(shape) >= 2}
+    if len(widths) == 2:
+        raise _Scalar("it copies between UB rows of different widths", "Use `T.copy` on slices")
+    if not _is_load(source):
+        raise _Undecided
+
+
+def _is_load(value: object) -> bool:
+    return isinstance(value, Region) and value.form is Form.ELEMENT
+
+
+def _is_plain_scalar(value: object) -> bool:
+    return isinstance(value, (int, float)) or (isinstance(value, Expr) and value.var is not None)
+
+
+def _check_expression(value: object, lane: Var) -> None:
+    if not isinstance(value, Calculation) or not any(regions_in(value)):
+        raise _Undecided
+    operands = value.operands
+    if value.op == "select" and (isinstance(operands[0], Calculation) or _involves(operands[0], lane)):
+        raise _Scalar(
+            "it uses `T.if_then_else`", "Build a mask with `T.tile.compare`, and apply it with `T.tile.select`"
+        )
+    if value.op == "cast" and not _may_be_same_dtype(value):
+        raise _Scalar("it has a cast inside arithmetic", "Convert the whole tile first, with `T.copy` or `T.tile.cast`")
+    if value.op in _NEVER_VECTORISED:
+        raise _Scalar(f"`{value.op}` has no vector form there", "Use `T.tile.*` operations")
+    if value.op in _UNARY and len(operands) == 1 and _is_load(operands[0]):
+        return
+    if value.op not in _BINARY or len(operands) != 2:
+        raise _Undecided
+    left, right = operands
+    if value.op in ("-", "/") and _is_plain_scalar(left) and isinstance(right, (Region, Calculation)):
+        rewritten = "`x * -1.0 + c`" if value.op == "-" else "`T.tile.reciprocal` or `T.tile.div`"
+        raise _Scalar(
+            f"a scalar stands to the left of `{value.op}`",
+            f"Put the element first, as in {rewritten}" if value.op == "-" else f"Use {rewritten}",
+        )
+    undecided = False
+    for operand in operands:
+        try:
+            if isinstance(operand, Expr) and lane in operand.variables and not operand.var:
+                raise _Scalar("it computes with a loop index", "Make the indexes with `T.tile.createvecindex`")
+            if not _is_load(operand) and not (_is_plain_scalar(operand) and operand is right):
+                _check_expression(operand, lane)
+        except _Undecided:
+            undecided = True
+    if undecided:
+        raise _Undecided
+
+
+def _involves(value: object, var: Var) -> bool:
+    return isinstance(value, Expr) and var in value.variables
+
+
+def _may_be_same_dtype(cast: Calculation) -> bool:
+    """A cast to the dtype that a value already has is dropped."""
+    dtypes = {region.buffer.dtype for region in regions_in(cast)}
+    return cast.operands[1] is None or None in dtypes or cast.operands[1] in dtypes

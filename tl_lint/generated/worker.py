@@ -1,0 +1,228 @@
+"""Lowers kernels for `check --lower`. It is a script for the user's interpreter, and imports nothing of tl-lint.
+
+It answers each JSON line on standard input with one on standard output, after a first line that says whether tilelang
+loaded. Every request is served in a fork, so that one import serves all, and a crash or a hang ends only that one.
+"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import json
+import linecache
+import os
+import signal
+import sys
+import tempfile
+import traceback
+import types
+from collections.abc import Callable
+from importlib import import_module
+from math import inf, nan
+from typing import Any
+
+_NEED_A_DEVICE = ("torch_npu", "tilelang.jit.adapter.cython", "tilelang.jit.adapter.cython.adapter")
+_OUTPUT_KEPT = 4000
+
+
+class Compiled(BaseException):
+    """Ends the factory's call at the point where tilelang would compile."""
+
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        self.function, self.options = function, options
+
+
+def load_tilelang() -> Any:
+    from unittest.mock import MagicMock
+
+    os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
+    sys.modules.update({name: MagicMock() for name in _NEED_A_DEVICE})
+    tilelang = import_module("tilelang")
+    if not hasattr(tilelang.language, "gemm_v0"):
+        raise ImportError(f"{tilelang.__file__} is another tilelang than tilelang-ascend")
+    # The storage-rewrite pass asks whether there is an NPU. The answer should be that of the machine that will run it.
+    npu = MagicMock(**{"is_available.return_value": True})
+    setattr(import_module("torch"), "npu", npu)  # noqa: B010
+    return tilelang
+
+
+def intercept_compilation(tilelang: Any) -> None:
+    def compile_(func: Any = None, *_: Any, **options: Any) -> None:
+        raise Compiled(func, options)
+
+    def jit(func: Any = None, **options: Any) -> Any:
+        if func is None:
+            return functools.partial(jit, **options)
+        return functools.wraps(func)(lambda *args, **keywords: compile_(func(*args, **keywords), **options))
+
+    def autotune(func: Any = None, *_: Any, **__: Any) -> Any:
+        return func if callable(func) else lambda factory: factory
+
+    for name in ("tilelang", "tilelang.jit", "tilelang.autotuner"):
+        for attribute, stand_in in (("compile", compile_), ("jit", jit), ("autotune", autotune)):
+            if hasattr(sys.modules.get(name), attribute):
+                setattr(sys.modules[name], attribute, stand_in)
+    for name in ("clear_cache", "set_cache_dir"):  # scripts call these on import, and a check must delete nothing
+        for module in (tilelang, getattr(tilelang, "cache", None)):
+            if hasattr(module, name):
+                setattr(module, name, lambda *_, **__: None)
+
+
+def needed_statements(tree: ast.Module, name: str) -> list[ast.stmt]:
+    """The top-level statements that `name` may depend on. The rest is the script's test run, on a device."""
+    facts = [(statement, *_names_in(statement)) for statement in tree.body]
+    needed, chosen = {name, "sys", "os", "*"}, set[ast.stmt]()
+    while new := [(statement, used) for statement, bound, used in facts if bound & needed and statement not in chosen]:
+        chosen.update(statement for statement, _ in new)
+        needed.update(*(used for _, used in new))
+    return [statement for statement in tree.body if statement in chosen]
+
+
+def _names_in(statement: ast.stmt) -> tuple[set[str], set[str]]:
+    """Those that it binds or may change in place, and those that it uses."""
+    used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
+        return {statement.name}, used - _locals_of(statement)
+    if isinstance(statement, ast.If) and "__name__" in ast.dump(statement.test):
+        return set(), set()
+    bound = set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.alias):
+            bound.add((node.asname or node.name).partition(".")[0])
+        elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            bound.add(node.name)
+        elif isinstance(getattr(node, "ctx", None), ast.Store):
+            bound.add(_root(node))
+    if isinstance(statement, (ast.Expr, ast.If)):
+        calls = [node.value for node in ast.walk(statement) if isinstance(node, ast.Expr)]
+        bound.update(_root(call.func) for call in calls if isinstance(call, ast.Call) and _may_mutate(call))
+    return bound, used
+
+
+def _locals_of(definition: ast.FunctionDef | ast.ClassDef) -> set[str]:
+    if isinstance(definition, ast.ClassDef):
+        return set()
+    outside = [*definition.decorator_list, *definition.args.defaults, *filter(None, definition.args.kw_defaults)]
+    parameters = {argument.arg for argument in (*definition.args.args, *definition.args.kwonlyargs)}
+    return parameters - {node.id for part in outside for node in ast.walk(part) if isinstance(node, ast.Name)}
+
+
+def _may_mutate(call: ast.Call) -> bool:
+    changing = ("append", "extend", "insert", "update", "setdefault", "add", "add_argument", "set_defaults")
+    return isinstance(call.func, ast.Attribute) and call.func.attr in changing
+
+
+def _root(node: ast.AST) -> str:
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def load_module(path: str, text: str, name: str) -> tuple[dict[str, Any], list[str]]:
+    """The module's names, and the errors of statements that failed. Those matter only if the factory then fails."""
+    linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)  # the DSL parses source text
+    folder = os.path.dirname(path)
+    package: list[str] = []
+    while os.path.isfile(os.path.join(folder, "__init__.py")) and folder != os.path.dirname(folder):
+        folder, parent = os.path.split(folder)
+        package.insert(0, parent)
+    sys.path[:0] = [os.path.dirname(path), folder, os.getcwd()]
+    sys.argv = [path]
+    module = types.ModuleType(".".join([*package, "tl_lint_checked"]))
+    module.__file__, module.__package__ = path, ".".join(package)
+    sys.modules[module.__name__] = module
+    tree = ast.parse(text, path)
+    future = [each for each in tree.body if isinstance(each, ast.ImportFrom) and each.module == "__future__"]
+    errors = []
+    for statement in needed_statements(tree, name):
+        try:
+            exec(compile(ast.Module([*future, statement], []), path, "exec", dont_inherit=True), vars(module))
+        except (Exception, SystemExit, Compiled) as error:
+            errors.append(f"line {statement.lineno} raised {describe(error)}")
+    return vars(module), errors
+
+
+def describe(error: BaseException) -> str:
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    return f"{type(error).__name__}: {lines[-1]}" if lines else type(error).__name__
+
+
+def build(request: dict[str, Any], namespace: dict[str, Any]) -> Compiled:
+    try:
+        built = namespace[request["name"]]
+        if request["arguments"] is not None:
+            names = {"T": sys.modules["tilelang.language"], "torch": sys.modules["torch"], "inf": inf, "nan": nan}
+            built = built(**eval(request["arguments"], names))
+    except Compiled as compiled:
+        return compiled
+    return Compiled(built, {})
+
+
+def lower(tilelang: Any, request: dict[str, Any], progress: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+    """`stage` is where it stopped: "script" is the user's own code, and "parse" and "lower" are the compiler."""
+    intercept_compilation(tilelang)
+    namespace, errors = load_module(request["path"], request["text"], request["name"])
+    if request["name"] not in namespace:
+        return {"stage": "script", "error": errors[0] if errors else f"`{request['name']}` is not defined on import"}
+    progress({"stage": "parse"})
+    try:
+        compiled = build(request, namespace)
+    except (Exception, SystemExit) as error:
+        files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+        if not errors and any(f"{os.sep}tvm{os.sep}" in file for file in files):
+            return {"stage": "parse", "error": describe(error)}
+        return {"stage": "script", "error": errors[0] if errors else f"the factory raised {describe(error)}"}
+    if not isinstance(compiled.function, (tilelang.tvm.tir.PrimFunc, tilelang.tvm.IRModule)):
+        return {"stage": "script", "error": f"`{request['name']}` does not return a prim_func"}
+    progress({"stage": "lower"})
+    configs = compiled.options.get("pass_configs") or request["pass_configs"]
+    try:
+        with tilelang.tvm.transform.PassContext(opt_level=3, config=configs):
+            artifact = tilelang.lower(compiled.function, target=request["target"], platform=request["platform"])
+    except Exception as error:
+        return {"stage": "lower", "error": describe(error)}
+    return {"stage": "done", "source": artifact.kernel_source}
+
+
+def serve(tilelang: Any, request: dict[str, Any]) -> dict[str, Any]:
+    with tempfile.TemporaryFile("w+") as results, tempfile.TemporaryFile() as output:
+
+        def progress(result: dict[str, Any]) -> None:
+            print(json.dumps(result), file=results, flush=True)
+
+        progress({"stage": "script"})
+        if not (child := os.fork()):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, request["seconds"])
+                os.dup2(output.fileno(), 1)
+                os.dup2(output.fileno(), 2)
+                progress(lower(tilelang, request, progress))
+                sys.stdout.flush()
+            finally:
+                os._exit(0)
+        status = os.waitpid(child, 0)[1]
+        results.seek(0)
+        output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_KEPT, 0))
+        killed_by = signal.Signals(os.WTERMSIG(status)).name if os.WIFSIGNALED(status) else None
+        last = json.loads(results.readlines()[-1])
+        return {**last, "signal": killed_by, "output": output.read().decode(errors="replace")}
+
+
+def main() -> None:
+    sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(os.path.realpath(__file__))]
+    sys.dont_write_bytecode = True
+    requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # the checked code and the libraries get neither pipe
+    os.dup2(2, 1)
+    try:
+        tilelang = load_tilelang()
+    except Exception as error:
+        print(json.dumps({"error": describe(error)}), file=answers, flush=True)
+        return
+    print(json.dumps({"error": None}), file=answers, flush=True)
+    for line in requests:
+        print(json.dumps(serve(tilelang, json.loads(line))), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()
