@@ -1,33 +1,19 @@
 from collections.abc import Iterator
 
-from tl_lint.cost.hotspots import scalar_loops
-from tl_lint.cost.kernels import workload_of
+from tl_lint.cost.growth import slow_scalar_loops
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.source import Span
 from tl_lint.subjects import kernels
 
 from .._examples import in_kernel
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for loop in scalar_loops(kernel.analysis(workload_of)):
-        place = loop.accesses[0].place
-        if loop.passes(kernel.settings.gm_scalar_threshold) or loop.grows:
-            message = loop.describe("{arguments}")
-        elif loop.is_many and place.span in kernel.analysis(_growing_loops):
-            message = loop.describe("{arguments}, and more as the tensor grows")
-        else:
-            continue
-        yield kernel.report(place, f"{message}.", weight=loop.weight)
-
-
-def _growing_loops(kernel: Kernel) -> set[Span]:
-    """A test's small sizes should not hide a loop that real sizes would make slow."""
-    generic = kernel.trace_unspecialised()
-    loops = scalar_loops(generic.analysis(workload_of)) if generic else ()
-    return {access.place.span for loop in loops if loop.grows for access in loop.accesses}
+    for loop in kernel.analysis(slow_scalar_loops):
+        is_small_yet = isinstance(loop.number.most, int) and not loop.passes(kernel.settings.gm_scalar_threshold)
+        message = loop.describe("{arguments}, and more as the tensor grows" if is_small_yet else "{arguments}")
+        yield kernel.report(loop.accesses[0].place, f"{message}.", weight=loop.weight)
 
 
 RULE = Rule(

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from tl_lint.cost.hotspots import scalar_loops
+from tl_lint.cost.hotspots import slow_loops
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
 from tl_lint.generated.model import GeneratedKernel, Use
@@ -12,11 +12,10 @@ from ._examples import in_source
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if kernel.damage:
         return
-    for loop in scalar_loops(kernel.workload):
-        if loop.passes(kernel.settings.gm_scalar_threshold) or loop.grows:
-            first = loop.accesses[0]
-            use = Use(first.tensor, "store" if first.is_store else "read", first.context)
-            yield kernel.placed(Report(first.place, f"{loop.describe()}.", weight=loop.weight), use)
+    for loop in slow_loops(kernel.workload, kernel.settings):
+        first = loop.accesses[0]
+        use = Use(first.tensor, "store" if first.is_store else "read", first.context)
+        yield kernel.placed(Report(first.place, f"{loop.describe()}.", weight=loop.weight), use)
 
 
 RULE = Rule(

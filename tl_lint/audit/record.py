@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.usage import memory_usage
-from tl_lint.cost.hotspots import dma_flood, scalar_loops
+from tl_lint.cost.growth import slow_scalar_loops
+from tl_lint.cost.hotspots import ScalarLoop, dma_flood, slow_loops
 from tl_lint.cost.kernels import workload_of
 from tl_lint.cost.summary import Cost, summarise
 from tl_lint.cost.workload import Workload
@@ -85,11 +86,12 @@ def _of_python(kernel: Kernel) -> Audit:
         on_chip=[BufferRow(each.name, each.memory, each.shape, each.dtype, sizes.get(each)) for each in kernel.on_chip],
         usage={memory: Fill(each.needed, each.capacity, each.is_complete) for memory, each in usage.items()},
         cost=summarise(workload) if workload else None,
-        faults=_faults(workload, kernel.settings) if workload else [],
+        faults=_faults(kernel.analysis(slow_scalar_loops), workload, kernel.settings) if workload else [],
     )
 
 
 def _of_generated(kernel: GeneratedKernel) -> Audit:
+    workload, settings = kernel.workload, kernel.settings
     ends = {memory: [each.end or 0 for each in kernel.buffers if each.memory is memory] for memory in ON_CHIP}
     return Audit(
         path=kernel.place.source.path,
@@ -102,19 +104,19 @@ def _of_generated(kernel: GeneratedKernel) -> Audit:
         called_at=None,
         tensors=[TensorRow(tensor.name, None, tensor.dtype) for tensor in kernel.tensors],
         on_chip=[
-            BufferRow(each.name, each.memory, each.extents, each.dtype, each.size, each.offset) for each in kernel.buffers
+            BufferRow(each.name, each.memory, each.extents, each.dtype, each.size, each.offset)
+            for each in kernel.buffers
         ],
         usage={
             memory: Fill(max(ends[memory], default=0), capacity(memory, kernel.platform), kernel.is_laid_out(memory))
             for memory in ON_CHIP
         },
-        cost=summarise(kernel.workload),
-        faults=[] if kernel.damage else _faults(kernel.workload, kernel.settings),
+        cost=summarise(workload),
+        faults=[] if kernel.damage else _faults(slow_loops(workload, settings), workload, settings),
     )
 
 
-def _faults(workload: Workload, settings: Settings) -> list[str]:
-    loops = [loop for loop in scalar_loops(workload) if loop.passes(settings.gm_scalar_threshold) or loop.grows]
+def _faults(loops: list[ScalarLoop], workload: Workload, settings: Settings) -> list[str]:
     faults = [f"element-wise GM access at line {loop.accesses[0].place.span.line}" for loop in loops]
     if flood := dma_flood(workload, settings):
         faults.append(f"{flood.number} short DMA transfers, the most at line {flood.worst.place.span.line}")

@@ -55,7 +55,7 @@ def _table(headers: Sequence[str], rows: Sequence[Sequence[str | Text]], numeric
 
 
 def _shape(shape: tuple[Index, ...] | None) -> str:
-    return UNKNOWN if shape is None else f"({', '.join(map(render, shape))})"
+    return UNKNOWN if shape is None else f"({', '.join(map(render, shape))}{',' * (len(shape) == 1)})"
 
 
 def _parts(audit: Audit, *, plain: bool) -> Iterator[RenderableType]:

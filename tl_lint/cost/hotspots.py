@@ -94,6 +94,10 @@ def _is_task(loop: Repeat, transfers: list[Transfer]) -> bool:
     return sum(bounds(transfer.tile_bytes or 0)[1] for transfer in transfers) >= TASK_DMA_BYTES
 
 
+def slow_loops(workload: Workload, settings: Settings) -> list[ScalarLoop]:
+    return [loop for loop in scalar_loops(workload) if loop.passes(settings.gm_scalar_threshold) or loop.grows]
+
+
 class Flood(NamedTuple):
     transfers: list[tuple[Transfer, Count]]  # the most frequent first
     number: Count
