@@ -1,0 +1,91 @@
+"""A call of a compiled kernel. Source: tilelang-ascend 0.1.4, `tilelang/jit/adapter/cython/cython_wrapper.pyx`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tl_lint.evaluate.expressions import SPREAD
+from tl_lint.evaluate.values import Unknown
+from tl_lint.kernel.buffers import Buffer
+from tl_lint.symbolic import Expr, Index, Kind, substitute
+from tl_lint.tensors.call import Call
+from tl_lint.tensors.devices import NPU
+from tl_lint.tensors.dtypes import BY_NAME, unknown_dtype
+from tl_lint.tensors.records import Effect, Launch
+from tl_lint.tensors.strides import unknown_size
+from tl_lint.tensors.tensor import Layout, Tensor, known_tensor, tensors_in
+
+if TYPE_CHECKING:
+    from tl_lint.kernel.specialisation import Specialisation
+
+
+def launch(call: Call, kernel: Specialisation) -> object:
+    machine, parameters = call.machine, kernel.prim_func.parameters
+    made = Launch(kernel, call.args, call.keywords, machine.site, machine.activation)
+    in_l2_test = any(each.name.endswith("_l2") for each in machine.activation.stack())
+    made.expects_failure = bool(machine.expecting_failure) or in_l2_test
+    made.is_doubtful = machine.doubtful_since > 0
+    call.tensors.launches.append(made)
+    outputs, workspaces = kernel.positions("out_idx"), kernel.positions("workspace_idx")
+    if outputs is not None and workspaces is not None:
+        made.expected = [each for at, each in enumerate(parameters) if at not in outputs and at not in workspaces]
+    _bind(call, made)
+    if not made.expects_failure:
+        for tensor in made.inputs:
+            tensor.device.prove_npu()
+    _note_written(made, returns_nothing=not outputs)
+    if outputs is None:
+        return call.tensors.standing_for(_output(call, made, None))
+    made.outputs = [_output(call, made, parameters[at]) for at in outputs]
+    return made.outputs[0] if len(outputs) == 1 else machine.items(made.outputs)
+
+
+def _bind(call: Call, made: Launch) -> None:
+    for parameter, value in zip(made.expected or (), call.args, strict=False):
+        if value is SPREAD:
+            break
+        if isinstance(parameter, Buffer) and isinstance(value, Unknown):
+            value = call.tensors.as_tensor(value)
+        made.bound.append((parameter, value))
+        tensor = known_tensor(value)
+        for axis, size in enumerate(parameter.shape or () if isinstance(parameter, Buffer) and tensor else ()):
+            if isinstance(size, Expr) and size.var and size.var.kind is Kind.SIZE and size.var not in made.sizes:
+                shape = tensor.shape if tensor else None
+                made.sizes[size.var] = shape[axis] if shape and axis < len(shape) else unknown_size(size.var.name)
+    if made.expected is None and all(isinstance(each, Buffer) for each in made.kernel.prim_func.parameters):
+        for value in call.args:
+            call.tensors.as_tensor(value)
+    made.inputs = tuple(tensors_in(call.args, depth=0))
+
+
+def _note_written(made: Launch, returns_nothing: bool) -> None:
+    """The kernel's body is not traced yet. Blank arguments are there to be filled; with none, it works in place."""
+    blank = [tensor for tensor in made.inputs if _is_blank(tensor)]
+    made.written = blank or (list(made.inputs) if returns_nothing else [])
+    for tensor in made.written:
+        tensor.storage.launch, tensor.storage.contents = made, None
+
+
+def _is_blank(tensor: Tensor) -> bool:
+    origin = tensor.storage.origin
+    while origin and origin.effect in (Effect.TRANSFER, Effect.CAST) and not origin.result.storage.writes:
+        origin = origin.inputs[0].storage.origin
+    if origin is None or any(write.name not in ("zero_", "fill_") for write in origin.result.storage.writes):
+        return False
+    return origin.effect is Effect.ALLOCATE or "zeros" in origin.name
+
+
+def _output(call: Call, made: Launch, parameter: object) -> Tensor:
+    declared = parameter if isinstance(parameter, Buffer) else None
+    shape = None if not declared or declared.shape is None else tuple(_bound(made, size) for size in declared.shape)
+    element = BY_NAME.get((declared and declared.dtype) or "") or unknown_dtype()
+    tensor = call.new(Effect.LAUNCH, made.inputs, shape, element, NPU, copies=False, follows_layout=False)
+    tensor.storage.launch = made
+    if declared is None:
+        tensor.layout = Layout.UNKNOWN
+    return tensor
+
+
+def _bound(made: Launch, size: Index) -> Index:
+    value = substitute(size, made.sizes)
+    return unknown_size() if isinstance(value, Expr) and value.involves(Kind.SIZE) else value
