@@ -1,12 +1,10 @@
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.layout import Role
-from tl_lint.sections.outline import Function, within
 from tl_lint.sections.script import (
     Script,
     scripts,
@@ -18,14 +16,9 @@ from ._operator import pair
 def check(script: Script) -> Iterator[Report]:
     if script.role is Role.TEST or (script.role is Role.OPERATOR and script.imports_compiled_kernel):
         return
-    kernels = [
-        node
-        for node in script.nodes
-        if isinstance(node, Function)
-        and any("prim_func" in script.qualified(part) for part in within(node.decorator_list, ast.expr))
-    ]
     if not script.compiles_kernel:
-        place = script.at(script.function_of(kernels[0]) or kernels[0]) if kernels else script.top
+        factories = [function for function in script.functions.values() if script.holds_prim_func(function)]
+        place = script.at(factories[0]) if factories else script.top
         yield Report(place, "No kernel is compiled here; add a `@tilelang.jit` factory that returns a `@T.prim_func`")
 
 

@@ -62,6 +62,12 @@ def test_a_missing_import_is_added_after_the_docstring():
     assert DISABLE in text
 
 
+def test_the_call_follows_an_import_inside_main():
+    assert "    import tilelang\n" + DISABLE in fixed(
+        in_test("import tilelang\n", "", DISABLE, "    import tilelang\n")
+    )
+
+
 def test_the_alias_of_the_file_is_used():
     assert "    tl.disable_cache()\n" in fixed(in_test("import tilelang\n", "import tilelang as tl\n", DISABLE, ""))
 

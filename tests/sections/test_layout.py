@@ -45,7 +45,7 @@ def test_each_file_of_the_folder_has_its_role():
         Example(MERGED, "example_softsign.py"),
         Example(MERGED, "example_softsign.py", {"softsign.py": OPERATOR}),
         Example("# notes", "design.md", {"softsign.py": OPERATOR}),
-        Example("import softsign\nx.cuda()", "test_softsign.py", {"softsign.py": GPU_KERNEL}),
+        Example("import softsign\nx.npu() if HAS_NPU else x.cuda()", "test_softsign.py", {"softsign.py": GPU_KERNEL}),
         Example("import softsign\nx.npu()", "test_softsign.py", {"softsign.py": "def softsign(x): ..."}),
         Example("import example_a\nx.npu()", "test_example_a.py", {"example_a.py": OPERATOR}),
         Example(
@@ -59,9 +59,10 @@ def test_files_outside_the_layout_get_nothing(example):
     assert section_findings(example) == []
 
 
-def test_a_kernel_may_live_beside_the_operator_file():
-    beside = {"_kernel.py": OPERATOR, "test_softsign.py": TEST}
-    example = Example("from _kernel import softsign\n", "softsign.py", beside)
+@pytest.mark.parametrize("module", ["_kernel", "kernels.vector"])
+def test_a_kernel_may_live_in_a_module_that_the_operator_imports(module):
+    beside = {module.replace(".", "/") + ".py": OPERATOR, "test_softsign.py": TEST}
+    example = Example(f"from {module} import softsign\n", "softsign.py", beside)
     assert role(example) is Role.OPERATOR
     assert warnings(example) == []
 

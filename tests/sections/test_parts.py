@@ -55,6 +55,7 @@ FAULTY = [
     ("TL731", in_test(SPARSE, "    x.fill_(torch.nan)\n")),
     ("TL731", in_test(SPARSE, '    x = torch.full((64, 128), fill_value=-float("inf"))\n')),
     ("TL731", in_test(SPARSE, '    x = torch.ones(64, 128) * float("NaN")\n')),
+    ("TL731", in_test(SPARSE, "", "(-8, 8)", '(float("nan"), float("nan"))')),
     ("TL733", in_example("Test pass!", "Test passed!")),
     ("TL733", in_test("    return good\n", '    print("Kernel Output Match!")\n    return good\n')),
     ("TL733", in_test(SUCCESS, "", EXIT, SUCCESS + EXIT)),
@@ -117,6 +118,8 @@ SOUND = [
     in_test(MASKS, "    assert torch.equal(got.isnan(), want.isnan())\n"),
     in_test(MASKS, "", SPARSE, ""),
     in_test(SPARSE, SPARSE + '    everywhere = torch.full((64, 128), float("nan"))\n'),
+    in_test("(-8, 8)", '(float("nan"), float("nan"))'),
+    in_test(SPARSE, '    for v in SPECIAL: x[3, 0] = float(v)\n    z = torch.full((64, 128), float("nan"))\n'),
     in_test(SPARSE, '    out = torch.full((64, 128), float("nan"))\n'),
     in_test(SPARSE, '    z = torch.full((64, 128), float("nan"))\n    check_precision(z.cpu(), x, "float16")\n'),
     in_test(SPARSE, '    x[0].fill_(float("nan"))\n'),
@@ -129,6 +132,8 @@ SOUND = [
         "def _verify(a, b):\n    torch.testing.assert_close(a, b)\ndef golden",
     ),
     in_example("test_configs", "cases"),
+    in_example("Test pass!", "Test passed!", ', (128, "L1")', ""),
+    in_example("((y - ref).abs() <= 2**-14 + 2**-9 * ref.abs()).float().mean()", "matching_share(y, ref)"),
 ]
 
 

@@ -11,11 +11,11 @@ from tl_lint.workspace import Document
 
 DESIGN_NAME = "design.md"  # in any case
 
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.?(\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.?(\w+(?:\.\w+)*)", re.MULTILINE)
 _IMPORTS_TILELANG = re.compile(r"^[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. ]+,[ \t]*)*)tilelang\b", re.MULTILINE)
 _USES_NPU = re.compile(
-    r"""^[^#\n]*?(?:is_npu\s*=\s*True|\.npu\(|alloc_(?:ub|L1|L0[ABC])\(|import\s+torch_npu|tilelang\.ascend
-    |["'](?:npu(?::\d+)?|npuir|ascendc?|pto)["'])""",
+    r"""^[^#\n]*?(?:is_npu\s*=\s*True|\.npu\(|\.alloc_(?:ub|[Ll]1|L0[ABC]|l0[abc])\(|\bT\.tile\.|MixedKernel
+    |tilelang\.ascend|import\ ascend\b|target\s*=\s*["'](?:npuir|ascendc?|pto)["'])""",
     re.MULTILINE | re.VERBOSE,
 )
 
@@ -65,8 +65,9 @@ def is_operator_test(document: Document) -> bool:
 
 
 def kernel_files(document: Document, operator: SourceFile) -> list[SourceFile]:
-    """The operator file, and the files beside it that it imports."""
-    paths = (operator.path.with_name(f"{module}.py") for module in dict.fromkeys(_IMPORT.findall(operator.text)))
+    """The operator file, and the files of its folder that it imports."""
+    modules = dict.fromkeys(_IMPORT.findall(operator.text))
+    paths = (operator.path.parent / f"{module.replace('.', '/')}.py" for module in modules)
     return [operator, *filter(None, map(document.neighbour, paths))]
 
 
@@ -79,16 +80,14 @@ def _pair(document: Document, role: Role, name: str) -> Layout | None:
         return None
     test = _beside(document, Role.TEST, name)
     operator = test and _beside(document, Role.OPERATOR, name)
-    if test and operator and name in test.text and _is_ascend(document, operator, test):
+    if test and operator and name in test.text and _is_ascend(document, operator):
         return Layout(role, name, operator, test)
     return None
 
 
-def _is_ascend(document: Document, source: SourceFile, *others: SourceFile) -> bool:
+def _is_ascend(document: Document, source: SourceFile) -> bool:
     files = kernel_files(document, source)
-    return any(_IMPORTS_TILELANG.search(file.text) for file in files) and any(
-        _USES_NPU.search(file.text) for file in (*files, *others)
-    )
+    return all(any(pattern.search(file.text) for file in files) for pattern in (_IMPORTS_TILELANG, _USES_NPU))
 
 
 def _design_layout(document: Document) -> Layout | None:

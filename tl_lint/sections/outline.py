@@ -124,7 +124,7 @@ class Outline:
     @cached_property
     def functions(self) -> dict[str, Function]:
         """Functions and methods that are not inside another function."""
-        return {node.name: node for node in self.nodes if isinstance(node, Function) and not self.function_of(node)}
+        return {node.name: node for node in sorted(self._outermost_functions, key=self._is_method, reverse=True)}
 
     @cached_property
     def variables(self) -> dict[str, ast.expr]:
@@ -139,6 +139,9 @@ class Outline:
 
     def defines(self, name: str) -> bool:
         return name in self.functions or name in self.variables or name in self.imports
+
+    def holds_prim_func(self, node: ast.AST) -> bool:
+        return any(self.qualified(part).endswith("prim_func") for part in within([node], ast.expr))
 
     def binds(self, name: str) -> bool:
         """Whether the name is given a value in any scope."""
@@ -179,18 +182,24 @@ class Outline:
         unseen = dict(self._definitions)
         for root in reached:
             for node in ast.walk(root):
-                name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-                if name in unseen and (isinstance(node, ast.Name) or self._is_method(unseen[name])):
-                    reached.append(unseen.pop(name))
+                if isinstance(node, ast.Name | ast.Attribute):
+                    name = node.id if isinstance(node, ast.Name) else f".{node.attr}"
+                    reached += [unseen.pop(name)] if name in unseen else []
         return reached
 
     @cached_property
     def _definitions(self) -> dict[str, ast.AST]:
+        """By name, and methods by `.name`."""
         classes = {node.name: node for node in self.module.body if isinstance(node, ast.ClassDef)}
-        return {**self.variables, **classes, **self.functions}
+        functions = {"." * self._is_method(node) + node.name: node for node in self._outermost_functions}
+        return {**self.variables, **classes, **functions}
 
-    def _is_method(self, definition: ast.AST) -> bool:
-        return isinstance(self.parents[definition], ast.ClassDef)
+    @cached_property
+    def _outermost_functions(self) -> list[Function]:
+        return [node for node in self.nodes if isinstance(node, Function) and not self.function_of(node)]
+
+    def _is_method(self, function: Function) -> bool:
+        return isinstance(self.parents[function], ast.ClassDef)
 
 
 def _is_guard(node: ast.AST) -> bool:

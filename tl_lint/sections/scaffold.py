@@ -25,8 +25,11 @@ def call_in_entry(script: Script, module: str, call: str) -> list[Edit | None]:
     if script.entry is None:
         return [None]
     (name,), imports = script.editor.module_names(module)
-    if any(name in (alias.asname, alias.name) for alias in within([script.entry], ast.alias)):
-        imports = []
+    local = [
+        node for node in within([script.entry], ast.Import) if name in (each.asname or each.name for each in node.names)
+    ]
+    if local:  # the call has to follow it
+        return [script.editor.insert_after(local[0], f"{name}.{call}") if local[0] in script.entry.body else None]
     return [*imports, script.editor.prepend(script.entry.body, f"{name}.{call}")]
 
 

@@ -128,7 +128,9 @@ class Script(Outline):
             name = self.called(node)
             is_imported = isinstance(node.func, ast.Attribute) or callee(node) in self.imports
             reduces = name in ("all", "any", "sum", "mean") and any(within([node], ast.Compare))
-            return name in COMPARISON_CALLS or (is_imported and bool(_CHECKER_NAME.search(name))) or reduces
+            takes_reference = any(is_reference_name(each.id) for each in within(node.args, ast.Name))
+            is_checker = (is_imported or takes_reference) and bool(_CHECKER_NAME.search(name))
+            return name in COMPARISON_CALLS or is_checker or reduces
         if isinstance(node, ast.Compare):
             names = (name.id for name in within([node], ast.Name))
             return any(is_reference_name(name) or re.search("tol|err|diff", name, re.IGNORECASE) for name in names)

@@ -29,6 +29,14 @@ class SpecialValues(NamedTuple):
     equal_nan: list[ast.keyword]
     compares_masks: bool
 
+    @property
+    def may_mix(self) -> bool:
+        """Whether some input may hold special values among finite ones, if only through a variable."""
+        stores = (node for node in self.script.all(ast.Assign) if isinstance(node.targets[0], ast.Subscript))
+        return not all(injection.is_whole for injection in self.injections) or any(
+            _is_variable(node.value) and _is_input(self.script, node) for node in stores
+        )
+
 
 def special_values(document: Document) -> Sequence[SpecialValues]:
     return [
@@ -45,6 +53,8 @@ def special_values(document: Document) -> Sequence[SpecialValues]:
 def _special(script: Script, node: ast.expr | None) -> str | None:
     if isinstance(node, ast.Name) and node.id in script.variables:
         node = script.variables[node.id]
+    if isinstance(node, ast.IfExp):
+        node = node.body
     if isinstance(node, ast.UnaryOp):
         node = node.operand
     if isinstance(node, ast.Call) and callee(node) == "float" and node.args:
@@ -56,7 +66,16 @@ def _special(script: Script, node: ast.expr | None) -> str | None:
     return {"nan": "NaN", "inf": "Inf", "infinity": "Inf"}.get(spelling.lower().lstrip("+-"))
 
 
+def _is_variable(node: ast.expr) -> bool:
+    if isinstance(node, ast.Call) and callee(node) == "float" and node.args:
+        node = node.args[0]
+    return isinstance(node, ast.Name | ast.Subscript)
+
+
 def _injection(script: Script, node: ast.AST) -> Injection | None:
+    if isinstance(node, ast.Tuple | ast.List) and [_special(script, end) for end in node.elts] == ["NaN", "NaN"]:
+        # A case's value range, from which only NaN can be drawn.
+        return None if isinstance(script.parents[node], ast.Return | ast.Assign) else Injection(node, "NaN", True)
     if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Subscript):
         indexes = target.slice.elts if isinstance(target.slice, ast.Tuple) else [target.slice]
         value = None if isinstance(constant(target.slice), str) else _special(script, node.value)

@@ -68,13 +68,22 @@ def _later_in_function(script: Script, start: ast.stmt, is_conditional: bool) ->
                 break
         parent = script.parents[node]
         if isinstance(parent, ast.For | ast.While) and block is parent.body:
-            if not leaves_loop and script.compares(*block):
+            if not leaves_loop and not _runs_once(script, parent) and script.compares(*block):
                 return parent
             leaves_loop = False
         elif isinstance(parent, ast.If) and parent is not script.guard:
             is_conditional = True
             conditions += [parent.test] if block is parent.body else []
     return True
+
+
+def _runs_once(script: Script, loop: ast.For | ast.While) -> bool:
+    cases = getattr(loop, "iter", None)
+    if isinstance(cases, ast.Name) and sum(name.id == cases.id for name in script.all(ast.Name)) == 2:
+        cases = script.variables.get(cases.id)  # assigned once, and used only here
+    return (
+        isinstance(cases, ast.List | ast.Tuple) and len(cases.elts) == 1 and not isinstance(cases.elts[0], ast.Starred)
+    )
 
 
 def _enclosing(script: Script, start: ast.stmt) -> Iterator[ast.AST]:

@@ -1,0 +1,46 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.integrations.xllm.kernel_class import KernelClass, kernel_classes
+from tl_lint.rule import Report, Rule
+
+from ._trees import (
+    KERNEL,
+    pair,
+)
+
+
+def check(kernel: KernelClass) -> Iterator[Report]:
+    if kernel.file.names_pass_configs:
+        for call in kernel.unconfigured_lowerings:
+            message = (
+                "This lowers with every Ascend pass off, although the file has pass configs; "
+                "call it inside `with tilelang.tvm.transform.PassContext(opt_level=3, config=...)`"
+            )
+            yield Report(call, message)
+
+
+_LOWER = "\n            return tilelang.engine.lower(build_scale_kernel(width, dtype)).kernel_source"
+BAD, GOOD = pair(
+    KERNEL,
+    "        with tilelang.tvm.transform.PassContext(opt_level=3, config=PASS_CONFIGS):" + _LOWER,
+    "        with tilelang.tvm.transform.PassContext(opt_level=3):" + _LOWER,
+)
+
+RULE = Rule(
+    code="TL908",
+    name="lowered-without-pass-configs",
+    severity=Severity.WARNING,
+    summary="`generate_source` lowers the kernel without its pass configs",
+    reason="""
+    `tilelang.engine.lower` takes its options from the enclosing `PassContext`, and never sees those of a jit
+    decorator. Automatic synchronisation, memory planning and Cube/Vector splitting are all off by default. So the
+    kernel that ships would differ from the one that was tested. A file that names no pass config is not reported.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=kernel_classes,
+    check=check,
+)

@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.integrations.xllm.kernel_class import KernelFile, kernel_files
+from tl_lint.rule import Report, Rule
+
+from ._trees import (
+    KERNEL,
+    pair,
+)
+
+
+def check(file: KernelFile) -> Iterator[Report]:
+    for call in file.outline.calls_to("Parallel"):
+        if file.outline.qualified(call.func).startswith("tilelang."):
+            yield Report(
+                file.outline.at(call), "xLLM prefers Expert mode; write this loop with `T.tile.*` or `T.serial`"
+            )
+
+
+BAD, GOOD = pair(
+    KERNEL,
+    "            T.tile.mul(row, row, 2.0)",
+    "            for i in T.Parallel(width):\n                row[i] = row[i] * 2.0",
+)
+
+RULE = Rule(
+    code="TL909",
+    name="parallel-in-xllm-kernel",
+    severity=Severity.ADVICE,
+    summary="An xLLM kernel uses `T.Parallel`",
+    reason="""
+    xLLM's kernels are written in Expert mode, with `T.tile.*`, explicit buffers and `T.serial`, so that the author
+    controls UB use and temporaries. Its guide allows `T.Parallel` for a plain element-wise expression on one tile.
+    """,
+    bad=BAD,
+    good=GOOD,
+    subjects=kernel_files,
+    check=check,
+)

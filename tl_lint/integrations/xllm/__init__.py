@@ -1,0 +1,1 @@
+"""xLLM's ahead-of-time kernels, their C++ wrappers and their CMake entries."""

@@ -1,0 +1,67 @@
+"""Dtypes that a test checks, but that its table of tolerances does not list."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tl_lint.evaluate.scope import MISSING
+from tl_lint.evaluate.values import External, Table
+from tl_lint.facts.dtypes import canonical
+from tl_lint.program import program_of
+from tl_lint.sections.script import checking_scripts
+from tl_lint.source import Site
+from tl_lint.workspace import Document
+
+_TORCH_ALIASES = {"half": "float16", "double": "float64", "long": "int64", "short": "int16"}
+
+
+class Miss(NamedTuple):
+    dtype: str  # as the test spells it
+    fallback: str | None  # the row or value that it gets instead; None if the lookup raises
+    respelled: str | None  # the same dtype, under the spelling that the table has
+
+
+class Lookup(NamedTuple):
+    site: Site
+    misses: list[Miss]
+
+
+def precision_lookups(document: Document) -> Sequence[Lookup]:
+    program = program_of(document) if document.model(checking_scripts) else None
+    misses: dict[Site, dict[object, Miss]] = {}
+    for table, key, site, default in program.machine.missed_keys if program else ():
+        dtype = _dtype(key)
+        if dtype is None or not _is_tolerance_table(table) or default is None:  # `get(key)` leaves it to the caller
+            continue
+        same = next((other for other in table if _dtype(other) == dtype), None)
+        is_exact = isinstance(default, tuple | list) and not any(default[:2])
+        if (same is not None and table[same] == default) or (is_exact and "int" in dtype):
+            continue
+        row = next((f"the row of {_spelling(other)}" for other in table if table[other] == default), "the default row")
+        fallback = None if default is MISSING else row
+        misses.setdefault(site, {})[key] = Miss(_spelling(key), fallback, same and _spelling(same))
+    return [Lookup(site, list(found.values())) for site, found in misses.items()]
+
+
+def _dtype(key: object) -> str | None:
+    name = key.path if isinstance(key, External) else key
+    if not isinstance(name, str):
+        return None
+    name = name.removeprefix("torch.")
+    return canonical(_TORCH_ALIASES.get(name, name))
+
+
+def _spelling(key: object) -> str:
+    return f"`{key!r}`"
+
+
+def _is_tolerance_table(table: Table) -> bool:
+    """Keyed by dtype, with small fractions in its rows; a table of sizes or ranges is something else."""
+    rows = [
+        row.values() if isinstance(row, dict) else row if isinstance(row, tuple | list) else [row]
+        for row in table.values()
+    ]
+    numbers = [number for row in rows for number in row]
+    is_numeric = all(isinstance(number, int | float) and number >= 0 for number in numbers)
+    return any(map(_dtype, table)) and is_numeric and any(0 < number < 0.1 for number in numbers)
