@@ -7,10 +7,14 @@ from pathlib import Path
 import pytest
 
 from tl_lint.findings import Safety, Severity
+from tl_lint.generated import lowerings
 from tl_lint.output.reference import FAMILIES, pages
 from tl_lint.rules import all_rules
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "rules"
+
+# tests/conformance runs the examples of the rules that only `--lower` can trigger.
+WITHOUT_COMPILER = [rule for rule in all_rules() if rule.subjects is not lowerings]
 
 every_rule = pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.code)
 
@@ -42,7 +46,7 @@ def test_metadata(rule):
     assert rule.severity is not Severity.ERROR or rule.evidence.strip(), "an error needs evidence"
 
 
-@every_rule
+@pytest.mark.parametrize("rule", WITHOUT_COMPILER, ids=lambda rule: rule.code)
 def test_the_bad_example_is_reported(project, rule):
     lay_out(project, rule.bad)
     found = findings_of(project, rule, rule.bad)

@@ -40,6 +40,19 @@ def test_version_help_and_bad_usage(project):
     assert project.run("check", "-", "a.py").status == 2
 
 
+@pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf", "soon"])
+def test_lower_refuses_a_useless_timeout(project, seconds):
+    result = project.run("check", "--lower", f"--lower-timeout={seconds}")
+    assert result.status == 2
+    assert "--lower-timeout: expected more than 0" in result.errors
+
+
+def test_lower_names_an_interpreter_that_is_missing(project):
+    result = project.run("check", "--lower", "--python", "./no-such-python")
+    assert result.status == 2
+    assert "no-such-python" in result.errors
+
+
 def test_a_plain_check_loads_no_heavy_library(project):
     project.write("a.py", kernel_of_length(100) + UNKNOWN)
     script = "import sys; from tl_lint.cli import main; main(['check']); print(*sys.modules, file=sys.stderr)"

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from tl_lint.engine.fixing import Fixer
 
 _FORMATS = ("full", "concise", "json", "sarif", "github")
+_LONGEST_TIMEOUT = 86_400
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -59,7 +61,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "use it only on files that you trust. No configuration file can turn it on",
     )
     lowering.add_argument("--python", metavar="EXE", help="the interpreter that has tilelang (default: this one)")
-    lowering.add_argument("--lower-timeout", type=float, metavar="SECONDS", help="for each kernel (default: 120)")
+    lowering.add_argument("--lower-timeout", type=_seconds, metavar="SECONDS", help="for each kernel (default: 120)")
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= _LONGEST_TIMEOUT:
+            return float(text)
+    raise ArgumentTypeError(f"expected more than 0 and at most {_LONGEST_TIMEOUT} seconds, not {text!r}")
 
 
 def run(options: Namespace) -> int:
@@ -89,14 +98,19 @@ def _workspace_opener(options: Namespace, stack: ExitStack) -> Callable[[Mapping
         if options.python or options.lower_timeout is not None:
             raise UsageError("--python and --lower-timeout need --lower")
         return Workspace
-    raise UsageError("--lower is not available in this build")
+    from tl_lint.generated.lowering import Compiler, LoweringWorkspace
+
+    options.no_cache, options.jobs = True, 1  # results rest on the compiler, and one start of it serves every file
+    compiler = stack.enter_context(Compiler(options.python, options.lower_timeout))
+    compiler.start()
+    return partial(LoweringWorkspace, compiler)
 
 
 def _check_stdin(checker: Run, options: Namespace) -> int:
     if options.paths not in ([], ["-"]):
         raise UsageError("stdin cannot be checked together with other paths")
     data = sys.stdin.buffer.read()
-    is_cpp = re.match(rb'(?:\xef\xbb\xbf)?\s*(?://|/\*|#include\s*[<"]|#pragma )', data)
+    is_cpp = re.match(rb'(?:\xef\xbb\xbf)?\s*(?://|/\*|#include\s*[<"]|#pragma |#define [A-Z_]{2})', data)
     path = options.stdin_filename or absolute(STDIN_STEM + (".cpp" if is_cpp else ".py"))
     source = source_from_bytes(path, data)
     is_excluded = options.force_exclude and Discovery(checker.configurations).is_excluded(path)
