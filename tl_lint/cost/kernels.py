@@ -3,19 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tl_lint.analysis.cores import cores_running
 from tl_lint.analysis.sizes import halved_buffers
 from tl_lint.cost.addresses import varying_divisions
 from tl_lint.cost.counting import until
+from tl_lint.cost.loads import cores_needing_loads
 from tl_lint.cost.parallel import parallel_verdicts
-from tl_lint.cost.workload import BOTH_CORES, Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
+from tl_lint.cost.workload import Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
 from tl_lint.facts.dtypes import BITS, byte_size, is_integer
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, VECTOR_CORES_PER_BLOCK, Core, Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Expr, Index, Kind, all_of, ceildiv, floordiv, maximum, minimum, negate, product, variable
+from tl_lint.symbolic import (
+    Expr,
+    Index,
+    Kind,
+    Var,
+    all_of,
+    ceildiv,
+    floordiv,
+    maximum,
+    minimum,
+    negate,
+    product,
+    variable,
+    variables_of,
+)
 
 _THROUGH_WORKSPACE = {(Memory.L0C, Memory.UB), (Memory.UB, Memory.L1)}  # rewritten as a store to GM and a load
 _MAX_EXPRESSION_NODES = 500
@@ -75,19 +91,25 @@ class _Collector:
         survives = until(self._repeats(loop)[-1], all_of(*op.context.guards[len(loop.context.guards) :]))
         self.after_break.setdefault(loop, []).append(variable("?", Kind.DATA) if survives is None else survives)
 
-    def _context(self, op: Op, loops: tuple[Loop, ...] | None = None) -> Context:
-        cores = cores_running(self.kernel, op)
+    def _context(self, op: Op, loops: tuple[Loop, ...] | None = None, cores: frozenset[Core] | None = None) -> Context:
+        """With `loops`, the context of what the compiler puts in place of the loops inside them."""
+        cores = cores or cores_running(self.kernel, op)
         if cores is None:
             self.complete = False
             cores = frozenset({op.core or Core.VECTOR})
-        repeats = [repeat for loop in (op.context.loops if loops is None else loops) for repeat in self._repeats(loop)]
-        unbroken = [condition for loop in op.context.loops for condition in self.after_break.get(loop, ())]
-        return Context((*repeats, *op.context.guards, *unbroken), cores)
+        loops = op.context.loops if loops is None else loops
+        guards = op.context.loops[len(loops)].context.guards if loops != op.context.loops else op.context.guards
+        repeats = [repeat for loop in loops for repeat in self._repeats(loop)]
+        unbroken = [condition for loop in loops for condition in self.after_break.get(loop, ())]
+        return Context((*repeats, *guards, *unbroken), cores)
 
     def _repeats(self, loop: Loop) -> list[Repeat]:
         if loop not in self.repeats:
-            ranges = zip(loop.variables, loop.starts, loop.extents, strict=True)
-            self.repeats[loop] = [Repeat(var, start, start + extent, loop.site) for var, start, extent in ranges]
+            shared = self.kernel.analysis(_shared_counters)
+            self.repeats[loop] = [
+                Repeat(var, start, start + (maximum(floordiv(extent, 2), 1) if var in shared else extent), loop.site)
+                for var, start, extent in zip(loop.variables, loop.starts, loop.extents, strict=True)
+            ]
         return self.repeats[loop]
 
     def _elements(self, op: Op, elements: list[Region]) -> None:
@@ -96,6 +118,8 @@ class _Collector:
         if not in_gm and not addresses:
             return
         context = self._context(op)
+        if op.kind is OpKind.LOAD and in_gm:
+            context = context._replace(cores=context.cores & self.kernel.analysis(cores_needing_loads)[op])
         if addresses and context.loop:
             self.addresses.setdefault(context.loop, (context, []))[1].extend(addresses)
         target = op.region("dst") if op.kind is OpKind.STORE else None
@@ -141,21 +165,33 @@ class _Collector:
             self.workload.transfers.append(transfer)
 
     def _copy_through_workspace(self, op: Op, source: Region, target: Region) -> None:
-        context, name = self._context(op), f"workspace of {target.buffer.name}"
-        tile = _bytes(target.buffer.dtype, (source if source.buffer.memory is Memory.L0C else target).size)
-        self.workload.tensor_bytes[name] = tile and tile * self.workload.grid.blocks
-        for region, is_store in ((source, True), (target, False)):
-            size = _bytes(target.buffer.dtype, region.size)
+        """A target that a loop fills part by part is loaded whole, after that loop."""
+        name, dtype = f"workspace of {target.buffer.name}", target.buffer.dtype
+        whole = _size(target.buffer)
+        self.workload.tensor_bytes[name] = whole and whole * self.workload.grid.blocks
+        filling = frozenset[Var]().union(*map(variables_of, target.starts))
+        outer = tuple(takewhile(lambda loop: filling.isdisjoint(loop.variables), op.context.loops))
+        loaded = target if outer == op.context.loops else target.buffer.whole(target.site)
+        for region, loops in ((source, op.context.loops), (loaded, outer)):
+            size = _bytes(dtype, region.size)
             size = size and floordiv(size, 2) if self._is_split(region) else size
             core = Core.VECTOR if region.buffer.memory is Memory.UB else Core.CUBE
-            where = Context(context.frames, BOTH_CORES & {core})
-            self.workload.transfers.append(Transfer(op.site, where, name, is_store, size, size))
+            context = self._context(op, loops, frozenset({core}))
+            self.workload.transfers.append(Transfer(op.site, context, name, region is source, size, size))
 
     def _is_split(self, region: Region) -> bool:
         """With `threads=2`, each Vector core takes half of a UB buffer's first dimension."""
         shape, extents = region.buffer.shape, region.extents
         is_tall = bool(shape and extents and shape[0] == extents[0] and shape[0] != 1)
         return is_tall and region.buffer.storage in self.kernel.analysis(halved_buffers)
+
+
+def _shared_counters(kernel: Kernel) -> frozenset[Var]:
+    """With `threads=2`, each Vector core runs half of a loop over the first dimension of a halved buffer."""
+    halved = kernel.analysis(halved_buffers)
+    regions = [region for op in kernel.ops for region in (*op.reads, *op.writes)] if halved else []
+    firsts = [each.starts[0] for each in regions if each.buffer in halved and each.starts]
+    return frozenset(first.var for first in firsts if isinstance(first, Expr) and first.var)
 
 
 def _has_division(index: Index) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tl_lint.facts.dtypes import is_integer
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Calculation, Form, Region, regions_in
@@ -19,6 +20,15 @@ _BINARY = frozenset({"+", "-", "*", "/", "min", "max", "&", "|", "<<", ">>"})
 _UNARY = frozenset({"exp", "log", "sqrt", "rsqrt", "abs", "fabs", "~", "invert", "bitwise_not"})
 _COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 _NEVER_VECTORISED = _COMPARISONS | {"//", "%", "^", "tanh", "sigmoid", "exp2", "log2", "floor", "ceil", "round", "pow"}
+
+_USE_A_MASK = "Build a mask with `T.tile.compare`, and apply it with `T.tile.select`"
+_CONVERT_FIRST = "Convert whole tiles in a step of their own, with `T.copy` or `T.tile.cast`"
+_SCALAR_FIRST = {
+    "+": "Swap the operands",
+    "*": "Swap the operands",
+    "-": "Put the element first, as in `x * -1.0 + c`",
+    "/": "Use `T.tile.reciprocal` or `T.tile.div`",
+}
 
 
 class Verdict(NamedTuple):
@@ -65,18 +75,17 @@ def _verdict(kernel: Kernel, loop: Loop) -> Verdict:
 
 
 def _check_statement(statement: Statement, lane: Var) -> None:
-    if isinstance(statement, Branch) and lane in statement.condition.variables:
-        raise _Scalar("its body has an `if`", "Build a mask with `T.tile.compare`, and apply it with `T.tile.select`")
-    if isinstance(statement, Branch) and statement.condition.involves(Kind.DATA, Kind.SIZE, Kind.SCALAR):
-        raise _Scalar(
-            "its body has an `if`", "Move the `if` out of the loop, or use `T.tile.compare` and `T.tile.select`"
-        )
+    if isinstance(statement, Branch) and _is_decided_on_the_device(statement.condition):
+        remedy = _USE_A_MASK if lane in statement.condition.variables else "Move the `if` out of the loop"
+        raise _Scalar("its body has an `if`", remedy)
     if not isinstance(statement, Op):
         raise _Undecided
     if statement.kind is OpKind.LOAD and "result" in statement.arguments:
         raise _Scalar("its body binds an element to a name", "Write the expression out in the store")
     target = statement.region("dst")
     if statement.kind is not OpKind.STORE or target is None or target.buffer.memory not in (Memory.UB, Memory.GM):
+        raise _Undecided
+    if any(var.kind is Kind.ARGUMENT and var.name == "?" for start in target.starts for var in variables_of(start)):
         raise _Undecided
     if not target.starts or lane not in variables_of(target.starts[-1]):
         raise _Scalar("the last index of its target is not the innermost variable", "Put that variable last")
@@ -88,7 +97,8 @@ def _check_statement(statement: Statement, lane: Var) -> None:
     elif isinstance(value, Expr) and lane in value.variables:
         raise _Scalar("it stores a loop index", "Use `T.tile.createvecindex` or `T.tile.arith_progression`")
     elif not (isinstance(value, Calculation) and value.op == "cast" and _is_load(value.operands[0])):
-        _check_expression(value, lane)
+        _check_expression(value)
+        _check_dtypes(value, target)
 
 
 def _check_copy(source: Region, target: Region) -> None:
@@ -108,44 +118,57 @@ def _is_plain_scalar(value: object) -> bool:
     return isinstance(value, (int, float)) or (isinstance(value, Expr) and value.var is not None)
 
 
-def _check_expression(value: object, lane: Var) -> None:
-    if not isinstance(value, Calculation) or not any(regions_in(value)):
+def _is_decided_on_the_device(value: object) -> bool:
+    """With an unknown argument in it, the value might fold to a constant."""
+    return isinstance(value, Calculation) or (isinstance(value, Expr) and not value.involves(Kind.ARGUMENT))
+
+
+def _check_expression(value: object) -> None:
+    if not isinstance(value, Calculation):
         raise _Undecided
     operands = value.operands
-    if value.op == "select" and (isinstance(operands[0], Calculation) or _involves(operands[0], lane)):
-        raise _Scalar(
-            "it uses `T.if_then_else`", "Build a mask with `T.tile.compare`, and apply it with `T.tile.select`"
-        )
+    if value.op == "select" and _is_decided_on_the_device(operands[0]):
+        raise _Scalar("it uses `T.if_then_else`", _USE_A_MASK)
+    if not any(regions_in(value)):
+        raise _Undecided
     if value.op == "cast" and not _may_be_same_dtype(value):
-        raise _Scalar("it has a cast inside arithmetic", "Convert the whole tile first, with `T.copy` or `T.tile.cast`")
+        raise _Scalar("it has a cast inside arithmetic", _CONVERT_FIRST)
     if value.op in _NEVER_VECTORISED:
         raise _Scalar(f"`{value.op}` has no vector form there", "Use `T.tile.*` operations")
     if value.op in _UNARY and len(operands) == 1 and _is_load(operands[0]):
         return
     if value.op not in _BINARY or len(operands) != 2:
         raise _Undecided
-    left, right = operands
-    if value.op in ("-", "/") and _is_plain_scalar(left) and isinstance(right, (Region, Calculation)):
-        rewritten = "`x * -1.0 + c`" if value.op == "-" else "`T.tile.reciprocal` or `T.tile.div`"
-        raise _Scalar(
-            f"a scalar stands to the left of `{value.op}`",
-            f"Put the element first, as in {rewritten}" if value.op == "-" else f"Use {rewritten}",
-        )
+    _check_left_operand(value)
     undecided = False
     for operand in operands:
         try:
-            if isinstance(operand, Expr) and lane in operand.variables and not operand.var:
-                raise _Scalar("it computes with a loop index", "Make the indexes with `T.tile.createvecindex`")
-            if not _is_load(operand) and not (_is_plain_scalar(operand) and operand is right):
-                _check_expression(operand, lane)
+            if isinstance(operand, Expr) and not operand.var and _is_decided_on_the_device(operand):
+                raise _Scalar("an operand is computed from an index", "Work it out in a tile, before the loop")
+            if not _is_load(operand) and not (_is_plain_scalar(operand) and operand is operands[1]):
+                _check_expression(operand)
         except _Undecided:
             undecided = True
     if undecided:
         raise _Undecided
 
 
-def _involves(value: object, var: Var) -> bool:
-    return isinstance(value, Expr) and var in value.variables
+def _check_left_operand(value: Calculation) -> None:
+    """The simplifier moves a constant to the right of `+` and `*` for integers, and not for floats."""
+    left, right = value.operands
+    on_floats = all(each.buffer.dtype and not is_integer(each.buffer.dtype) for each in regions_in(right))
+    is_neutral = (value.op, left) in (("+", 0), ("*", 1))
+    if value.op in _SCALAR_FIRST and _is_plain_scalar(left) and (on_floats or value.op in "-/") and not is_neutral:
+        raise _Scalar(f"a scalar stands to the left of `{value.op}`", _SCALAR_FIRST[value.op])
+
+
+def _check_dtypes(value: object, target: Region) -> None:
+    """The DSL casts operands to one dtype, and the result to the target's."""
+    dtypes = {region.buffer.dtype for region in (target, *regions_in(value))}
+    if None in dtypes:
+        raise _Undecided
+    if len(dtypes) > 1:
+        raise _Scalar(f"it mixes {' and '.join(sorted(map(str, dtypes)))}", _CONVERT_FIRST)
 
 
 def _may_be_same_dtype(cast: Calculation) -> bool:
