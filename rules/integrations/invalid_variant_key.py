@@ -26,7 +26,9 @@ def check(kernel: KernelClass) -> Iterator[Report]:
                 variant.place,
                 f"The variant key {key!r} cannot be part of a C symbol; use letters, digits and underscores",
             )
-        elif isinstance(key, str) and (first := seen.setdefault(key, variant)) is not variant:
+        elif (
+            kernel.variants_coexist and isinstance(key, str) and (first := seen.setdefault(key, variant)) is not variant
+        ):
             differing = [f"`{name}`" for name, value in variant.fields.items() if first.fields.get(name) != value]
             remedy = f"put {', '.join(differing)} into the key" if differing else "remove one"
             related = () if first.place == variant.place else ((first.place, "first used here"),)

@@ -15,7 +15,7 @@ from ._trees import (
 def check(kernel: KernelClass) -> Iterator[Report]:
     names = [field.name for field in kernel.schema or ()]
     seen: dict[tuple[object, ...], Variant] = {}
-    for variant in kernel.variants:
+    for variant in kernel.variants if kernel.variants_coexist else ():
         values = tuple(variant.fields.get(name) if isinstance(name, str) else None for name in names)
         if values and all(isinstance(value, int | str) for value in values):
             first = seen.setdefault(values, variant)

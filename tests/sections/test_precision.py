@@ -16,6 +16,19 @@ L1_DTYPE = '((256, 256), "float32"'
         ((L1_DTYPE, '((256, 256), "bfloat16"'), "`'bfloat16'` gets the row of `'float16'`"),
         ((L1_DTYPE, '((256, 256), "float"'), "the table spells it `'float32'`"),
         ((L1_DTYPE, '((256, 256), "int32"', LOOKUP, "limits.get(dtype, (0.01, 0.01, 1, 1))"), "the default row"),
+        (
+            (
+                FLOAT32_ROW,
+                "",
+                '"float16": (',
+                "torch.half: (",
+                LOOKUP,
+                "limits[getattr(torch, dtype)]",
+                '"float16"',
+                '"half"',
+            ),
+            "`torch.float32` raises",
+        ),
     ],
 )
 def test_a_tested_dtype_without_a_row(change, words):

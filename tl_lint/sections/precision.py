@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.evaluate.scope import MISSING
-from tl_lint.evaluate.values import External, Table
+from tl_lint.evaluate.values import Table
 from tl_lint.facts.dtypes import canonical
 from tl_lint.program import program_of
 from tl_lint.sections.script import checking_scripts
 from tl_lint.source import Site
+from tl_lint.tensors.dtypes import Dtype
 from tl_lint.workspace import Document
-
-_TORCH_ALIASES = {"half": "float16", "double": "float64", "long": "int64", "short": "int16"}
 
 
 class Miss(NamedTuple):
@@ -45,11 +44,8 @@ def precision_lookups(document: Document) -> Sequence[Lookup]:
 
 
 def _dtype(key: object) -> str | None:
-    name = key.path if isinstance(key, External) else key
-    if not isinstance(name, str):
-        return None
-    name = name.removeprefix("torch.")
-    return canonical(_TORCH_ALIASES.get(name, name))
+    name = key.name if isinstance(key, Dtype) else key
+    return canonical(name.removeprefix("torch.")) if isinstance(name, str) else None
 
 
 def _spelling(key: object) -> str:

@@ -25,6 +25,8 @@ BASE = "TilelangKernel"
 RESERVED_KEYS = ("variant_key", "compile_definitions", "kernel_name", "target", "entry_name", "source_entry_symbol")
 _RECORDS = {"DispatchField": ["name", "kind"], "KernelSpec": ["variant_key", "specialization", *RESERVED_KEYS[1:]]}
 
+_Listed = tuple[list[tuple[object, Location]], bool]  # items with their places, and whether those are exactly all
+
 
 class Field(NamedTuple):
     name: object  # like every value here, it may be unknown
@@ -50,9 +52,11 @@ class Variant(NamedTuple):
 
 
 class _BuildMachine(Machine):
-    """Knows xLLM's two record types even where the file that defines them is absent."""
+    """A build with no NPU to probe. It knows xLLM's two record types even where their file is absent."""
 
     def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        if path == "torch.npu.is_available":
+            return False
         name = path.rpartition(".")[2]
         if name not in _RECORDS:
             return super().call_external(path, args, keywords)
@@ -113,8 +117,8 @@ class KernelClass:
     @cached_property
     def schema(self) -> list[Field] | None:
         """None if it is missing or unknown."""
-        items = self._items("DISPATCH_SCHEMA", "dispatch_schema")
-        if items is None or not all(isinstance(item, Instance | tuple | str | dict) for item, _ in items):
+        items, is_exact = self._items("DISPATCH_SCHEMA", "dispatch_schema")
+        if not is_exact or not all(isinstance(item, Instance | tuple | str | dict) for item, _ in items):
             return None
         return [
             Field(item.members.get("name"), item.members.get("kind"), place)
@@ -125,19 +129,24 @@ class KernelClass:
 
     @cached_property
     def variants(self) -> list[Variant]:
-        """Those that are known."""
-        items = self._specializations
+        """Those that can be read. A comprehension over something unknown gives one that stands for all."""
+        items = self._specializations[0]
         return [_variant(self, item, place) for item, place in items if isinstance(item, Table | Instance)]
+
+    @property
+    def variants_coexist(self) -> bool:
+        """False if an unknown condition may leave some of them out."""
+        return self._specializations[1]
 
     def values_of(self, field: str) -> set[int] | None:
         """What the variants give an integer field, if all of that is known."""
-        values = [variant.fields.get(field) for variant in self.variants]
-        is_known = len(values) == len(self._specializations) and all(isinstance(value, int) for value in values)
-        return {value for value in values if isinstance(value, int)} if is_known else None
+        items, is_exact = self._specializations
+        values = [value for variant in self.variants if isinstance(value := variant.fields.get(field), int)]
+        return set(values) if is_exact and len(values) == len(items) else None
 
     @cached_property
-    def _specializations(self) -> list[tuple[object, Location]]:
-        return self._items("SPECIALIZATIONS", "specs") or []
+    def _specializations(self) -> _Listed:
+        return self._items("SPECIALIZATIONS", "specs")
 
     @property
     def name(self) -> str | None:
@@ -146,19 +155,20 @@ class KernelClass:
         name = next((name for name in names if name is not MISSING and name is not None), self.file.source.path.stem)
         return name if isinstance(name, str) else None
 
-    def _items(self, attribute: str, method: str) -> list[tuple[object, Location]] | None:
+    def _items(self, attribute: str, method: str) -> _Listed:
         machine, override = self.file.machine, self.member(method)
         if isinstance(override, Function):
             value = enter(machine, override, self.definition.attribute(machine, method), [], {})
         else:
             value = self.member(attribute)
-        if not isinstance(value, list | tuple) or getattr(value, "vague", False):
-            return None
+        if not isinstance(value, list | tuple):
+            return [], False
+        places = [self.place_of(attribute)] * len(value)
         statement = self.statement(attribute)
         written = statement.value if statement and override is MISSING else None
         if isinstance(written, ast.List | ast.Tuple) and len(written.elts) == len(value):
-            return [(item, Site(self.file.source, node).header) for item, node in zip(value, written.elts, strict=True)]
-        return [(item, self.place_of(attribute)) for item in value]
+            places = [Site(self.file.source, node).header for node in written.elts]
+        return list(zip(value, places, strict=True)), not getattr(value, "vague", False)
 
 
 def _variant(owner: KernelClass, item: Table | Instance, place: Location) -> Variant:
