@@ -1,0 +1,1 @@
+"""Times tl-lint against other tools, as ratios from one run."""
