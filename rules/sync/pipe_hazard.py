@@ -24,7 +24,13 @@ def _message(hazard: Hazard) -> str:
 
 def check(kernel: Kernel) -> Iterator[Report]:
     for hazard in kernel.analysis(ordering).hazards:
-        yield Report(hazard.later.op.site, _message(hazard), related=((hazard.earlier.op.site, "the earlier access"),))
+        yield Report(
+            hazard.later.op.site,
+            _message(hazard),
+            related=((hazard.earlier.op.site, "the earlier access"),),
+            weight=hazard.later.pipe != "s",
+            severity=Severity.ADVICE if hazard.later.pipe == "s" else None,
+        )
 
 
 RULE = Rule(
@@ -37,6 +43,7 @@ RULE = Rule(
         them. The first block is replayed with its real flag ids and buffer slots, around loop back edges too, counting
         the sync that `gemm_v0` does itself. A flag that cannot be resolved counts as sync, and kernels with a staged
         `T.Pipelined` loop are skipped. It is a warning because later C++ compilers add some sync of their own.
+        A hazard against scalar code is advice: many working upstream kernels leave those to the C++ compiler.
     """,
     bad=manual("""
         tile = T.alloc_ub((32, 128), "float32")

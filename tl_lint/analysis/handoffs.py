@@ -29,8 +29,12 @@ class Handoff(NamedTuple):
 
     @property
     def is_named_workspace(self) -> bool:
-        """The automatic sync sees a tensor by its name alone."""
-        return "workspace" in self.tensor.name
+        return is_workspace(self.tensor)
+
+
+def is_workspace(buffer: Buffer) -> bool:
+    """The automatic sync sees a tensor by its name alone."""
+    return buffer.memory is Memory.GM and "workspace" in buffer.name
 
 
 def handoffs(kernel: Kernel) -> list[Handoff]:
@@ -50,7 +54,7 @@ def handoffs(kernel: Kernel) -> list[Handoff]:
         for writer, (store, stored) in by_core.items():
             reader = Core.VECTOR if writer is Core.CUBE else Core.CUBE
             # A tensor that starts uninitialised can only be read after the store, wherever the load is written.
-            follows_anyway = (tensor.position in fresh or "workspace" in tensor.name) and reader not in by_core
+            follows_anyway = (tensor.position in fresh or is_workspace(tensor)) and reader not in by_core
             later = [load for load in loads[tensor][reader] if follows_anyway or load.order > store.order]
             if later:
                 found.append(Handoff(tensor, store, stored, later[0], writer, reader))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tl_lint.analysis.cores import cores_running, in_parallel_loop
 from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.footprints import Footprint, footprint
+from tl_lint.analysis.handoffs import has_automatic_sync, is_workspace
 from tl_lint.analysis.schedule import Doubt, Replay, Values
 from tl_lint.facts import pipes as facts
 from tl_lint.facts.hardware import Core, Memory
@@ -83,7 +84,7 @@ class _CoreState:
         self.doubts: tuple[int, ...] = ()
         self.counts_at_doubt: list[dict[tuple[Pair, int], int]] = []
         self.history: dict[Buffer, dict[int, deque[Access]]] = defaultdict(dict)
-        self.reported: set[tuple[Op, Buffer]] = set()
+        self.has_automatic_flags = has_automatic_sync(kernel) is not False
         self.stored_tensors = {each.buffer for op in kernel.ops for each in op.writes if op.core is core}
 
     def run(self) -> None:
@@ -183,16 +184,19 @@ class _CoreState:
             self._barrier()  # the code generator puts one before it reads a scalar operand
         if pipe == "mte2" and op.core is Core.VECTOR and _may_be_padded(op, values):
             self._sync(facts.PADDING_SYNC)
+        if self.has_automatic_flags and any(is_workspace(region.buffer) for region in op.reads):
+            self._learn(_SCALAR, self.signalled)
         elements = [region for region in op.reads if region.form is Form.ELEMENT] if pipe != "s" else []
         if elements:
             self._touch(op, elements, [], "s", values)
         self._touch(op, [region for region in op.reads if region not in elements], op.writes, pipe, values)
+        if self.has_automatic_flags and any(is_workspace(region.buffer) for region in op.writes):
+            self.signalled = list(map(max, self.signalled, self.clocks[_PIPE[pipe]]))
 
     def _touch(self, op: Op, reads: list[Region], writes: list[Region], pipe_name: str, values: Values) -> None:
         pipe = _PIPE[pipe_name]
         self.time += 1
-        seen = self.clocks[pipe]
-        seen[pipe] = self.time
+        self.clocks[pipe][pipe] = self.time
         for regions, is_write in ((reads, False), (writes, True)):
             for region in regions:
                 memory = region.buffer.memory
@@ -201,21 +205,21 @@ class _CoreState:
                 access = Access(op, region, pipe_name, is_write, footprint(region, values), self.time, self.doubts)
                 by_pipe = self.history[region.buffer.storage]
                 for other_pipe, accesses in by_pipe.items():
-                    if other_pipe != pipe and accesses[-1].time > seen[other_pipe]:
-                        self._compare(access, accesses, seen[other_pipe])
+                    if accesses[-1].time > self.clocks[pipe][other_pipe]:
+                        self._compare(access, accesses, self.clocks[pipe][other_pipe])
                 if pipe != _SCALAR:
                     by_pipe.setdefault(pipe, deque(maxlen=_ACCESSES_KEPT)).append(access)
 
     def _compare(self, access: Access, earlier: deque[Access], seen: int) -> None:
-        key = (access.op, access.region.buffer.storage)
         for other in reversed(earlier):
-            if other.time <= seen or key in self.reported:
+            if other.time <= seen:
                 return
             shared = min(len(other.doubts), len(access.doubts))
             on_one_path = other.doubts[:shared] == access.doubts[:shared]
             if (other.writes or access.writes) and on_one_path and other.footprint.overlaps(access.footprint):
-                self.reported.add(key)
                 self.found.hazards.append(Hazard(other, access))
+                self._sync(((other.pipe, access.pipe),))  # as if mended: one missing flag is one hazard
+                return
 
 
 def _is_element(value: object) -> bool:
