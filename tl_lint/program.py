@@ -77,6 +77,7 @@ class Program:
             if self._is_local(each) and not each.expects_failure:
                 by_definition[each.prim_func.function.node].append(each)
         budget = self.machine.steps + limits.STEPS_FOR_KERNELS
+        budget += self.machine.shipped_variants * limits.STEPS_PER_VARIANT
         kernels: list[Kernel] = []
         for candidates in by_definition.values():
             called = [each for each in candidates if not each.generic]

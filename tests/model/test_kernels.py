@@ -47,8 +47,7 @@ def traced(body, before="", launch="T.Kernel(4, is_npu=True) as (cid, vid)"):
         BUILDER + "@tilelang.jit(out_idx=-1)\ndef shim(rows):\n    return build(rows)\nshim(8)",
         JIT + "for _ in range(3):\n    build(M=8)",
         JIT + "def op(x):\n    return build(*x.shape)(x)\nop(torch.randn(8, 64).npu())",
-        JIT
-        + "_cache = {}\ndef get(m):\n    if m not in _cache:\n        _cache[m] = build(m)\n    return _cache[m]\nget(8)",
+        JIT + "made = {}\ndef get(m):\n    if m not in made:\n        made[m] = build(m)\n    return made[m]\nget(8)",
         JIT + "class Op:\n    def __init__(self, m):\n        self.kernel = build(m)\nOp(8)",
         JIT + "import pytest\n@pytest.mark.parametrize('m, n', [(8, 64)])\ndef test_it(m, n):\n    build(m, n)",
         "@tilelang.autotune(configs=[{'N': 64}])\n" + JIT + "build(8)",

@@ -8,16 +8,13 @@ from itertools import islice, product
 from math import prod
 
 from tl_lint.evaluate import limits
-from tl_lint.evaluate.containers import few_elements
 from tl_lint.evaluate.machine import Machine
 from tl_lint.evaluate.objects import Class, Function, Instance, Module
 from tl_lint.evaluate.trace import Activation, Raised
-from tl_lint.evaluate.values import External, Keywords, Table, Unknown
+from tl_lint.evaluate.values import Keywords, Unknown
+from tl_lint.evaluate.variants import is_registered_kernel as is_registered_kernel
+from tl_lint.evaluate.variants import variant_fields
 from tl_lint.source import SourceFile
-
-_RESERVED_VARIANT_KEYS = frozenset(
-    {"variant_key", "compile_definitions", "kernel_name", "target", "entry_name", "source_entry_symbol"}
-)
 
 
 def run_script(machine: Machine, source: SourceFile) -> Module:
@@ -44,7 +41,7 @@ def enter(
     generic: bool = False,
 ) -> object:
     """Calls `callee` as if from outside the file."""
-    if machine.steps > limits.STEPS_PER_FILE:
+    if machine.steps > limits.STEPS_PER_FILE + machine.shipped_variants * limits.STEPS_PER_VARIANT:
         return Unknown()
     machine.activation = Activation(definition.source, generic=generic)
     machine.node = definition.node
@@ -77,25 +74,17 @@ def _cases(test: Function) -> Iterator[Keywords]:
         yield {name: value for row in rows for name, value in row.items()}
 
 
-def is_registered_kernel(definition: Class) -> bool:
-    """Whether it is decorated with xLLM's `register_kernel`."""
-    names = [each.path if isinstance(each, External) else getattr(each, "name", "") for each in definition.decorators]
-    return any(name.rpartition(".")[2] == "register_kernel" for name in names)
-
-
 def _run_variants(machine: Machine, definition: Class) -> None:
-    """xLLM's build calls `generate_source` with the fields of each specialisation."""
     generate = definition.find("generate_source")
     if not is_registered_kernel(definition) or not isinstance(generate, Function):
         return
-    for variant in (few_elements(machine, definition.find("SPECIALIZATIONS")) or ())[: limits.SPECIALISATIONS]:
-        members = variant.members if isinstance(variant, Instance) else variant
-        if isinstance(members, dict):
-            nested = members.get("specialization")
-            fields = nested if isinstance(nested, Table) else members
-            keywords = {name: fields[name] for name in fields if isinstance(name, str)}
-            keywords = {name: value for name, value in keywords.items() if name not in _RESERVED_VARIANT_KEYS}
-            enter(machine, generate, definition.attribute(machine, "generate_source"), [], keywords)
+    variants = definition.find("SPECIALIZATIONS")
+    if isinstance(override := definition.members.get("specs"), Function):
+        variants = enter(machine, override, definition.attribute(machine, "specs"), [], {})
+    shipped = variant_fields(machine, variants)
+    machine.shipped_variants += len(shipped)
+    for fields in shipped:
+        enter(machine, generate, definition.attribute(machine, "generate_source"), [], fields)
 
 
 def run_generically(machine: Machine, module: Module) -> None:

@@ -1,9 +1,9 @@
 """The evaluator's budgets. Past one, a value is unknown."""
 
-STEPS_PER_ENTRY = 60_000  # statements and calls, for a module or one function that nothing calls
-STEPS_PER_FILE = 400_000
-STEPS_PER_KERNEL = 100_000
-STEPS_FOR_KERNELS = 300_000  # a file's further specialisations are dropped past this
+STEPS_PER_ENTRY = 50_000  # statements and calls, for a module or one function that nothing calls
+STEPS_PER_FILE = 200_000
+STEPS_PER_KERNEL = 30_000
+STEPS_FOR_KERNELS = 100_000  # a file's further specialisations are dropped past this
 STEPS_PER_LOOP = 3_000  # a host loop that meets no new kernel in this many steps is summarised
 CALL_DEPTH = 24
 RECURSION_DEPTH = 8  # of one function
@@ -12,4 +12,6 @@ INTEGER_BITS = 256
 CONTAINER_ITEMS = 10_000
 STRING_LENGTH = 10_000
 SPECIALISATIONS = 64  # of one kernel
+SHIPPED_VARIANTS = 1_024  # of an xLLM kernel class, on top of those
+STEPS_PER_VARIANT = 1_000  # what each adds to the file's budgets
 CHOICES = 8  # callables that one name may stand for

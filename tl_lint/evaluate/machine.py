@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from tl_lint.kernel.builder import Builder
 
 _NOWHERE = ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
+_MUTATORS = re.compile(r"shuffle$|^heapq\.|insort")  # library functions that change a list
 _BUILTINS = frozenset(dir(builtins))
 
 
@@ -35,6 +37,7 @@ class Machine:
         self.steps = 0
         self.step_limit = limits.STEPS_PER_ENTRY
         self.doubtful_since = 0  # when the innermost path that may not be taken began
+        self.shipped_variants = 0
         self.summarising = 0
         self.expecting_failure = 0  # inside `pytest.raises`, or a `try` whose handler is the pass
         self.builder: Builder | None = None  # while a kernel is traced
@@ -150,6 +153,10 @@ class Machine:
         return library.call(self, path, args, keywords)
 
     def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
+        if isinstance(callee, Function) or (isinstance(callee, External) and _MUTATORS.search(callee.path)):
+            for value in (*args, *keywords.values()):
+                if isinstance(value, (Items, Table)):
+                    value.vague = True
         if self.builder:
             return self.builder.unknown_call(callee.path if isinstance(callee, External) else "", args, keywords)
         return self.tensors.call_unknown(callee, args, keywords)

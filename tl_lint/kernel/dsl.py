@@ -166,7 +166,7 @@ class Dsl:
             self.specialisations[key].expects_failure &= made.expects_failure
             return CompiledKernel(self.specialisations[key])
         self._counts[built.function.node] += not made.generic
-        if made.generic or self._counts[built.function.node] <= limits.SPECIALISATIONS:
+        if made.generic or self._counts[built.function.node] <= limits.SPECIALISATIONS + self.machine.shipped_variants:
             self.specialisations[key] = made
             self.progress += 1
         return CompiledKernel(made)

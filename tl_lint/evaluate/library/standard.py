@@ -137,6 +137,8 @@ HANDLERS: dict[str, Handler] = {
     "typing.cast": lambda machine, args, keywords: args[-1] if args else Unknown(),
     "os.environ.get": _environment,
     "os.getenv": _environment,
+    # Its members are unknown, but a probe that brings its own fallback gets that.
+    "torch.npu.get_device_properties": lambda machine, args, keywords: namespace(machine, (), {}),
     "sys.exit": exit_program,
     "multiprocessing.Process": _run_in_parallel,
     "threading.Thread": _run_in_parallel,
