@@ -61,7 +61,6 @@ def _converted(kind: str, view: View, run: Run) -> fixers.Generated | str:
     result: fixers.Generated | str
     try:
         result = fixers.convert_for_simulator(document) if kind == _SIM else fixers.merge_into_example(document)
-        fixers.guard_overwrite(document, result.path, kind.rpartition(".")[2])
     except fixers.Refusal as refusal:
         result = str(refusal)
     except Exception as error:  # the quick fixes in the same answer must not be lost
