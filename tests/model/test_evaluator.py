@@ -30,6 +30,7 @@ KNOWN = [
     "def cases():\n    for n in (1, 2):\n        yield n * 8\nresult = list(cases())",
     "match 'bf16':\n    case 'fp16' | 'bf16':\n        result = 2\n    case _:\n        result = 4",
     "result = (None or 0 or 'x', 3 and 4, 1 < 2 <= 2, 'a' in 'cat', sorted([3, 1, 2], key=lambda n: -n))",
+    "seen = set()\nfor n in (3, 1, 3):\n    seen.add(n)\nxs = list(seen | {2})\nxs.sort(key=lambda n: -n)\nresult = xs",
     "result = next(b for b in (256, 128, 64) if 384 % b == 0)",
     "result = 'torch.float16'.split('.')[-1].upper()",
 ]

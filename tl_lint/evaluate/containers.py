@@ -9,7 +9,18 @@ from tl_lint.evaluate import limits
 from tl_lint.evaluate.operators import WIDE_FORMAT, contains, equal, within_limits
 from tl_lint.evaluate.scope import MISSING
 from tl_lint.evaluate.trace import Raised
-from tl_lint.evaluate.values import SCALARS, Arguments, Items, Keywords, Native, Table, Unknown, Value, is_known
+from tl_lint.evaluate.values import (
+    SCALARS,
+    Arguments,
+    Items,
+    Keywords,
+    Members,
+    Native,
+    Table,
+    Unknown,
+    Value,
+    is_known,
+)
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
@@ -24,7 +35,7 @@ _PURE_METHODS = frozenset(
 def is_hashable(key: object, depth: int = 3) -> bool:
     if isinstance(key, tuple):
         return depth > 0 and len(key) <= 64 and all(is_hashable(part, depth - 1) for part in key)
-    return not isinstance(key, (list, dict, slice))
+    return not isinstance(key, (list, dict, set, slice))
 
 
 def elements(machine: Machine, value: Any) -> Sequence[object] | None:
@@ -37,7 +48,7 @@ def elements(machine: Machine, value: Any) -> Sequence[object] | None:
         return value
     if isinstance(value, range):
         return value if max(abs(value.start), abs(value.stop)) < 1 << 60 else None
-    if isinstance(value, frozenset):
+    if isinstance(value, set):
         return sorted(value, key=repr)
     return list(value) if isinstance(value, dict) else None
 
@@ -114,6 +125,8 @@ def attribute(value: object, name: str) -> object:
         return Native(lambda machine, args, keywords: _table_method(machine, value, name, args, keywords))
     if isinstance(value, Items) and name not in _PURE_METHODS:
         return Native(lambda machine, args, keywords: _list_method(machine, value, name, args, keywords))
+    if isinstance(value, Members) and name not in _PURE_METHODS:
+        return Native(lambda machine, args, keywords: _set_method(machine, value, name, args))
     if name in _PURE_METHODS:
         return Native(lambda machine, args, keywords: _pure_method(machine, value, name, args, keywords))
     if isinstance(value, tuple) and name == "numel":  # torch.Size
@@ -132,6 +145,8 @@ def _pure_method(machine: Machine, value: Any, name: str, args: Arguments, keywo
         result = getattr(value, name)(*args, **keywords)
     except (AttributeError, LookupError, TypeError, ValueError):
         return Unknown()
+    if isinstance(result, set):
+        return Members(result, machine.now())
     return machine.items(result) if isinstance(result, list) else within_limits(result)
 
 
@@ -155,13 +170,26 @@ def _list_method(machine: Machine, items: Items, name: str, args: Arguments, key
         items.extend(added)
         items.vague |= not certain
         return None
-    plain = name in ("pop", "insert", "reverse", "clear") or (name in ("sort", "remove") and is_known((items, args)))
+    if name == "sort" and certain and isinstance(ordered := machine.call_external("sorted", [items], keywords), list):
+        items[:] = ordered
+        return None
+    plain = name in ("pop", "insert", "reverse", "clear") or (name == "remove" and is_known((items, args)))
     if certain and plain and not items.vague and not keywords:
         try:
             return getattr(items, name)(*args)
         except (IndexError, TypeError, ValueError, OverflowError):
             pass
     items.vague = True
+    return Unknown()
+
+
+def _set_method(machine: Machine, members: Members, name: str, args: Arguments) -> object:
+    added = args if name == "add" else few_elements(machine, args[0]) if name == "update" and args else None
+    if added is None or len(members) > limits.CONTAINER_ITEMS or not all(map(is_hashable, added)):
+        members.vague = True
+    else:
+        members.vague |= machine.is_doubtful(members.born)
+        members.update(added)
     return Unknown()
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tl_lint import symbolic
 from tl_lint.evaluate import limits
-from tl_lint.evaluate.values import SCALARS, Derivation, External, Items, Table, Unknown, Value, is_known
+from tl_lint.evaluate.values import SCALARS, Derivation, External, Items, Members, Table, Unknown, Value, is_known
 from tl_lint.symbolic import Expr, Index, Kind
 
 if TYPE_CHECKING:
@@ -181,6 +181,8 @@ def _on_containers(machine: Machine, op: str, left: Any, right: Any) -> object:
     result = _native(op, left, right)
     if isinstance(result, (tuple, list)) and len(result) > limits.CONTAINER_ITEMS:
         return Unknown()
+    if isinstance(result, set):
+        return Members(result, machine.now())
     return Items(result, machine.now(), vague) if isinstance(result, list) else result
 
 
@@ -236,7 +238,7 @@ def identical(machine: Machine, left: object, right: object) -> object:
 def contains(machine: Machine, container: Any, member: Any) -> object:
     if isinstance(container, (str, range)):
         return member in container if isinstance(member, str if isinstance(container, str) else int) else Unknown()
-    if isinstance(container, (dict, frozenset)) and type(member) in SCALARS and member in container:
+    if isinstance(container, (dict, set)) and type(member) in SCALARS and member in container:
         return True
     elements = machine.elements(container)
     if elements is None:

@@ -1,7 +1,7 @@
 """What an expression evaluates to.
 
-A known value is the Python value itself (lists and dicts are `Items` and `Table`); a symbolic integer is an `Expr`;
-everything else is a `Value`.
+A known value is the Python value itself (lists, dicts and sets are `Items`, `Table` and `Members`); a symbolic integer
+is an `Expr`; everything else is a `Value`.
 """
 
 from __future__ import annotations
@@ -201,6 +201,16 @@ class Table(dict[Any, Any]):
         self.key_sites: dict[Any, Site] = {}
 
 
+class Members(set[Any]):
+    """A set. It is `vague` once it may hold other members."""
+
+    __slots__ = ("born", "vague")
+
+    def __init__(self, members: Iterable[object], born: int, vague: bool = False) -> None:
+        super().__init__(members)
+        self.born, self.vague = born, vague
+
+
 def is_known(value: object, budget: int = 2_000) -> bool:
     """Whether Python's own operations can be applied to it: plain data throughout, and not too much."""
     pending = [value]
@@ -213,7 +223,7 @@ def is_known(value: object, budget: int = 2_000) -> bool:
             return False
         if isinstance(value, dict):
             pending += [*value, *value.values()]
-        elif isinstance(value, (tuple, list, frozenset)):
+        elif isinstance(value, (tuple, list, set)):
             pending += value
         else:
             return False

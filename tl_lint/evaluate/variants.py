@@ -29,7 +29,8 @@ def variant_fields(machine: Machine, variants: object) -> list[Keywords]:
     novel: list[Keywords] = []
     others: list[Keywords] = []
     seen: set[Hashable] = set()
-    for variant in (few_elements(machine, variants) or ())[: limits.SHIPPED_VARIANTS]:
+    listed = variants if isinstance(variants, list) else few_elements(machine, variants)  # a vague list too
+    for variant in (listed or ())[: limits.SHIPPED_VARIANTS]:
         members = variant.members if isinstance(variant, Instance) else variant
         if isinstance(members, dict):
             nested = members.get("specialization")

@@ -58,16 +58,19 @@ class Autotuned(Value):
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         configs = self.configs
         if isinstance(configs, Function):
-            configs = machine.call(configs, args if configs.parameters else [], keywords)
+            configs = machine.call(configs, [tuple(args), tuple(keywords.items())], {})  # as the tuner passes them
         rows = [row for row in few_elements(machine, configs) or () if isinstance(row, Table)]
         function = self.factory.factory if isinstance(self.factory, Jit) else self.factory
-        positional = [each.arg for each in function.parameters[: len(args)]] if isinstance(function, Function) else []
-        if rows and all(name in keywords or name in positional for name in rows[0]):
+        names = [each.arg for each in function.parameters] if isinstance(function, Function) else []
+        given = {*names[: len(args)], *keywords}
+        if rows and given.issuperset(rows[0]):
             return machine.call(self.factory, args, keywords)
         candidates = [{str(name): value for name, value in row.items()} for row in rows[: limits.SPECIALISATIONS]]
         node = machine.node
         kernels = []
-        for candidate in candidates or [{SPREAD_KEYWORD: SPREAD}]:
+        # Unseen candidates fill the parameters that have no value; if there are none, they may replace any default.
+        has_gaps = isinstance(function, Function) and not given.union(function.defaults).issuperset(names)
+        for candidate in candidates or [{} if has_gaps else {SPREAD_KEYWORD: SPREAD}]:
             machine.node = node
             kernel = machine.perhaps(machine.call, self.factory, args, candidate | keywords)
             if isinstance(kernel, CompiledKernel):

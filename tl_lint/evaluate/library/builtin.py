@@ -19,6 +19,7 @@ from tl_lint.evaluate.values import (
     Handler,
     Items,
     Keywords,
+    Members,
     Table,
     Unknown,
     Value,
@@ -168,8 +169,7 @@ def _dict(machine: Machine, args: Arguments, keywords: Keywords) -> object:
 
 
 def _set(machine: Machine, elements: Sequence[Any], rest: Arguments, keywords: Keywords) -> object:
-    """An empty set is there to be filled, which is not followed."""
-    return frozenset(elements) if elements and all(map(is_hashable, elements)) else Unknown()
+    return Members(elements, machine.now()) if all(map(is_hashable, elements)) else Unknown()
 
 
 def _is_instance(machine: Machine, args: Arguments, keywords: Keywords) -> object:
