@@ -75,7 +75,7 @@ class Tensors:
             return self.apply("clone", args[:1], {})
         sources = self.sources_of([*args, *keywords.values()])
         for tensor in sources:
-            tensor.storage.contents = None
+            tensor.storage.forget_contents()
         return self.opaque(sources)
 
     def launch(self, kernel: Specialisation, args: Arguments, keywords: Keywords) -> object:

@@ -83,6 +83,9 @@ def _combined(call: Call, op: str, left: object, right: object) -> list[Any] | N
 def _binary(call: Call) -> Tensor:
     op = facts.BINARY.get(call.name, call.name)
     left, right = call.arg(0, "input"), call.arg(1, "other")
+    for side in (left, right):
+        if isinstance(side, Unknown) and side.name.startswith(("ref", "golden", "expected")):
+            call.tensors.as_tensor(side)
     inputs = tensors_in((left, right)) or [call.subject]
     element = BOOL if op in COMPARISONS else _result_type(call, left, right)
     if op == "/":

@@ -94,6 +94,8 @@ class Call:
             tensor.storage.contents = contents
         tensor.storage.origin = operation = self.tensors.record(effect, self.name, inputs, tensor, copies)
         tensor.origin, tensor.storage.launch = operation, operation.launch
+        is_moved_blank = effect is Effect.TRANSFER and inputs[0].storage.is_untouched
+        tensor.storage.is_untouched = effect is Effect.ALLOCATE or is_moved_blank
         return tensor
 
     def view(
@@ -122,7 +124,7 @@ class Call:
         storage = target.storage
         operation = self.tensors.record(effect, self.name, (target, *sources), target, True)
         storage.writes = (*storage.writes[-MAX_CONTENTS:], operation)
-        storage.launch = operation.launch
+        storage.launch, storage.is_untouched = operation.launch, False
         places = target.places() if values and not self.machine.is_doubtful(storage.born) else None
         if places is None or values is None or storage.contents is None or len(values) not in (1, len(places)):
             storage.contents = None

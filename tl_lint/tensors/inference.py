@@ -107,7 +107,7 @@ def widened(machine: Machine, tensor: Tensor) -> Tensor:
 def _standing_for(machine: Machine, options: tuple[Tensor, ...], tensor: Tensor) -> Tensor:
     for option in options:
         tensor.assumed |= option.assumed
-        option.storage.contents = None  # a write to the merged tensor may change them
+        option.storage.forget_contents()  # a write to the merged tensor may change them
     origin = Operation(Effect.OPAQUE, "either", options, tensor, False, machine.site, machine.activation)
     tensor.origin = tensor.storage.origin = origin
     tensor.storage.launch = origin.launch

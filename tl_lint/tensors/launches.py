@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tl_lint.evaluate.expressions import SPREAD
+from tl_lint.evaluate.expressions import SPREAD, SPREAD_KEYWORD, has_spread
 from tl_lint.evaluate.values import Unknown
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.symbolic import Expr, Index, Kind, substitute
@@ -25,6 +25,8 @@ def launch(call: Call, kernel: Specialisation) -> object:
     in_l2_test = any(each.name.endswith("_l2") for each in machine.activation.stack())
     made.expects_failure = bool(machine.expecting_failure) or in_l2_test
     made.is_doubtful = machine.doubtful_since > 0
+    made.has_spread = has_spread(call.args) or SPREAD_KEYWORD in call.keywords
+    made.order = len(call.tensors.operations)
     call.tensors.launches.append(made)
     outputs, workspaces = kernel.positions("out_idx"), kernel.positions("workspace_idx")
     if outputs is not None and workspaces is not None:
@@ -60,10 +62,12 @@ def _bind(call: Call, made: Launch) -> None:
 
 def _note_written(made: Launch, returns_nothing: bool) -> None:
     """The kernel's body is not traced yet. Blank arguments are there to be filled; with none, it works in place."""
-    blank = [tensor for tensor in made.inputs if _is_blank(tensor)]
-    made.written = blank or (list(made.inputs) if returns_nothing else [])
+    made.blank = [tensor for tensor in made.inputs if _is_blank(tensor)]
+    made.untouched = [tensor for tensor in made.inputs if tensor.storage.is_untouched]
+    made.written = made.blank or (list(made.inputs) if returns_nothing else [])
     for tensor in made.written:
-        tensor.storage.launch, tensor.storage.contents = made, None
+        tensor.storage.launch = made
+        tensor.storage.forget_contents()
 
 
 def _is_blank(tensor: Tensor) -> bool:

@@ -83,7 +83,11 @@ class Launch:
         self.inputs: tuple[Tensor, ...] = ()
         self.outputs: list[Tensor] = []
         self.written: list[Tensor] = []
+        self.blank: list[Tensor] = []  # arguments fresh from `empty` or `zeros`
+        self.untouched: list[Tensor] = []  # arguments whose memory nothing has written yet
+        self.has_spread = False  # some arguments come from a `*` or `**` of unknown length
         self.sizes: dict[Var, Index] = {}
+        self.order = 0  # how many operations came before it
         self.expects_failure = False  # made by a test of illegal input
         self.is_doubtful = False  # on a path that may not be taken
 

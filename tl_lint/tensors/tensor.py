@@ -34,7 +34,7 @@ class Layout(Enum):
 class Storage:
     """`origin` is None for memory that came from outside. `launch` is the latest that its contents depend on."""
 
-    __slots__ = ("born", "contents", "launch", "origin", "writes")
+    __slots__ = ("born", "contents", "is_untouched", "launch", "origin", "writes")
 
     def __init__(self, born: int) -> None:
         self.born = born
@@ -42,6 +42,10 @@ class Storage:
         self.writes: tuple[Operation, ...] = ()
         self.launch: Launch | None = None
         self.contents: list[Any] | None = None
+        self.is_untouched = False  # allocated, and certainly not written since
+
+    def forget_contents(self) -> None:
+        self.contents, self.is_untouched = None, False
 
 
 class Tensor(Value):

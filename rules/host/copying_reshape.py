@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.places import described, is_presentable, sizes_text
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.records import Effect
+
+from ._examples import beside_kernel
+
+
+def check(host: Host) -> Iterator[Report]:
+    for step in host.wrapper_steps(Effect.RESHAPE):
+        operation = step.operation
+        target = operation.result.shape
+        shape = f"shape {sizes_text(target)}" if is_presentable(target) and target else "the new shape"
+        remedy = "let the kernel write the final shape" if operation.launch else "pass the strides to the kernel"
+        yield step.report(
+            f"{step.what} copies on the NPU, since {described(operation.inputs[0])} cannot be viewed with {shape}; "
+            f"{remedy}"
+        )
+
+
+RULE = Rule(
+    code="TL105",
+    name="copying-reshape",
+    severity=Severity.WARNING,
+    summary="A wrapper's `reshape` or `flatten` copies an NPU tensor",
+    reason="""
+    `reshape` returns a view when the strides allow one, and otherwise copies without a word. The usual causes are a
+    transpose before the launch, and cropping a padded output after it. The rule works out the strides as PyTorch does,
+    so a reshape that is a view of a strided tensor is not reported.
+
+    A wrapper's arguments are taken to be contiguous, and a size that no call fixes to be above one.
+    """,
+    bad=beside_kernel(
+        """
+        def negate_op(x):
+            batch, heads, width = x.shape
+            flat = x.transpose(0, 1).reshape(batch * heads, width)
+            return negate(batch * heads, width)(flat)
+        """
+    ),
+    good=beside_kernel(
+        """
+        def negate_op(x):
+            batch, heads, width = x.shape
+            flat = x.reshape(batch * heads, width)
+            return negate(batch * heads, width)(flat).view(x.shape).transpose(0, 1)
+        """
+    ),
+    subjects=hosts,
+    check=check,
+)

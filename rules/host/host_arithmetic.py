@@ -1,0 +1,55 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.places import outermost, spelling
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.records import Effect
+
+from ._examples import beside_kernel
+
+
+def check(host: Host) -> Iterator[Report]:
+    steps = [step for step in host.wrapper_steps(Effect.COMPUTE) if host.reaches_kernel_or_caller(step.operation)]
+    for step in outermost(steps):
+        target = "a kernel's input" if step.operation in host.roles.feeding_launches else "the operator's result"
+        yield step.report(f"{step.what} computes {target} on the NPU with PyTorch; move the arithmetic into the kernel")
+    for step in host.fallback_steps:
+        yield step.report(
+            f"`{spelling(step.site)}` falls back to PyTorch on the NPU, starting with {step.what}; "
+            "cover these inputs with a kernel"
+        )
+
+
+RULE = Rule(
+    code="TL107",
+    name="host-arithmetic",
+    severity=Severity.WARNING,
+    summary="A wrapper computes a kernel's input, or its own result, with PyTorch",
+    reason="""
+    An operator's arithmetic belongs in its kernel. Scaling or masking an input first, or adding a bias to the output
+    afterwards, runs aclnn operators and makes further passes over GM.
+
+    A computation is reported when its result is launched, returned or written to an argument. One that only validates
+    the input or yields a Python number, such as `lengths.max().item()`, is not. A wrapper that returns a reference
+    function's result for some inputs is reported once, at that call.
+    """,
+    bad=beside_kernel(
+        """
+        def negate_op(x, mask):
+            x = x * mask
+            return negate(*x.shape)(x)
+        """
+    ),
+    good=beside_kernel(
+        """
+        def negate_op(x, lengths):
+            rows = lengths.max().item()
+            return negate(rows, x.shape[1])(x[:rows])
+        """
+    ),
+    subjects=hosts,
+    check=check,
+)

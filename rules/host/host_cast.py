@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.places import conversion
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.records import Effect
+
+from ._examples import beside_kernel
+
+
+def check(host: Host) -> Iterator[Report]:
+    for step in host.wrapper_steps(Effect.CAST):
+        operation = step.operation
+        remedy = "write" if operation.launch and operation not in host.roles.feeding_launches else "read"
+        yield step.report(
+            f"{step.what} casts {conversion(operation)} on the NPU; "
+            f"let the kernel {remedy} that dtype, with `T.tile.cast` in UB"
+        )
+
+
+RULE = Rule(
+    code="TL103",
+    name="host-cast",
+    severity=Severity.WARNING,
+    summary="A wrapper converts the dtype of an NPU tensor",
+    reason="""
+    `to(dtype)`, `float()`, `half()` and their like run aclnnCast and make another pass over GM. Specialise the kernel
+    for the dtype, and convert each tile in UB with `T.tile.cast` where the arithmetic needs it.
+
+    Moving a tensor with `to(device)`, casting on the CPU, reinterpreting with `view(dtype)` and a cast to the dtype
+    that the tensor is known to have are not reported.
+    """,
+    bad=beside_kernel(
+        """
+        def negate_op(x):
+            return negate(*x.shape)(x.float()).to(x.dtype)
+        """
+    ),
+    good=beside_kernel(
+        """
+        def negate_op(x):
+            dtype = str(x.dtype).removeprefix("torch.")
+            return negate(*x.shape, dtype)(x)
+        """
+    ),
+    subjects=hosts,
+    check=check,
+)

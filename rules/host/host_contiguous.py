@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.places import described
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.records import Effect
+
+from ._examples import beside_kernel
+
+
+def check(host: Host) -> Iterator[Report]:
+    for step in host.wrapper_steps(Effect.CONTIGUOUS):
+        operation = step.operation
+        origin = operation.result.storage.origin
+        if operation.copies:
+            remedy = "write this layout from the kernel" if operation.launch else "pass the strides to the kernel"
+            yield step.report(f"{step.what} copies {described(operation.inputs[0])} on the NPU; {remedy}", weight=2)
+        elif operation.copies is None or origin is None or not host.roles.wrapper_of(origin.activation):
+            yield step.report(
+                f"{step.what} copies on the NPU whenever the tensor is strided; "
+                "assert `is_contiguous()` instead, or pass the strides to the kernel",
+                weight=1,
+            )
+        else:
+            yield step.report(f"{step.what} is banned in wrappers, and this tensor is contiguous already; remove it")
+
+
+RULE = Rule(
+    code="TL101",
+    name="host-contiguous",
+    severity=Severity.WARNING,
+    summary="A wrapper calls `contiguous` on an NPU tensor",
+    reason="""
+    `contiguous` rearranges a tensor with an aclnn copy: a whole extra pass over GM, outside the kernel, that fails
+    where the aclnn operators are not installed. A wrapper may only make views. Let the kernel read or write the strided
+    layout, with the strides as factory arguments, or make contiguous input the caller's duty and check it.
+
+    There is no automatic fix: a launch refuses a tensor that is not contiguous, so deleting the call can break it.
+    """,
+    bad=beside_kernel(
+        """
+        def negate_op(x):
+            flat = x.transpose(0, 1).contiguous().view(-1, x.shape[-1])
+            return negate(*flat.shape)(flat).view(x.shape)
+        """
+    ),
+    good=beside_kernel(
+        """
+        def negate_op(x):
+            flat = x.view(-1, x.shape[-1])
+            return negate(*flat.shape)(flat).view(x.shape)
+        """
+    ),
+    subjects=hosts,
+    check=check,
+)

@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.places import described
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.records import Effect
+
+from ._examples import beside_kernel
+
+
+def check(host: Host) -> Iterator[Report]:
+    for step in host.wrapper_steps(Effect.COPY):
+        operation = step.operation
+        if operation.name == "clone":
+            remedy = "return the tensor itself" if operation.launch else "let the kernel write to a separate output"
+        elif operation.inputs[1].device.is_npu or operation.inputs[1].device.kind is None:
+            remedy = "pass the destination to the kernel and let it write there"
+        else:
+            continue  # an upload
+        yield step.report(f"{step.what} copies {described(operation.result)} on the NPU; {remedy}")
+
+
+RULE = Rule(
+    code="TL102",
+    name="host-copy",
+    severity=Severity.WARNING,
+    summary="A wrapper copies an NPU tensor with `clone` or `copy_`",
+    reason="""
+    Each of these is an aclnn copy outside the kernel. In place of cloning an input for a kernel that works in place,
+    give the kernel a separate output. In place of copying a result into the caller's tensor, pass that tensor to the
+    kernel.
+    """,
+    bad=beside_kernel(
+        """
+        def negate_op(x):
+            return negate(*x.shape)(x.clone())
+        """
+    ),
+    good=beside_kernel(
+        """
+        def negate_op(x):
+            return negate(*x.shape)(x)
+        """
+    ),
+    subjects=hosts,
+    check=check,
+)

@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Safety, Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.moves import around_transfer
+from tl_lint.host.places import outermost
+from tl_lint.host.roles import Purpose
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.records import Effect, Operation
+
+from ._examples import in_test
+
+_MOVES = (Effect.CONTIGUOUS, Effect.COPY, Effect.RESHAPE, Effect.REARRANGE)
+
+
+def _is_reported(host: Host, purpose: Purpose, operation: Operation) -> bool:
+    if operation.effect in _MOVES:
+        return operation.copies is not False and not host.is_inside_reference(purpose, operation)
+    is_change = operation.effect is Effect.COMPUTE or (operation.effect is Effect.WRITE and operation.name != "zero_")
+    return is_change and purpose is Purpose.PREPARATION
+
+
+def check(host: Host) -> Iterator[Report]:
+    steps = {step: purpose for purpose, step in host.test_steps if _is_reported(host, purpose, step.operation)}
+    for step in outermost(list(steps)):
+        is_input = steps[step] is Purpose.PREPARATION
+        action = "prepares an input" if is_input else "rearranges test data"
+        yield step.report(
+            f"{step.what} {action} on the NPU; do it on the CPU, {'before `.npu()`' if is_input else 'after `.cpu()`'}",
+            around_transfer(host, step.operation) if step.is_direct else None,
+            severity=host.test_severity,
+        )
+
+
+RULE = Rule(
+    code="TL122",
+    name="preparation-on-npu",
+    severity=Severity.WARNING,
+    summary="A test rearranges or computes its data on the NPU",
+    reason="""
+    Copies, padding, scaling and planting special values all run aclnn operators when the tensor is on the NPU. Finish
+    the inputs on the CPU and copy them over once; bring a result back before rearranging it. Views, and buffers made
+    with `empty` or `zeros`, are fine. The fix moves a neighbouring `.npu()` or `.cpu()` across the operation.
+
+    This is a warning in the `test_{op}.py` beside an operator's `{op}.py`, and advice elsewhere.
+    """,
+    bad=in_test(
+        """
+        x = torch.randn(256, 64).npu().t().contiguous()
+        y = negate(64, 256)(x)
+        torch.testing.assert_close(y.cpu(), -x.cpu())
+        """
+    ),
+    good=in_test(
+        """
+        x = torch.randn(256, 64).t().contiguous().npu()
+        y = negate(64, 256)(x)
+        torch.testing.assert_close(y.cpu(), -x.cpu())
+        """
+    ),
+    subjects=hosts,
+    check=check,
+    fix=Safety.SAFE,
+)

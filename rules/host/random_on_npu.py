@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Safety, Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.moves import drawn_on_cpu
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.records import Effect
+
+from ._examples import in_test
+
+
+def check(host: Host) -> Iterator[Report]:
+    for _, step in host.test_steps:
+        if step.operation.effect is Effect.RANDOM:
+            yield step.report(
+                f"{step.what} draws random numbers on the NPU; draw them on the CPU, then call `.npu()` once",
+                drawn_on_cpu(step.operation) if step.is_direct else None,
+                severity=host.test_severity,
+            )
+
+
+RULE = Rule(
+    code="TL120",
+    name="random-on-npu",
+    severity=Severity.WARNING,
+    summary="A test draws random numbers on the NPU",
+    reason="""
+    Random numbers on the NPU come from aclnn operators. Where those are missing, the test fails with an error such as
+    `aclnnInplaceRandom` before the kernel has run. Draw the data on the CPU and copy it over once.
+    `torch.set_default_device("npu")` counts as naming the device. The fix is unsafe because the numbers change.
+
+    This is a warning in the `test_{op}.py` beside an operator's `{op}.py`, and advice elsewhere.
+    """,
+    bad=in_test(
+        """
+        x = torch.randn(64, 256, device="npu")
+        y = negate(64, 256)(x)
+        torch.testing.assert_close(y.cpu(), -x.cpu())
+        """
+    ),
+    good=in_test(
+        """
+        x = torch.randn(64, 256)
+        y = negate(64, 256)(x.npu())
+        torch.testing.assert_close(y.cpu(), -x)
+        """
+    ),
+    subjects=hosts,
+    check=check,
+    fix=Safety.UNSAFE,
+)

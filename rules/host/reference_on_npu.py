@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.model import Host, hosts
+from tl_lint.host.places import outermost, spelling
+from tl_lint.rule import Report, Rule
+
+from ._examples import in_test
+
+
+def check(host: Host) -> Iterator[Report]:
+    for step in outermost(host.reference_steps):
+        first = "" if step.is_direct else f", starting with {step.what}"
+        yield step.report(
+            f"`{spelling(step.site)}` computes the expected value on the NPU{first}; give it CPU tensors",
+            severity=host.test_severity,
+        )
+
+
+RULE = Rule(
+    code="TL123",
+    name="reference-on-npu",
+    severity=Severity.WARNING,
+    summary="A test computes its expected values on the NPU",
+    reason="""
+    A reference on the NPU needs aclnn operators, and it shares the device's rounding with the kernel that it is meant
+    to judge. Compute it from the CPU copies of the inputs. A reference function is reported once, at its call.
+
+    This is a warning in the `test_{op}.py` beside an operator's `{op}.py`, and advice elsewhere.
+    """,
+    bad=in_test(
+        """
+        x = torch.randn(64, 256).npu()
+        y = negate(64, 256)(x)
+        torch.testing.assert_close(y, -x)
+        """
+    ),
+    good=in_test(
+        """
+        x = torch.randn(64, 256)
+        y = negate(64, 256)(x.npu())
+        torch.testing.assert_close(y.cpu(), -x)
+        """
+    ),
+    subjects=hosts,
+    check=check,
+)

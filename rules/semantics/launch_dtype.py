@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.arguments import Launches, launches
+from tl_lint.rule import Report, Rule
+from tl_lint.tensors.dtypes import BY_NAME
+
+from ..host._examples import beside_kernel
+
+
+def check(subject: Launches) -> Iterator[Report]:
+    for argument in subject.arguments:
+        declared, actual = argument.parameter.dtype, argument.tensor.dtype if argument.tensor else None
+        if argument.value is None or isinstance(argument.value, (str, list, tuple)):
+            kind = "None" if argument.value is None else "not a tensor"
+            yield from subject.report(
+                argument, f"{argument.what} is {kind}, which the launcher refuses; pass a tensor for {argument.target}"
+            )
+        elif declared in BY_NAME and actual and actual != declared:
+            yield from subject.report(
+                argument,
+                f"{argument.what} is {actual}, but {argument.target} is {declared}, so the launch raises ValueError; "
+                f"build the kernel for {actual}, or make the tensor {declared}",
+            )
+
+
+RULE = Rule(
+    code="TL552",
+    name="launch-dtype",
+    severity=Severity.ERROR,
+    summary="A launch argument does not have the dtype that the kernel declares",
+    reason="""
+    The launcher converts nothing. Build the kernel for the tensor's dtype, or make the tensor with the kernel's.
+    `torch.randn` gives float32 and `torch.randint`, `torch.arange` and `torch.tensor([1])` give int64, unless told
+    otherwise. `None` cannot stand for an optional tensor.
+    """,
+    bad=beside_kernel(
+        """
+        x = torch.randn(64, 256).npu()
+        y = negate(64, 256, "float16")(x)
+        """
+    ),
+    good=beside_kernel(
+        """
+        x = torch.randn(64, 256).half().npu()
+        y = negate(64, 256, "float16")(x)
+        """
+    ),
+    subjects=launches,
+    check=check,
+    evidence="""
+    `forward` in `tilelang/jit/adapter/cython/cython_wrapper.pyx` (tilelang-ascend 0.1.4) raises `ValueError: Buffer
+    dtype mismatch`, or `Unsupported tensor type` for `None`.
+    """,
+)

@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.findings import Severity
+from tl_lint.host.arguments import Launches, launches, uninitialised_accumulations
+from tl_lint.rule import Example, Report, Rule
+
+_KERNEL = """\
+import tilelang
+import tilelang.language as T
+import torch
+
+
+@tilelang.jit(pass_configs={"tl.ascend_auto_sync": True, "tl.ascend_auto_cv_combine": True})
+def column_totals(rows, columns):
+    @T.prim_func
+    def main(X: T.Tensor((rows, columns), "float32"), Totals: T.Tensor((columns,), "float32")):
+        with T.Kernel(rows // 2, is_npu=True) as (cid, vid):
+            row = T.alloc_ub((columns,), "float32")
+            T.copy(X[cid * 2 + vid, 0], row)
+            T.tile.atomic_add(Totals[0], row)
+
+    return main
+
+
+x = torch.randn(32, 256).npu()
+"""
+
+
+def _launched(allocate: str) -> Example:
+    lines = f'totals = torch.{allocate}(256, device="npu")\ncolumn_totals(32, 256)(x, totals)\n'
+    return Example(_KERNEL + lines, excerpt=lines)
+
+
+def check(subject: Launches) -> Iterator[Report]:
+    for argument, allocation, addition in uninitialised_accumulations(subject.program):
+        message = (
+            f"{argument.what} is uninitialised (line {allocation.site.line}), and the kernel only adds into "
+            f"`{argument.parameter.name}`; allocate it with `torch.zeros`"
+        )
+        for report in subject.report(argument, message):
+            yield report._replace(related=(*report.related, (addition, "the kernel adds here")))
+
+
+RULE = Rule(
+    code="TL555",
+    name="launch-uninitialised-target",
+    severity=Severity.ERROR,
+    summary="A launch passes uninitialised memory to a kernel that adds into it",
+    reason="""
+    `T.tile.atomic_add` adds to whatever GM holds, and `torch.empty` leaves there whatever the last owner wrote. Fresh
+    memory is often zero, so the first run may well pass. Use `torch.zeros`, or call `zero_()` before the launch.
+    """,
+    evidence="""
+    With tilelang-ascend 0.1.4 the generated source sets the atomic-add mode and copies from UB to GM, with no store
+    before it. Run on the CPU, the kernel returns the totals plus the tensor's earlier contents.
+    """,
+    bad=_launched("empty"),
+    good=_launched("zeros"),
+    subjects=launches,
+    check=check,
+)

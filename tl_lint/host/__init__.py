@@ -1,0 +1,1 @@
+"""The host model: what the Python code around a kernel does with tensors, and why."""

@@ -1,0 +1,33 @@
+"""Traces a tensor back to the operations that built it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tl_lint.tensors.records import Effect, Launch, Operation
+from tl_lint.tensors.tensor import Tensor
+
+
+def history(tensors: Iterable[Tensor], *, through_launches: bool = True) -> set[Operation]:
+    """Every operation that made or wrote to these tensors, or to any that they were made from."""
+    found: set[Operation] = set()
+    seen: set[Tensor] = set()
+    pending = list(tensors)
+    while pending:
+        tensor = pending.pop()
+        if tensor in seen:
+            continue
+        seen.add(tensor)
+        for operation in (tensor.origin, *tensor.storage.writes):
+            if operation is None or operation in found:
+                continue
+            if through_launches or operation.effect is not Effect.LAUNCH:
+                found.add(operation)
+                pending += operation.inputs
+    return found
+
+
+def launches_behind(tensor: Tensor) -> set[Launch]:
+    """The launches that its value depends on."""
+    storages = {tensor.storage, *[operation.result.storage for operation in history([tensor])]}
+    return {storage.launch for storage in storages if storage.launch}
