@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tl_lint.audit.record import Audit
 from tl_lint.audit.wording import UNKNOWN, cost_phrases, location, title
 from tl_lint.cost.summary import Cost
-from tl_lint.output.text import printable
+from tl_lint.host.audit import Row, WrapperAudit
+from tl_lint.output.text import display_path, printable
+from tl_lint.symbolic import Index, Kind, render, variables_of
+from tl_lint.tensors.records import Effect
+
+_TRUTH = {True: "true", False: "false", None: UNKNOWN}
 
 
-def _block(heading: str, fields: dict[str, str]) -> str:
-    return "".join(f"{printable(line)}\n" for line in (heading, *(f"{name}: {text}" for name, text in fields.items())))
+def _block(heading: str, *records: dict[str, str]) -> str:
+    paragraphs = ["".join(f"{name}: {printable(text)}\n" for name, text in fields.items()) for fields in records]
+    return heading + "\n" + "\n".join(paragraphs)
 
 
 def cost_block(audit: Audit) -> str:
@@ -28,3 +36,45 @@ def cost_block(audit: Audit) -> str:
         "result": result,
     }
     return _block("[REORDER-COST-AUDIT]", fields)
+
+
+def host_block(wrapper: WrapperAudit) -> str:
+    """One record for each operation, after one for the wrapper as a whole."""
+    call = f", called at line {wrapper.call_site.line}" if wrapper.call_site else ""
+    assumption = ", with contiguous arguments" if wrapper.generic else ""
+    whole = {
+        "wrapper": f"{wrapper.name} at {display_path(wrapper.site.source.path)}:{wrapper.site.line}{call}{assumption}",
+        "result": _verdict(wrapper.passes) if wrapper.rows else "allow (it only launches kernels)",
+    }
+    return _block("[HOST-METADATA-AUDIT]", whole, *(_host_record(wrapper, row) for row in wrapper.rows))
+
+
+def no_wrapper_block(path: str) -> str:
+    return _block("[HOST-METADATA-AUDIT]", {"wrapper": f"none found in {path}", "result": UNKNOWN})
+
+
+def _host_record(wrapper: WrapperAudit, row: Row) -> dict[str, str]:
+    elsewhere = "" if row.site.source is wrapper.site.source else f" of {row.site.source.path.name}"
+    note = " (a transfer between devices)" if row.effect is Effect.TRANSFER else " (on the CPU)" * (row.device == "cpu")
+    return {
+        "operation": f"{row.operation} (line {row.site.line}{elsewhere})",
+        "input_stride -> output_stride": f"{_strides(row.strides_in) if row.has_input else 'none'} -> {_strides(row.strides_out)}",
+        "shares_storage / same_data_ptr": _TRUTH[row.shares_storage],
+        "aclnn_or_physical_copy": _TRUTH[row.copies],
+        "result": _verdict(wrapper._replace(rows=[row]).passes) + note,
+    }
+
+
+def _verdict(passes: bool | None) -> str:
+    return {True: "allow", False: "reject", None: f"{UNKNOWN} (counts as reject until shown otherwise)"}[passes]
+
+
+def _strides(strides: Sequence[Index] | None) -> str:
+    if strides is None:
+        return UNKNOWN
+    return f"({', '.join(map(_stride, strides))}{',' * (len(strides) == 1)})"
+
+
+def _stride(stride: Index) -> str:
+    is_named = all(var.kind is not Kind.DATA and "?" not in var.name for var in variables_of(stride))
+    return render(stride) if is_named else UNKNOWN

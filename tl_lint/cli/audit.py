@@ -7,13 +7,15 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tl_lint.audit.blocks import cost_block
+from tl_lint.audit.blocks import cost_block, host_block, no_wrapper_block
 from tl_lint.audit.data import as_data
 from tl_lint.audit.record import Audit, audits_of
 from tl_lint.cli.common import add_settings_arguments, complain, configurations_from, discover, note, open_document
 from tl_lint.engine.errors import UsageError
 from tl_lint.output.text import display_path
-from tl_lint.workspace import Workspace
+from tl_lint.workspace import Document, Workspace
+from tl_lint.host.audit import wrapper_audits
+from tl_lint.program import program_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -31,12 +33,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     configurations, workspace = configurations_from(options), Workspace()
     audits: dict[object, Audit] = {}  # a kernel is found from its own file, and again from a file that compiles it
+    host_blocks: list[str] = []
     failed = False
     for path in discover(options.paths, configurations):
         try:
             document = open_document(path, configurations, workspace)
-            for audit in audits_of(document):
+            found = audits_of(document)
+            for audit in found:
                 audits.setdefault(_identity(audit), audit)
+            if options.output_format == "blocks" and document.is_python:
+                host_blocks += _host_blocks(document, found, options.kernel)
         except UsageError as error:
             complain(str(error))
             failed = True
@@ -47,8 +53,8 @@ def run(options: Namespace) -> int:
     if audits and not shown:
         names = ", ".join(dict.fromkeys(audit.name for audit in audits.values()))
         raise UsageError(f"no kernel is named `{options.kernel}`; there are: {names}")
-    sys.stdout.write(_rendered(shown, options.output_format))
-    if not shown and not failed:
+    sys.stdout.write(_rendered(shown, host_blocks, options.output_format))
+    if not shown and not host_blocks and not failed:
         note("No Ascend kernel was found.")
     return 2 if failed else 0
 
@@ -57,11 +63,21 @@ def _identity(audit: Audit) -> tuple[Path, int, str]:
     return audit.path, audit.line, json.dumps(as_data(audit))
 
 
-def _rendered(audits: list[Audit], output_format: str) -> str:
+def _host_blocks(document: Document, audits: list[Audit], kernel: str | None) -> list[str]:
+    program = program_of(document)
+    wrappers = wrapper_audits(program) if program else []
+    if kernel:
+        wrappers = [each for each in wrappers if any(launch.kernel.name == kernel for launch in each.launches)]
+    if not wrappers and any(audit.path == document.path and kernel in (None, audit.name) for audit in audits):
+        return [no_wrapper_block(display_path(document.path))]
+    return list(dict.fromkeys(map(host_block, wrappers)))
+
+
+def _rendered(audits: list[Audit], host_blocks: list[str], output_format: str) -> str:
     if output_format == "json":
         return json.dumps([as_data(audit) for audit in audits], indent=2) + "\n"
     if output_format == "blocks":
-        return "\n".join(map(cost_block, audits))
+        return "\n".join([*map(cost_block, audits), *host_blocks])
     from tl_lint.audit.table import render_tables
 
     return render_tables(audits)
