@@ -143,7 +143,11 @@ STREAM = "T.copy(X[r, :], a[0, :])\n    T.tile.exp(b, a)\n    T.copy(b[0, :], Y[
         ("TL217", EACH_ROW + STREAM, True),
         ("TL217", EACH_ROW + STREAM.replace("a[0, :]", "a[r % 2, :]"), False),
         ("TL217", "for r in T.serial(2):\n    " + STREAM, False),
-        ("TL218", "for q in T.Pipelined(4, num_stages=2):\n  for r in T.Pipelined(4, num_stages=2):\n    " + STREAM, True),
+        (
+            "TL218",
+            "for q in T.Pipelined(4, num_stages=2):\n  for r in T.Pipelined(4, num_stages=2):\n    " + STREAM,
+            True,
+        ),
         ("TL218", "for q in T.Pipelined(4, num_stages=2):\n  for r in T.Pipelined(4):\n    " + STREAM, False),
     ],
 )

@@ -30,7 +30,7 @@ def cost_of(example):
         (edited(ascendc(repeat(READ)), "AIC_1_2", "AIC_1_1"), "8,192"),
         (ascendc(repeat("X.SetValue(i, (X.GetValue(i) * a.GetValue(i)));")), "32,768"),
         (ascendc(repeat("a.SetValue(i, b.GetValue(i));")), "0"),
-        (ascendc(repeat("// X.GetValue(i)\n/* X.SetValue(i, 0) */ AscendC::printf(\"X.GetValue(i)\");")), "0"),
+        (ascendc(repeat('// X.GetValue(i)\n/* X.SetValue(i, 0) */ AscendC::printf("X.GetValue(i)");')), "0"),
         (ascendc(repeat("AscendC::Muls(a[0], a[0], X.GetValue(i), 64);")), "16,384"),
         (ascendc(repeat("AscendC::Exp(a[I.GetValue(i)], a[0], 64);")), "16,384"),
         (ascendc(repeat(f"if (vid == 0) {{ {READ} }}")), "8,192"),
@@ -134,7 +134,26 @@ def test_damage_is_reported_and_no_count_is_guessed(example, words):
     assert as_data(audits_of(document_of(example))[0])["cost"]["gm_scalar_accesses"] is None
 
 
-INSERTS = ["(", ")", "{", "}", ";", ",", "<", ">", "*", "0", "-1", "9" * 40, "cid", "X", "break;", "/ 0", "中", "\n#endif\n"]
+INSERTS = [
+    "(",
+    ")",
+    "{",
+    "}",
+    ";",
+    ",",
+    "<",
+    ">",
+    "*",
+    "0",
+    "-1",
+    "9" * 40,
+    "cid",
+    "X",
+    "break;",
+    "/ 0",
+    "中",
+    "\n#endif\n",
+]
 
 
 def mutated(text, rng):

@@ -69,7 +69,9 @@ def test_reports(code, example):
         ascendc(repeat("if (N <= i) { X.SetValue(i, 0.0f); }")),
         ascendc(repeat(short_copy("i", 128), 8192)),
         ascendc(repeat(short_copy("i"), 64)),
-        ascendc("auto c = ascend_ub.GetWithOffset<float>(40000, 0);\nauto d = ascend_ub.GetWithOffset<float>(40000, 0);"),
+        ascendc(
+            "auto c = ascend_ub.GetWithOffset<float>(40000, 0);\nauto d = ascend_ub.GetWithOffset<float>(40000, 0);"
+        ),
         on_a5(pto(BIG_TILE)),
         on_a5(pto(tile("TileAcc", "c", "float", 256, 256, 0))),
         pto(tile("tl::ascend_pto::TileUbDataND", "a_temp_0", "float", 64, 1024, "0 + 0 * 4")),

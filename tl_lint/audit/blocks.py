@@ -56,9 +56,10 @@ def no_wrapper_block(path: str) -> str:
 def _host_record(wrapper: WrapperAudit, row: Row) -> dict[str, str]:
     elsewhere = "" if row.site.source is wrapper.site.source else f" of {row.site.source.path.name}"
     note = " (a transfer between devices)" if row.effect is Effect.TRANSFER else " (on the CPU)" * (row.device == "cpu")
+    strides_in = _strides(row.strides_in) if row.has_input else "none"
     return {
         "operation": f"{row.operation} (line {row.site.line}{elsewhere})",
-        "input_stride -> output_stride": f"{_strides(row.strides_in) if row.has_input else 'none'} -> {_strides(row.strides_out)}",
+        "input_stride -> output_stride": f"{strides_in} -> {_strides(row.strides_out)}",
         "shares_storage / same_data_ptr": _TRUTH[row.shares_storage],
         "aclnn_or_physical_copy": _TRUTH[row.copies],
         "result": _verdict(wrapper._replace(rows=[row]).passes) + note,

@@ -12,10 +12,10 @@ from tl_lint.audit.data import as_data
 from tl_lint.audit.record import Audit, audits_of
 from tl_lint.cli.common import add_settings_arguments, complain, configurations_from, discover, note, open_document
 from tl_lint.engine.errors import UsageError
-from tl_lint.output.text import display_path
-from tl_lint.workspace import Document, Workspace
 from tl_lint.host.audit import wrapper_audits
+from tl_lint.output.text import display_path
 from tl_lint.program import program_of
+from tl_lint.workspace import Document, Workspace
 
 
 def add_arguments(parser: ArgumentParser) -> None:

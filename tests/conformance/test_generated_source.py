@@ -1,0 +1,132 @@
+"""The cost model, the `T.Parallel` verdicts and `--lower`, against the real compiler's output."""
+
+import re
+from textwrap import dedent
+
+import pytest
+
+from tests.cost import parallel_cases
+from tests.harness import SAMPLES
+from tl_lint.cost.summary import summarise
+from tl_lint.audit.data import as_data
+from tl_lint.audit.record import audits_of
+from tl_lint.engine.apply import apply_rule
+from tl_lint.generated import generated_kernels, lowerings
+from tl_lint.generated.lowering import Compiler, LoweringWorkspace
+from tl_lint.rules import all_rules
+from tl_lint.rules._examples import in_kernel
+from tl_lint.settings import Settings
+from tl_lint.workspace import Document
+
+RULES = {rule.code: rule for rule in all_rules() if rule.code.startswith("TL8")}
+
+COUNTED = {
+    "guards and tails": in_kernel(
+        """
+        x = T.alloc_ub((24, 128), "float32")
+        for k in T.serial(2):
+            if k * 3 + cid < 5:
+                T.copy(X[(k + vid) * 24, 0], x)
+                for c in T.serial(cid * 8 + 8):
+                    x[0, c] = X[vid, c * 2]
+        """,
+        launch="3",
+    ),
+    "threads": in_kernel(
+        """
+        x = T.alloc_ub((64, 128), "float32")
+        T.copy(X[0, 0], x)
+        for r in T.serial(64):
+            x[r, 0] = Y[r, 1]
+        T.copy(x, Y[0, 0])
+        """,
+        launch="1, threads=2",
+        ids="cid",
+    ),
+    "persistent and pipelined": in_kernel(
+        """
+        x = T.alloc_ub((128,), "float32")
+        y = T.alloc_ub((128,), "float32")
+        for a, b in T.Persistent([2, 4], 3, cid):
+            for r in T.Pipelined(4, num_stages=2):
+                T.copy(X[a * 32 + b * 8 + vid * 4 + r, 0], x)
+                T.tile.exp(y, x)
+                T.copy(y, Y[a * 32 + b * 8 + vid * 4 + r, 0])
+        """,
+        launch="3",
+    ),
+    **{
+        name: SAMPLES / f"cases/{name}.py"
+        for name in ("gm_scalar_loop_bad", "gm_column_copy_good", "cv_sync_without_combine_good")
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def lowered(oracle, tmp_path_factory):
+    with Compiler(oracle.python, seconds=300) as compiler:
+
+        def open_document(subject, **settings):
+            text = subject.read_text() if hasattr(subject, "read_text") else dedent(subject.text)
+            path = tmp_path_factory.mktemp("lowered") / "kernel.py"
+            path.write_text(text)
+            workspace = LoweringWorkspace(compiler)
+            return Document(workspace.read(path), Settings(**settings), workspace)
+
+        yield open_document
+
+
+def found_in(document):
+    return [finding for rule in RULES.values() for finding in apply_rule(rule, document)]
+
+
+@pytest.mark.parametrize(("target", "platform"), [("ascendc", "A3"), ("pto", "A5")])
+@pytest.mark.parametrize("name", COUNTED)
+def test_both_models_count_alike(lowered, name, target, platform):
+    document = lowered(COUNTED[name], target=target, platform=platform)
+    (python,), (generated,) = audits_of(document), generated_kernels(document)
+    costs = [python.cost, summarise(generated.workload)]
+    figures = [(cost.gm_scalar_accesses.value, cost.dma_transactions.value, cost.dma_bytes.value) for cost in costs]
+    assert None not in figures[0]
+    assert figures[0] == figures[1]
+    sizes = {buffer.name: buffer.size for buffer in generated.buffers}
+    assert target == "pto" or all(sizes[each["name"]] == each["bytes"] for each in as_data(python)["on_chip"])
+
+
+def test_which_parallel_loops_become_scalar(lowered):
+    """All the loops in one kernel, with a marker after each."""
+    cases = {**parallel_cases.SCALAR, **parallel_cases.VECTORISED}
+    loops = "\n".join(f'{loop}\nT.printf("next case")' for loop in cases.values())
+    (generated,) = generated_kernels(lowered(parallel_cases.program(loops)))
+    *parts, _ = generated.place.source.text.split("next case")
+    scalar = {name for name, part in zip(cases, parts, strict=True) if re.search(r"\.SetValue\(", part)}
+    assert scalar == set(parallel_cases.SCALAR)
+
+
+@pytest.mark.parametrize(
+    ("case", "code", "written"),
+    [
+        ("gm_scalar_loop", "TL801", "X[first + r, c]"),
+        ("ub_overflow", "TL803", "T.alloc_"),
+        ("gemm_accum_dtype", "TL804", "T.alloc_"),
+        ("parallel_goes_scalar", "TL805", "y[i]"),
+    ],
+)
+def test_findings_stand_at_the_python_that_caused_them(lowered, case, code, written):
+    document = lowered(SAMPLES / f"cases/{case}_bad.py")
+    (finding,) = found_in(document)
+    assert finding.code == code
+    assert written in document.source.text_of(finding.span)
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES.values() if rule.subjects is lowerings], ids=lambda rule: rule.code)
+def test_the_examples_of_the_rules_that_need_the_compiler(lowered, rule):
+    assert [finding.code for finding in found_in(lowered(rule.bad))] == [rule.code]
+    assert found_in(lowered(rule.good)) == []
+
+
+def test_a_parser_error_stands_at_its_line(lowered):
+    document = lowered(in_kernel('x = T.alloc_ub((128,), "float32")\nT.tile.no_such_operation(x, x)'))
+    (finding,) = found_in(document)
+    assert (finding.code, document.source.text_of(finding.span)) == ("TL807", "T.tile.no_such_operation(x, x)")
+    assert "no_such_operation" in finding.message
