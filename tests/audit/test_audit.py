@@ -53,7 +53,10 @@ def test_a_symbolic_size_is_a_string_and_its_cost_null(project):
     tensors = 'X: T.Tensor((T.symbolic("N"), 128), "float"), Y: T.Tensor((int(input()), 128), "float")'
     body = 'x = T.alloc_ub((128,), "float")\nfor r in T.serial(X.shape[0]):\n    T.copy(X[r, 0], x)'
     record = audit_of(project, body, parameters=tensors)
-    assert [(each["shape"], each["dtype"]) for each in record["buffers"]] == [(["N", 128], "float32"), ([None, 128], "float32")]
+    assert [(each["shape"], each["dtype"]) for each in record["buffers"]] == [
+        (["N", 128], "float32"),
+        ([None, 128], "float32"),
+    ]
     assert (record["cost"]["dma_transactions"], record["cost"]["at_most"]["dma_transactions"]) == (None, "N * 2")
 
 
@@ -82,7 +85,11 @@ def test_address_divisions_idle_cores_and_waves(project):
                 x[i] = X[i // 12, i % 12]
     """
     cost = audit_of(project, body, launch="50")["cost"]
-    assert (cost["div_mod_per_element"], cost["active_cores"], cost["serial_tasks_per_core"]) == (2, {"cube": 0, "vector": 24}, 3)
+    assert (cost["div_mod_per_element"], cost["active_cores"], cost["serial_tasks_per_core"]) == (
+        2,
+        {"cube": 0, "vector": 24},
+        3,
+    )
     on_a5 = audit_of(project, body, launch="50", options=f'platform="A5", target="pto", pass_configs={AUTOMATIC}')
     assert (on_a5["cost"]["active_cores"], on_a5["capacity"]["ub"]) == (None, 262_144)
 

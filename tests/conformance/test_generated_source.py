@@ -7,9 +7,9 @@ import pytest
 
 from tests.cost import parallel_cases
 from tests.harness import SAMPLES
-from tl_lint.cost.summary import summarise
 from tl_lint.audit.data import as_data
 from tl_lint.audit.record import audits_of
+from tl_lint.cost.summary import summarise
 from tl_lint.engine.apply import apply_rule
 from tl_lint.generated import generated_kernels, lowerings
 from tl_lint.generated.lowering import Compiler, LoweringWorkspace
@@ -119,7 +119,9 @@ def test_findings_stand_at_the_python_that_caused_them(lowered, case, code, writ
     assert written in document.source.text_of(finding.span)
 
 
-@pytest.mark.parametrize("rule", [rule for rule in RULES.values() if rule.subjects is lowerings], ids=lambda rule: rule.code)
+@pytest.mark.parametrize(
+    "rule", [rule for rule in RULES.values() if rule.subjects is lowerings], ids=lambda rule: rule.code
+)
 def test_the_examples_of_the_rules_that_need_the_compiler(lowered, rule):
     assert [finding.code for finding in found_in(lowered(rule.bad))] == [rule.code]
     assert found_in(lowered(rule.good)) == []

@@ -90,7 +90,9 @@ def test_each_dtype_of_the_test_file_is_lowered_for_the_chosen_target(lower, pro
 
 
 def test_only_what_the_factory_needs_is_run(lower, project):
-    script = "\ntilelang.clear_cache()\nkernel = double(256, 64, 8)\nopen('the test ran', 'w')\nx = torch.randn(2).npu()\n"
+    script = (
+        "\ntilelang.clear_cache()\nkernel = double(256, 64, 8)\nopen('the test ran', 'w')\nx = torch.randn(2).npu()\n"
+    )
     assert [finding["code"] for finding in lower(FACTORY + script)] == ["TL801"]
     assert [path.name for path in project.root.iterdir()] == ["double.py"]
 
@@ -116,7 +118,10 @@ def test_a_failure_is_a_finding_and_the_next_kernel_is_still_lowered(lower, heig
     ("text", "words"),
     [
         (FACTORY, "no call in view gives `height`"),
-        ("from missing_module import SCALE\n" + SCRIPT.replace("    @T.prim", "    print(SCALE)\n    @T.prim"), "line 1 raised"),
+        (
+            "from missing_module import SCALE\n" + SCRIPT.replace("    @T.prim", "    print(SCALE)\n    @T.prim"),
+            "line 1 raised",
+        ),
     ],
     ids=["no call", "import fails"],
 )
