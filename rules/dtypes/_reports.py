@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tl_lint.facts.dtypes import canonical
+from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report
 
@@ -17,3 +18,16 @@ def with_dtype_arguments(kernel: Kernel, report: Report, *dtypes: str | None) ->
     related = ((call, f"{kernel.name} is specialised here"),) if call else ()
     message = f"{report.message} Found{kernel.describe_arguments(*names)}."
     return report._replace(message=message, related=(*report.related, *related))
+
+
+def described(buffer: Buffer) -> str:
+    """Such as "`acc` (L0C)", with the reason when the compiler chose the memory."""
+    allocator = buffer.storage.allocation and buffer.storage.allocation.name
+    label = buffer.memory.label if buffer.memory else "unknown memory"
+    is_inferred = allocator in ("alloc_shared", "alloc_fragment")
+    return (
+        f"`{buffer.name}` ({label}, where this `T.{allocator}` lands)" if is_inferred else f"`{buffer.name}` ({label})"
+    )
+
+
+ASSUMED_PLATFORM = " A3 is assumed; set `platform` if this kernel is for A5."

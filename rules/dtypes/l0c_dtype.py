@@ -15,7 +15,7 @@ from tl_lint.rule import Report, Rule
 from tl_lint.source import Site
 from tl_lint.subjects import ascend_kernels
 
-from ._cube_examples import in_gemm_kernel
+from ._examples import in_gemm_kernel
 from ._reports import with_dtype_arguments
 
 

@@ -1,9 +1,10 @@
-"""Which operations are certain to be compiled with the values that the model gives them."""
+"""What the model knows for certain, when some of a factory's arguments are unknown."""
 
 from __future__ import annotations
 
+from tl_lint.kernel.buffers import regions_in
 from tl_lint.kernel.model import Context, Kernel
-from tl_lint.symbolic import Kind
+from tl_lint.symbolic import Expr, Kind
 
 
 def is_compiled(kernel: Kernel, context: Context) -> bool:
@@ -11,3 +12,13 @@ def is_compiled(kernel: Kernel, context: Context) -> bool:
     if not context.guards or not kernel.specialisation.known_arguments:
         return True
     return not any(all(var.kind is Kind.ARGUMENT for var in guard.variables) for guard in context.guards)
+
+
+def is_run_time(value: object) -> bool:
+    """Whether the kernel certainly computes it, so that the parser holds a TIR expression and no Python value."""
+    if not isinstance(value, Expr):
+        return next(regions_in(value), None) is not None
+    return any(
+        var.kind is not Kind.ARGUMENT and (var.kind is not Kind.DATA or is_run_time(var.origin))
+        for var in value.variables
+    )

@@ -14,8 +14,7 @@ def dsl_prefix(kernel: Kernel, site: Site) -> str | None:
     """What the file of `site` writes for `T.`. None if it has no name for the module."""
     for call in kernel.calls:
         node = call.site.node
-        is_dotted = isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
-        if call.site.source is site.source and isinstance(node, ast.Call) and is_dotted:
+        if call.site.source is site.source and isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
             written = ast.unparse(node.func)
             if written.endswith(f".{call.name}"):
                 return written.removesuffix(call.name)
@@ -45,6 +44,10 @@ def ancestors(site: Site) -> list[ast.AST]:
             if first <= target.lineno <= getattr(child, "end_lineno", target.lineno):
                 pending.append((child, depth + 1))
     return []
+
+
+def enclosing_function(site: Site) -> ast.FunctionDef | None:
+    return next((node for node in reversed(ancestors(site)) if isinstance(node, ast.FunctionDef)), None)
 
 
 def string_edit(site: Site, text: str) -> Edit:

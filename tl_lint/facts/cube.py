@@ -1,4 +1,4 @@
-"""What the Cube core multiplies, and into what."""
+"""What the Cube core multiplies, into what, and how data reaches and leaves it."""
 
 from __future__ import annotations
 
@@ -18,6 +18,16 @@ A5_ONLY_INPUTS = frozenset({"e4m3_float8", "e5m2_float8"})
 # What L0C converts to on its way out: catlass, include/catlass/gemm/tile/copy_l0c_to_gm.hpp. The other conversions
 # there need a quantisation scale, which `T.copy` cannot give.
 STORES_FROM_L0C = {"float32": ("float16", "bfloat16", "float32"), "int32": ("int32",)}
+
+# The cases of AscendCopy::Lower in src/op/ascend.cc. L0C to UB and UB to L1 go through a hidden GM workspace.
+COPY_TARGETS = {
+    Memory.GM: (Memory.UB, Memory.L1),
+    Memory.UB: (Memory.GM, Memory.UB, Memory.L1),
+    Memory.L1: (Memory.L0A, Memory.L0B),
+    Memory.L0A: (),
+    Memory.L0B: (),
+    Memory.L0C: (Memory.GM, Memory.UB),
+}
 
 # The argument types of `gemm_v0` and `mma` in src/tl_templates/{ascend,pto}/common.h.
 OPERAND_MEMORIES = {

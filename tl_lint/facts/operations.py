@@ -1,7 +1,8 @@
 """The device operations of tilelang-ascend 0.1.4, and what each does to its operands.
 
 Source: `tilelang/language/{ascend,ascend_tile,copy,customize,reduce_ascend}.py`. A parameter is written
-`name[:access][=default]`, where access is `r`, `w` or `rw`. Those after `+` come from later revisions.
+`name[:access][=default]`, where access is `r`, `w` or `rw`. Those after `+` come from later revisions
+(`docs/api_docs/`, and the scratch table of `src/transform/common/operation_config.h` there), and are optional.
 """
 
 from __future__ import annotations
@@ -42,8 +43,8 @@ _TILE = {
     "add sub mul div max min bitwise_and bitwise_or": "dst:w src0:r src1:r",
     "pow bitwise_xor": "dst:w src0:r src1:r + tmp:w",
     "exp ln abs reciprocal sqrt rsqrt relu bitwise_not": _UNARY,
-    "sigmoid silu sin cos": "dst:w src:r + tmp:w",
-    "transpose": "dst:w src:r",
+    "sigmoid sin cos": "dst:w src:r + tmp:w",
+    "silu transpose": "dst:w src:r",
     "leaky_relu": f"{_UNARY} scalar_value:r",
     "axpy": "dst:rw src0:r scalar_value:r",
     "mul_add_dst": "dst:rw src0:r src1:r",
@@ -88,6 +89,7 @@ _TILE = {
     "gathermask_experiment": "dst:w src0:r src1Pattern:r reduceMode mask GatherMaskParams rsvdCnt",
     "fill_experiment": "dst:w value:r mask repeatTimes dstBlockStride dstRepeatStride",
     "sum_experiment": "dst:w src:r sumParams",
+    "exp_experiment": "dst:w src:r",  # later
 }
 
 _BY_KIND = {
@@ -96,7 +98,7 @@ _BY_KIND = {
     },
     OpKind.GEMM: {
         "gemm_v0": "A:r B:r C:w transpose_A=False transpose_B=False init=False + kL0Size n_actual",
-        "mma": "A:r B:r C:w init=False + unit_flag",
+        "mma": "A:r B:r C:w init=False + n_actual unit_flag k_actual",
     },
     OpKind.REDUCE: {"reduce_sum reduce_max reduce_min": "buffer:r out:w dim=-1 clear=True real_shape=None + tmp:w"},
     OpKind.TILE: {" ".join(f"tile.{name}" for name in names.split()): text for names, text in _TILE.items()},

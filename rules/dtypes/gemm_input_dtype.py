@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.operands import back_ends
+from tl_lint.analysis.products import products
+from tl_lint.facts.cube import A5_ONLY_INPUTS, ACCUMULATOR, UNVERIFIED_INPUTS
+from tl_lint.facts.operations import OpKind
+from tl_lint.facts.vector import BackEnd
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._examples import gemm_example
+from ._reports import with_dtype_arguments
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for product in products(kernel):
+        op, a, b = product.op, product.a and product.a.buffer, product.b and product.b.buffer
+        if op.kind is not OpKind.GEMM or not is_compiled(kernel, op.context):
+            continue
+        if a and b and a.dtype and b.dtype and a.dtype != b.dtype:
+            message = f"`T.{op.name}` takes one dtype for both inputs, but `{a.name}` is {a.dtype} and `{b.name}` is "
+            report = Report(op.site, f"{message}{b.dtype}. Convert one of them first.")
+            yield with_dtype_arguments(kernel, report, a.dtype, b.dtype)
+        elif (dtype := product.input_dtype) and (problem := _unsupported(kernel, op, dtype)):
+            yield with_dtype_arguments(kernel, problem, dtype)
+
+
+def _unsupported(kernel: Kernel, op: Op, dtype: str) -> Report | None:
+    if dtype not in ACCUMULATOR and dtype not in UNVERIFIED_INPUTS:
+        return Report(op.site, f"The Cube cannot multiply {dtype}. Use float16, bfloat16, float32 or int8 inputs.")
+    if dtype not in A5_ONLY_INPUTS or BackEnd.PTO_A5 in back_ends(kernel):
+        return None
+    message = f'The Cube multiplies {dtype} only on A5, with `target="pto"`.'
+    if kernel.target == "pto" and kernel.platform_is_assumed:
+        return None  # `platform="auto"` finds the device, and this kernel is plainly written for A5
+    return Report(op.site, f"{message} Compile for that, or use float16, bfloat16 or int8 inputs.")
+
+
+RULE = Rule(
+    code="TL302",
+    name="gemm-input-dtype",
+    severity=Severity.ERROR,
+    summary="The inputs of a matrix product differ in dtype, or have one that the Cube cannot multiply",
+    reason="""
+        `T.gemm_v0` and `T.mma` take float16, bfloat16, float32 or int8, and the two 8-bit float types on A5. Both
+        inputs must have the same dtype. The front end checks neither.
+    """,
+    evidence="""
+        In tilelang-ascend 0.1.4 the generated call is a template over one input type, so unequal inputs fail the C++
+        build. The supported types are asserted in pto-isa's `TMatmul.hpp` for each platform.
+    """,
+    bad=gemm_example(b='T.alloc_L1((64, 64), "bfloat16")'),
+    good=gemm_example(),
+    subjects=kernels,
+    check=check,
+)

@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.operands import back_ends
+from tl_lint.analysis.products import products
+from tl_lint.analysis.spelling import listed
+from tl_lint.facts.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
+from tl_lint.facts.operations import OpKind
+from tl_lint.facts.vector import BackEnd
+from tl_lint.findings import Severity
+from tl_lint.kernel.buffers import Form
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._examples import gemm_example
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for product in products(kernel):
+        op, dtype = product.op, product.input_dtype
+        if op.kind is not OpKind.GEMM or not is_compiled(kernel, op.context):
+            continue
+        is_sliced = any(side and side.form is not Form.WHOLE for side in (product.a, product.b, product.c))
+        if is_sliced and back_ends(kernel) != (BackEnd.ASCENDC,):
+            continue
+        (rows, columns), (_, depth) = product.matrix("C") or (None, None), product.matrix("A") or (None, None)
+        limits = [("M", rows, FRACTAL_ROWS), ("N", columns, FRACTAL_ROWS)]
+        limits += [("K", depth, fractal_depth(dtype))] if dtype in ACCUMULATOR and dtype else []
+        small = [
+            f"{name} is {size} (at least {least})"
+            for name, size, least in limits
+            if isinstance(size, int) and 0 < size < least and (name, size) != ("M", 1)
+        ]
+        if small:
+            message = f"The tiles are smaller than one fractal{{arguments}}: {listed(small, 'and')}. "
+            yield kernel.report(op.site, f"{message}Allocate them that large; a partial copy into L1 fills in zeros.")
+
+
+RULE = Rule(
+    code="TL304",
+    name="gemm-tile-too-small",
+    severity=Severity.WARNING,
+    summary="A matrix product's tiles are smaller than the Cube's fractal",
+    reason="""
+        The Cube works on fractals of 16 rows by 32 bytes. Upstream's checklist requires M and N of at least 16, and K
+        of at least 32 for int8, 16 for 16-bit floats and 8 for float32; smaller tiles give wrong results. M = 1 is a
+        hardware mode of its own. On `pto` such buffers fail the C++ build, but a slice of a larger one is padded.
+    """,
+    bad=gemm_example(a='T.alloc_L1((64, 8), "float16")', b='T.alloc_L1((8, 64), "float16")'),
+    good=gemm_example(a='T.alloc_L1((64, 16), "float16")', b='T.alloc_L1((16, 64), "float16")'),
+    subjects=kernels,
+    check=check,
+)

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.operands import back_ends, tile, vector_operations
+from tl_lint.analysis.spelling import listed
+from tl_lint.facts.vector import ONE_DTYPE, WIDENING, BackEnd
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+from ._examples import tensors
+from ._reports import with_dtype_arguments
+
+
+# On `ascendc`, an element that stands for the scalar must have the dtype too (`AddsAndMulsOpCodegen`).
+_STRICT_ABOUT_ELEMENTS = ("add", "mul", "max", "min")
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    is_ascendc = back_ends(kernel) == (BackEnd.ASCENDC,)
+    for name, ops in vector_operations(kernel).items():
+        parameters = ONE_DTYPE.get(name, ())
+        counts_elements = name == "atomic_add" or (is_ascendc and name in _STRICT_ABOUT_ELEMENTS)
+        for op in ops:
+            regions = (op.region(each) if counts_elements else tile(op, each) for each in parameters)
+            buffers = [region.buffer for region in regions if region and region.buffer.dtype]
+            dtypes = [buffer.dtype for buffer in buffers]
+            if len(set(dtypes)) < 2 or (name in WIDENING and dtypes[0] == "float32" and {*dtypes[1:]} == {"float16"}):
+                continue
+            operands = listed(dict.fromkeys(f"`{buffer.name}` is {buffer.dtype}" for buffer in buffers), "and")
+            message = f"`T.{op.name}` takes one dtype, but {operands}. Convert with `T.tile.cast` first."
+            yield with_dtype_arguments(kernel, Report(op.site, message), *dtypes)
+
+
+_EXAMPLE = """
+    x_in = T.alloc_ub((64, 128), "float16")
+    y_ub = T.alloc_ub((64, 128), "float32")
+    T.copy(X, x_in)
+    {}
+    T.copy(y_ub, Y)
+"""
+
+RULE = Rule(
+    code="TL320",
+    name="mixed-dtypes",
+    severity=Severity.ERROR,
+    summary="The tiles of a vector operation differ in dtype",
+    reason="""
+        Vector operations do not promote. Their tile operands share one dtype, masks and indexes aside; numbers are
+        converted, but on `ascendc` the element in `T.tile.mul(y, x, scale[0])` is not. `axpy` and `mul_add_dst`
+        may add float16 into float32.
+    """,
+    evidence="""
+        tilelang-ascend 0.1.4 lowers the call without a message, to a template over one element type, and the C++
+        build fails. `T.tile.atomic_add` is refused by a check in `src/op/ascend.cc`.
+    """,
+    bad=in_kernel(_EXAMPLE.format("T.tile.exp(y_ub, x_in)"), parameters=tensors("float16", "float32")),
+    good=in_kernel(
+        _EXAMPLE.format('T.tile.cast(y_ub, x_in, "CAST_NONE", 64 * 128)\n    T.tile.exp(y_ub, y_ub)'),
+        parameters=tensors("float16", "float32"),
+    ),
+    subjects=kernels,
+    check=check,
+)

@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.accumulation import discarded_products
+from tl_lint.findings import Safety, Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from ._examples import k_loop_example
+from ._init import init_advice, init_fix
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for accumulator, op, loop, earlier in discarded_products(kernel):
+        name, advice = accumulator.buffer.name, init_advice(kernel, accumulator, op)
+        if loop:
+            trips = f"each of the {loop.trips} trips" if isinstance(loop.trips, int) else "every trip"
+            message = f"`init` clears `{name}` on {trips} of the loop at line {loop.site.line}, and nothing in that "
+            message += f"loop reads it, so only the last trip's product is kept. {advice}"
+            yield Report(op.site_of("init"), message, init_fix(kernel, accumulator, op))
+        elif earlier:
+            message = f"`init` clears `{name}` before anything has read the product of line {earlier.site.line}. "
+            related = ((earlier.site, "this product is lost"),)
+            yield Report(op.site_of("init"), f"{message}Pass `init=False` to add to it.", related=related)
+
+
+RULE = Rule(
+    code="TL306",
+    name="overwritten-accumulator",
+    severity=Severity.ERROR,
+    summary="`init` clears products that nothing has read",
+    reason="""
+        A true `init` overwrites the accumulator. A constant `init=True` in a K loop keeps only the last step, and
+        `init=(k == 0)` in a nest of two summing loops keeps only the last trip of the outer one. A test with one
+        step passes either way.
+    """,
+    evidence="On tilelang-ascend 0.1.4, run on pto-isa's CPU back end, the bad example gives the last step's product.",
+    bad=k_loop_example(", init=True"),
+    good=k_loop_example(", init=(k == 0)"),
+    subjects=kernels,
+    check=check,
+    fix=Safety.UNSAFE,
+)

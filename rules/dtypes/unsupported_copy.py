@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.operands import copies
+from tl_lint.analysis.spelling import listed
+from tl_lint.facts.cube import COPY_TARGETS
+from tl_lint.facts.hardware import Memory
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+from ._reports import described
+
+_ROUTES = {
+    (Memory.GM, Memory.GM): "Copy through a UB buffer.",
+    (Memory.GM, Memory.L0A): "Copy through an L1 buffer.",
+    (Memory.GM, Memory.L0B): "Copy through an L1 buffer.",
+    (Memory.UB, Memory.L0A): "Copy through an L1 buffer.",
+    (Memory.UB, Memory.L0B): "Copy through an L1 buffer.",
+    (Memory.L0C, Memory.L1): "Copy through a GM workspace.",
+}
+_INTO_L0C = "Only a matrix product writes L0C; for element-wise work, use `T.alloc_ub`."
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for op, source, target in copies(kernel):
+        origin, destination = source.memory, target.memory
+        if origin in COPY_TARGETS and origin and destination and destination not in (Memory.VAR, *COPY_TARGETS[origin]):
+            reachable = [memory.label for memory in COPY_TARGETS[origin]]
+            general = f"{origin.label} can be copied only to {listed(reachable)}." if reachable else ""
+            advice = _INTO_L0C if destination is Memory.L0C else _ROUTES.get((origin, destination), general)
+            advice = advice or f"Only `T.mma` reads {origin.label}; copy from where its data came from."
+            yield Report(op.site, f"There is no copy from {described(source)} to {described(target)}. {advice}")
+
+
+RULE = Rule(
+    code="TL311",
+    name="unsupported-copy",
+    severity=Severity.ERROR,
+    summary="`T.copy` joins two memories that have no path between them",
+    reason="""
+        Data moves from GM to UB or L1, from UB to GM, UB or L1, from L1 to L0A or L0B, and from L0C to GM or UB.
+    """,
+    evidence="""
+        `AscendCopy::Lower` in `src/op/ascend.cc`, tilelang-ascend 0.1.4. Other pairs stop the compiler with
+        "Unsupported scope", or, when one side is in UB, are emitted as a copy within UB.
+    """,
+    bad=in_kernel("""
+        T.copy(X, Y)
+    """),
+    good=in_kernel("""
+        x_ub = T.alloc_ub((64, 128), "float32")
+        T.copy(X, x_ub)
+        T.copy(x_ub, Y)
+    """),
+    subjects=kernels,
+    check=check,
+)

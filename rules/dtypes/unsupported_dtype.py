@@ -1,0 +1,97 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.operands import back_ends, is_computed_scalar, tile, vector_operations
+from tl_lint.analysis.spelling import listed
+from tl_lint.facts.dtypes import BITS
+from tl_lint.facts.vector import SUPPORT, BackEnd
+from tl_lint.findings import Severity
+from tl_lint.kernel.buffers import Buffer, Region
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+from ._examples import tensors
+from ._reports import ASSUMED_PLATFORM, with_dtype_arguments
+
+_DATA_PARAMETERS = ("src0", "src", "buffer", "dst")
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    candidates = back_ends(kernel)
+    for name, ops in vector_operations(kernel).items():
+        for op in ops if name in SUPPORT else ():
+            parameter = next((each for each in _DATA_PARAMETERS if each in op.arguments), "")
+            region = tile(op, parameter)
+            dtype = region and region.buffer.dtype
+            if not region or not dtype or (dtype in ("float16", "float32") and not name.startswith("bitwise")):
+                continue
+            forms = _forms(op, name)
+            accepting = {each for each in BackEnd for form in forms if dtype in (SUPPORT[form][each] or (dtype,))}
+            if accepting.isdisjoint(candidates):
+                report = _report(kernel, op, region.buffer, forms[0], BackEnd.PTO_A5 in accepting)
+                yield with_dtype_arguments(kernel, report, dtype)
+
+
+def _forms(op: Op, name: str) -> list[str]:
+    """The rows of the table that may apply."""
+    src1 = op.arguments.get("src1")
+    if f"{name}s" not in SUPPORT or tile(op, "src1"):
+        return [name]
+    return [f"{name}s"] if isinstance(src1, Region) or is_computed_scalar(src1) else [name, f"{name}s"]
+
+
+def _report(kernel: Kernel, op: Op, buffer: Buffer, form: str, works_on_a5: bool) -> Report:
+    back_end, *others = back_ends(kernel)
+    supported = SUPPORT[form][back_end] or ()
+    widths = sorted({BITS[each] for each in supported})
+    is_by_width = len(supported) == sum(bits in widths for bits in BITS.values())
+    takes = f"dtypes of {listed(map(str, widths))} bits" if is_by_width else listed(supported)
+    message = f"`T.{op.name}` does not take {buffer.dtype} (`{buffer.name}`). On {back_end.value} it takes {takes}. "
+    message += "Convert with `T.tile.cast` first."
+    is_assumed = back_end is BackEnd.PTO and kernel.platform_is_assumed and works_on_a5
+    is_proven = BackEnd.ASCENDC not in (back_end, *others) and not is_assumed
+    severity = Severity.ERROR if is_proven else Severity.WARNING
+    return Report(op.site, message + ASSUMED_PLATFORM * is_assumed, weight=is_proven, severity=severity)
+
+
+_BFLOAT16 = tensors("bfloat16", "bfloat16")
+
+RULE = Rule(
+    code="TL321",
+    name="unsupported-dtype",
+    severity=Severity.ERROR,
+    summary="A vector operation gets a dtype that the platform has no instruction for",
+    reason="""
+        There is no scalar fall-back. A2 and A3 have no bfloat16 or 8-bit arithmetic, no integer division, and no
+        32-bit bitwise `and`, `or` or `xor`; A5 has most of these. Transcendental functions take float16 and float32
+        only.
+
+        On `pto` this is an error. It is a warning on `ascendc`, whose limits come from upstream's API pages, and when
+        the platform is only assumed to be A3.
+    """,
+    evidence="The `static_assert`s in `include/pto/npu/{a2a3,a5}/` of the pto-isa in tilelang-ascend 0.1.4.",
+    bad=in_kernel(
+        """
+        x_ub = T.alloc_ub((64, 128), "bfloat16")
+        T.copy(X, x_ub)
+        T.tile.mul(x_ub, x_ub, x_ub)
+        T.copy(x_ub, Y)
+        """,
+        parameters=_BFLOAT16,
+    ),
+    good=in_kernel(
+        """
+        x_ub = T.alloc_ub((64, 128), "bfloat16")
+        wide = T.alloc_ub((64, 128), "float32")
+        T.copy(X, x_ub)
+        T.tile.cast(wide, x_ub, "CAST_NONE", 64 * 128)
+        T.tile.mul(wide, wide, wide)
+        T.tile.cast(x_ub, wide, "CAST_RINT", 64 * 128)
+        T.copy(x_ub, Y)
+        """,
+        parameters=_BFLOAT16,
+    ),
+    subjects=kernels,
+    check=check,
+)

@@ -1,0 +1,66 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.operands import tile, vector_operations
+from tl_lint.analysis.spelling import listed
+from tl_lint.facts.hardware import Memory
+from tl_lint.facts.operations import OPERATIONS
+from tl_lint.findings import Severity
+from tl_lint.kernel.buffers import Buffer
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+from ._reports import described
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for name, ops in vector_operations(kernel).items():
+        for op in ops:
+            for parameter in OPERATIONS[op.name].access:
+                region = tile(op, parameter)
+                memory = region and region.buffer.memory
+                if not region or memory is None or (memory is Memory.UB and name != "atomic_add"):
+                    continue
+                needed = (Memory.UB,) if name != "atomic_add" else _ATOMIC_ADD.get(parameter, ())
+                if memory not in needed:
+                    places = listed(each.label for each in needed)
+                    message = f"`T.{op.name}` needs `{parameter}` in {places}, but gets {described(region.buffer)}. "
+                    yield Report(op.site_of(parameter), message + _advice(op, region.buffer))
+
+
+_ATOMIC_ADD = {"dst": (Memory.GM,), "src": (Memory.UB, Memory.L0C)}
+
+
+def _advice(op: Op, buffer: Buffer) -> str:
+    if op.name == "tile.atomic_add":
+        return "It adds an on-chip tile into a tensor; `T.tile.add` adds within UB."
+    if op.name in ("tile.fill", "tile.clear") and buffer.memory is Memory.L0C:
+        return "Allocate a vector tile with `T.alloc_ub`; clear an accumulator with `init` on its first product."
+    return "Use a buffer from `T.alloc_ub`, and `T.copy` the data there."
+
+
+_EXAMPLE = """
+    x_tile = T.{}((64, 128), "float32")
+    T.tile.fill(x_tile, 1.0)
+    T.copy(x_tile, Y)
+"""
+
+RULE = Rule(
+    code="TL308",
+    name="vector-operand-memory",
+    severity=Severity.ERROR,
+    summary="An operand of `T.tile.*` or of a reduction is not in UB",
+    reason="""
+        The Vector core sees only UB. Unlike on a GPU, `T.alloc_fragment` is never a place for element-wise work: it
+        lands in L0A, L0B or L0C. A `T.alloc_shared` buffer that also feeds a matrix product lands in L1.
+    """,
+    evidence="""
+        `src/transform/ascend_infer_buffer_scope.cc`. tilelang-ascend 0.1.4 emits the vector instruction on the L0C
+        or GM tensor without a message on `ascendc`; on `pto` a GM operand stops it with "Buffer address not found".
+    """,
+    bad=in_kernel(_EXAMPLE.format("alloc_fragment")),
+    good=in_kernel(_EXAMPLE.format("alloc_ub")),
+    subjects=kernels,
+    check=check,
+)

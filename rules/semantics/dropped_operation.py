@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+from textwrap import dedent
+
+from tl_lint.analysis.spelling import enclosing_function
+from tl_lint.facts.operations import OPERATIONS
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.rule import Example, Report, Rule
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for note in kernel.notes:
+        op = note.value
+        if note.kind == "discarded" and isinstance(op, Op) and (op.name in OPERATIONS or op.name.startswith("tile.")):
+            function = op.call and enclosing_function(op.call.site)
+            helper = f"`{function.name}`" if function else "the helper"
+            message = f"This `T.{op.name}` never reaches the kernel: {helper} is a plain function, and throws the "
+            yield Report(note.site, f"{message}operation away. Decorate it with `@T.macro`.")
+
+
+def _example(decorator: str) -> Example:
+    helper = f"""{decorator}
+        def negate(tile):
+            T.tile.mul(tile, tile, -1.0)
+    """
+    kernel = in_kernel("""
+        x_ub = T.alloc_ub((64, 128), "float32")
+        T.copy(X, x_ub)
+        negate(x_ub)
+        T.copy(x_ub, Y)
+    """)
+    return Example(kernel.text.replace("\n@tilelang", f"{dedent(helper)}\n\n@tilelang"), excerpt=helper)
+
+
+RULE = Rule(
+    code="TL507",
+    name="dropped-operation",
+    severity=Severity.ERROR,
+    summary="A plain helper function calls an operation and discards it",
+    reason="""
+        `T.copy`, `T.tile.*` and the flags only build an expression. The parser makes a statement of it in a prim_func
+        or a macro, but Python runs a plain function, and there the expression is lost. A plain function may return one
+        operation, or pass each to `T.evaluate`.
+    """,
+    evidence="""
+        Confirmed on tilelang-ascend 0.1.4: it compiles without a message, and the generated source lacks the call.
+    """,
+    bad=_example(""),
+    good=_example("\n        @T.macro"),
+    subjects=kernels,
+    check=check,
+)

@@ -1,0 +1,52 @@
+import ast
+from collections.abc import Iterator
+
+from tl_lint.findings import Edit, Fix, Safety, Severity
+from tl_lint.kernel.buffers import ScalarParameter
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.source import Site
+from tl_lint.subjects import kernels
+
+from ._indexes import OPTIONS, copy_example, option_site
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    count = len(kernel.parameters)
+    for option in OPTIONS:
+        indexes = kernel.options.indexes(option)
+        if indexes is None:
+            continue
+        site = option_site(kernel, option)
+        if isinstance(kernel.options.value(option), tuple):
+            yield Report(
+                site, f"`{option}` must be an int or a list; a tuple raises. Write `{indexes}`.", _as_list(site)
+            )
+        elif outside := [index for index in indexes if not -count <= index < count]:
+            message = f"`{option}` has {outside[0]}, but `{kernel.specialisation.prim_func.function.name}` has {count} "
+            yield Report(site, f"{message}parameters, scalars included. Use an index from {-count} to {count - 1}.")
+        elif scalars := [index for index in indexes if isinstance(kernel.parameters[index], ScalarParameter)]:
+            message = f"`{option}` has {scalars[0]}, which is the scalar `{kernel.parameters[scalars[0]].name}`. "
+            yield Report(site, f"{message}Scalars count too: use the position of a tensor.")
+
+
+def _as_list(site: Site) -> Fix | None:
+    if not isinstance(site.node, ast.Tuple) or "#" in site.text:
+        return None
+    text = f"[{', '.join(site.at(each).text for each in site.node.elts)}]"
+    return Fix("Use a list", Safety.SAFE, (Edit(site.span, text),))
+
+
+RULE = Rule(
+    code="TL530",
+    name="invalid-output-index",
+    severity=Severity.ERROR,
+    summary="`out_idx` or `workspace_idx` is out of range, a tuple, or names a scalar",
+    reason="They index the prim_func's parameters, scalars included, and may be `None`, an int or a list.",
+    evidence="`_legalize_auto_memory_idx` in `tilelang/jit/adapter/base.py` raises, in tilelang-ascend 0.1.4.",
+    bad=copy_example("(1,)"),
+    good=copy_example("[1]"),
+    subjects=kernels,
+    check=check,
+    fix=Safety.SAFE,
+)

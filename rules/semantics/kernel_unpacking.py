@@ -1,0 +1,93 @@
+import ast
+from collections.abc import Iterator
+
+from tl_lint.analysis.spelling import ancestors
+from tl_lint.evaluate.values import Unknown
+from tl_lint.findings import Edit, Fix, Safety, Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Example, Report, Rule
+from tl_lint.source import Site
+from tl_lint.subjects import kernels
+
+from .._examples import in_kernel
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    launch, target = kernel.launch, kernel.launch_target
+    if not launch or not target or launch.keywords.get("is_npu") is not True or len(launch.args) != 1:
+        return
+    node, threads = target.node, launch.keywords.get("threads")
+    names = [ast.unparse(each) for each in node.elts] if isinstance(node, (ast.Tuple, ast.List)) else None
+    if isinstance(threads, Unknown) or "**" in launch.keywords or any(name.startswith("*") for name in names or ()):
+        return
+    if threads is not None and names is not None:
+        message = "With `threads`, `T.Kernel` gives only the block id, and splits the tiles between the Vector cores "
+        message += "itself. Write `as cid`, or drop `threads` to split by `vid` yourself."
+        is_fixable = names and not any(_uses(target, name) for name in names[1:])
+        yield Report(target, message, _writing(target, names[0]) if is_fixable else None)
+    elif threads is None and names is not None and len(names) != 2:
+        yield Report(target, f"`T.Kernel` gives two ids, not {len(names)}. Write `as (cid, vid)`.")
+    elif threads is None and isinstance(node, ast.Name) and _is_used_as_a_number(target, node.id):
+        message = (
+            f"Without `threads`, `T.Kernel` gives two ids, so `{node.id}` is a list. Write `as ({node.id}, vid)`, "
+        )
+        yield Report(target, f"{message}or pass `threads=2`.", _writing(target, f"({node.id}, _)"))
+
+
+def _writing(target: Site, text: str) -> Fix:
+    return Fix(f"Write `as {text}`", Safety.UNSAFE, (Edit(target.span, text),))
+
+
+def _body(target: Site) -> list[ast.AST]:
+    block = next((node for node in reversed(ancestors(target)) if isinstance(node, ast.With)), None)
+    return [node for statement in (block.body if block else ()) for node in ast.walk(statement)]
+
+
+def _uses(target: Site, name: str) -> list[ast.Name]:
+    return [
+        node
+        for node in _body(target)
+        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
+    ]
+
+
+def _is_used_as_a_number(target: Site, name: str) -> bool:
+    """In arithmetic, a comparison or an index. `ids[0]`, `cid, vid = ids` and passing it on may be right."""
+    uses = _uses(target, name)
+    for node in _body(target):
+        operands = list(ast.iter_child_nodes(node)) if isinstance(node, (ast.BinOp, ast.Compare, ast.Slice)) else []
+        if isinstance(node, ast.Subscript):
+            operands = [*node.slice.elts] if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if any(operand in uses for operand in operands):
+            return True
+    return False
+
+
+def _example(ids: str) -> Example:
+    body = """
+        x_ub = T.alloc_ub((32, 128), "float32")
+        T.copy(X[cid * 32, 0], x_ub)
+        T.copy(x_ub, Y[cid * 32, 0])
+    """
+    return in_kernel(body, launch="2, threads=2", ids=ids)._replace(
+        excerpt=f"with T.Kernel(2, threads=2, is_npu=True) as {ids}:"
+    )
+
+
+RULE = Rule(
+    code="TL520",
+    name="kernel-unpacking",
+    severity=Severity.ERROR,
+    summary="The names after `T.Kernel(...) as` do not match what it gives",
+    reason="""
+        Without `threads` it gives the block id and the Vector core's id. With `threads` it gives the block id alone.
+    """,
+    evidence="""
+        `KernelLaunchFrame.__enter__` in `tilelang/language/kernel.py`; the parser of tilelang-ascend 0.1.4 stops.
+    """,
+    bad=_example("(cid, _)"),
+    good=_example("cid"),
+    subjects=kernels,
+    check=check,
+    fix=Safety.UNSAFE,
+)

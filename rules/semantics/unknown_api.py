@@ -1,0 +1,116 @@
+import ast
+import re
+from collections.abc import Iterator
+
+from tl_lint.analysis.api import Api, api_of, distinct_calls
+from tl_lint.facts.exports import ADVICE, GPU_ONLY, RENAMED
+from tl_lint.facts.operations import OPERATIONS
+from tl_lint.findings import Fix, Safety, Severity
+from tl_lint.kernel.buffers import Buffer
+from tl_lint.kernel.model import Call, Dialect, Kernel
+from tl_lint.program import Program
+from tl_lint.rule import Report, Rule
+from tl_lint.source import Site
+from tl_lint.subjects import programs
+
+from .._examples import in_kernel
+from ._calls import place_of, renaming_fix
+
+
+def check(program: Program) -> Iterator[Report]:
+    forks = [kernel for kernel in program.kernels if kernel.dialect is Dialect.FORK]
+    for kernel in forks:
+        api = api_of(kernel)
+        for call in distinct_calls(kernel):
+            if call.name not in api.names or (call.args and f"tile.{call.name}" in api.names):
+                yield from _check_call(api, call, place_of(kernel, call))
+    if forks and _has_only(program, forks):
+        for path, args, keywords, site, _ in program.machine.external_calls:
+            if path.startswith("T.") and isinstance(site.node, ast.Call):
+                yield from _check_call(
+                    api_of(forks[0]), Call(path[2:], args, keywords, site, None), site.at(site.node.func)
+                )
+
+
+def _has_only(program: Program, forks: list[Kernel]) -> bool:
+    """False if kernels of another dialect are in view: their factories may use that dialect's names."""
+    definitions = {kernel.specialisation.prim_func.function.node for kernel in forks}
+    return all(each.function.node in definitions for each in program.machine.dsl.prim_funcs)
+
+
+def _check_call(api: Api, call: Call, site: Site) -> Iterator[Report]:
+    name = call.name.removesuffix("[]")
+    if name == "range" and not isinstance(site.node, ast.Attribute):
+        return  # the built-in
+    if api.has(name):
+        if _is_scalar_function_on_tiles(call):
+            message = f"`T.{name}` works on scalars. For tiles, use `T.tile.{name}`."
+            yield Report(site, message, _fix(api, call, site, f"tile.{name}"))
+        return
+    if _is_probed(site, name):
+        return
+    meant = _counterpart(api, name)
+    advice = f"Use `T.{meant}`." if meant else ADVICE.get(name) or _guess(api, name)
+    yield Report(site, f"`T.{name}` does not exist in {api.label}. {advice}", _fix(api, call, site, meant))
+
+
+def _is_scalar_function_on_tiles(call: Call) -> bool:
+    """As in revisions before `T.tile`: `T.exp(dst, src)`."""
+    if call.name in OPERATIONS or call.name in GPU_ONLY or f"tile.{call.name}" not in OPERATIONS:
+        return False
+    return len(call.args) > 1 and isinstance(call.args[0], Buffer)
+
+
+def _is_probed(site: Site, name: str) -> bool:
+    """`hasattr(T.tile, "name")` somewhere in the file: it is written for several versions."""
+    return bool(re.search(rf"""hasattr\([\w.]+,\s*["']{re.escape(name.rpartition(".")[2])}["']""", site.source.text))
+
+
+def _counterpart(api: Api, name: str) -> str | None:
+    bare = name.removeprefix("tile.")
+    candidates = [RENAMED.get(name), RENAMED.get(f"tile.{name}"), f"tile.{name}", bare if bare in OPERATIONS else None]
+    candidates += [each for each in api.names if each.lower() == name.lower()]
+    return None if name in ADVICE else next((each for each in candidates if each and each in api.names), None)
+
+
+def _guess(api: Api, name: str) -> str:
+    from difflib import get_close_matches
+
+    head, dot, tail = name.rpartition(".")
+    siblings = [each.rpartition(".")[2] for each in api.names if each.rpartition(".")[0] == head]
+    if close := get_close_matches(tail, siblings, n=1, cutoff=0.8):
+        return f"Did you mean `T.{head}{dot}{close[0]}`?"
+    return "Check the spelling." if api.is_configured else "If your tilelang has it, point `tilelang-path` there."
+
+
+def _fix(api: Api, call: Call, site: Site, meant: str | None) -> Fix | None:
+    if not meant or call.name.endswith("[]") or api.refusal(meant, call) or site.source is not call.site.source:
+        return None
+    return renaming_fix(site, call.name, meant, Safety.SAFE)
+
+
+_EXAMPLE = """
+    x_ub = T.alloc_ub((64, 128), "float32")
+    T.copy(X, x_ub)
+    T.tile.{}(x_ub, x_ub)
+    T.copy(x_ub, Y)
+"""
+
+RULE = Rule(
+    code="TL510",
+    name="unknown-api",
+    severity=Severity.ERROR,
+    summary="A `T.*` function does not exist in tilelang-ascend",
+    reason="""
+        Names from Triton (`log` for `ln`), from GPU TileLang (`T.fill`, `T.alloc_local`, `T.dynamic`) and from early
+        revisions (`T.add` for `T.tile.add`) are common in ported kernels. The rule knows what 0.1.4 exports and what
+        later revisions are known to add. For anything newer, set `tilelang-path`; inside a tilelang-ascend checkout,
+        its own additions are known without that.
+    """,
+    evidence="`dir(tilelang.language)` and `dir(tilelang.language.tile)` of tilelang-ascend 0.1.4.",
+    bad=in_kernel(_EXAMPLE.format("log")),
+    good=in_kernel(_EXAMPLE.format("ln")),
+    subjects=programs,
+    check=check,
+    fix=Safety.SAFE,
+)

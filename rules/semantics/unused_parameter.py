@@ -1,0 +1,74 @@
+import ast
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from tl_lint.findings import Severity
+from tl_lint.kernel.buffers import Buffer
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Example, Report, Rule
+from tl_lint.subjects import kernels
+from tl_lint.symbolic import Expr, Kind
+
+from .._examples import in_kernel
+
+_MEANT_TO_BE_UNUSED = re.compile(r"^_|unused|dummy|placeholder", re.IGNORECASE)
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    touched = {region.buffer for op in kernel.ops for region in (*op.reads, *op.writes)}
+    suspects = [each for each in kernel.parameters if not isinstance(each, Buffer) or each not in touched]
+    if not suspects or "hygienic" in kernel.site.source.text:
+        return
+    mentioned = _names_in(kernel.specialisation.prim_func.function.node)
+    for parameter in suspects:
+        if parameter.name in mentioned or _MEANT_TO_BE_UNUSED.search(parameter.name):
+            continue
+        if isinstance(parameter, Buffer) and _binds_a_size(kernel, parameter):
+            continue
+        is_output = parameter.position in (kernel.specialisation.positions("out_idx") or ())
+        effect = "is returned uninitialised" if is_output else "has no effect"
+        message = f"The kernel never uses `{parameter.name}`, so it {effect}. Use it, or remove it from the interface."
+        yield Report(parameter.site, message)
+
+
+@lru_cache(maxsize=1)  # a prim_func's specialisations come one after another
+def _names_in(function: ast.AST) -> frozenset[str]:
+    return frozenset(node.id for node in ast.walk(function) if type(node) is ast.Name)
+
+
+def _binds_a_size(kernel: Kernel, tensor: Buffer) -> bool:
+    """Whether the launcher learns a symbolic size from this tensor alone. An unknown shape may give one."""
+    others = {extent for each in kernel.tensors if each is not tensor for extent in each.shape or ()}
+    sizes = [each for each in tensor.shape or () if isinstance(each, Expr) and each.involves(Kind.SIZE)]
+    return tensor.shape is None or not others.issuperset(sizes)
+
+
+def _example(factor: str) -> Example:
+    body = f"""
+        # `scale: T.float32` is a parameter
+        x_ub = T.alloc_ub((64, 128), "float32")
+        T.copy(X, x_ub)
+        T.tile.mul(x_ub, x_ub, {factor})
+        T.copy(x_ub, Y)
+    """
+    tensor = 'T.Tensor((64, 128), "float32")'
+    return in_kernel(body, parameters=f"X: {tensor}, scale: T.float32, Y: {tensor}")
+
+
+RULE = Rule(
+    code="TL532",
+    name="unused-parameter",
+    severity=Severity.WARNING,
+    summary="A kernel never uses one of its run-time parameters",
+    reason="""
+        Callers pass a scale, a length or a mask and expect it to count. xLLM's kernel guide requires every run-time
+        parameter to take part in the kernel or to leave the interface. A tensor that alone supplies a symbolic size is
+        in use, and so is a parameter that only some specialisations read. Start the name with `_` to keep one for
+        the sake of a fixed interface.
+    """,
+    bad=_example("0.5"),
+    good=_example("scale"),
+    subjects=kernels,
+    check=check,
+)

@@ -1,0 +1,99 @@
+"""The `T.*` API that calls are held to: the built-in table, a configured tilelang, or the surrounding checkout."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tl_lint.evaluate.expressions import SPREAD_KEYWORD, has_spread
+from tl_lint.facts import exports
+from tl_lint.facts.signatures import SIGNATURES, Signature
+from tl_lint.kernel.model import Call, Kernel
+from tl_lint.workspace import Document
+
+if TYPE_CHECKING:
+    from tl_lint.analysis.api_reader import Names
+
+_BUILT_IN: Names = {**dict.fromkeys(exports.FROM_TILELANG | exports.LATER), **SIGNATURES}
+
+
+class Api:
+    """A configured API replaces the table. A surrounding checkout only adds to it, and is read only on a miss."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        configured = document.settings.tilelang_path
+        read = None
+        if configured:
+            from tl_lint.analysis.api_reader import language_folder, read_api
+
+            folder = language_folder(document, configured)
+            read = folder and read_api(document, folder)
+        self.is_configured = bool(read)
+        self.names: Names = read or _BUILT_IN
+        self.label = "the tilelang at `tilelang-path`" if read else "tilelang-ascend 0.1.4"
+
+    @cached_property
+    def _of_checkout(self) -> Names:
+        from tl_lint.analysis.api_reader import read_api
+
+        folders = () if self.is_configured else (each / "tilelang" / "language" for each in self.document.path.parents)
+        folder = next((each for each in folders if self.document.is_file(each / "ascend.py")), None)
+        return (folder and read_api(self.document, folder)) or {}
+
+    def has(self, name: str) -> bool:
+        """`name` follows `T.`. Members of what the module exports, as in `axis.remap`, are taken on trust."""
+        if name in self.names:
+            return True
+        head, _, member = name.partition(".")
+        name = f"tile.{member.partition('.')[0]}" if head == "tile" and member else head
+        if name in self.names or name in exports.FROM_TVM or exports.VECTOR_TYPE.fullmatch(name):
+            return True
+        is_experimental = name.endswith(exports.EXPERIMENTAL_SUFFIX) and not self.is_configured
+        return is_experimental or name in self._of_checkout
+
+    def refusal(self, name: str, call: Call) -> tuple[Signature, str] | None:
+        """The signature that does not take the call, and why."""
+        signature = self.names.get(name)
+        reason = signature and _mismatch(signature, call)
+        if not signature or not reason:
+            return None
+        if name in self._of_checkout:
+            own = self._of_checkout[name]
+            if own is None or not _mismatch(own, call):
+                return None
+        return signature, reason
+
+
+def api_of(kernel: Kernel) -> Api:
+    return kernel.document.model(Api)
+
+
+def distinct_calls(kernel: Kernel) -> list[Call]:
+    """One for each place and function."""
+    return kernel.analysis(_distinct_calls)
+
+
+def _distinct_calls(kernel: Kernel) -> list[Call]:
+    return list({(call.site.node, call.name): call for call in reversed(kernel.calls)}.values())
+
+
+def _mismatch(signature: Signature, call: Call) -> str | None:
+    count, positional = len(call.args), signature.positional
+    if not call.keywords and len(signature.required) <= count <= len(positional) and not signature.keyword_only:
+        return None
+    for keyword in call.keywords:
+        if keyword in positional[:count] and not has_spread(call.args):
+            return f"gets `{keyword}` twice"
+        is_known = keyword in positional or keyword in signature.keyword_only or keyword == SPREAD_KEYWORD
+        if not is_known and not signature.takes_any_keyword:
+            return f"has no parameter `{keyword}`"
+    if has_spread(call.args):
+        return None
+    if count > len(positional) and not signature.takes_any_positional:
+        most = len([each for each in positional if each not in signature.later])
+        return f"takes at most {most} positional argument{'s' * (most != 1)}, not {count}"
+    missing = [each for each in signature.required if each not in positional[:count] and each not in call.keywords]
+    if missing and SPREAD_KEYWORD not in call.keywords:
+        return f"is missing {' and '.join(f'`{each}`' for each in missing)}"
+    return None

@@ -1,0 +1,83 @@
+"""The operands of a kernel's copies and vector operations, and the back end that must accept them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from tl_lint.analysis.certainty import is_compiled
+from tl_lint.facts.hardware import Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.facts.vector import BackEnd
+from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.symbolic import Expr, Kind
+
+
+class Copy(NamedTuple):
+    op: Op
+    source: Buffer
+    target: Buffer
+
+    @property
+    def path(self) -> tuple[Memory | None, Memory | None]:
+        return self.source.memory, self.target.memory
+
+
+def copies(kernel: Kernel) -> list[Copy]:
+    """Those that are certainly compiled, and whose two sides are known."""
+    return kernel.analysis(_copies)
+
+
+def _copies(kernel: Kernel) -> list[Copy]:
+    return [
+        Copy(op, source.buffer, target.buffer)
+        for op in kernel.ops_of(OpKind.COPY)
+        if (source := op.region("src")) and (target := op.region("dst")) and is_compiled(kernel, op.context)
+    ]
+
+
+def vector_operations(kernel: Kernel) -> dict[str, list[Op]]:
+    """The `T.tile.*` calls and reductions that are certainly compiled, by their name without `tile.`."""
+    return kernel.analysis(_vector_operations)
+
+
+def _vector_operations(kernel: Kernel) -> dict[str, list[Op]]:
+    by_name = defaultdict(list)
+    for op in kernel.ops_of(OpKind.TILE, OpKind.REDUCE):
+        if is_compiled(kernel, op.context):
+            by_name[op.name.removeprefix("tile.")].append(op)
+    return dict(by_name)
+
+
+def named(kernel: Kernel, *names: str) -> list[Op]:
+    by_name = vector_operations(kernel)
+    return [op for name in names for op in by_name.get(name, ())]
+
+
+def tile(op: Op, parameter: str) -> Region | None:
+    """The operand, if it is a buffer or a slice rather than one element."""
+    value = op.arguments.get(parameter)
+    return value if isinstance(value, Region) and value.form is not Form.ELEMENT else None
+
+
+def is_computed_scalar(value: object) -> bool:
+    """A number or scalar expression. An unknown argument, a name bound to a slice or a lone element is not."""
+    if isinstance(value, Expr):
+        return not value.var or value.var.kind is not Kind.ARGUMENT
+    return isinstance(value, (int, float, Calculation))
+
+
+def back_ends(kernel: Kernel) -> tuple[BackEnd, ...]:
+    """Those that may compile the kernel. A5 implies `pto`, since `ascendc` cannot build for it."""
+    if kernel.platform == "A5":
+        return (BackEnd.PTO_A5,)
+    on_pto = (BackEnd.PTO, BackEnd.PTO_A5) if kernel.platform is None else (BackEnd.PTO,)
+    if kernel.target == "pto":
+        return on_pto
+    return (BackEnd.ASCENDC,) if kernel.target == "ascendc" and not target_is_unseen(kernel) else tuple(BackEnd)
+
+
+def target_is_unseen(kernel: Kernel) -> bool:
+    """No compilation is in view and nothing is configured, so the default target would only be a guess."""
+    return kernel.options.how is None and kernel.settings.target is None
