@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import named, tile
+from tl_lint.analysis.operands import back_ends, named, tile
 from tl_lint.facts.dtypes import is_integer
-from tl_lint.facts.vector import MASK_PARAMETERS
+from tl_lint.facts.vector import MASK_PARAMETERS, BackEnd
 from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
+from tl_lint.kernel.buffers import Buffer
+from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
 
@@ -13,19 +14,24 @@ from ._reports import with_dtype_arguments
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
+    severity = Severity.WARNING if BackEnd.ASCENDC in back_ends(kernel) else None
     for op in named(kernel, "compare", "select"):
         parameter = MASK_PARAMETERS[op.name]
         mask = tile(op, parameter)
         dtype = mask and mask.buffer.dtype
-        if mask and dtype and not is_integer(dtype):
+        if mask and dtype and not is_integer(dtype) and dtype != "bool" and _is_read(kernel, mask.buffer, op):
             message = f"The mask `{mask.buffer.name}` is {dtype}, but `T.{op.name}` packs one bit for each element. "
             message += "Allocate it as uint8; to get 0 and 1 as numbers, select between them."
-            yield with_dtype_arguments(kernel, Report(op.site_of(parameter), message), dtype)
+            yield with_dtype_arguments(kernel, Report(op.site_of(parameter), message, severity=severity), dtype)
     for op in named(kernel, "gather_mask"):
         pattern = tile(op, "src1Pattern")
         if pattern and pattern.buffer.dtype not in (None, "uint32"):
             message = f"The pattern `{pattern.buffer.name}` is {pattern.buffer.dtype}. Allocate it as uint32."
             yield Report(op.site_of("src1Pattern"), message)
+
+
+def _is_read(kernel: Kernel, mask: Buffer, since: Op) -> bool:
+    return any(region.buffer.storage is mask.storage for op in kernel.ops[since.order :] for region in op.reads)
 
 
 RULE = Rule(
@@ -36,6 +42,8 @@ RULE = Rule(
     reason="""
         `T.tile.compare` writes one bit for each element, not 0.0 and 1.0, and `T.tile.select` reads those bits. The
         mask should be uint8. A pattern buffer for `T.tile.gather_mask` must be uint32.
+
+        On `ascendc` a floating-point mask is a warning: the comparison builds, and only its reader goes wrong.
     """,
     evidence="""
         tilelang-ascend 0.1.4 lowers a float32 mask without a message, and the `pto` build fails. The pattern's dtype

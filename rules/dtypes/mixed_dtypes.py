@@ -12,7 +12,6 @@ from .._examples import in_kernel
 from ._examples import tensors
 from ._reports import with_dtype_arguments
 
-
 # On `ascendc`, an element that stands for the scalar must have the dtype too (`AddsAndMulsOpCodegen`).
 _STRICT_ABOUT_ELEMENTS = ("add", "mul", "max", "min")
 
