@@ -1,0 +1,147 @@
+"""Reads that no write can precede."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tl_lint.analysis.liveness import buffer_uses
+from tl_lint.analysis.regions import are_apart, is_gapped
+from tl_lint.analysis.witness import Witness, find_witness
+from tl_lint.facts.hardware import Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, regions_in
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.symbolic import Expr, Index, Kind, all_of, compare, negate
+
+_READS_TRIED = 4  # of one buffer, so that the work stays linear
+_ORDERS_BLOCKS = (OpKind.WAIT_CROSS_FLAG, OpKind.SYNC_ALL)
+
+
+class EarlyRead(NamedTuple):
+    op: Op
+    region: Region
+    first_write: Op | None  # in source order; None if nothing writes what it reads
+    condition: Index  # under which it comes first
+    witness: Witness
+
+
+def early_reads(kernel: Kernel) -> list[EarlyRead]:
+    """The first of each on-chip buffer. Buffers that may share an address with another are left out."""
+    if not kernel.complete:
+        return []
+    pinned = {buffer.memory for buffer in kernel.on_chip if buffer.address is not None}
+    uses = kernel.analysis(buffer_uses)
+    private = [
+        buffer
+        for buffer in kernel.on_chip
+        if buffer.address is None and (buffer.memory is Memory.UB or buffer.memory not in pinned)
+    ]
+    return [read for buffer in private if (read := _early_read(kernel, buffer, uses.get(buffer, ())))]
+
+
+def early_output_reads(kernel: Kernel) -> list[EarlyRead]:
+    """The first of each tensor that the launcher allocates, and that the kernel also writes."""
+    specialisation, uses = kernel.specialisation, kernel.analysis(buffer_uses)
+    allocated = (specialisation.positions("out_idx") or []) + (specialisation.positions("workspace_idx") or [])
+    found = []
+    for tensor in kernel.tensors if kernel.complete else ():
+        users = uses.get(tensor, ()) if tensor.position in allocated else ()
+        read = _early_read(kernel, tensor, users)
+        if read and any(_touched(op.writes, tensor) for op in users) and not _may_follow_another_core(kernel, read):
+            found.append(read)
+    return found
+
+
+def _may_follow_another_core(kernel: Kernel, read: EarlyRead) -> bool:
+    tensor, reader = read.region.buffer.storage, read.op
+    writers = [op for op in kernel.analysis(buffer_uses)[tensor] if _overwritten(op, tensor)]
+    if any(op.core is not reader.core or op.context.section is not reader.context.section for op in writers):
+        return True
+    return bool(writers) and any(op.order < reader.order for op in kernel.ops_of(*_ORDERS_BLOCKS))
+
+
+def _touched(regions: Sequence[Region], storage: Buffer) -> list[Region]:
+    return [region for region in regions if region.buffer.storage is storage]
+
+
+def _overwritten(op: Op, storage: Buffer) -> list[Region]:
+    return [] if op.name == "tile.atomic_add" else _touched(op.writes, storage)
+
+
+def _needed(op: Op, storage: Buffer) -> Iterator[Region]:
+    """What it reads for certain. An accumulator's `init` is a matter for the Cube rules."""
+    if op.kind is OpKind.OTHER:
+        return
+    value = op.arguments.get("value")
+    chosen = isinstance(value, Calculation) and value.op == "select"
+    optional = list(regions_in(value.operands[1:])) if isinstance(value, Calculation) and chosen else []
+    for region in _touched(op.reads, storage):
+        if region not in optional and not (op.kind is OpKind.GEMM and region in op.writes):
+            yield region
+
+
+def _early_read(kernel: Kernel, storage: Buffer, users: Sequence[Op]) -> EarlyRead | None:
+    tried = 0
+    for op in users:
+        for region in _needed(op, storage):
+            if read := _before_every_write(kernel, op, region, users):
+                return read
+            tried += 1
+        if tried >= _READS_TRIED or _always_fills(op, storage):
+            break
+    return None
+
+
+def _always_fills(op: Op, storage: Buffer) -> bool:
+    return not op.context.guards and any(region.form is Form.WHOLE for region in _overwritten(op, storage))
+
+
+def _may_supply(writer: Op, wanted: Region) -> bool:
+    """A count, or a slice that is taken as one flat run, can carry an operation past the region that it names."""
+    written = _overwritten(writer, wanted.buffer.storage)
+    is_exact = writer.kind is OpKind.STORE or (writer.kind is OpKind.COPY and wanted.buffer.memory is Memory.UB)
+    is_exact = is_exact or (writer.kind is OpKind.TILE and "count" not in writer.arguments and "tmp" not in writer.arguments)
+    return any(not is_exact or is_gapped(region) or not are_apart(region, wanted) for region in written)
+
+
+def _before_every_write(kernel: Kernel, reader: Op, region: Region, users: Sequence[Op]) -> EarlyRead | None:
+    conditions: list[Index] = []
+    first_write = None
+    for writer in users:
+        if _may_supply(writer, region):
+            first_write = first_write or writer
+            conditions.append(_cannot_precede(writer, reader))
+            if not conditions[-1]:
+                return None
+    condition = all_of(*conditions)
+    if first_write and _is_hypothetical(reader) and first_write.order < reader.order:
+        return None
+    witness = find_witness(kernel, reader, condition)
+    return None if witness is None else EarlyRead(reader, region, first_write, condition, witness)
+
+
+def _is_hypothetical(op: Op) -> bool:
+    return any(guard.involves(Kind.ARGUMENT) for guard in op.context.guards)
+
+
+def _cannot_precede(writer: Op, reader: Op) -> Index:
+    """A condition on the reader's counters under which the writer has not run yet."""
+    ours, theirs = reader.context, writer.context
+    shared = [loop for loop, other in zip(ours.loops, theirs.loops, strict=False) if loop is other]
+    if writer.order >= reader.order:
+        follows_reader = len(shared) == len(ours.loops) and theirs.guards[: len(ours.guards)] == ours.guards
+        if follows_reader:
+            return True
+    first_trip = all_of(
+        *[
+            compare("==", Expr.of(var), start)
+            for loop in shared
+            for var, start in zip(loop.variables, loop.starts, strict=True)
+        ]
+    )
+    if writer.order >= reader.order:
+        return first_trip
+    own = {var for loop in theirs.loops[len(shared) :] for var in loop.variables}
+    skippable = [guard for guard in theirs.guards if guard not in ours.guards and own.isdisjoint(guard.variables)]
+    return all_of(first_trip, negate(all_of(*skippable)))

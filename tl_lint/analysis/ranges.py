@@ -1,0 +1,123 @@
+"""Indexes that really leave their dimension, given loop bounds, guards and the compiler's own clamping."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import prod
+from typing import NamedTuple
+
+from tl_lint.analysis.regions import flat_offset, has_full_rank, item_bytes
+from tl_lint.analysis.sizes import reserved_bytes
+from tl_lint.analysis.transfers import Transfer, transfers
+from tl_lint.analysis.witness import Witness, find_witness
+from tl_lint.facts.hardware import CUBE_MEMORIES, Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Calculation, Form, Region
+from tl_lint.kernel.model import Kernel, Loop, Op
+from tl_lint.symbolic import Expr, Index, bounds, compare, substitute
+
+_LAZY = ("select", "and", "or")  # these may not evaluate any operand but the first
+
+
+class Overrun(NamedTuple):
+    op: Op
+    region: Region
+    axis: int
+    index: Index  # reached with `witness`
+    witness: Witness
+    leaves_buffer: bool  # rather than running into its next row or its padding
+
+
+def overruns(kernel: Kernel) -> list[Overrun]:
+    found = []
+    moves = kernel.analysis(transfers)
+    for op in kernel.ops:
+        for region in op.reads + op.writes:
+            if region.form is Form.WHOLE or region.buffer.memory is Memory.VAR or not has_full_rank(region):
+                continue
+            overrun = _overrun(kernel, op, region, moves.get(op))
+            if overrun and _is_evaluated(op, region):
+                found.append(overrun)
+    return found
+
+
+def _overrun(kernel: Kernel, op: Op, region: Region, transfer: Transfer | None) -> Overrun | None:
+    for axis, size in enumerate(region.buffer.shape or ()):
+        start = region.starts[axis]
+        low, high = bounds(start)
+        extent = region.extents[axis] if region.extents else 1
+        if low >= 0 and type(size) is type(extent) is int and high + extent <= size:
+            continue
+        if isinstance(start, Expr) and _is_guarded_by_compiler(kernel, op, region):
+            continue
+        for index, condition in _ways_out(op, region, axis, transfer):
+            if (witness := find_witness(kernel, op, condition)) is not None:
+                reached = substitute(index, witness)
+                return Overrun(op, region, axis, reached, witness, _leaves_buffer(kernel, op, region, axis, index))
+    return None
+
+
+def _ways_out(op: Op, region: Region, axis: int, transfer: Transfer | None) -> Iterator[tuple[Index, Index]]:
+    """Each index that the access takes on an axis, with the condition under which it is a fault."""
+    start, size = region.starts[axis], (region.buffer.shape or ())[axis]
+    extent = region.extents[axis] if region.extents else 1
+    if isinstance(extent, Expr):  # it may be 0 just when the start is out of range
+        if not transfer:
+            yield start + extent - 1, compare(">", start + extent, size) * compare(">", extent, 0)
+        return
+    yield start, compare("<", start, 0)
+    if transfer and region is transfer.gm and axis in transfer.clamped_axes:
+        # Past the end nothing is left to move. UB copies then do nothing; Cube copies take 0 to mean a full tile.
+        if transfer.tile.buffer.memory in CUBE_MEMORIES or bounds(start - size)[0] >= 0:
+            yield start, compare(">=", start, size)
+    elif transfer and region is transfer.tile and region.form is Form.CORNER:
+        moved = (transfer.columns, transfer.rows, *(1,) * axis)[len(region.starts) - 1 - axis]
+        last = start + (min(moved, extent) if isinstance(moved, int) and not _has_tail(transfer) else 1) - 1
+        yield last, compare(">=", last, size)
+    else:
+        is_sized_elsewhere = op.kind is OpKind.COPY and region.form is Form.CORNER and region.buffer.memory in CUBE_MEMORIES
+        last = start if is_sized_elsewhere else start + extent - 1
+        yield last, compare(">=", last, size)
+
+
+def _has_tail(transfer: Transfer) -> bool:
+    gm = transfer.gm
+    ends = zip(gm.starts, gm.extents or (), gm.buffer.shape or (), strict=True)
+    return any(isinstance(start, Expr) and bounds(start + extent - size)[1] > 0 for start, extent, size in ends)
+
+
+def _leaves_buffer(kernel: Kernel, op: Op, region: Region, axis: int, index: Index) -> bool:
+    buffer, item = region.buffer, item_bytes(region)
+    if buffer.base or not buffer.memory or not buffer.dtype or not item:
+        return False
+    shape = buffer.static_shape
+    if not shape:
+        return axis == 0
+    starts = (*region.starts[:axis], index, *region.starts[axis + 1 :])
+    offset = flat_offset(Region(buffer, starts, None, Form.ELEMENT, region.site)) or 0
+    room = prod(shape) if buffer.memory is Memory.GM else reserved_bytes(shape, buffer.dtype, buffer.memory) // item
+    ways = (compare("<", offset, 0), compare(">=", offset, room))
+    return any(find_witness(kernel, op, condition) is not None for condition in ways)
+
+
+def _outer_loops(kernel: Kernel) -> set[Loop]:
+    return {outer for loop in kernel.loops for outer in loop.context.loops}
+
+
+def _is_guarded_by_compiler(kernel: Kernel, op: Op, region: Region) -> bool:
+    """`legalize_safe_memory_access.cc` guards the GM elements of a store in an innermost loop."""
+    if region.buffer.memory is not Memory.GM or region.form is not Form.ELEMENT or op.kind is not OpKind.STORE:
+        return False
+    return bool(op.context.loops) and op.context.loops[-1] not in kernel.analysis(_outer_loops)
+
+
+def _is_evaluated(op: Op, region: Region) -> bool:
+    """False where `T.if_then_else` or `and` may protect it. Elements in indexes and conditions keep no such trace."""
+    pending = list(op.arguments.values())
+    while pending:
+        value = pending.pop()
+        if value is region:
+            return True
+        if isinstance(value, Calculation) and len(pending) < 200:
+            pending += value.operands[:1] if value.op in _LAZY else value.operands
+    return all(isinstance(start, int) for start in region.starts) and op.kind is OpKind.LOAD and not op.arguments

@@ -1,0 +1,102 @@
+"""What a copy between GM and a core really moves: rows of consecutive elements, as the GM side gives them.
+
+Sources: `src/op/ascend.cc`, and `copy_gm_to_ub` in `src/tl_templates/ascend/common.h`.
+"""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import NamedTuple
+
+from tl_lint.analysis.regions import has_full_rank, item_bytes
+from tl_lint.analysis.sizes import round_up
+from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Region
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.symbolic import Index, bounds, minimum, product
+
+
+class Transfer(NamedTuple):
+    op: Op
+    gm: Region
+    tile: Region
+    is_load: bool
+    clamped_axes: tuple[int, ...]  # of `gm`: its rows, if it has that rank, and its columns
+    rows: Index  # at most: a tail has fewer
+    columns: Index
+    planes: Index  # the product of the other extents. Only the first plane moves
+
+
+class Misplacement(Enum):
+    COLUMN = "column"  # rows of one element, meant to lie side by side
+    UNALIGNED = "unaligned"  # the buffer's rows are not whole blocks
+    WINDOW = "window"  # the tile is narrower than its buffer
+    RESHAPE = "reshape"  # several rows, meant to become one
+
+
+class Misplaced(NamedTuple):
+    """A transfer that spaces its rows in UB otherwise than the kernel's indexes do. Pitches are in bytes."""
+
+    transfer: Transfer
+    kind: Misplacement
+    pitch: int
+    indexed_pitch: int
+
+
+def transfers(kernel: Kernel) -> dict[Op, Transfer]:
+    found = {}
+    for op in kernel.ops_of(OpKind.COPY, OpKind.TILE):
+        if op.kind is OpKind.COPY or op.name == "tile.atomic_add":
+            source, target = op.region("src"), op.region("dst")
+            if source and target and (transfer := _transfer(op, source, target)):
+                found[op] = transfer
+    return found
+
+
+def _transfer(op: Op, source: Region, target: Region) -> Transfer | None:
+    is_load = source.buffer.memory is Memory.GM
+    gm, tile = (source, target) if is_load else (target, source)
+    if gm.buffer.memory is not Memory.GM or tile.buffer.memory not in ON_CHIP or not has_full_rank(gm):
+        return None
+    if not gm.extents or not gm.buffer.shape or not tile.extents or not has_full_rank(tile):
+        return None
+    extents, shape, last = gm.extents, gm.buffer.shape, len(gm.extents) - 1
+    active = [axis for axis in range(last) if extents[axis] != 1]
+    axes = (*(active[-1:] or range(last)[-1:]), last)
+    moved = [_clamped(extents[axis], shape[axis], gm.starts[axis]) for axis in axes]
+    planes = product(extents[axis] for axis in active[:-1])
+    return Transfer(op, gm, tile, is_load, axes, product(moved[:-1]), moved[-1], planes)
+
+
+def _clamped(extent: Index, size: Index, start: Index) -> Index:
+    if isinstance(extent, int) and isinstance(size, int):
+        return min(extent, size - int(max(bounds(start)[0], 0)))
+    return minimum(extent, size) if isinstance(size, int) else extent
+
+
+def misplaced_transfers(kernel: Kernel) -> list[Misplaced]:
+    in_ub = (each for each in kernel.analysis(transfers).values() if each.tile.buffer.memory is Memory.UB)
+    return [misplaced for each in in_ub if (misplaced := _misplaced(each))]
+
+
+def _misplaced(transfer: Transfer) -> Misplaced | None:
+    """Each row starts a new block, and is followed by the whole blocks that the tile's width leaves over."""
+    tile, rows, columns = transfer.tile, transfer.rows, transfer.columns
+    if not isinstance(rows, int) or rows < 2 or not isinstance(columns, int) or not tile.extents:
+        return None
+    item, width, row_length = item_bytes(tile), tile.extents[-1], (tile.buffer.shape or (0,))[-1]
+    if not item or not isinstance(width, int) or not isinstance(row_length, int) or not 0 < columns <= width:
+        return None
+    pitch = round_up(columns * item) + (width - columns) * item // BLOCK_BYTES * BLOCK_BYTES
+    is_flat = product(tile.extents[:-1]) == 1
+    indexed_pitch = (columns if is_flat else row_length) * item
+    if pitch == indexed_pitch:
+        return None
+    if indexed_pitch == item:
+        kind = Misplacement.COLUMN
+    elif is_flat:
+        kind = Misplacement.RESHAPE
+    else:
+        kind = Misplacement.UNALIGNED if indexed_pitch % BLOCK_BYTES else Misplacement.WINDOW
+    return Misplaced(transfer, kind, pitch, indexed_pitch)

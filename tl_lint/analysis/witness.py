@@ -1,0 +1,196 @@
+"""Finds counter values with which an operation really runs while a condition holds.
+
+`symbolic.bounds` may overshoot, so it can only clear code. A finding needs a witness.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import inf
+from typing import NamedTuple
+
+from tl_lint.kernel.model import Context, Kernel, Loop, Op
+from tl_lint.symbolic import Atom, Expr, Index, Kind, Var, bounds, compare, variables_of
+from tl_lint.symbolic.polynomial import Interval
+
+Witness = dict[Var, int]
+_Box = dict[Var, Interval]
+
+_COUNTERS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
+_BOXES_TRIED = 160
+
+
+class _Domain(NamedTuple):
+    """The executions of one place in the kernel."""
+
+    box: _Box  # counters that depend on something unknown are missing, or held at their first value
+    constraints: list[Expr]
+    unsure: frozenset[Var]  # counters that an unknown guard may restrict
+
+
+def is_countable(index: Index) -> bool:
+    """Whether loop counters and core ids alone decide it."""
+    return all(var.kind in _COUNTERS for var in variables_of(index))
+
+
+def find_witness(kernel: Kernel, op: Op, condition: Index) -> Witness | None:
+    """None if there is no such execution, or none was found. A guard on unrelated unknown values is taken to pass."""
+    if not condition or not is_countable(condition):
+        return None
+    known = kernel.analysis(_searches)
+    key = (condition, op.context.loops, op.context.guards)
+    if key not in known:
+        known[key] = _search(condition, _domain(kernel, op.context))
+    return known[key]
+
+
+def describe_witness(witness: Witness, *indexes: Index) -> str:
+    """Such as " when i=3, vid=1", naming only the counters of `indexes`."""
+    named = {var for index in indexes for var in variables_of(index) if var.name != "?"}
+    pairs = [f"{var.name}={value}" for var, value in witness.items() if var in named]
+    return f" when {', '.join(pairs)}" if pairs else ""
+
+
+def _searches(kernel: Kernel) -> dict[object, Witness | None]:
+    return {}
+
+
+def _loops_left_early(kernel: Kernel) -> set[Loop]:
+    return {op.context.loops[-1] for op in kernel.ops if op.name == "loop_break" and op.context.loops}
+
+
+def _parts(condition: Index) -> Iterator[Expr]:
+    if isinstance(condition, Expr):
+        atom = condition.atom
+        for part in atom.args if atom and atom.op == "and" else (condition,):
+            if isinstance(part, Expr):
+                yield part
+
+
+def _counters(kernel: Kernel, context: Context) -> Iterator[tuple[Var, Index, Index]]:
+    if kernel.block_id:
+        yield kernel.block_id, 0, kernel.grid[0]
+    if kernel.vector_id:
+        yield kernel.vector_id, 0, 2
+    for loop in context.loops:
+        extents = (1,) * len(loop.extents) if loop in kernel.analysis(_loops_left_early) else loop.extents
+        yield from zip(loop.variables, loop.starts, extents, strict=True)
+
+
+def _domain(kernel: Kernel, context: Context) -> _Domain:
+    box: _Box = {}
+    conditions = [part for guard in context.guards for part in _parts(guard)]
+    for var, start, extent in _counters(kernel, context):
+        if isinstance(start, int) and isinstance(extent, int):
+            box[var] = (start, start + extent - 1)
+        elif box.keys() >= variables_of(start) | variables_of(extent) and -inf < var.low <= var.high < inf:
+            box[var] = (var.low, var.high)
+            conditions += [*_parts(compare(">=", Expr.of(var), start))]
+            conditions += [*_parts(compare("<", Expr.of(var), start + extent))]
+        else:
+            if isinstance(start, int):
+                box[var] = (start, start)
+            conditions += _parts(compare(">", extent, 0))
+    constraints = [each for each in conditions if box.keys() >= each.variables]
+    unknown = {var for each in conditions if not box.keys() >= each.variables for var in each.variables}
+    last_read = max([var.order for var in unknown if var.kind is Kind.DATA], default=0)
+    unsure = {var for var in box if var in unknown or var.order < last_read}  # data may depend on any earlier counter
+    for _ in constraints:
+        unsure.update(*[each.variables for each in constraints if not unsure.isdisjoint(each.variables)])
+    return _Domain(box, constraints, frozenset(unsure))
+
+
+def _search(condition: Index, domain: _Domain) -> Witness | None:
+    needed = variables_of(condition)
+    if not domain.box.keys() >= needed or not domain.unsure.isdisjoint(needed):
+        return None
+    goals = [*_parts(condition)]
+    if any(low > high for low, high in domain.box.values()) or _contradict(goals, domain.constraints):
+        return None
+    pending = [(domain.box, goals + domain.constraints)]
+    for _ in range(_BOXES_TRIED):
+        if not pending:
+            break
+        box, conditions = pending.pop()
+        undecided = _undecided(conditions, box)
+        if undecided == []:
+            return {var: int(high) for var, (_, high) in box.items()}
+        if undecided:
+            pending += [(half, undecided) for half in _halves(box, undecided)]
+    return None
+
+
+def _contradict(goals: Sequence[Expr], constraints: Sequence[Expr]) -> bool:
+    """The usual guard states the very bound in question: two sums that are at least 0 cannot add up to less."""
+    wanted, given = (
+        [each.atom.args[0] for each in side if each.atom and each.atom.op == "ge"] for side in (goals, constraints)
+    )
+    return any(bounds(goal + constraint)[1] < 0 for goal in wanted for constraint in given)
+
+
+def _undecided(conditions: Sequence[Expr], box: _Box) -> list[Expr] | None:
+    """None if one of them is false throughout the box."""
+    undecided = []
+    for condition in conditions:
+        low, high = _truth(_interval(condition, box))
+        if not high:
+            return None
+        if not low:
+            undecided.append(condition)
+    return undecided
+
+
+def _halves(box: _Box, conditions: Sequence[Expr]) -> list[_Box]:
+    involved = frozenset().union(*[each.variables for each in conditions])
+    var = max((var for var in box if var in involved), key=lambda var: box[var][1] - box[var][0])
+    low, high = box[var]
+    middle = (low + high) // 2
+    return [] if low == high else [{**box, var: (low, middle)}, {**box, var: (middle + 1, high)}]
+
+
+def _truth(interval: Interval) -> Interval:
+    low, high = interval
+    return int(low > 0 or high < 0), int(not low == high == 0)
+
+
+def _interval(index: Index, box: _Box) -> Interval:
+    if not isinstance(index, Expr):
+        return index, index
+    total_low: float = 0
+    total_high: float = 0
+    for monomial, coefficient in index.terms.items():
+        ends: Sequence[float] = (coefficient,)
+        for atom in monomial:
+            factor = box[atom] if isinstance(atom, Var) else _atom_interval(atom, box)
+            ends = [a * b if a and b else 0 for a in (min(ends), max(ends)) for b in factor]
+        total_low += min(ends)
+        total_high += max(ends)
+    return total_low, total_high
+
+
+def _atom_interval(atom: Atom, box: _Box) -> Interval:
+    args = [_interval(arg, box) for arg in atom.args]
+    op = atom.op
+    if op in ("floordiv", "mod"):
+        return _divided(op, *args) or (atom.low, atom.high)
+    if op in ("min", "max", "and", "or"):
+        lows, highs = zip(*(args if op in ("min", "max") else map(_truth, args)), strict=True)
+        return (min(lows), min(highs)) if op in ("min", "and") else (max(lows), max(highs))
+    if op == "ge":
+        return int(args[0][0] >= 0), int(args[0][1] >= 0)
+    if op in ("eq", "not"):
+        low, high = _truth(args[0])
+        return 1 - high, 1 - low
+    if op == "select":
+        low, high = _truth(args[0])
+        return args[1] if low else args[2] if not high else (min(args[1][0], args[2][0]), max(args[1][1], args[2][1]))
+    return atom.low, atom.high
+
+
+def _divided(op: str, dividend: Interval, divisor: Interval) -> Interval | None:
+    (low, high), (step, greatest) = dividend, divisor
+    if step != greatest or step <= 0 or low == -inf or high == inf:
+        return None
+    if op == "floordiv":
+        return low // step, high // step
+    return (low % step, high % step) if low // step == high // step else (0, step - 1)
