@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import are_apart, is_gapped
-from tl_lint.analysis.witness import Witness, find_witness
+from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, regions_in
 from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Expr, Index, Kind, all_of, compare, negate
+from tl_lint.symbolic import Expr, Index, all_of, compare, negate
 
 _READS_TRIED = 4  # of one buffer, so that the work stays linear
 _ORDERS_BLOCKS = (OpKind.WAIT_CROSS_FLAG, OpKind.SYNC_ALL)
@@ -32,10 +32,14 @@ def early_reads(kernel: Kernel) -> list[EarlyRead]:
         return []
     pinned = {buffer.memory for buffer in kernel.on_chip if buffer.address is not None}
     uses = kernel.analysis(buffer_uses)
+    discarded = [note.value for note in kernel.notes if isinstance(note.value, Op)]  # a fault of its own
+    meant_to_be_written = {region.buffer.storage for op in discarded for region in op.writes}
     private = [
         buffer
         for buffer in kernel.on_chip
-        if buffer.address is None and (buffer.memory is Memory.UB or buffer.memory not in pinned)
+        if buffer.address is None
+        and buffer not in meant_to_be_written
+        and (buffer.memory is Memory.UB or buffer.memory not in pinned)
     ]
     return [read for buffer in private if (read := _early_read(kernel, buffer, uses.get(buffer, ())))]
 
@@ -84,7 +88,7 @@ def _needed(op: Op, storage: Buffer) -> Iterator[Region]:
 def _early_read(kernel: Kernel, storage: Buffer, users: Sequence[Op]) -> EarlyRead | None:
     tried = 0
     for op in users:
-        for region in _needed(op, storage):
+        for region in _needed(op, storage) if _touched(op.reads, storage) else ():
             if read := _before_every_write(kernel, op, region, users):
                 return read
             tried += 1
@@ -100,8 +104,12 @@ def _always_fills(op: Op, storage: Buffer) -> bool:
 def _may_supply(writer: Op, wanted: Region) -> bool:
     """A count, or a slice that is taken as one flat run, can carry an operation past the region that it names."""
     written = _overwritten(writer, wanted.buffer.storage)
+    if not written or wanted.form is Form.WHOLE or written[0].starts == wanted.starts:
+        return bool(written)
     is_exact = writer.kind is OpKind.STORE or (writer.kind is OpKind.COPY and wanted.buffer.memory is Memory.UB)
-    is_exact = is_exact or (writer.kind is OpKind.TILE and "count" not in writer.arguments and "tmp" not in writer.arguments)
+    is_exact = is_exact or (
+        writer.kind is OpKind.TILE and "count" not in writer.arguments and "tmp" not in writer.arguments
+    )
     return any(not is_exact or is_gapped(region) or not are_apart(region, wanted) for region in written)
 
 
@@ -112,36 +120,27 @@ def _before_every_write(kernel: Kernel, reader: Op, region: Region, users: Seque
         if _may_supply(writer, region):
             first_write = first_write or writer
             conditions.append(_cannot_precede(writer, reader))
-            if not conditions[-1]:
+            if not conditions[-1] or not is_countable(conditions[-1]):
                 return None
     condition = all_of(*conditions)
-    if first_write and _is_hypothetical(reader) and first_write.order < reader.order:
-        return None
     witness = find_witness(kernel, reader, condition)
     return None if witness is None else EarlyRead(reader, region, first_write, condition, witness)
-
-
-def _is_hypothetical(op: Op) -> bool:
-    return any(guard.involves(Kind.ARGUMENT) for guard in op.context.guards)
 
 
 def _cannot_precede(writer: Op, reader: Op) -> Index:
     """A condition on the reader's counters under which the writer has not run yet."""
     ours, theirs = reader.context, writer.context
+    is_earlier = writer.order < reader.order
+    if is_earlier and theirs.guards == ours.guards[: len(theirs.guards)]:
+        return False
+    if writer.kind is OpKind.COPY and writer.core is None:  # from the other core, which keeps its own order
+        return False
     shared = [loop for loop, other in zip(ours.loops, theirs.loops, strict=False) if loop is other]
-    if writer.order >= reader.order:
+    starts = [pair for loop in shared for pair in zip(loop.variables, loop.starts, strict=True)]
+    first_trip = [compare("==", Expr.of(var), start) for var, start in starts]
+    if not is_earlier:
         follows_reader = len(shared) == len(ours.loops) and theirs.guards[: len(ours.guards)] == ours.guards
-        if follows_reader:
-            return True
-    first_trip = all_of(
-        *[
-            compare("==", Expr.of(var), start)
-            for loop in shared
-            for var, start in zip(loop.variables, loop.starts, strict=True)
-        ]
-    )
-    if writer.order >= reader.order:
-        return first_trip
+        return follows_reader or all_of(*first_trip)
     own = {var for loop in theirs.loops[len(shared) :] for var in loop.variables}
     skippable = [guard for guard in theirs.guards if guard not in ours.guards and own.isdisjoint(guard.variables)]
-    return all_of(first_trip, negate(all_of(*skippable)))
+    return all_of(*first_trip, negate(all_of(*skippable)))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tl_lint.kernel.buffers import Buffer
+from tl_lint.analysis.regions import are_apart, certainly_overlap
+from tl_lint.kernel.buffers import Buffer, Form, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Kind
+from tl_lint.symbolic import Kind, bounds
 
 
 class Lifetime(NamedTuple):
@@ -29,14 +31,16 @@ def buffer_uses(kernel: Kernel) -> dict[Buffer, list[Op]]:
     return dict(uses)
 
 
-def is_compiled(op: Op) -> bool:
+def is_unconditional(op: Op) -> bool:
     """False if an argument that the model does not know may leave it out of the kernel."""
-    return not any(guard.involves(Kind.ARGUMENT) for guard in op.context.guards)
+    return not op.context.guards or not any(guard.involves(Kind.ARGUMENT) for guard in op.context.guards)
 
 
 def lifetime(kernel: Kernel, users: Sequence[Op]) -> Lifetime:
     """From first use to last, or to the end of a loop that the buffer enters alive. The planner's is no shorter."""
     first, last = users[0], users[-1]
+    if last.context.loops == first.context.loops[: len(last.context.loops)]:
+        return Lifetime(first.order, last.order)
     around_first, around_last = _emitted_loops(first), _emitted_loops(last)
     if len(around_last) <= len(around_first):
         return Lifetime(first.order, last.order)
@@ -45,8 +49,29 @@ def lifetime(kernel: Kernel, users: Sequence[Op]) -> Lifetime:
 
 
 def _emitted_loops(op: Op) -> list[Loop]:
-    return [loop for loop in op.context.loops if loop.kind not in ("Parallel", "unroll") and loop.trips != 1]
+    return [loop for loop in op.context.loops if loop.kind not in ("Parallel", "unroll") and loop.extents != (1,)]
 
 
 def _loop_ends(kernel: Kernel) -> dict[Loop, int]:
     return {loop: op.order for op in kernel.ops for loop in op.context.loops}
+
+
+def next_reader(kernel: Kernel, op: Op, region: Region) -> Op | None:
+    """An operation that certainly reads `region` after `op`, with no write between. It may be on the next trip."""
+    users = kernel.analysis(buffer_uses)[region.buffer.storage]
+    guards, loops = op.context.guards, op.context.loops
+    for other in users[bisect_right(users, op.order, key=lambda each: each.order) :]:
+        runs_too = other.context.guards == guards[: len(other.context.guards)]
+        if runs_too and any(certainly_overlap(region, read) for read in other.reads):
+            return other
+        if not all(are_apart(region, written) for written in other.writes):
+            break
+    if (
+        not loops
+        or region.form is not Form.WHOLE
+        or guards != loops[-1].context.guards
+        or bounds(loops[-1].trips)[0] < 2
+    ):
+        return None
+    in_loop = (other for other in users if loops[-1] in other.context.loops)
+    return op if all(are_apart(region, written) for other in in_loop for written in other.writes) else None

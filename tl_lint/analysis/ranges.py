@@ -9,12 +9,12 @@ from typing import NamedTuple
 from tl_lint.analysis.regions import flat_offset, has_full_rank, item_bytes
 from tl_lint.analysis.sizes import reserved_bytes
 from tl_lint.analysis.transfers import Transfer, transfers
-from tl_lint.analysis.witness import Witness, find_witness
+from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.facts.hardware import CUBE_MEMORIES, Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Calculation, Form, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Expr, Index, bounds, compare, substitute
+from tl_lint.symbolic import Expr, Index, bounds, compare, substitute, variables_of
 
 _LAZY = ("select", "and", "or")  # these may not evaluate any operand but the first
 
@@ -23,7 +23,7 @@ class Overrun(NamedTuple):
     op: Op
     region: Region
     axis: int
-    index: Index  # reached with `witness`
+    reached: Index  # with `witness`
     witness: Witness
     leaves_buffer: bool  # rather than running into its next row or its padding
 
@@ -44,9 +44,8 @@ def overruns(kernel: Kernel) -> list[Overrun]:
 def _overrun(kernel: Kernel, op: Op, region: Region, transfer: Transfer | None) -> Overrun | None:
     for axis, size in enumerate(region.buffer.shape or ()):
         start = region.starts[axis]
-        low, high = bounds(start)
         extent = region.extents[axis] if region.extents else 1
-        if low >= 0 and type(size) is type(extent) is int and high + extent <= size:
+        if _is_clear(start, extent, size):
             continue
         if isinstance(start, Expr) and _is_guarded_by_compiler(kernel, op, region):
             continue
@@ -55,6 +54,16 @@ def _overrun(kernel: Kernel, op: Op, region: Region, transfer: Transfer | None) 
                 reached = substitute(index, witness)
                 return Overrun(op, region, axis, reached, witness, _leaves_buffer(kernel, op, region, axis, index))
     return None
+
+
+def _is_clear(start: Index, extent: Index, size: Index) -> bool:
+    """A quick test for the usual cases: in range whatever the counters are, or beyond knowing."""
+    low, high = bounds(start)
+    if isinstance(size, Expr):
+        return low >= 0 and not size.variables <= variables_of(start) | variables_of(extent)
+    if low >= 0 and high + (extent if isinstance(extent, int) else bounds(extent)[1]) <= size:
+        return True
+    return not is_countable(start)
 
 
 def _ways_out(op: Op, region: Region, axis: int, transfer: Transfer | None) -> Iterator[tuple[Index, Index]]:
@@ -75,7 +84,9 @@ def _ways_out(op: Op, region: Region, axis: int, transfer: Transfer | None) -> I
         last = start + (min(moved, extent) if isinstance(moved, int) and not _has_tail(transfer) else 1) - 1
         yield last, compare(">=", last, size)
     else:
-        is_sized_elsewhere = op.kind is OpKind.COPY and region.form is Form.CORNER and region.buffer.memory in CUBE_MEMORIES
+        is_sized_elsewhere = (
+            op.kind is OpKind.COPY and region.form is Form.CORNER and region.buffer.memory in CUBE_MEMORIES
+        )
         last = start if is_sized_elsewhere else start + extent - 1
         yield last, compare(">=", last, size)
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
+from tl_lint.analysis.certainty import is_compiled
 from tl_lint.facts.dtypes import BITS
+from tl_lint.facts.hardware import Memory
+from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Form, Region
-from tl_lint.kernel.model import Op
-from tl_lint.symbolic import Index, bounds
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.symbolic import Expr, Index, Kind, bounds
 
 
 def item_bytes(region: Region) -> int | None:
@@ -55,26 +56,44 @@ def are_apart(first: Region, second: Region) -> bool:
     )
 
 
-def covers(outer: Region, inner: Region) -> bool:
-    """Whether, for the same counter values, every element of `inner` is in `outer`."""
-    if outer.buffer is not inner.buffer or outer.form is Form.WHOLE:
-        return outer.buffer is inner.buffer
-    if outer.extents is None or inner.extents is None or len(outer.starts) != len(inner.starts):
+def certainly_overlap(first: Region, second: Region) -> bool:
+    """Whether they share an element whenever the counters are the same for both."""
+    if first.buffer.storage is not second.buffer.storage or Form.WHOLE in (first.form, second.form):
+        return first.buffer.storage is second.buffer.storage
+    if first.buffer is not second.buffer or first.extents is None or second.extents is None:
         return False
-    return all(
-        bounds(inner_start - start)[0] >= 0 and bounds(start + extent - inner_start - inner_extent)[0] >= 0
-        for start, extent, inner_start, inner_extent in zip(
-            outer.starts, outer.extents, inner.starts, inner.extents, strict=True
+    return len(first.starts) == len(second.starts) and all(
+        start == other or (bounds(start + extent - other)[0] > 0 and bounds(other + other_extent - start)[0] > 0)
+        for start, extent, other, other_extent in zip(
+            first.starts, first.extents, second.starts, second.extents, strict=True
         )
     )
 
 
-def tile_operands(op: Op) -> Iterator[tuple[str, Region]]:
-    """The buffers and slices that it is given, by parameter."""
-    for name, value in op.arguments.items():
-        if isinstance(value, Region) and value.form is not Form.ELEMENT:
-            yield name, value
+def ub_slices(kernel: Kernel) -> list[tuple[Op, str, Region]]:
+    """Each operand of a copy or a Vector operation that is a part of a UB buffer, with its parameter."""
+    return [
+        (op, name, value)
+        for op in kernel.ops_of(OpKind.COPY, OpKind.TILE, OpKind.REDUCE)
+        for name, value in op.arguments.items()
+        if isinstance(value, Region)
+        and value.form in (Form.SLICE, Form.CORNER)
+        and value.buffer.memory is Memory.UB
+        and is_compiled(kernel, op.context)
+    ]
 
 
 def shape_text(extents: tuple[Index, ...] | None) -> str:
     return " x ".join(map(str, extents or ("?",)))
+
+
+def is_run_time(extent: Index) -> bool:
+    """Whether the compiler certainly cannot fold it to a constant."""
+    if not isinstance(extent, Expr) or bounds(extent)[0] == bounds(extent)[1]:
+        return False
+    return all(
+        isinstance(var.origin, Region)
+        if var.kind is Kind.DATA
+        else var.kind is not Kind.ARGUMENT and var.low < var.high
+        for var in extent.variables
+    )

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
+from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.sizes import round_up
 from tl_lint.evaluate.operators import truth
 from tl_lint.facts.dtypes import byte_size
@@ -28,6 +29,7 @@ class Scratch(NamedTuple):
     name: str
     bytes: int
     users: tuple[Op, ...]
+    sized_by: Op
 
 
 class Staging(NamedTuple):
@@ -86,7 +88,7 @@ def hidden_scratch(kernel: Kernel) -> list[Scratch]:
     cores = VECTOR_CORES_PER_BLOCK if kernel.threads == VECTOR_CORES_PER_BLOCK else 1
     sharing = [op for op in shared if op not in typed]  # the others size the shared buffer without using it
     return [
-        Scratch(name, round_up(max(needs.values()) // cores), tuple(users))
+        Scratch(name, round_up(max(needs.values()) // cores), tuple(users), max(needs, key=needs.__getitem__))
         for name, needs, users in (("tmp_ub", shared, sharing), ("tmp_ub_1", typed, list(typed)))
         if users and any(needs.values())
     ]
@@ -114,7 +116,8 @@ def _reduction_need(op: Op, target: str) -> int:
 def gemm_staging(kernel: Kernel) -> list[Staging]:
     """An unknown target counts as `pto`, which stages one step of K at a time; `ascendc` stages two."""
     steps = 2 if kernel.target == "ascendc" else 1
-    return [each for op in kernel.ops_of(OpKind.GEMM) if op.name == "gemm_v0" for each in _staged(op, steps)]
+    gemms = [op for op in kernel.ops_of(OpKind.GEMM) if op.name == "gemm_v0" and is_compiled(kernel, op.context)]
+    return [each for op in gemms for each in _staged(op, steps)]
 
 
 def _staged(op: Op, steps: int) -> Iterator[Staging]:

@@ -8,6 +8,8 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple
 
+from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import has_full_rank, item_bytes
 from tl_lint.analysis.sizes import round_up
 from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, Memory
@@ -47,7 +49,7 @@ class Misplaced(NamedTuple):
 def transfers(kernel: Kernel) -> dict[Op, Transfer]:
     found = {}
     for op in kernel.ops_of(OpKind.COPY, OpKind.TILE):
-        if op.kind is OpKind.COPY or op.name == "tile.atomic_add":
+        if (op.kind is OpKind.COPY or op.name == "tile.atomic_add") and is_compiled(kernel, op.context):
             source, target = op.region("src"), op.region("dst")
             if source and target and (transfer := _transfer(op, source, target)):
                 found[op] = transfer
@@ -70,6 +72,8 @@ def _transfer(op: Op, source: Region, target: Region) -> Transfer | None:
 
 
 def _clamped(extent: Index, size: Index, start: Index) -> Index:
+    if extent == 1:
+        return 1
     if isinstance(extent, int) and isinstance(size, int):
         return min(extent, size - int(max(bounds(start)[0], 0)))
     return minimum(extent, size) if isinstance(size, int) else extent
@@ -77,7 +81,28 @@ def _clamped(extent: Index, size: Index, start: Index) -> Index:
 
 def misplaced_transfers(kernel: Kernel) -> list[Misplaced]:
     in_ub = (each for each in kernel.analysis(transfers).values() if each.tile.buffer.memory is Memory.UB)
-    return [misplaced for each in in_ub if (misplaced := _misplaced(each))]
+    found = {each.op: misplaced for each in in_ub if (misplaced := _misplaced(each))}
+    verdicts = {(each.kind, each.transfer.tile.buffer, each.pitch): each for each in found.values()}
+    harmless = {key for key, each in verdicts.items() if _cancels_out(kernel, each, found)}
+    return [each for each in found.values() if (each.kind, each.transfer.tile.buffer, each.pitch) not in harmless]
+
+
+def _cancels_out(kernel: Kernel, misplaced: Misplaced, found: dict[Op, Misplaced]) -> bool:
+    """Data that leaves UB spaced as it came in is right, if nothing in between depends on its place."""
+    transfer = misplaced.transfer
+    if misplaced.kind is Misplacement.WINDOW:
+        alike = [each.transfer for each in found.values() if each.pitch == misplaced.pitch]
+        return all(each.tile.starts[-1] == 0 for each in alike) and len({each.is_load for each in alike}) == 2
+    users = kernel.analysis(buffer_uses)[transfer.tile.buffer.storage]
+    return misplaced.kind is Misplacement.UNALIGNED and all(
+        op in found or _reads_first_row(op, transfer.tile) for op in users
+    )
+
+
+def _reads_first_row(op: Op, tile: Region) -> bool:
+    """This mode of `select` takes only the start of its mask."""
+    mask = op.region("selMask")
+    return bool(mask and mask.buffer is tile.buffer) and op.arguments.get("selMode") == "VSEL_CMPMASK_SPR"
 
 
 def _misplaced(transfer: Transfer) -> Misplaced | None:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tl_lint.analysis.liveness import Lifetime, buffer_uses, is_compiled, lifetime
+from tl_lint.analysis.liveness import Lifetime, buffer_uses, is_unconditional, lifetime
 from tl_lint.analysis.scratch import gemm_staging, hidden_scratch
 from tl_lint.analysis.sizes import buffer_sizes, round_up
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, ON_CHIP, PLANNER_CAPACITY, Memory, capacity, physical_capacity
@@ -54,7 +54,7 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
     scratch = [
         Block(each.name, each.bytes, lifetime(kernel, each.users))
         for each in kernel.analysis(hidden_scratch)
-        if all(map(is_compiled, each.users))
+        if all(map(is_unconditional, each.users))
     ]
     planned = kernel.options.is_on(MEMORY_PLANNING)
     platform = kernel.platform or DEFAULT_PLATFORM
@@ -83,8 +83,8 @@ def _declared_blocks(kernel: Kernel) -> tuple[dict[Memory | None, list[Block]], 
         users: Sequence[Op] = uses.get(buffer, ())
         if not users:
             continue
-        if not (is_compiled(users[0]) and is_compiled(users[-1])):
-            users = [op for op in users if is_compiled(op)]
+        if not (is_unconditional(users[0]) and is_unconditional(users[-1])):
+            users = [op for op in users if is_unconditional(op)]
         if not users or buffer not in sizes or isinstance(buffer.address, Expr):
             unknown.add(buffer.memory)
             continue

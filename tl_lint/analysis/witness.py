@@ -5,10 +5,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
+from tl_lint.analysis.certainty import is_compiled
+from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Core
 from tl_lint.kernel.model import Context, Kernel, Loop, Op
 from tl_lint.symbolic import Atom, Expr, Index, Kind, Var, bounds, compare, variables_of
 from tl_lint.symbolic.polynomial import Interval
@@ -35,12 +38,13 @@ def is_countable(index: Index) -> bool:
 
 def find_witness(kernel: Kernel, op: Op, condition: Index) -> Witness | None:
     """None if there is no such execution, or none was found. A guard on unrelated unknown values is taken to pass."""
-    if not condition or not is_countable(condition):
+    if not condition or not is_countable(condition) or not is_compiled(kernel, op.context):
         return None
     known = kernel.analysis(_searches)
-    key = (condition, op.context.loops, op.context.guards)
+    key = (condition, op.context.loops, op.context.guards, op.core)
     if key not in known:
-        known[key] = _search(condition, _domain(kernel, op.context))
+        domain = _domain(kernel, op)
+        known[key] = _search(condition, domain) if domain else None
     return known[key]
 
 
@@ -67,20 +71,20 @@ def _parts(condition: Index) -> Iterator[Expr]:
                 yield part
 
 
-def _counters(kernel: Kernel, context: Context) -> Iterator[tuple[Var, Index, Index]]:
+def _counters(kernel: Kernel, context: Context, on_cube: bool) -> Iterator[tuple[Var, Index, Index]]:
     if kernel.block_id:
         yield kernel.block_id, 0, kernel.grid[0]
     if kernel.vector_id:
-        yield kernel.vector_id, 0, 2
+        yield kernel.vector_id, 0, 1 if on_cube else VECTOR_CORES_PER_BLOCK
     for loop in context.loops:
         extents = (1,) * len(loop.extents) if loop in kernel.analysis(_loops_left_early) else loop.extents
         yield from zip(loop.variables, loop.starts, extents, strict=True)
 
 
-def _domain(kernel: Kernel, context: Context) -> _Domain:
+def _domain(kernel: Kernel, op: Op) -> _Domain | None:
     box: _Box = {}
-    conditions = [part for guard in context.guards for part in _parts(guard)]
-    for var, start, extent in _counters(kernel, context):
+    conditions = [part for guard in op.context.guards for part in _parts(guard)]
+    for var, start, extent in _counters(kernel, op.context, op.core is Core.CUBE):
         if isinstance(start, int) and isinstance(extent, int):
             box[var] = (start, start + extent - 1)
         elif box.keys() >= variables_of(start) | variables_of(extent) and -inf < var.low <= var.high < inf:
@@ -92,7 +96,10 @@ def _domain(kernel: Kernel, context: Context) -> _Domain:
                 box[var] = (start, start)
             conditions += _parts(compare(">", extent, 0))
     constraints = [each for each in conditions if box.keys() >= each.variables]
-    unknown = {var for each in conditions if not box.keys() >= each.variables for var in each.variables}
+    undecidable = {each for each in conditions if not box.keys() >= each.variables}
+    unknown = Counter(var for each in undecidable for var in each.variables)
+    if any(count > 1 and var.kind not in (*_COUNTERS, Kind.ARGUMENT) for var, count in unknown.items()):
+        return None  # two conditions on one unknown value may exclude each other
     last_read = max([var.order for var in unknown if var.kind is Kind.DATA], default=0)
     unsure = {var for var in box if var in unknown or var.order < last_read}  # data may depend on any earlier counter
     for _ in constraints:

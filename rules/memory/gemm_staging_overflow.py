@@ -1,0 +1,92 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+
+from tl_lint.analysis.scratch import gemm_staging
+from tl_lint.analysis.variants import Variants, kernel_variants
+from tl_lint.facts.hardware import PLANNER_CAPACITY, Memory
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+
+from .._examples import in_kernel
+from ._capacity import fitting_advice, sized_report, worst_variant
+
+_MATRICES = 'A: T.Tensor((32, 128), "float16"), B: T.Tensor((128, 512), "float16"), C: T.Tensor((32, 512), "float32")'
+
+
+def _excess(kernel: Kernel, call: ast.AST) -> int:
+    staged = [each for each in kernel.analysis(gemm_staging) if each.op.site.node is call]
+    return max([each.bytes - PLANNER_CAPACITY[each.memory] for each in staged], default=0)
+
+
+def check(variants: Variants) -> Iterator[Report]:
+    overflowing = {
+        each.op.site.node: None
+        for kernel in variants
+        for each in kernel.analysis(gemm_staging)
+        if each.bytes > PLANNER_CAPACITY[each.memory]
+    }
+    for call in overflowing:
+        if kernel := worst_variant(variants, partial(_excess, call=call)):
+            yield _report(kernel, call)
+
+
+def _report(kernel: Kernel, call: ast.AST) -> Report:
+    staged = max((each for each in kernel.analysis(gemm_staging) if each.op.site.node is call), key=lambda s: s.bytes)
+    parameter, side = ("A", "M") if staged.memory is Memory.L0A else ("B", "N")
+    operand = staged.op.region(parameter)
+    buffers = [operand.buffer] if operand else []
+    arguments, advice = fitting_advice(kernel, buffers, lambda other: _excess(other, call) <= 0)
+    return sized_report(
+        kernel,
+        staged.op.site,
+        f"`T.gemm_v0` stages {staged.bytes:,} bytes ({side}={staged.rows} by {staged.depth} of K) in "
+        f"{staged.memory.label}, which holds {PLANNER_CAPACITY[staged.memory]:,}{arguments}. {advice}",
+    )
+
+
+RULE = Rule(
+    code="TL404",
+    name="gemm-staging-overflow",
+    severity=Severity.ERROR,
+    summary="The tiles of a `gemm_v0` do not fit in L0A or L0B.",
+    reason="""
+        `T.gemm_v0` moves its operands from L1 through L0A and L0B, which hold 65,536 bytes each. It cuts K into steps
+        of 128, and never cuts M or N. `pto` stages one step at a time and `ascendc` two. Nothing checks that they fit.
+    """,
+    evidence="""
+        `gemm_v0` in `src/tl_templates/ascend/common.h` and `pto/common.h` of tilelang-ascend 0.1.4 stages at offset 0
+        with no check. With N = 512, K = 128 and float16, the generated `pto` code overruns L0B on pto-isa's CPU back
+        end.
+    """,
+    bad=in_kernel(
+        """
+        a_l1 = T.alloc_L1((32, 128), "float16")
+        b_l1 = T.alloc_L1((128, 512), "float16")
+        c_l0 = T.alloc_L0C((32, 512), "float32")
+        T.copy(A, a_l1)
+        T.copy(B, b_l1)
+        T.gemm_v0(a_l1, b_l1, c_l0, init=True)
+        T.copy(c_l0, C)
+        """,
+        parameters=_MATRICES,
+    ),
+    good=in_kernel(
+        """
+        a_l1 = T.alloc_L1((32, 128), "float16")
+        b_l1 = T.alloc_L1((128, 256), "float16")
+        c_l0 = T.alloc_L0C((32, 256), "float32")
+        T.copy(A, a_l1)
+        for part in T.serial(2):
+            T.copy(B[0, part * 256], b_l1)
+            T.gemm_v0(a_l1, b_l1, c_l0, init=True)
+            T.copy(c_l0, C[0, part * 256])
+        """,
+        parameters=_MATRICES,
+    ),
+    subjects=kernel_variants,
+    check=check,
+)

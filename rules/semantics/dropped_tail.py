@@ -1,0 +1,83 @@
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tl_lint.analysis.spelling import dsl_prefix
+from tl_lint.analysis.tails import Division, dropped_tails
+from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
+from tl_lint.findings import Edit, Fix, Safety, Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+
+from .._examples import in_kernel
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    outputs = kernel.specialisation.positions("out_idx") or ()
+    for division, gap in kernel.analysis(dropped_tails):
+        tiles = division.dividend // division.divisor
+        if not gap.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors):
+            continue  # as in pooling, the result has one entry for each whole tile
+        site, name = division.sites[0], gap.tensor.name
+        dimension = f"dimension {gap.axis} of " if len(gap.tensor.shape or ()) > 1 else ""
+        yield kernel.report(
+            site,
+            f"{division.dividend} // {division.divisor} rounds down to {tiles}{{arguments}}, so the last "
+            f"{gap.size - gap.reached} of {gap.size} in {dimension}`{name}` are never "
+            f"{'written' if gap.is_written else 'read'}. Use `T.ceildiv`.",
+            fix=_round_up(kernel, division),
+            weight=gap.tensor.position in outputs,
+            severity=None if gap.tensor.position in outputs else Severity.WARNING,
+        )
+
+
+def _round_up(kernel: Kernel, division: Division) -> Fix | None:
+    prefix = dsl_prefix(kernel, division.sites[0])
+    if prefix is None or not division.in_factory:
+        return None
+    edits = [
+        Edit(site.span, f"{prefix}ceildiv({site.at(site.node.left).text}, {site.at(site.node.right).text})")
+        for site in division.sites
+        if isinstance(site.node, ast.BinOp)
+    ]
+    return Fix(f"Round up with `{prefix}ceildiv`", Safety.UNSAFE, tuple(sorted(edits)))
+
+
+RULE = Rule(
+    code="TL542",
+    name="dropped-tail",
+    severity=Severity.ERROR,
+    summary="A grid or loop counts its tiles with `//`, and never reaches the end of a tensor.",
+    reason="""
+        `size // tile` rounds down, so a last partial tile is skipped, and a tensor smaller than one tile gets no work
+        at all. `T.ceildiv` includes it, and `T.copy` clamps the rows and columns that it moves to the tensor's shape.
+
+        It is an error for a tensor in `out_idx`, whose end stays uninitialised. For other tensors it is a warning,
+        since other code may deal with the rest. The fix is unsafe: the last tile is padded with zeros, which is wrong
+        for a maximum or an exponential, and element indexes may need a guard.
+    """,
+    evidence="""
+        On tilelang-ascend 0.1.4 the launch has exactly the blocks that `T.Kernel` is given. A copy of 40 rows in tiles
+        of 16 leaves the last 8 unwritten on pto-isa's CPU back end.
+    """,
+    bad=in_kernel(
+        """
+        x_ub = T.alloc_ub((24, 64), "float32")
+        for tile in T.serial(64 // 24):
+            T.copy(X[tile * 24, vid * 64], x_ub)
+            T.copy(x_ub, Y[tile * 24, vid * 64])
+        """,
+    ),
+    good=in_kernel(
+        """
+        x_ub = T.alloc_ub((24, 64), "float32")
+        for tile in T.serial(T.ceildiv(64, 24)):
+            T.copy(X[tile * 24, vid * 64], x_ub)
+            T.copy(x_ub, Y[tile * 24, vid * 64])
+        """,
+    ),
+    subjects=kernel_variants,
+    check=unless_tuned_away(check),
+    fix=Safety.UNSAFE,
+)

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tl_lint.analysis.initialisation import early_output_reads
+from tl_lint.findings import Severity
+from tl_lint.kernel.model import Kernel
+from tl_lint.rule import Report, Rule
+from tl_lint.subjects import kernels
+
+from .._examples import AUTOMATIC, in_kernel
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for read in kernel.analysis(early_output_reads):
+        tensor = read.region.buffer.storage
+        option = "out_idx" if tensor.position in (kernel.specialisation.positions("out_idx") or ()) else "workspace_idx"
+        action = "adds to" if read.op.name == "tile.atomic_add" else "reads"
+        listing = kernel.options.site_of(option)
+        yield Report(
+            read.op.site,
+            f"This {action} `{tensor.name}` before anything has written it, and `{option}` makes the launcher allocate "
+            f"it uninitialised. Take it out of `{option}` and pass a zeroed tensor, or write it first.",
+            related=((listing, f"{tensor.name} is listed here"),) if listing else (),
+        )
+
+
+RULE = Rule(
+    code="TL541",
+    name="uninitialised-output",
+    severity=Severity.ERROR,
+    summary="A kernel accumulates into a tensor that the launcher leaves uninitialised.",
+    reason="""
+        The launcher allocates the tensors that `out_idx` and `workspace_idx` name, and does not clear them. A kernel
+        that adds to one, with `T.tile.atomic_add` or by reading it first, adds to leftover data. Passing a zeroed
+        tensor as an extra argument does not help: the launcher ignores it.
+    """,
+    evidence="""
+        `tilelang/jit/adapter/cython/cython_wrapper.pyx` of tilelang-ascend 0.1.4 allocates those tensors with
+        `torch.empty`.
+    """,
+    bad=in_kernel(
+        """
+        row_ub = T.alloc_ub((128,), "float32")
+        T.copy(X[vid, 0], row_ub)
+        T.tile.atomic_add(Y[0, 0], row_ub)
+        """,
+    ),
+    good=in_kernel(
+        """
+        # With no out_idx, the caller passes Y = torch.zeros(...).
+        row_ub = T.alloc_ub((128,), "float32")
+        T.copy(X[vid, 0], row_ub)
+        T.tile.atomic_add(Y[0, 0], row_ub)
+        """,
+        options=f"pass_configs={AUTOMATIC}",
+    ),
+    subjects=kernels,
+    check=check,
+)

@@ -1,0 +1,101 @@
+"""Which value of a factory's argument makes a kernel fit, found by evaluating the factory again."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from tl_lint.evaluate import entries, limits
+from tl_lint.facts.dtypes import BITS
+from tl_lint.facts.hardware import BLOCK_BYTES, Memory
+from tl_lint.kernel.buffers import Buffer
+from tl_lint.kernel.model import Kernel
+from tl_lint.kernel.specialisation import PrimFunc, Specialisation
+from tl_lint.program import Program, program_of
+from tl_lint.workspace import Document
+
+_FRACTAL_ROWS = 16
+_ARGUMENTS_TRIED = 6
+_VALUES_LISTED = 4096
+
+
+class Fit(NamedTuple):
+    argument: str
+    largest: int  # aligned value that fits
+    dividing: int | None  # if `largest` leaves a tail where the present value leaves none: the largest that does not
+
+
+def fitting_values(kernel: Kernel, buffers: Sequence[Buffer], fits: Callable[[Kernel], bool]) -> list[Fit]:
+    """For the arguments that size `buffers` and no tensor, or failing that, for those that size a tensor too."""
+    tiles: list[Fit] = []
+    problem_sizes: list[Fit] = []
+    for name, step in list(_candidates(kernel, buffers))[:_ARGUMENTS_TRIED]:
+        if found := _fit(kernel, name, step, fits):
+            (tiles if found[1] else problem_sizes).append(found[0])
+    return tiles or problem_sizes
+
+
+def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str, int]]:
+    """Arguments that are a multiple or a factor of some extent, smallest first, each with its alignment."""
+    extents = {extent for buffer in buffers for extent in buffer.static_shape or () if extent > 1}
+    per_block = max([BLOCK_BYTES * 8 // BITS[buffer.dtype] for buffer in buffers if buffer.dtype], default=1)
+    step = per_block if all(buffer.memory is Memory.UB for buffer in buffers) else max(per_block, _FRACTAL_ROWS)
+    numbers = {name: value for name, value in kernel.specialisation.known_arguments.items() if type(value) is int}
+    for name, value in sorted(numbers.items(), key=lambda pair: pair[1]):
+        if value > 1 and value in extents:
+            yield name, step if value > step else 1
+        elif value > 1 and value % 2 == 0 and value // 2 in extents:  # shared by the two Vector cores
+            yield name, 2 * step if value > 2 * step else 2
+        elif value > 1 and any(extent % value == 0 for extent in extents):
+            yield name, step if value > step and value % step == 0 else 1
+
+
+def _fit(kernel: Kernel, name: str, step: int, fits: Callable[[Kernel], bool]) -> tuple[Fit, bool] | None:
+    """With whether the tensors stay as they are."""
+    value = kernel.specialisation.known_arguments[name]
+
+    @cache
+    def variant(candidate: int) -> Kernel | None:
+        other = _respecialise(kernel, name, candidate)
+        return other if other and other.complete == kernel.complete and fits(other) else None
+
+    def largest(candidates: Sequence[int]) -> int | None:
+        fitting = bisect_left(candidates, True, key=lambda candidate: variant(candidate) is None)
+        return candidates[fitting - 1] if fitting else None
+
+    aligned = range(step, value, step)
+    tiled = [
+        size for each in kernel.tensors for size in each.shape or () if isinstance(size, int) and size % value == 0
+    ]
+    divisors = [each for each in aligned[:_VALUES_LISTED] if all(size % each == 0 for size in tiled)]
+    dividing = largest(divisors) if tiled else None
+    best = max(largest(aligned) or 0, dividing or 0)  # a factory may refuse values that do not divide
+    other = variant(best) if best else None
+    if other is None:
+        return None
+    keeps_tensors = [each.static_shape for each in _inputs(other)] == [each.static_shape for each in _inputs(kernel)]
+    return Fit(name, best, dividing if keeps_tensors and dividing != best else None), keeps_tensors
+
+
+def _inputs(kernel: Kernel) -> list[Buffer]:
+    return [tensor for tensor in kernel.tensors if "workspace" not in tensor.name]
+
+
+def _spare_program(document: Document) -> Program:
+    """Trial calls are made in a second evaluation, so that no rule takes them for the file's own."""
+    return Program(document)
+
+
+def _respecialise(kernel: Kernel, name: str, value: int) -> Kernel | None:
+    original, spare = program_of(kernel.document), kernel.document.model(_spare_program)
+    twins = dict(zip(original.specialisations if original else (), spare.specialisations, strict=False))
+    twin = twins.get(kernel.specialisation)
+    factory = twin.factory.function if twin else None
+    if not twin or not factory or spare.machine.steps > limits.STEPS_PER_FILE:
+        return None
+    built = entries.enter(spare.machine, factory, factory, [], {**twin.arguments, name: value})
+    if not isinstance(built, PrimFunc) or built.function.node is not kernel.site.node:
+        return None
+    return spare.kernel(Specialisation(built, twin.options, built.activation))
