@@ -10,10 +10,12 @@ from tl_lint.sections.script import (
     operator_files,
 )
 
-from ._operator import OPERATOR, TEST, changed
+from ._operator import DESIGN, OPERATOR, TEST
 
 
 def check(script: Script) -> Iterator[Report]:
+    if not script.document.settings.require_sections:
+        return
     if script.layout.test is None:
         message = (
             f"`{Role.TEST.file_name(script.name)}` is missing; add it beside this file, with a reference and L0 cases"
@@ -24,18 +26,24 @@ def check(script: Script) -> Iterator[Report]:
         yield Report(script.top, message, severity=Severity.ADVICE)
 
 
-BAD = Example(OPERATOR, "relu.py", {"test_relu.py": TEST}, "# relu/: relu.py, test_relu.py")
-GOOD = changed("relu.py", shown="# relu/: relu.py, test_relu.py, design.md")
+_REQUEST = {"tl-lint.toml": "require-sections = true\n"}
+BAD = Example(OPERATOR, "relu.py", _REQUEST, "# relu/ holds relu.py alone")
+GOOD = Example(
+    OPERATOR,
+    "relu.py",
+    {**_REQUEST, "test_relu.py": TEST, "design.md": DESIGN},
+    "# relu/ holds relu.py, test_relu.py and design.md",
+)
 
 RULE = Rule(
     code="TL700",
     name="missing-operator-file",
     severity=Severity.WARNING,
-    summary="An operator has no test file, or no design document",
+    summary="With `require-sections`, an operator has no test file or no design document",
     reason="""
-    An operator's folder holds `{op}.py`, `test_{op}.py` and `design.md`. The missing test is a warning, and is
-    reported only with `require-sections`, since a kernel with no test beside it is otherwise outside the layout.
-    The missing design document is advice.
+    An operator's folder holds `{op}.py`, `test_{op}.py` and `design.md`. A kernel with no test beside it is outside
+    that layout, so a missing file is reported only with `require-sections`. The missing test is a warning, and the
+    missing design document is advice.
     """,
     bad=BAD,
     good=GOOD,

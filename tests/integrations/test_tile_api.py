@@ -34,6 +34,7 @@ UNGENERATED = {FRONT_END: ["TL951"], GENERATOR: ["TL951"]}
         (TILE_TEST, ("T.tile.add(", "# T.tile.add("), {FRONT_END: ["TL953"]}),
         (TILE_TEST, (SKIP, ""), {TILE_TEST: ["TL954"]}),
         (TILE_TEST, ("assert build()", "torch.ones(1).npu()"), {TILE_TEST: ["TL954"]}),
+        (TILE_TEST, ("torch.zeros", "torch.empty"), {TILE_TEST: ["TL955"]}),
         (FRONT_END, ("", NEW_FUNCTION), {FRONT_END: ["TL950", "TL952", "TL953"], REGISTRY: ["TL950"]}),
     ],
 )
@@ -61,6 +62,8 @@ def test_a_broken_link_shows_in_the_files_that_can_mend_it(path, change, expecte
             CHECKOUT, TILE_TEST, SKIP + "def test_accumulates():\n ", SKIP + "class TestSum:\n def test_it(self):\n "
         ),
         edited(edited(CHECKOUT, TILE_TEST, SKIP, ""), "testing/conftest.py", "", "pytest.skip()"),
+        edited(CHECKOUT, TILE_TEST, "torch.zeros", "torch.empty", "    build()(", "    total.zero_()\n    build()("),
+        edited(without(CHECKOUT, REGISTRY), TILE_TEST, "torch.zeros", "torch.empty"),
         without(CHECKOUT, GENERATOR),
         edited(without(CHECKOUT, REGISTRY), TILE_TEST, SKIP, ""),
     ],

@@ -7,7 +7,6 @@ from tl_lint.subjects import kernels
 
 SMALL = '{"variant_key": "small", "row_width": 64, "dtype": "float32"}'
 LISTED = XLLM[KERNEL].partition("SPECIALIZATIONS = ")[2].partition("\n\n")[0]
-WITH_TORCH = ("import tilelang\n", "import tilelang\nimport torch\n")
 CLASS = "class RowSumKernel(TilelangKernel):\n"
 CONTEXT = "with tilelang.tvm.transform.PassContext(opt_level=3, config=PASS_CONFIGS):"
 SIGNATURE = "generate_source(row_width, dtype)"
@@ -36,7 +35,6 @@ TREES = pytest.mark.parametrize("tree", [XLLM, without(XLLM, SPEC)], ids=["with 
         ("TL904", (SMALL, 'KernelSpec("small", {"row_width": 64})'), "lacks `dtype`"),
         ("TL904", (SMALL, 'dict(variant_key="small", specialization=dict(row_width=64))'), "lacks `dtype`"),
         ("TL904", (LISTED, '[{"variant_key": f"w{w}", "row_width": w} for w in probe()]'), "lacks `dtype`"),
-        ("TL905", (LISTED, f"[{SMALL} for _ in range(1 if torch.npu.is_available() else 2)]", *WITH_TORCH), "`small`"),
         ("TL905", ('"small"', '"w512"'), "`w512`; put `row_width` into the key"),
         ("TL905", ('f"w{width}"', '"wide"'), "`wide`"),
         ("TL905", ('"small"', '"w-64"'), "C symbol"),

@@ -26,9 +26,9 @@ def role(example, **settings):
 
 
 @pytest.mark.parametrize("path", sorted((SAMPLES / "operators").glob("*/*.py")), ids=lambda path: path.name)
-def test_the_sample_operators_have_no_warning(path):
+def test_the_sample_operators_have_no_finding(path):
     assert layout_of(document_of(path))
-    assert warnings(path) == []
+    assert section_findings(path) == []
 
 
 def test_each_file_of_the_folder_has_its_role():
@@ -72,6 +72,12 @@ def test_a_request_applies_the_rules_to_a_lone_ascend_file():
     assert warnings(Example(TEST, "test_softsign.py"), require_sections=True) == ["TL710"]
     assert "TL715" in warnings(Example(OPERATOR, "example_softsign.py"), require_sections=True)
     assert warnings(Example("# notes", "design.md", {"softsign.py": OPERATOR}), require_sections=True) == ["TL745"]
+
+
+def test_a_request_asks_for_a_design_document():
+    assert [each.code for each in section_findings(variant("softsign.py"), require_sections=True)] == ["TL700"]
+    designed = Example(OPERATOR, "softsign.py", {"test_softsign.py": TEST, "DESIGN.md": ""})
+    assert section_findings(designed, require_sections=True) == []
 
 
 @pytest.mark.parametrize("text", [GPU_KERNEL, "print(1)", ""])

@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tl_lint.evaluate import limits
-from tl_lint.evaluate.entries import enter, is_registered_kernel
+from tl_lint.evaluate.entries import enter
 from tl_lint.evaluate.machine import Machine
 from tl_lint.evaluate.objects import Class, Function, Instance
 from tl_lint.evaluate.scope import MISSING
 from tl_lint.evaluate.values import Arguments, External, Keywords, Table
+from tl_lint.evaluate.variants import is_registered_kernel
 from tl_lint.integrations.xllm.layout import KERNELS, Tree, tree_of
 from tl_lint.program import program_of
 from tl_lint.sections.outline import Outline, within
@@ -52,11 +53,9 @@ class Variant(NamedTuple):
 
 
 class _BuildMachine(Machine):
-    """A build with no NPU to probe. It knows xLLM's two record types even where their file is absent."""
+    """Knows xLLM's two record types even where their file is absent."""
 
     def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
-        if path == "torch.npu.is_available":
-            return False
         name = path.rpartition(".")[2]
         if name not in _RECORDS:
             return super().call_external(path, args, keywords)
