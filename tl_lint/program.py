@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from tl_lint.evaluate import entries, limits
 from tl_lint.evaluate.machine import Machine
 from tl_lint.evaluate.objects import Module
+from tl_lint.evaluate.references import References
 from tl_lint.kernel.build import build_kernel
 from tl_lint.kernel.model import Dialect, Kernel
 from tl_lint.kernel.specialisation import Specialisation
@@ -28,7 +29,10 @@ class Program:
 
     def __init__(self, document: Document, machine: Machine | None = None) -> None:
         self.document, self.source, self.settings = document, document.source, document.settings
-        self.machine = machine = machine or Machine(document)
+        if machine is None:
+            machine = Machine(document)
+            machine.references = References(machine)
+        self.machine = machine
         self.module = entries.run_script(machine, self.source)
         self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]
         entries.run_generically(machine, self.module)

@@ -6,7 +6,7 @@ cannot resolve counts as the strongest sync that it could be.
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,9 +22,11 @@ from tl_lint.facts.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
 from tl_lint.kernel.buffers import Buffer, Form, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import substitute
+from tl_lint.workspace import Document
 
-_STEPS_AN_OPERATION = 12  # how far the replay goes, for each operation that the kernel holds
+_STEPS_AN_OPERATION = 8  # how far the replay goes, for each operation that the kernel holds
 _LEAST_STEPS = 400
+_REPLAYS_AN_OUTLINE = 2  # specialisations with the same operations differ in little that matters here
 _ACCESSES_KEPT = 12  # for each buffer and pipe
 
 _PIPE = {name: number for number, name in enumerate(facts.PIPES)}
@@ -66,10 +68,18 @@ def ordering(kernel: Kernel) -> Ordering:
     is_staged = any(loop.num_stages != 0 for loop in kernel.loops)
     if not kernel.complete or is_staged or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
         return found
-    for core in Core:
-        if any(op.core is core for op in kernel.ops):
-            _CoreState(kernel, core, found, is_manual).run()
+    replays = kernel.document.model(_replay_counts)
+    outline = (is_manual, *[op.site.node for op in kernel.ops])
+    replays[outline] += 1
+    if replays[outline] <= _REPLAYS_AN_OUTLINE:
+        for core in Core:
+            if any(op.core is core for op in kernel.ops):
+                _CoreState(kernel, core, found, is_manual).run()
     return found
+
+
+def _replay_counts(document: Document) -> Counter[object]:
+    return Counter()
 
 
 class _CoreState:
@@ -89,7 +99,7 @@ class _CoreState:
 
     def run(self) -> None:
         steps = max(_LEAST_STEPS, _STEPS_AN_OPERATION * len(self.kernel.ops))
-        for step in islice(Replay(self.kernel, self.core), steps):
+        for step in islice(Replay(self.kernel, self.core, self.tracks_data), steps):
             if isinstance(step, Doubt):
                 self._open_doubt(step.number) if step.opens else self._close_doubt()
             elif flag := self.flags.get(step.op):
@@ -119,7 +129,6 @@ class _CoreState:
             self._learn(_PIPE[target], self.clocks[_PIPE[source]])
 
     def _barrier(self) -> None:
-        self.clocks = [[self.time] * len(_PIPE) for _ in _PIPE]
         self.history.clear()
 
     def _flag(self, flag: Flag, values: Values) -> None:

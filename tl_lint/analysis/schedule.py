@@ -6,6 +6,7 @@ where every guard around a flag or barrier goes the same way, so the flags that 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 from math import lcm
@@ -16,7 +17,7 @@ from tl_lint.analysis.periods import cycles, period
 from tl_lint.evaluate.operators import index_of
 from tl_lint.facts.hardware import Core, Memory
 from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement, walk
+from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement
 from tl_lint.symbolic import Expr, Index, Kind, Var, substitute, variable
 
 SYNC_KINDS = frozenset(
@@ -48,8 +49,13 @@ class _Shape(NamedTuple):
 
 
 class Replay:
-    def __init__(self, kernel: Kernel, core: Core) -> None:
+    def __init__(self, kernel: Kernel, core: Core, with_data: bool) -> None:
         self.kernel, self.core = kernel, core
+        self._ops = {op for op in kernel.ops if (with_data or op.kind in SYNC_KINDS) and self._runs_here(op)}
+        self._by_loop: dict[Loop, list[Op]] = defaultdict(list)
+        for op in self._ops:
+            for loop in op.context.loops:
+                self._by_loop[loop].append(op)
         self.values: Values = {var: 0 for var in (kernel.block_id, kernel.vector_id) if var}
         self._shapes: dict[Loop, _Shape | None] = {}
         self._doubts = count(1)
@@ -64,7 +70,7 @@ class Replay:
     def _block(self, body: Sequence[Statement]) -> Iterator[Step | Doubt]:
         for statement in body:
             if isinstance(statement, Op):
-                if self._runs_here(statement):
+                if statement in self._ops:
                     yield Step(statement, self.values)
             elif isinstance(statement, Loop):
                 yield from self._loop(statement)
@@ -137,7 +143,7 @@ class Replay:
 
     def _shape(self, loop: Loop) -> _Shape | None:
         """None if nothing in the loop runs on this core."""
-        ops = [each for each in walk(loop.body) if isinstance(each, Op) and self._runs_here(each)]
+        ops = self._by_loop[loop]
         if not ops:
             return None
         syncs = [op for op in ops if op.kind in SYNC_KINDS]

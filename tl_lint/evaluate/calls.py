@@ -22,7 +22,7 @@ def bind_arguments(machine: Machine, function: Function, args: Arguments, keywor
     signature = function.node.args
     positional = [*signature.posonlyargs, *signature.args]
     spread_at = next((at for at, value in enumerate(args) if value is SPREAD), None)
-    given = dict(zip([parameter.arg for parameter in positional], args[:spread_at], strict=False))
+    given = {parameter.arg: value for parameter, value in zip(positional, args[:spread_at], strict=False)}
     names: dict[str, Any] = {}
     for at, parameter in enumerate([*positional, *signature.kwonlyargs]):
         name = parameter.arg
@@ -52,6 +52,10 @@ def may_enter(machine: Machine, function: Function) -> bool:
 def call_function(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> object:
     if not may_enter(machine, function):
         return machine.call_unknown(function, args, keywords)
+    references = machine.references
+    if references and references.includes(function):
+        return Unknown()
+    before = references and references.progress()
     names = bind_arguments(machine, function, args, keywords)
     caller, node = machine.activation, machine.node
     activation = Activation(function.source, function, caller, machine.site)
@@ -62,6 +66,8 @@ def call_function(machine: Machine, function: Function, args: Arguments, keyword
         activation.result = _run(machine, function, Scope(function.scope, names, machine.now()))
     finally:
         machine.activation, machine.node = caller, node
+    if references and before:
+        references.note(function, activation.result, before)
     return activation.result
 
 

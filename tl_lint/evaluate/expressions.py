@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tl_lint.evaluate import containers, definitions, limits, operators
 from tl_lint.evaluate.operators import binary, truth, within_limits
 from tl_lint.evaluate.scope import MISSING, Scope
-from tl_lint.evaluate.values import SCALARS, Items, Keywords, Table, Unknown, Value, is_known
+from tl_lint.evaluate.values import SCALARS, External, Items, Keywords, Table, Unknown, Value, is_known
 from tl_lint.source import Site
 
 if TYPE_CHECKING:
@@ -50,6 +50,15 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(machine: Machine, node: ast.expr, scope: Scope) -> Any:
+    if type(node) is ast.Name:  # half of all nodes
+        name = node.id
+        current: Scope | None = scope
+        while current is not None:
+            if name in current.names:
+                return current.names[name]
+            current = current.parent
+        machine.node = node
+        return machine.undefined(name, scope)
     return _HANDLERS[type(node)](machine, node, scope)
 
 
@@ -58,19 +67,10 @@ def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
     return value if type(value) is str or (type(value) is int and value < 1 << 62) else within_limits(value)
 
 
-def _name(machine: Machine, node: ast.Name, scope: Scope) -> object:
-    name = node.id
-    current: Scope | None = scope
-    while current is not None:
-        if name in current.names:
-            return current.names[name]
-        current = current.parent
-    machine.node = node
-    return machine.undefined(name, scope)
-
-
 def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:
     owner = evaluate(machine, node.value, scope)
+    if type(owner) is External and node.attr in owner.members:
+        return owner.members[node.attr]
     machine.node = node
     return owner.attribute(machine, node.attr) if isinstance(owner, Value) else containers.attribute(owner, node.attr)
 
@@ -180,7 +180,7 @@ def _spread(machine: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[A
             found = containers.few_elements(machine, evaluate(machine, node.value, scope))
             values += [SPREAD] if found is None or len(values) > limits.CONTAINER_ITEMS else found
         else:
-            values.append(_HANDLERS[type(node)](machine, node, scope))
+            values.append(evaluate(machine, node, scope))
     return values
 
 
@@ -252,7 +252,7 @@ def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, r
     if values is None:
         results.vague = True
         values = [machine.any_element(iterable)]
-    allowance = machine.loop_allowance(len(values))
+    allowance = machine.loop_allowance(values)
     for value in values:
         if not allowance.allows():
             results.vague = True
@@ -318,7 +318,6 @@ class _Handlers(dict[type[ast.AST], Callable[["Machine", Any, Scope], object]]):
 _HANDLERS = _Handlers(
     {
         ast.Constant: _constant,
-        ast.Name: _name,
         ast.Attribute: _attribute,
         ast.Subscript: _subscript,
         ast.Slice: _slice,

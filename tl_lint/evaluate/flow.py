@@ -102,28 +102,27 @@ def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Sco
 class LoopAllowance:
     """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
 
-    __slots__ = ("kernels", "machine", "started", "tensor_work", "trips")
+    __slots__ = ("kernels", "machine", "over_list", "started", "tensor_work")
 
-    def __init__(self, machine: Machine, trips: int) -> None:
-        self.machine, self.trips = machine, trips
-        self.kernels = machine.dsl.progress
-        self.started = machine.steps
-        self.tensor_work = machine.tensors.work
+    def __init__(self, machine: Machine, values: Sequence[object] | None) -> None:
+        self.machine = machine
+        self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
+        self._restart()
+
+    def _restart(self) -> None:
+        machine = self.machine
+        self.kernels, self.started, self.tensor_work = machine.dsl.progress, machine.steps, machine.tensors.work
 
     def allows(self) -> bool:
         machine = self.machine
         machine.steps += 1
-        if machine.steps > machine.step_limit or (machine.summarising and self.trips > _SHORT_LOOP):
+        if machine.steps > machine.step_limit or (machine.summarising and not self.over_list):
             return False
         if machine.dsl.progress != self.kernels:
-            self.kernels, self.started, self.tensor_work = machine.dsl.progress, machine.steps, machine.tensors.work
-        if machine.builder is None and self.trips > _SHORT_LOOP and machine.tensors.work - self.tensor_work > _BUSY:
+            self._restart()
+        if not self.over_list and machine.tensors.work - self.tensor_work > limits.TENSOR_OPERATIONS_PER_LOOP:
             return False
         return machine.steps - self.started < limits.STEPS_PER_LOOP
-
-
-_SHORT_LOOP = 4  # trips that are cheaper to follow than to summarise
-_BUSY = 40  # tensor operations with no new kernel in sight: the loop computes data
 
 
 def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
@@ -131,8 +130,7 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
     values = machine.elements(iterable)
     if values is None:
         return _summarise(machine, node, machine.any_element(iterable), scope)
-    is_case_list = not isinstance(values, range) and len(values) <= limits.SPECIALISATIONS
-    allowance = machine.loop_allowance(1 if is_case_list and not machine.summarising else len(values))
+    allowance = LoopAllowance(machine, values)
     for value in values if isinstance(values, range) else tuple(values):
         if not allowance.allows():
             return _summarise(machine, node, machine.any_element(iterable), scope)
@@ -146,7 +144,7 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
 
 
 def run_while(machine: Machine, node: ast.While, scope: Scope) -> Flow | None:
-    allowance = machine.loop_allowance(limits.STEPS_PER_LOOP)
+    allowance = LoopAllowance(machine, None)
     while (going := truth(machine.evaluate(node.test, scope))) is not False:
         if going is None or not allowance.allows():
             return _summarise(machine, node, None, scope)

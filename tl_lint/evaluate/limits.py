@@ -5,6 +5,7 @@ STEPS_PER_FILE = 200_000
 STEPS_PER_KERNEL = 30_000
 STEPS_FOR_KERNELS = 100_000  # a file's further specialisations are dropped past this
 STEPS_PER_LOOP = 3_000  # a host loop that meets no new kernel in this many steps is summarised
+TENSOR_OPERATIONS_PER_LOOP = 12  # likewise, unless it is over a list: such a loop computes data
 CALL_DEPTH = 24
 RECURSION_DEPTH = 8  # of one function
 IMPORT_DEPTH = 6

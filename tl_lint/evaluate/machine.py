@@ -21,10 +21,12 @@ from tl_lint.tensors import Tensors
 from tl_lint.workspace import Document
 
 if TYPE_CHECKING:
+    from tl_lint.evaluate.references import References
     from tl_lint.kernel.builder import Builder
 
 _NOWHERE = ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
 _MUTATORS = re.compile(r"shuffle$|^heapq\.|insort")  # library functions that change a list
+_new_tuple = tuple.__new__  # a third of the time that a NamedTuple's constructor takes
 _BUILTINS = frozenset(dir(builtins))
 
 
@@ -40,6 +42,7 @@ class Machine:
         self.shipped_variants = 0
         self.summarising = 0
         self.expecting_failure = 0  # inside `pytest.raises`, or a `try` whose handler is the pass
+        self.references: References | None = None  # set to evaluate each reference function only once
         self.builder: Builder | None = None  # while a kernel is traced
         self._clock = 0
         self._externals: dict[str, object] = {}
@@ -59,18 +62,17 @@ class Machine:
 
     @property
     def site(self) -> Site:
-        return Site(self.activation.source, self.node)
+        return _new_tuple(Site, (self.activation.source, self.node))
 
     def allow(self, steps: int) -> None:
         self.step_limit = self.steps + steps
 
-    def loop_allowance(self, trips: int) -> LoopAllowance:
-        return LoopAllowance(self, trips)
+    def loop_allowance(self, values: Sequence[object]) -> LoopAllowance:
+        return LoopAllowance(self, values)
 
     # Syntax
 
-    def evaluate(self, node: ast.expr, scope: Scope) -> Any:
-        return expressions.evaluate(self, node, scope)
+    evaluate = expressions.evaluate
 
     def execute(self, body: Sequence[ast.stmt], scope: Scope) -> Flow | None:
         return statements.execute(self, body, scope)

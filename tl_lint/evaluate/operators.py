@@ -54,6 +54,7 @@ _SYMBOLIC: dict[str, Callable[..., Index]] = {
     "not": symbolic.negate,
     "neg": operator.neg,
 }
+_PLAIN = frozenset({"+", "-", "*", "//", "%", *COMPARISONS})  # on positive integers they cannot fail
 _INTEGERS = (int, bool, Expr)
 _NUMBERS = (int, bool, float)
 _LARGEST = 1 << limits.INTEGER_BITS
@@ -117,6 +118,8 @@ def derived(machine: Machine, op: str, *operands: object) -> Unknown:
 
 
 def truth(value: object) -> bool | None:
+    if value is True or value is False:
+        return value
     if isinstance(value, Value):
         return value.truth()
     if isinstance(value, Expr):
@@ -135,6 +138,9 @@ def within_limits(value: object) -> object:
 
 def binary(machine: Machine, op: str, left: Any, right: Any) -> object:
     left_type, right_type = type(left), type(right)
+    if left_type is right_type is int and op in _PLAIN and right > 0:
+        result = _NATIVE[op](left, right)
+        return result if -_LARGEST < result < _LARGEST else Unknown()
     if left_type in _NUMBERS and right_type in _NUMBERS:
         return _native(op, left, right)
     if left_type in _INTEGERS and right_type in _INTEGERS and (op != "/" or machine.builder):

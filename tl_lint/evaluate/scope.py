@@ -8,6 +8,21 @@ from typing import Any
 
 MISSING: Any = object()
 
+# Where a node may hold a name that it binds. A `:=` is evaluated again before its name is used.
+_BINDING_FIELDS: dict[type[ast.AST], tuple[str, ...]] = {
+    **dict.fromkeys((ast.AugAssign, ast.AnnAssign), ("target",)),
+    **dict.fromkeys((ast.Tuple, ast.List), ("elts",)),
+    **dict.fromkeys((ast.ExceptHandler, ast.match_case), ("body",)),
+    **dict.fromkeys((ast.If, ast.While), ("body", "orelse")),
+    ast.Assign: ("targets",),
+    ast.Starred: ("value",),
+    ast.For: ("target", "body", "orelse"),
+    ast.With: ("items", "body"),
+    ast.withitem: ("optional_vars",),
+    ast.Try: ("body", "handlers", "orelse", "finalbody"),
+    ast.Match: ("cases",),
+}
+
 
 class Scope:
     """`on_device` marks the scopes of a prim_func or macro, where the DSL's parser gives Python another meaning."""
@@ -50,9 +65,13 @@ class Scope:
 
 def assigned_names(statements: Iterable[ast.AST]) -> set[str]:
     """The names that these statements may bind."""
-    return {
-        node.id
-        for statement in statements
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
+    names = set()
+    pending = list(statements)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+        for field in _BINDING_FIELDS.get(type(node), ()):
+            child = getattr(node, field)
+            pending += child if isinstance(child, list) else [child] if child else []
+    return names

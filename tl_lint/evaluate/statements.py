@@ -33,11 +33,12 @@ def execute(machine: Machine, statements: Sequence[ast.stmt], scope: Scope) -> F
                 raise
             forget(statement, scope)
             continue
+        if outcome is None:
+            continue
         if outcome in flow.PARTIAL_EXITS:
             rest = flow.either(machine, (statements[at + 1 :], ()), scope)
             return Flow.MAYBE_BREAK if rest is Flow.MAYBE_BREAK else outcome
-        if outcome is not None:
-            return outcome
+        return outcome
     return None
 
 

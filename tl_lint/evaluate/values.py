@@ -20,6 +20,7 @@ Arguments = Sequence[Any]
 Keywords = dict[str, Any]
 Handler = Callable[["Machine", Arguments, Keywords], object]
 
+DSL_DECLARATIONS = frozenset({"T.Tensor", "T.Buffer", "T.prim_func", "T.macro"})
 SCALARS = frozenset({int, float, bool, str, bytes, type(None), type(...)})
 
 
@@ -138,10 +139,12 @@ class Unknown(Value):
 class External(Value):
     """A name from a module that is not evaluated, by its canonical dotted path: `torch.cat`, `T.copy`, `len`."""
 
-    __slots__ = ("path",)
+    __slots__ = ("dsl_name", "members", "path")
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.members: dict[str, object] = {}
+        self.dsl_name = path[2:] if path.startswith("T.") and path not in DSL_DECLARATIONS else None
 
     def __repr__(self) -> str:
         return self.path
@@ -153,9 +156,12 @@ class External(Value):
         return hash(self.path)
 
     def attribute(self, machine: Machine, name: str) -> object:
-        return machine.external(f"{self.path}.{name}")
+        self.members[name] = machine.external(f"{self.path}.{name}")
+        return self.members[name]
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        if self.dsl_name and machine.builder:
+            return machine.builder.call(self.dsl_name, args, keywords)
         return machine.call_external(self.path, args, keywords)
 
     def item(self, machine: Machine, key: object) -> object:
@@ -213,6 +219,8 @@ class Members(set[Any]):
 
 def is_known(value: object, budget: int = 2_000) -> bool:
     """Whether Python's own operations can be applied to it: plain data throughout, and not too much."""
+    if type(value) in SCALARS:
+        return True
     pending = [value]
     while pending:
         value = pending.pop()
@@ -232,8 +240,10 @@ def is_known(value: object, budget: int = 2_000) -> bool:
 
 def identity_of(value: object, depth: int = 3) -> Hashable:
     """A key that is equal for arguments that make the same kernel."""
+    if type(value) is int or type(value) is str:
+        return value
     if type(value) in SCALARS:
-        return value if type(value) is int or type(value) is str else repr(value)
+        return repr(value)
     if isinstance(value, Value):
         return value.identity()
     if isinstance(value, Expr):

@@ -14,6 +14,8 @@ class Memory(str, Enum):
     L0C = "l0c"
     VAR = "var"  # `T.alloc_var`: a scalar register, which takes no buffer space
 
+    __hash__ = str.__hash__  # Enum's own is slow
+
     @property
     def label(self) -> str:
         return self.name
@@ -22,6 +24,8 @@ class Memory(str, Enum):
 class Core(str, Enum):
     CUBE = "Cube"
     VECTOR = "Vector"
+
+    __hash__ = str.__hash__
 
 
 ON_CHIP = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)

@@ -27,6 +27,8 @@ class OpKind(Enum):
     OTHER = "other"
     UNKNOWN = "unknown"  # not in this table: it may read and write every buffer that it is given
 
+    __hash__ = object.__hash__  # Enum's own is slow
+
 
 class Operation(NamedTuple):
     kind: OpKind

@@ -19,12 +19,25 @@ if TYPE_CHECKING:
 class Buffer(Value):
     """A tensor parameter, an allocation, or a view of either. None is unknown."""
 
-    __slots__ = ("address", "allocation", "base", "context", "dtype", "memory", "name", "position", "shape", "site")
+    __slots__ = (
+        "_corner",
+        "address",
+        "allocation",
+        "base",
+        "context",
+        "dtype",
+        "memory",
+        "name",
+        "position",
+        "shape",
+        "site",
+    )
 
     def __init__(
         self, name: str, shape: tuple[Index, ...] | None, dtype: str | None, memory: Memory | None, site: Site
     ) -> None:
         self.name, self.shape, self.dtype, self.memory, self.site = name, shape, dtype, memory, site
+        self._corner = (0,) * len(shape or ())
         self.position: int | None = None  # among the prim_func's parameters
         self.allocation: Call | None = None  # its arguments are `shape` and `dtype`
         self.context: Context | None = None  # around the allocation
@@ -44,7 +57,7 @@ class Buffer(Value):
         return known if self.shape is not None and len(known) == len(self.shape) else None
 
     def whole(self, site: Site) -> Region:
-        return Region(self, (0,) * len(self.shape or ()), self.shape, Form.WHOLE, site)
+        return Region(self, self._corner, self.shape, Form.WHOLE, site)
 
     def attribute(self, machine: Machine, name: str) -> object:
         known = {"shape": self.shape, "dtype": self.dtype, "name": self.name}.get(name)

@@ -56,8 +56,9 @@ class Builder:
             self.body.append(statement)
 
     def emit(self, op: Op) -> None:
-        op.reads += self._index_reads
-        self._index_reads, self._read_values = [], {}
+        if self._index_reads:
+            op.reads += self._index_reads
+            self._index_reads, self._read_values = [], {}
         if self.is_live and op.order < 0:
             op.context, op.order = self.context, len(self.kernel.ops)
             self.kernel.ops.append(op)
@@ -70,6 +71,8 @@ class Builder:
 
     def index_of(self, value: object, depth: int = 30) -> Index:
         """The value as an index. An element that it reads is recorded, and stands as a variable."""
+        if type(value) is int or type(value) is Expr:
+            return value
         index = index_of(value)
         if index is not None:
             return index
@@ -93,7 +96,7 @@ class Builder:
         macros = self.context.macro_calls
         call = Call(name, args, keywords, self.machine.site, macros[-1] if macros else None)
         self.kernel.calls.append(call)
-        return intrinsics.apply(self, call)
+        return intrinsics.HANDLERS.get(name, intrinsics.other)(self, call)
 
     def expand(self, macro: Macro, args: Arguments, keywords: Keywords) -> object:
         return tracer.expand(self, macro, args, keywords)

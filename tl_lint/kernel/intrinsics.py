@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from tl_lint.evaluate.operators import truth
 from tl_lint.evaluate.values import Table, Unknown
 from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OPERATIONS, Operation, OpKind
+from tl_lint.facts.operations import OPERATIONS, OpKind
 from tl_lint.kernel import arithmetic
-from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, regions_in
+from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, Scalar, regions_in
 from tl_lint.kernel.frames import FRAMES
 from tl_lint.kernel.model import Call, Op
 from tl_lint.kernel.specialisation import dtype_of, shape_of
@@ -24,19 +24,13 @@ ALLOCATORS: dict[str, Memory | None] = {
     **{f"alloc_{name}": Memory(name.lower()) for name in ("ub", "L1", "L0A", "L0B", "L0C", "l1", "l0a", "l0b", "l0c")},
     **dict.fromkeys(("alloc_shared", "alloc_fragment", "alloc_local", "alloc_buffer")),
 }
+_ALWAYS_TILES = ("src", "src0", "buffer", "A", "B")
 _ANNOTATIONS = ("annotate_layout", "func_attr", "block_attr", "attr", "assume", "import_source")
 
 
-def apply(builder: Builder, call: Call) -> object:
+def other(builder: Builder, call: Call) -> object:
+    """A name with no handler: a scalar function, or an operation that the model does not know."""
     name = call.name
-    if operation := OPERATIONS.get(name):
-        return _operation(builder, call, operation)
-    if frame := FRAMES.get(name):
-        return frame(builder, call)
-    if name in ALLOCATORS:
-        return _allocate(builder, call)
-    if handler := _HANDLERS.get(name):
-        return handler(builder, call)
     values = (*call.args, *call.keywords.values())
     if name.startswith("tile.") or any(map(_is_tile, values)):
         return unknown_operation(builder, call)
@@ -98,59 +92,79 @@ def _symbol(builder: Builder, call: Call) -> object:
     return builder.machine.dsl.call("tvm.tir.Var", call.args, call.keywords)
 
 
-def _operation(builder: Builder, call: Call, operation: Operation) -> Op:
+def _operation(builder: Builder, call: Call) -> Op:
+    operation = OPERATIONS[call.name]
+    kind, access = operation.kind, operation.access
     arguments = call.bind(operation.parameters, operation.defaults).copy()
-    op = Op(operation.kind, call.name, arguments, builder.site(call.site), call)
-    if operation.kind is OpKind.REDUCE and len(call.args) > 3 and isinstance(call.args[3], (tuple, list)):
-        clear = call.args[4] if len(call.args) > 4 else call.keywords.get("clear", True)  # they come in either order
-        arguments.update(real_shape=call.args[3], clear=clear)
+    op = Op(kind, call.name, arguments, builder.site(call.site), call)
     for name, value in arguments.items():
-        if isinstance(value, Buffer):
+        if type(value) is Buffer:
             arguments[name] = value.whole(call.site)
-        elif isinstance(value, (Calculation, Region, Unknown)) and name not in operation.access:
-            arguments[name] = value if _is_tile(value) else builder.index_of(value)
-    if operation.kind is OpKind.COPY or call.name == "tile.atomic_add":
+        elif isinstance(value, (Scalar, Unknown)) and name not in access and not _is_tile(value):
+            arguments[name] = builder.index_of(value)
+    if kind is OpKind.COPY or call.name == "tile.atomic_add":
         _size_corners(op)
-    for name, access in operation.access.items():
+    for name, mode in access.items():
         value = arguments.get(name)
-        if "r" in access:
-            op.reads += [value] if isinstance(value, Region) else regions_in(value)
-        if "w" in access and isinstance(value, Region):
-            op.writes.append(value)
-        elif name in arguments and value is not None and ("w" in access or _is_unseen_tile(name, value)):
-            builder.kernel.complete = False
-    if _accumulates(op):
-        op.reads += op.writes
-    if call.name == "reinterpretcast" and (view := op.region("dst")) and (source := op.region("src")):
-        view.buffer.base = source.buffer.storage if source.buffer.storage is not view.buffer else None
-    elif call.name == "printf":
-        op.reads += regions_in(call.args)
+        if type(value) is Region:
+            if mode != "w":
+                op.reads.append(value)
+            if mode != "r":
+                op.writes.append(value)
+        elif value is not None:
+            op.reads += regions_in(value) if type(value) is Calculation else ()
+            builder.kernel.complete &= mode == "r" and name not in _ALWAYS_TILES
+    if adjust := _ADJUSTMENTS.get(call.name):
+        adjust(op, call)
     return op
 
 
-def _is_unseen_tile(name: str, value: object) -> bool:
-    return name in ("src", "src0", "buffer", "A", "B") and not isinstance(value, Region)
+def _accumulate_unless(switch: str) -> Callable[[Op, Call], None]:
+    """With a run-time switch it reads its target on some trips only, which is not counted."""
+
+    def adjust(op: Op, call: Call) -> None:
+        if truth(op.arguments[switch]) is False:
+            op.reads += op.writes
+
+    return adjust
 
 
-def _accumulates(op: Op) -> bool:
-    """Whether it always adds to what its target holds. With a run-time `init`, it does only on some trips."""
-    switch = {OpKind.GEMM: "init", OpKind.REDUCE: "clear"}.get(op.kind)
-    return switch is not None and truth(op.arguments[switch]) is False
+def _reduction(op: Op, call: Call) -> None:
+    if len(call.args) > 3 and isinstance(call.args[3], (tuple, list)):  # its last two come in either order
+        clear = call.args[4] if len(call.args) > 4 else call.keywords.get("clear", True)
+        op.arguments.update(real_shape=call.args[3], clear=clear)
+    _accumulate_unless("clear")(op, call)
+
+
+def _reinterpretation(op: Op, call: Call) -> None:
+    view, source = op.region("dst"), op.region("src")
+    if view and source and source.buffer.storage is not view.buffer:
+        view.buffer.base = source.buffer.storage
+
+
+_ADJUSTMENTS: dict[str, Callable[[Op, Call], None]] = {
+    **dict.fromkeys(("gemm_v0", "mma"), _accumulate_unless("init")),
+    **dict.fromkeys(("reduce_sum", "reduce_max", "reduce_min"), _reduction),
+    "reinterpretcast": _reinterpretation,
+    "printf": lambda op, call: op.reads.extend(regions_in(call.args)),
+}
+
+
+def _region(operand: object) -> Region | None:
+    if type(operand) is Expr and operand.var:  # a name bound to a point
+        operand = operand.var.origin
+    return operand if type(operand) is Region else None
 
 
 def _size_corners(op: Op) -> None:
     """A point index starts a tile that takes the other side's extents, on its trailing dimensions."""
-    for name in ("src", "dst"):
-        value = op.arguments.get(name)
-        if isinstance(value, Expr) and value.var and isinstance(value.var.origin, Region):  # a name bound to a point
-            op.arguments[name] = value.var.origin
-    source, target = op.region("src"), op.region("dst")
-    for name, side, other in (("src", source, target), ("dst", target, source)):
+    source, target = _region(op.arguments.get("src")), _region(op.arguments.get("dst"))
+    for name, side, opposite in (("src", source, target), ("dst", target, source)):
         if side and side.form is Form.ELEMENT:
             rank = len(side.starts)
             extents: tuple[Index, ...] | None = None
-            if other and other.form is not Form.ELEMENT and other.extents is not None:
-                extents = ((1,) * rank + other.extents)[len(other.extents) :]
+            if opposite and opposite.form is not Form.ELEMENT and opposite.extents is not None:
+                extents = ((1,) * rank + opposite.extents)[len(opposite.extents) :]
             op.arguments[name] = Region(side.buffer, side.starts, extents, Form.CORNER, side.site)
 
 
@@ -163,7 +177,10 @@ def unknown_operation(builder: Builder, call: Call) -> Op:
     return op
 
 
-_HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
+HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
+    **dict.fromkeys(OPERATIONS, _operation),
+    **dict.fromkeys(ALLOCATORS, _allocate),
+    **FRAMES,
     "alloc_var": _allocate_variable,
     "view": _view,
     "reshape": _view,

@@ -49,8 +49,9 @@ class Call:
 
     def bind(self, parameters: tuple[str, ...], defaults: dict[str, object] | None = None) -> dict[str, Any]:
         self.parameters = parameters
-        self.arguments = {**(defaults or {}), **dict(zip(parameters, self.args, strict=False)), **self.keywords}
-        return self.arguments
+        self.arguments = arguments = defaults.copy() if defaults else {}
+        arguments.update(zip(parameters, self.args, strict=False), **self.keywords)
+        return arguments
 
     def site_of(self, parameter: str) -> Site | None:
         """Where an argument is written, if the call spells it out."""

@@ -6,10 +6,11 @@ Sources: `src/transform/ascend_infer_buffer_scope.cc`, `ascend_combinecv.cc` and
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import cache
 
 from tl_lint.facts.hardware import CUBE_MEMORIES, Core, Memory
 from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Buffer
+from tl_lint.kernel.buffers import Buffer, Form
 from tl_lint.kernel.model import Kernel, Op
 
 _SCOPE_STRINGS = {
@@ -23,17 +24,18 @@ _GEMM_OPERANDS = {"A": Memory.L0A, "B": Memory.L0B}
 
 
 def infer_memories(kernel: Kernel) -> None:
+    inferred = [(each, each.allocation) for each in kernel.allocations if each.memory is None and each.allocation]
+    if not inferred:
+        return
     uses: dict[Buffer, list[Op]] = defaultdict(list)
     views = set()
     for op in kernel.ops:
         for region in (*op.reads, *op.writes):
-            if region.buffer.memory is None:
-                views.add(region.buffer)
-                if op.kind not in (OpKind.STORE, OpKind.LOAD) and (
-                    op.kind is not OpKind.COPY or _is_operand(op, region.buffer)
-                ):
-                    uses[region.buffer.storage].append(op)
-    inferred = [(each, each.allocation) for each in kernel.allocations if each.memory is None and each.allocation]
+            buffer = region.buffer
+            if buffer.memory is None:
+                views.add(buffer)
+                if region.form is not Form.ELEMENT or op.kind is OpKind.TILE:
+                    uses[buffer if buffer.allocation else buffer.storage].append(op)
     for buffer, call in inferred:
         scope = call.arguments.get("scope")
         if isinstance(scope, str) and scope in _SCOPE_STRINGS:
@@ -50,10 +52,6 @@ def infer_memories(kernel: Kernel) -> None:
 def _storage(op: Op, parameter: str) -> Buffer | None:
     region = op.region(parameter)
     return region.buffer.storage if region else None
-
-
-def _is_operand(copy: Op, buffer: Buffer) -> bool:
-    return buffer.storage in (_storage(copy, "src"), _storage(copy, "dst"))
 
 
 def _memory(op: Op, parameter: str) -> Memory | None:
@@ -104,6 +102,7 @@ def place_operations(kernel: Kernel) -> None:
                 op.core = Core.VECTOR
 
 
+@cache
 def _transfer(source: Memory | None, target: Memory | None) -> tuple[Core | None, str | None]:
     if source is None or target is None:
         return None, None

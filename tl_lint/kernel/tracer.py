@@ -130,11 +130,14 @@ def _bind(builder: Builder, node: ast.stmt, name: str, value: object, scope: Sco
     _name(value, name)
     builder.finish_reads(site)
     owner = None if name in scope.names else scope.owner(name)
-    blocks = builder.blocks if owner else []
-    outside = next((at + 1 for at, (block, _) in enumerate(blocks) if block is owner), 0)
-    crossed = tuple([statement for _, statement in blocks[outside:]])
+    crossed = _blocks_inside(builder, owner) if owner else ()
     builder.kernel.bindings.append(Binding(name, value, site, builder.context, owner and owner.names[name], crossed))
     scope.names[name] = value
+
+
+def _blocks_inside(builder: Builder, scope: Scope) -> tuple[ast.stmt, ...]:
+    outside = next((at + 1 for at, (block, _) in enumerate(builder.blocks) if block is scope), 0)
+    return tuple(statement for _, statement in builder.blocks[outside:])
 
 
 def _read_now(builder: Builder, name: str, value: Calculation | Region, site: Site) -> Expr:
@@ -250,7 +253,8 @@ def _unsupported(builder: Builder, node: ast.stmt, scope: Scope) -> None:
     forget(node, scope)
 
 
-def _as_host_code(builder: Builder, node: ast.stmt, scope: Scope) -> None:
+def _define(builder: Builder, node: ast.stmt, scope: Scope) -> None:
+    builder.note("statement", _site(builder, node))
     builder.machine.execute([node], scope)
 
 
@@ -264,7 +268,7 @@ _HANDLERS: dict[type[ast.AST], Callable[[Builder, Any, Scope], None]] = {
     ast.If: _if,
     ast.With: _with,
     ast.Return: _return,
-    ast.FunctionDef: _as_host_code,
+    ast.FunctionDef: _define,
     ast.Pass: lambda *_: None,
     ast.Assert: lambda *_: None,
 }

@@ -197,7 +197,7 @@ def substitute(index: Index, values: Mapping[Var, Index]) -> Index:
     for monomial, coefficient in index.terms.items():
         term: Index = coefficient
         for atom in monomial:
-            term = term * _substitute_atom(atom, values)
+            term = term * (values[atom] if type(atom) is Var and atom in values else _substitute_atom(atom, values))
         total = total + term
     return total
 
@@ -205,8 +205,6 @@ def substitute(index: Index, values: Mapping[Var, Index]) -> Index:
 def _substitute_atom(atom: Atom, values: Mapping[Var, Index]) -> Index:
     if atom.variables.isdisjoint(values):
         return Expr.of(atom)
-    if isinstance(atom, Var):
-        return values[atom]
     args = [substitute(arg, values) for arg in atom.args]
     build = _BUILDERS.get(atom.op)
     return build(*args) if build else opaque(atom.op, *args, interval=(atom.low, atom.high))
