@@ -6,14 +6,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .common.delivery import guard_overwrite
     from .common.results import Generated, Refusal
+    from .merge import merge_into_example, regenerate_example
 
-__all__ = ["Generated", "Refusal"]
+__all__ = ["Generated", "Refusal", "guard_overwrite", "merge_into_example", "regenerate_example"]
 
 _HOMES = {
     "Generated": ".common.results",
     "Refusal": ".common.results",
     "convert_for_simulator": ".sim",
+    "guard_overwrite": ".common.delivery",
     "merge_into_example": ".merge",
     "regenerate_example": ".merge",
 }

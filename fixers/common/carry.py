@@ -108,10 +108,15 @@ class Carrier:
                 for piece in (*home.binders[symbol.name], *home.changers.get(symbol.name, ())):
                     self.keep(piece)
 
-    def bundle(self, reserved: Iterable[str] = (), first: Sequence[SourceFile] = ()) -> Bundle:
-        """No carried name is one of `reserved`. In a clash, the files of `first` keep their names, in that order."""
+    def bundle(
+        self, reserved: Iterable[str] = (), first: Sequence[SourceFile] = (), respell: Callable[[str], str] = str
+    ) -> Bundle:
+        """No carried name is one of `reserved`. In a clash, the files of `first` keep their names, in that order.
+
+        `respell` gives the name that a definition should have, if it is free.
+        """
         ranked = list(dict.fromkeys([*first, *self._spellings]))
-        names = self._choose_names(ranked, set(reserved))
+        names = self._choose_names(ranked, set(reserved), respell)
         imports = [
             symbol.statement(names[symbol])
             for symbol in self._symbols
@@ -126,7 +131,9 @@ class Carrier:
             bundle.definitions += [Carried(piece, bundle.translate(source, piece.text)) for piece in kept]
         return bundle
 
-    def _choose_names(self, ranked: list[SourceFile], taken: set[str]) -> dict[Symbol, str]:
+    def _choose_names(
+        self, ranked: list[SourceFile], taken: set[str], respell: Callable[[str], str]
+    ) -> dict[Symbol, str]:
         def meaning(symbol: Symbol) -> object:
             return (symbol.target, symbol.name) if isinstance(symbol, Imported) else symbol
 
@@ -143,7 +150,8 @@ class Carrier:
                     for old, each in self._spellings[source].items()
                     if each == symbol
                 ]
-                chosen[meaning(symbol)] = name = fresh_name(symbol.name, taken.union(*hidden))
+                wanted = respell(symbol.name) if isinstance(symbol, Defined) else symbol.name
+                chosen[meaning(symbol)] = name = fresh_name(wanted, taken.union(*hidden))
                 taken |= {name} - {"*"}
         return {symbol: chosen[meaning(symbol)] for symbol in symbols}
 

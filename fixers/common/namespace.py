@@ -12,6 +12,7 @@ from tl_lint.evaluate.module_search import find_module, search_path
 from tl_lint.source import SourceFile
 from tl_lint.workspace import Document
 
+from .names import bound_names
 from .pieces import Piece, pieces_of
 
 
@@ -83,6 +84,11 @@ class Namespace:
 
     def imports_project_file(self, node: ast.Import | ast.ImportFrom) -> bool:
         return any(any(self._files_of(node, alias)) for alias in node.names)
+
+    def hoist(self, node: ast.Import | ast.ImportFrom) -> None:
+        """Counts an inner import of a library as module-level, unless that would change what a name means."""
+        if not any(name in self.imports or name in self.binders for name in bound_names([node])):
+            self._note_import(node, is_top_level=True)
 
     def builtin(self, name: str) -> Imported | None:
         return Imported("builtins", name, name) if hasattr(builtins, name) and not name.startswith("_") else None

@@ -1,0 +1,134 @@
+"""Puts the example together: imports, the operator, the reference and the `__main__` block."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tl_lint.source import SourceFile
+
+from ..common.carry import Bundle, Carried
+from ..common.names import outer_references
+from ..common.pieces import Piece, preamble_of
+from ..common.results import Refusal
+from .choice import Choice
+from .inline_check import from_template
+from .literals import LIBRARY
+from .loop import Loop
+from .reference import extract_references, with_short_docstring, wrap_library_assertions
+from .script import main_block, name_everything, source_of
+from .suite import Suite, is_kernel, is_test_code
+from .trees import Block, bare_call, calls_in, is_local, last_name
+
+# What a checker or a table of the test is called in the example, if the example needs it.
+_NEW_NAMES = {"check_precision": "compare_outputs", "get_precision": "tolerances"}
+_FRAMEWORK_NAME = re.compile(r"COVERAGE_\w+|(?:L[012]|BOUNDARY)_CASES|test_\w+")
+_FRAMEWORKS = ("pytest", "unittest")
+_SETTING = re.compile(r"set\w*|use_\w+|filterwarnings|simplefilter")
+
+
+class Assembled(NamedTuple):
+    text: str
+    sources: list[SourceFile]
+    renamed: dict[str, str]  # names of the test
+
+
+def assemble(
+    suite: Suite, operator: SourceFile, name: str, loop: Loop, choices: Sequence[Choice], setup: Block
+) -> Assembled:
+    carrier, test = suite.carrier, suite.source
+    functions = [*extract_references(loop, re.sub(r"\W", "_", name)), *wrap_library_assertions(loop)]
+    main = main_block(loop, choices, setup, name)
+    clearing = from_template("tilelang.cache.clear_cache()", {}, {})
+    references = [each.id for each in outer_references([*clearing, *functions, *main])]
+
+    library = SourceFile(test.path.with_name("<example>"), "import tilelang\nimport torch\n")
+    own = [each for each in references if each.startswith(LIBRARY)]
+    homes = _kernel_files(suite, operator, main)
+    for piece in (piece for source in homes for piece in carrier.namespace(source).pieces):
+        if not is_test_code(piece) and (_defines_kernel(piece) or _is_setting(piece, suite)):
+            carrier.keep(piece)
+    carrier.need(library, [each.removeprefix(LIBRARY) for each in own])
+    carrier.need_for(test, [*functions, *main], without=[each for each in references if is_local(each) or each in own])
+    bundle = carrier.bundle(first=[*homes, library, test], respell=_respelled)
+    for carried in bundle.definitions:
+        _check_standalone(carried, test)
+
+    outer = bundle.renames.get(test, {}) | {
+        each: bundle.renames[library].get(plain := each.removeprefix(LIBRARY), plain) for each in own
+    }
+    name_everything(functions, [*clearing, *main], outer, bundle.names)
+    of_operator = [each.text for each in bundle.definitions if each.piece.source is not test]
+    of_test = [
+        with_short_docstring(_without_headings(each.text)) for each in bundle.definitions if each.piece.source is test
+    ]
+    guard = ast.If(ast.parse('__name__ == "__main__"', mode="eval").body, main, [], lineno=0)
+    sections = [
+        preamble_of(operator),
+        _docstring(suite, operator),
+        _imports(bundle, [*homes, test], suite),
+        source_of(clearing, test),
+        "# ========== Operator Implementation ==========\n" + "\n".join(of_operator),
+        "# ========== Golden reference ==========\n" + "\n".join([*of_test, source_of(functions, test)]),
+        "# ========== Tests ==========\n" + source_of([guard], test, choices),
+    ]
+    sources = list(dict.fromkeys([operator, test, *(each.piece.source for each in bundle.definitions)]))
+    return Assembled("\n\n".join(filter(None, sections)) + "\n", sources, bundle.renames.get(test, {}))
+
+
+def _kernel_files(suite: Suite, operator: SourceFile, main: Block) -> list[SourceFile]:
+    pieces = [piece for symbol in suite.symbols(suite.source, main) for piece in suite.closure(symbol)]
+    used = [piece.source for piece in pieces if is_kernel(piece) and piece.source is not suite.source]
+    return list(dict.fromkeys([operator, *used] if any(piece.source is operator for piece in pieces) else used))
+
+
+def _defines_kernel(piece: Piece) -> bool:
+    return is_kernel(piece) and bool(piece.binds)
+
+
+def _is_setting(piece: Piece, suite: Suite) -> bool:
+    """A statement of the operator file that configures a library, such as `torch.set_default_device("npu")`."""
+    call = bare_call(piece.node)
+    is_setter = bool(_SETTING.fullmatch(last_name(call.func))) if call else isinstance(piece.node, ast.Assign)
+    imports = suite.carrier.namespace(piece.source).imports
+    return is_setter and any(name in imports and name != "sys" for name in piece.changes)
+
+
+def _respelled(name: str) -> str:
+    return _NEW_NAMES.get(name) or (name.lower().removeprefix("test_") if _FRAMEWORK_NAME.fullmatch(name) else name)
+
+
+def _check_standalone(carried: Carried, test: SourceFile) -> None:
+    piece = carried.piece
+    called = {ast.unparse(call.func) for call in calls_in(piece.node)}
+    if any(path.endswith(("spec_from_file_location", "sys.path.insert", "sys.path.append")) for path in called):
+        raise Refusal.at(piece.site, "the example needs this, but it loads another file; import what it needs by name")
+
+
+def _imports(bundle: Bundle, sources: list[SourceFile], suite: Suite) -> str:
+    for statement in bundle.imports:
+        module = statement.split()[1]
+        if module.startswith(".") or module.partition(".")[0] in _FRAMEWORKS:
+            uses = (at for at, line in enumerate(suite.source.lines, 1) if f"{module}." in line and "@" not in line)
+            reason = f"the chosen cases need `{module}`, which an example cannot import"
+            raise Refusal(reason, suite.source.path, next(uses, 1), "--l0 CASE and --l1 CASE to choose others")
+    namespaces = [suite.carrier.namespace(source) for source in sources]
+    lines = [*bundle.imports]
+    if any("annotations" in each.imports for each in namespaces[:-1]):
+        lines.insert(0, "from __future__ import annotations")
+    if any("torch_npu" in each.imports for each in namespaces) and "import torch_npu" not in lines:
+        lines.append("import torch_npu  # noqa: F401")
+    return "\n".join(lines)
+
+
+def _docstring(suite: Suite, operator: SourceFile) -> str:
+    pieces = suite.carrier.namespace(operator).pieces
+    return pieces[0].text if ast.get_docstring(operator.tree) else ""
+
+
+def _without_headings(text: str) -> str:
+    """The test's section headings would be wrong in the example."""
+    heading = r"#\s*[=\-#*]{4,}.*\n"
+    return re.sub(rf"\A(?:{heading}(?:#.*\n)+?{heading}|{heading}|\n)+", "", text)

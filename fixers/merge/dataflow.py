@@ -1,0 +1,201 @@
+"""Which statements of a case launch the kernel, which judge its results, and which can be left out."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from ..common.names import bound_names, changed_names, read_names, same_scope
+from .suite import Suite
+from .trees import (
+    LOOPS,
+    RESULT,
+    Block,
+    assigned_name,
+    assignment,
+    bare_call,
+    binding_counts,
+    blocks_of,
+    calls_in,
+    heads_of,
+    is_local,
+    last_name,
+    rename,
+    rewritten,
+    statements_in,
+    walk,
+)
+
+_METADATA = {"shape", "dtype", "device", "ndim", "dim", "size", "numel", "is_contiguous", "stride"}
+
+
+class Dataflow:
+    """`results` are the variables that depend on a launch. `kernels` are those that hold a compiled kernel."""
+
+    def __init__(self, suite: Suite, block: Sequence[ast.stmt]) -> None:
+        self.suite = suite
+        self.launches: list[ast.stmt] = []
+        self.results: set[str] = set()
+        self.kernels: set[str] = set()
+        self._read = read_names(block)
+        called = {getattr(call.func, "id", "") for call in calls_in(*block)}
+        for statement in statements_in(block):
+            heads = heads_of(statement)
+            bound, reads = bound_names(heads), read_names(heads)
+            if reads & self.kernels or suite.reaches_kernel(*heads):
+                self.kernels |= bound & called
+                if any(calls_in(*heads)) and not isinstance(statement, ast.FunctionDef):
+                    self._note_launch(statement, bound, reads)
+            if reads & self.results:
+                self.results |= bound | {name for name in changed_names(heads) if is_local(name)}
+
+    def _note_launch(self, statement: ast.stmt, bound: set[str], reads: set[str]) -> None:
+        self.launches.append(statement)
+        works_in_place = not bound & self._read
+        self.results |= {name for name in reads if is_local(name)} if works_in_place else bound - self.kernels
+
+    def is_judgement(self, statement: ast.stmt) -> bool:
+        """Whether it can fail because of the values that a launch gave."""
+        if blocks_of(statement) or isinstance(statement, ast.FunctionDef):
+            return False
+        if isinstance(statement, ast.Assert):
+            return self.reads_values(statement.test)
+        return any(self.reads_values(call) and self.suite.can_raise(call) for call in calls_in(statement))
+
+    def reads_values(self, root: ast.AST) -> bool:
+        """Whether it looks at the elements of a result, and not only at its shape or type."""
+        passed_over: set[ast.AST] = set()
+        for node in ast.walk(root):
+            if isinstance(node, ast.Attribute) and node.attr in _METADATA:
+                passed_over.update(ast.walk(node))
+            elif isinstance(node, ast.Call) and last_name(node.func) in ("len", "isinstance"):
+                passed_over.update(node.args)
+            elif isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Is, ast.IsNot)):
+                passed_over.add(node.left)
+            elif isinstance(node, ast.Name) and node.id in self.results and node not in passed_over:
+                return True
+        return isinstance(root, ast.expr) and self.suite.reaches_kernel(root)
+
+
+def free_names(block: Sequence[ast.stmt]) -> set[str]:
+    """The variables that the block may read before it assigns them."""
+    return _sliced(block, set(), set(statements_in(block)), set())[1]
+
+
+def sliced(block: Sequence[ast.stmt], essential: Collection[ast.stmt]) -> Block:
+    """The block without assignments that nothing reads, and without compound statements that this leaves empty."""
+    closures = [node for node in same_scope(block) if isinstance(node, (ast.FunctionDef, ast.Lambda))]
+    return _sliced(block, set(), essential, read_names(closures))[0]
+
+
+def _sliced(
+    block: Sequence[ast.stmt], live: set[str], essential: Collection[ast.stmt], always: set[str]
+) -> tuple[Block, set[str]]:
+    kept: Block = []
+    for statement in reversed(block):
+        inner_blocks = blocks_of(statement)
+        if inner_blocks:
+            after = live if isinstance(statement, (ast.If, ast.With)) else live | read_names([statement])
+            before: set[str] = set() if isinstance(statement, ast.If) else set(live)
+            for inner in inner_blocks:
+                inner[:], needed = _sliced(inner, set(after), essential, always)
+                before |= needed
+            if not any(inner_blocks) and statement not in essential:
+                continue
+            heads = heads_of(statement)
+            live = (before - (bound_names(heads) - live)) | read_names(heads)
+        else:
+            bound = bound_names([statement])
+            if bound and not bound & (live | always) and statement not in essential and not _has_effect(statement):
+                continue
+            live = (live - bound) | read_names([statement])
+        kept.insert(0, statement)
+    return kept, live
+
+
+def _has_effect(statement: ast.stmt) -> bool:
+    names = (last_name(call.func) for call in calls_in(statement))
+    is_in_place = isinstance(statement, ast.AugAssign)
+    return is_in_place or bool(changed_names([statement])) or any(name.endswith(("_", "seed")) for name in names)
+
+
+def needed_by(body: Sequence[ast.stmt], context: Sequence[ast.stmt], essential: Collection[ast.stmt]) -> Block:
+    """The statements before a case that prepare what it reads."""
+    wanted, kept = read_names(body), []
+    for statement in reversed(context):
+        if statement in essential or wanted & (bound_names([statement]) | changed_names([statement])):
+            kept.append(statement)
+            wanted |= read_names([statement])
+    return kept[::-1]
+
+
+def without_copies(block: Block, spared: Collection[str] = ()) -> Block:
+    """Removes `a = b` between variables that are assigned once, which inlining leaves behind."""
+    block = _without_temporaries(block)
+    while True:
+        block = rewritten(block, _unpacked)
+        counts = binding_counts(block)
+        looped = set(walk(each for each in statements_in(block) if isinstance(each, LOOPS)))
+        for statement in statements_in(block):
+            target, source = assigned_name(statement), getattr(getattr(statement, "value", None), "id", "")
+            if target and counts[target] == 1 and is_local(source) and is_local(target) and target not in spared:
+                is_last = not any(source in bound_names(heads_of(each)) for each in _after(statement, block))
+                if is_last and (statement not in looped or counts.get(source) == 1):
+                    break
+        else:
+            return block
+        block = rewritten(block, lambda each, copy=statement: [] if each is copy else [each])  # type: ignore[misc]
+        rename(block, {source: target} if source.startswith(f"{RESULT}#") else {target: source})
+
+
+def _without_temporaries(block: Block) -> Block:
+    """`result = value` and `a, b = result` as one statement."""
+    for inner in [block, *(each for statement in statements_in(block) for each in blocks_of(statement))]:
+        for first, second in list(pairwise(inner)):
+            name = assigned_name(first) or ""
+            is_passed_on = name.startswith(f"{RESULT}#") and name == getattr(getattr(second, "value", None), "id", None)
+            if (
+                is_passed_on
+                and isinstance(first, ast.Assign)
+                and isinstance(second, ast.Assign)
+                and sum(getattr(node, "id", "") == name for node in walk(block)) == 2
+            ):
+                second.value = first.value
+                inner.remove(first)
+    return block
+
+
+def _after(statement: ast.stmt, block: Block) -> list[ast.stmt]:
+    order = list(statements_in(block))
+    return order[order.index(statement) + 1 :]
+
+
+def _unpacked(statement: ast.stmt) -> Block:
+    """`a, b = c, d` as two statements, if both are plain copies."""
+    if isinstance(statement, ast.Assign) and len(statement.targets) == 1:
+        target, value = statement.targets[0], statement.value
+        if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts):
+            is_plain = not any(isinstance(each, ast.Starred) for each in (*target.elts, *value.elts))
+            if (
+                is_plain
+                and any(isinstance(each, ast.Name) for each in value.elts)
+                and not bound_names([target]) & read_names([value])
+            ):
+                return [assignment(one, other, statement) for one, other in zip(target.elts, value.elts, strict=True)]
+    return [statement]
+
+
+def is_setup(statement: ast.stmt, suite: Suite) -> bool:
+    """Whether it sets a seed, a default or a switch of a library."""
+    call = bare_call(statement)
+    path = suite.library_path(call.func) if call else ""
+    if call:
+        return path.startswith(("torch", "numpy", "random", "os.environ")) and last_name(call.func).startswith(_SETTERS)
+    owners = [
+        each.value for each in getattr(statement, "targets", ()) if isinstance(each, (ast.Attribute, ast.Subscript))
+    ]
+    return any(suite.library_path(owner).startswith(("torch", "os.environ")) for owner in owners)
+
+
+_SETTERS = ("set", "use_", "manual_seed", "seed")

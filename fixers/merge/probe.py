@@ -1,0 +1,109 @@
+"""The shared evaluator, taught to apply library functions to terms."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from tl_lint.evaluate.machine import Machine
+from tl_lint.evaluate.trace import Raised
+from tl_lint.evaluate.values import Arguments, Keywords, Unknown
+from tl_lint.workspace import Document
+
+from .terms import Criterion, Filled, Gate, Matches, Opaque, Settled, Shape, Share, Term, has_terms, is_number
+
+# (rtol, atol) when a call gives none. From torch/testing/_comparison.py.
+_CLOSE_BY_DTYPE = {
+    "float16": (1e-3, 1e-5),
+    "bfloat16": (1.6e-2, 1e-5),
+    "float32": (1.3e-6, 1e-5),
+    "float64": (1e-7, 1e-7),
+    **dict.fromkeys(("bool", "uint8", "int8", "int16", "int32", "int64"), (0, 0)),
+}
+_CLOSE_BY_FUNCTION = {"allclose": (1e-5, 1e-8), "isclose": (1e-5, 1e-8), "equal": (0, 0)}
+_OPERATORS = {"sub": "-", "eq": "==", "ne": "!=", "le": "<=", "gt": ">", "logical_and": "&", "logical_or": "|"}
+
+
+class Probe(Machine):
+    """Every criterion is met, except those in `missed`. `lost` says that something was not understood."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.missed: frozenset[Criterion] = frozenset()
+        self.consulted: dict[Criterion, None] = {}
+        self.lost = False
+
+    def is_met(self, criterion: Criterion) -> bool:
+        self.consulted[criterion] = None
+        return criterion not in self.missed
+
+    def give_up(self) -> None:
+        self.lost = True
+
+    def perhaps(self, action: Callable[..., Any], *args: object) -> Any:
+        self.give_up()
+        return super().perhaps(action, *args)
+
+    def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
+        if has_terms(args, keywords):
+            self.give_up()
+        return super().call_unknown(callee, args, keywords)
+
+    def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        if path == "pytest.param" and "marks" in keywords and re.search("skip|xfail", self.site.text):
+            return Unknown()  # not a case that is meant to pass
+        if path == "print":
+            return None
+        if path in ("isinstance", "getattr") or not has_terms(args, keywords):
+            return super().call_external(path, args, keywords)
+        first = args[0] if args else None
+        if path == "bool" and isinstance(first, Term):
+            return first.truth()
+        if path in ("tuple", "list") and isinstance(first, Shape):
+            return first
+        if path == "max" and isinstance(first, Share) and not first.slope and first.offset and [*args[1:]] == [1]:
+            return first
+        if path in ("abs", "float", "int") or path.startswith("torch."):
+            return self.operate(path.rpartition(".")[2], args, keywords)
+        if "." in path and not path.startswith("math."):
+            self.give_up()
+        return Opaque(self)
+
+    def operate(self, name: str, args: Arguments, keywords: Keywords) -> object:
+        """A torch function, or the method of that name on the first argument."""
+        if name == "assert_close" or name in _CLOSE_BY_FUNCTION:
+            return self._closeness(name, args, keywords)
+        if "assert" in name or "out" in keywords:
+            self.give_up()
+        if name in _OPERATORS and len(args) == 2 and not keywords:
+            return self.binary(_OPERATORS[name], *args)
+        if name == "where" and len(args) == 3 and isinstance(args[0], Filled):
+            return args[1 if args[0].value else 2]
+        if args and isinstance(args[0], Term):
+            return args[0].apply(name, [*args[1:], *keywords.values()])
+        return Opaque(self)
+
+    def _closeness(self, name: str, args: Arguments, keywords: Keywords) -> object:
+        given = dict(zip(("actual", "expected", "rtol", "atol"), args, strict=False)) | keywords
+        actual, golden = given.get("actual", given.get("input")), given.get("expected", given.get("other"))
+        if name == "equal" and isinstance(actual, Filled) and isinstance(golden, Filled):
+            return Settled(self, actual.value == golden.value)
+        if not (isinstance(actual, Term) and actual.alias and isinstance(golden, Term) and golden.alias):
+            self.give_up()
+            return Opaque(self)
+        dtype = actual.alias.dtype or golden.alias.dtype or ""
+        defaults = _CLOSE_BY_FUNCTION.get(name) or _CLOSE_BY_DTYPE.get(dtype) or (None, None)
+        rtol, atol = (
+            default if given.get(key) is None else given[key]
+            for key, default in zip(("rtol", "atol"), defaults, strict=True)
+        )
+        if atol is None or rtol is None or not (is_number(atol) and is_number(rtol)):
+            self.give_up()
+            return Opaque(self)
+        criterion = Criterion(actual.alias.operand, golden.alias.operand, atol, rtol, 1)
+        if name != "assert_close":
+            return (Matches if name == "isclose" else Gate)(self, criterion, True)
+        if not self.is_met(criterion):
+            raise Raised("AssertionError")
+        return None

@@ -1,0 +1,189 @@
+"""The test file, evaluated, and what its names have to do with the operator."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterable
+from itertools import count
+
+from tl_lint.evaluate import limits
+from tl_lint.evaluate.objects import Module
+from tl_lint.evaluate.scope import Scope
+from tl_lint.evaluate.trace import Activation, Raised
+from tl_lint.evaluate.values import External, Unknown
+from tl_lint.source import Site, SourceFile
+from tl_lint.workspace import Document
+
+from ..common.carry import Carrier
+from ..common.names import read_names
+from ..common.namespace import Defined, Member
+from ..common.pieces import Piece
+from ..common.results import Refusal
+from .probe import Probe
+from .trees import assigned_name, calls_in, last_name, load, placed, replace, walk
+
+_KERNEL_MAKERS = ("prim_func", "jit")
+_TEST_CODE = re.compile(r"print|rand\w*|assert\w*|allclose")
+_RAISING = re.compile(r"_?assert\w*|fail")
+
+
+class Suite:
+    def __init__(self, document: Document, source: SourceFile) -> None:
+        self.source = source
+        self.carrier = Carrier(document, skip=is_test_code)
+        self.namespace = self.carrier.namespace(source)
+        self.machine = Probe(document)
+        self.module = Module(source, source.path.stem)
+        self.machine.importer.run(self.module)
+        self.functions = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef)}
+        self._serials = count(1)
+        self._closures: dict[Defined, list[Piece]] = {}
+        self._hoist_imports()
+        self._note_loaded_modules()
+
+    def refusal(self, node: ast.stmt | ast.expr, reason: str, flag: str | None = None) -> Refusal:
+        return Refusal.at(Site(self.source, node), reason, flag)
+
+    def local(self, name: str) -> str:
+        return f"{name}#{next(self._serials)}"
+
+    # Evaluation
+
+    def scope(self, names: dict[str, object] | None = None) -> Scope:
+        return Scope(self.module.scope, dict(names or {}), self.machine.now())
+
+    def evaluate(self, node: ast.expr, scope: Scope | None = None) -> object:
+        self._begin()
+        try:
+            return self.machine.evaluate(node, scope or self.module.scope)
+        except (Raised, RecursionError):
+            return Unknown()
+
+    def execute(self, statement: ast.stmt, scope: Scope) -> bool:
+        """False if the statement certainly raises."""
+        self._begin()
+        try:
+            self.machine.execute([statement], scope)
+        except Raised:
+            return False
+        return True
+
+    def _begin(self) -> None:
+        self.machine.activation = Activation(self.source)
+        self.machine.allow(limits.STEPS_PER_ENTRY)
+
+    def library_path(self, node: ast.expr) -> str:
+        """The `torch.manual_seed` that a dotted name stands for, however it was imported."""
+        is_dotted = all(isinstance(each, (ast.Name, ast.Attribute, ast.Load)) for each in ast.walk(node))
+        value = self.evaluate(node) if is_dotted else None
+        return value.path if isinstance(value, External) else ""
+
+    # What code leads to
+
+    def symbols(self, source: SourceFile, nodes: Iterable[ast.AST]) -> list[Defined]:
+        """The definitions of the project that code in `source` names."""
+        nodes, modules = list(nodes), self.carrier.namespace(source).modules
+        found = [self.carrier.resolve(source, name) for name in sorted(read_names(nodes))]
+        for node in walk(nodes):
+            if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in modules:
+                found.append(self.carrier.resolve(modules[node.value.id], node.attr))
+            elif isinstance(node, ast.ImportFrom):
+                found += [self.carrier.resolve(source, alias.asname or alias.name) for alias in node.names]
+        return [symbol for symbol in found if isinstance(symbol, Defined)]
+
+    def closure(self, symbol: Defined) -> list[Piece]:
+        if symbol not in self._closures:
+            seen, pieces = [symbol], []
+            for current in seen:
+                home = self.carrier.namespace(current.source)
+                for piece in (*home.binders[current.name], *home.changers.get(current.name, ())):
+                    pieces.append(piece)
+                    seen += [each for each in self.symbols(piece.source, [piece.node]) if each not in seen]
+            self._closures[symbol] = pieces
+        return self._closures[symbol]
+
+    def leads_to(self, nodes: Iterable[ast.AST], wanted: Callable[[Piece], bool]) -> bool:
+        return any(any(map(wanted, self.closure(symbol))) for symbol in self.symbols(self.source, nodes))
+
+    def reaches_kernel(self, *nodes: ast.AST) -> bool:
+        return self.leads_to(nodes, is_kernel)
+
+    def can_raise(self, call: ast.Call) -> bool:
+        """Whether it is an assertion of a library, or a checker that raises by itself."""
+        if _RAISING.fullmatch(last_name(call.func)) or "assert" in self.library_path(call.func):
+            return True
+        return not self.reaches_kernel(call.func) and self.leads_to([call.func], _raises)
+
+    # Imports
+
+    def _hoist_imports(self) -> None:
+        """An import inside a function counts as module-level, since the case that it served will be."""
+        for node in ast.walk(self.source.tree):
+            if isinstance(node, (ast.Import, ast.ImportFrom)) and node not in self.source.tree.body:
+                self.namespace.hoist(node)
+                scope = self.scope()
+                self.execute(node, scope)
+                self.module.scope.names = scope.names | self.module.scope.names
+
+    def _note_loaded_modules(self) -> None:
+        """Treats what importlib loads at module level as imported."""
+        for piece in self.namespace.pieces:
+            name = assigned_name(piece.node)
+            if name is None or not isinstance(piece.node, ast.Assign):
+                continue
+            value, loaded = piece.node.value, self.module.scope.names.get(name)
+            if isinstance(loaded, Module):
+                self.namespace.modules[name] = loaded.source
+            elif (member := self._member(value)) is not None:
+                self.namespace.members[name] = member
+
+    def _member(self, node: ast.expr) -> Member | None:
+        if isinstance(node, ast.Attribute) and isinstance(owner := self.evaluate(node.value), Module):
+            return Member(owner.source, node.attr)
+        return None
+
+    def without_loaders(self, root: ast.AST) -> None:
+        """Replaces each call that loads a module, such as `_load_operator()`, by a name for that module."""
+
+        def swap(node: ast.AST) -> ast.AST | None:
+            if not isinstance(node, ast.Call) or not (_loads(node) or self.leads_to([node.func], _has_loader)):
+                return None
+            module = self.evaluate(node)
+            if not isinstance(module, Module):
+                return None
+            name = f"module:{module.source.path}"
+            self.namespace.modules[name], self.module.scope.names[name] = module.source, module
+            return placed(load(name), node)
+
+        replace(root, swap)
+
+
+def is_kernel(piece: Piece) -> bool:
+    return (
+        not piece.is_import
+        and any(word in piece.text for word in _KERNEL_MAKERS)
+        and any(isinstance(node, ast.expr) and last_name(node) in _KERNEL_MAKERS for node in ast.walk(piece.node))
+    )
+
+
+def is_test_code(piece: Piece) -> bool:
+    """The `__main__` block, or a loop of cases with no guard around it."""
+    if not isinstance(piece.node, (ast.For, ast.While, ast.With)):
+        return piece.is_main_guard
+    asserts = any(isinstance(node, ast.Assert) for node in ast.walk(piece.node))
+    return asserts or any(_TEST_CODE.fullmatch(last_name(call.func)) for call in calls_in(piece.node))
+
+
+def _raises(piece: Piece) -> bool:
+    return any(isinstance(node, (ast.Assert, ast.Raise)) for node in ast.walk(piece.node)) or any(
+        _RAISING.fullmatch(last_name(call.func)) for call in calls_in(piece.node)
+    )
+
+
+def _loads(call: ast.Call) -> bool:
+    return last_name(call.func) in ("module_from_spec", "import_module", "importorskip")
+
+
+def _has_loader(piece: Piece) -> bool:
+    return any(map(_loads, calls_in(piece.node)))

@@ -1,0 +1,137 @@
+"""Small operations on syntax trees.
+
+While a case is being assembled its variables are `local#7`: unique to their call, and unlike any global.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from ..common.names import bound_names, outer_references, same_scope
+
+Block = list[ast.stmt]
+Node = TypeVar("Node", bound=ast.AST)
+
+RESULT = "returned"  # the spelling of a variable that takes what a runner returns
+LOOPS = (ast.For, ast.While)
+_BLOCK_FIELDS = ("body", "orelse", "finalbody")
+
+
+def is_local(name: str) -> bool:
+    return "#" in name
+
+
+def spelling(name: str) -> str:
+    return name.partition("#")[0]
+
+
+def placed(node: Node, origin: ast.AST) -> Node:
+    return ast.fix_missing_locations(ast.copy_location(node, origin))
+
+
+def load(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
+
+
+def assignment(target: str | ast.expr, value: ast.expr, origin: ast.AST) -> ast.Assign:
+    stored = ast.Name(target, ast.Store()) if isinstance(target, str) else copy.deepcopy(target)
+    return placed(ast.Assign([stored], value, lineno=1), origin)
+
+
+def assigned_name(statement: ast.AST) -> str | None:
+    """The `a` of `a = ...`."""
+    if isinstance(statement, ast.Assign) and len(statement.targets) == 1:
+        return getattr(statement.targets[0], "id", None)
+    return None
+
+
+def bare_call(statement: ast.AST) -> ast.Call | None:
+    return statement.value if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) else None
+
+
+def last_name(node: ast.expr) -> str:
+    """The `c` of `a.b.c`, or of `c`."""
+    return node.attr if isinstance(node, ast.Attribute) else spelling(node.id) if isinstance(node, ast.Name) else ""
+
+
+def negated(test: ast.expr) -> ast.expr:
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return test.operand
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.Or):
+        return placed(ast.BoolOp(ast.And(), [negated(each) for each in test.values]), test)
+    return placed(ast.UnaryOp(ast.Not(), test), test)
+
+
+def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    for node in nodes:
+        yield from ast.walk(node)
+
+
+def calls_in(*nodes: ast.AST) -> Iterator[ast.Call]:
+    return (node for node in walk(nodes) if isinstance(node, ast.Call))
+
+
+def blocks_of(statement: ast.stmt) -> list[Block]:
+    """The blocks that run as part of a statement."""
+    if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        return []
+    owners = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+    return [getattr(owner, field) for owner in owners for field in _BLOCK_FIELDS if hasattr(owner, field)]
+
+
+def heads_of(statement: ast.stmt) -> list[ast.AST]:
+    """The parts of a statement that lie outside its blocks."""
+    if not blocks_of(statement):
+        return [statement]
+    return [node for node in ast.iter_child_nodes(statement) if isinstance(node, (ast.expr, ast.withitem))]
+
+
+def statements_in(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in block:
+        yield statement
+        for inner in blocks_of(statement):
+            yield from statements_in(inner)
+
+
+def rewritten(block: Sequence[ast.stmt], change: Callable[[ast.stmt], Block]) -> Block:
+    """Replaces each statement, innermost first. Compound statements are changed in place."""
+    result: Block = []
+    for statement in block:
+        for inner in blocks_of(statement):
+            inner[:] = rewritten(inner, change)
+        result += change(statement)
+    return result
+
+
+def replace(root: ast.AST, swap: Callable[[ast.AST], ast.AST | None]) -> None:
+    """Replaces, in place, each node under `root` for which `swap` gives another."""
+
+    class Swapper(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            new = swap(node)
+            return self.generic_visit(node) if new is None else placed(new, node)
+
+    Swapper().generic_visit(root)
+
+
+def rename(block: Sequence[ast.AST], names: Mapping[str, str]) -> None:
+    """Renames, in place, variables of the block's own scope or one around it."""
+    for name in list(outer_references(block)):
+        name.id = names.get(name.id, name.id)
+    for node in same_scope(block):
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs)) and node.name:
+            node.name = names.get(node.name, node.name)
+    for node in walk(block):
+        if isinstance(node, ast.Nonlocal):
+            node.names = [names.get(name, name) for name in node.names]
+
+
+def binding_counts(block: Sequence[ast.stmt]) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for statement in statements_in(block):
+        for name in bound_names(heads_of(statement)):
+            counts[name] = counts.get(name, 0) + 1
+    return counts
