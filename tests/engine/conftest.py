@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tl_lint.engine.selection import codes_of
 from tl_lint.findings import Edit, Fix, Safety, Severity
 from tl_lint.rule import Example, Report, Rule
 from tl_lint.rules import all_rules
@@ -35,7 +36,7 @@ def matching(pattern, replacement=None, safety=Safety.SAFE, severity=None):
 
 @pytest.fixture(autouse=True)
 def catalogue(monkeypatch):
-    """The TL0xx rules and some toys. A test may append more."""
+    """The TL0xx rules and some toys. A test may append more before its first run."""
     rules = [rule for rule in all_rules() if rule.code.startswith("TL0")]
     rules += [
         toy_rule("TL101", "old-word", matching(r"\bold\b", "new")),
@@ -45,4 +46,6 @@ def catalogue(monkeypatch):
     ]
     for module in ("engine.check", "engine.selection", "output.sarif"):
         monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: rules)
-    return rules
+    codes_of.cache_clear()
+    yield rules
+    codes_of.cache_clear()

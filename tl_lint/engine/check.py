@@ -10,7 +10,7 @@ from tl_lint.engine.apply import apply_rule
 from tl_lint.engine.dependencies import Dependencies
 from tl_lint.engine.intake import RefusedSource, obstacles
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
-from tl_lint.engine.suppression import may_name_rules, suppressions
+from tl_lint.engine.suppression import Suppressions, may_name_rules, suppressions
 from tl_lint.findings import Finding
 from tl_lint.relevance import may_concern_ascend
 from tl_lint.rule import Rule
@@ -96,14 +96,14 @@ def describe_fault(error: Exception) -> str:
 
 
 def _unsuppressed(findings: list[Finding], document: Document) -> list[Finding]:
-    comments = document.model(suppressions)
+    comments = Suppressions(document.model(suppressions))
     kept = []
     for finding in findings:
-        covering = [comment for comment in comments if comment.covers(finding)]
+        covering = comments.covering(finding)
         for comment in covering:
             comment.used = True
         if not covering:
-            kept.append(finding._replace(fix=None) if any(each.protects(finding) for each in comments) else finding)
+            kept.append(finding._replace(fix=None) if comments.forbid_fix(finding) else finding)
     return kept
 
 

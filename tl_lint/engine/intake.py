@@ -86,12 +86,12 @@ def obstacles(document: Document) -> Sequence[Obstacle]:
     except SyntaxError as error:
         place = _point(source, error.lineno or 1, error.offset or 1)
         if any(words in error.msg for words in _PARSER_NESTING):
-            return [Obstacle(place, "is nested more deeply than Python's parser allows", True)]
+            return [Obstacle(place, "is too large or too deeply nested for Python's parser", True)]
         return [Obstacle(place, error.msg, False)]
     except ValueError as error:
         return [Obstacle(_point(source, 1, 1), str(error), False)]
     except (RecursionError, MemoryError):
-        return [Obstacle(_point(source, 1, 1), "is nested more deeply than Python's parser allows", True)]
+        return [Obstacle(_point(source, 1, 1), "is too large or too deeply nested for Python's parser", True)]
     return [Obstacle(_point(source, deep_line, 1), _TOO_DEEP, True)] if deep_line else ()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tl_lint.engine.errors import UsageError, suggestion
@@ -17,6 +18,7 @@ _ALL, _ADVICE = "ALL", "ADVICE"
 _CODE_LENGTH = len("TL101")
 
 
+@lru_cache(maxsize=1024)
 def codes_of(selector: str) -> frozenset[str]:
     """The codes that a selector stands for; none if it is unknown."""
     prefix = "TL" if selector.upper() in (_ALL, _ADVICE) else selector.upper()

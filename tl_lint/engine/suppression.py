@@ -14,9 +14,11 @@ from tl_lint.workspace import Document
 # The same grammar as flake8's, so that both front ends silence the same lines.
 _NOQA = re.compile(r"#\s*noqa\b(?::\s*(?P<list>[A-Z]+[0-9]+(?:[,\s]+[A-Z]+[0-9]+)*))?", re.IGNORECASE)
 _OWN = re.compile(r"(?:#|//|/\*|<!--)\s*tl-lint:\s*(?P<verb>[\w-]*)(?:\s*\[(?P<list>[^\]\n]*)(?P<closed>\])?)?")
+_LONGEST_COMMENT = 100  # lines between a directive and the code that it covers
 _SELECTOR = re.compile(r"[^,\s]+")
-_STRING = r'"(?:\\.|[^"\\])*"'
-_CPP_TOKENS = rf"""R"(\w*)\(.*?\)\1"|{_STRING}|'(?:\\.|[^'\\\n])'|(?P<comment>//[^\n]*|/\*.*?\*/)"""
+# A string or comment that is never closed runs to the end, so that no text is scanned twice.
+_STRING = r'"(?:\\.|[^"\\])*"?'
+_CPP_TOKENS = rf"""R"(\w*)\(.*?(?:\)\1"|\Z)|{_STRING}|'(?:\\.|[^'\\\n])'|(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"""
 _CMAKE_TOKENS = rf"{_STRING}|(?P<comment>#[^\n]*)"
 _MARKDOWN_TOKENS = r"```.*?```|`[^`\n]*`|(?P<comment><!--[^\n]*)"
 
@@ -35,29 +37,37 @@ class Suppression:
         self.used = False
         self.unused = False  # every rule that it names ran, and reported nothing here
 
-    def covers(self, finding: Finding) -> bool:
-        if finding.code not in self.codes:
-            return False
-        # Formatters move a trailing comment to the last line of the statement that they wrap.
-        on_last_line = self.selector is not None and self.line == finding.span.end_line
-        return self.line in (None, finding.span.line) or on_last_line
 
-    def protects(self, finding: Finding) -> bool:
-        """Whether the fix of a finding elsewhere would rewrite the line that this comment covers."""
-        if self.line is None or finding.fix is None or finding.code not in self.codes:
-            return False
+class Suppressions:
+    """A file's comments, by the line that they cover."""
+
+    def __init__(self, comments: Sequence[Suppression]) -> None:
+        self._by_line: dict[int | None, list[Suppression]] = {}
+        for comment in comments:
+            self._by_line.setdefault(comment.line, []).append(comment)
+
+    def covering(self, finding: Finding) -> list[Suppression]:
+        # Formatters move a trailing comment to the last line of the statement that they wrap.
+        on_last_line = [comment for comment in self._on(finding.span.end_line, finding.code) if comment.selector]
+        return [*self._on(None, finding.code), *self._on(finding.span.line, finding.code), *on_last_line]
+
+    def forbid_fix(self, finding: Finding) -> bool:
+        """Whether a finding's fix would rewrite another line, on which its rule is suppressed."""
         return any(
-            span[:2] != span[2:]
-            and span.line <= self.line
-            and (self.line, 1) < span[2:]
-            and (self.selector is not None or span.line == span.end_line)
-            for span, _ in finding.fix.edits
+            comment.selector or span.line == span.end_line  # a bare `noqa` does not stand in the way of a whole block
+            for span, _ in (finding.fix.edits if finding.fix else ())
+            if span[:2] != span[2:]
+            for line in range(span.line, span.end_line + (span.end_column > 1))
+            for comment in self._on(line, finding.code)
         )
+
+    def _on(self, line: int | None, code: str) -> list[Suppression]:
+        return [comment for comment in self._by_line.get(line, ()) if code in comment.codes]
 
 
 def may_name_rules(source: SourceFile) -> bool:
     """Most `noqa` comments name other tools' codes, and a file with no findings need not be tokenized for those."""
-    return "tl-lint:" in source.text or bool(re.search(r"noqa:.*tl\d", source.text.lower()))
+    return "tl-lint:" in source.text or bool(re.search(r"noqa:[^:\n]*tl\d", source.text.lower()))
 
 
 def suppressions(document: Document) -> Sequence[Suppression]:
@@ -109,7 +119,7 @@ def _covered_line(source: SourceFile, line: int, offset: int) -> int:
     if source.lines[line - 1][:offset].strip():
         return line
     sign = "<!--" if source.lines[line - 1][offset] == "<" else source.lines[line - 1][offset]
-    for number in range(line + 1, len(source.lines) + 1):
+    for number in range(line + 1, min(line + _LONGEST_COMMENT, len(source.lines)) + 1):
         text = source.lines[number - 1].strip()
         if text and not text.startswith(sign):
             return number

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tl_lint.engine.editing import apply_edits
 from tl_lint.engine.intake import obstacles
-from tl_lint.engine.suppression import suppressions
+from tl_lint.engine.suppression import Suppressions, suppressions
 from tl_lint.findings import Edit, Finding
 from tl_lint.source import SourceFile, Span
 from tl_lint.workspace import Document
@@ -20,7 +20,7 @@ def suppressing_edit(finding: Finding, source: SourceFile) -> Edit | None:
         edited = Document(SourceFile(source.path, apply_edits(source.text, [edit])))
         added = edit.text.count("\n")
         moved = finding._replace(span=Span(finding.span.line + added, 1, finding.span.end_line + added, 1))
-        if not obstacles(edited) and any(comment.covers(moved) for comment in suppressions(edited)):
+        if not obstacles(edited) and Suppressions(suppressions(edited)).covering(moved):
             return edit
     return None
 
