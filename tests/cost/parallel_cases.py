@@ -52,6 +52,7 @@ VECTORISED = {
     "row broadcast": _TILE + "b[i, j] = a[i, j] - x[i]",
     "two stores": _ROW + "y[i] = x[i] * 2.0\n    x[i] = y[i] + x[i]",
     "load from GM": _TILE + "b[i, j] = X[i, j]",
+    "load into L1": 'tile = T.alloc_L1((8, 64), "float32")\n' + _TILE + "tile[i, j] = X[i, j]",
     "store to GM": _TILE + "Y[i, j] = a[i, j] * 2.0",
     "inside a serial loop": "for r in T.serial(8):\n" + indent(_ROW + "b[r, i] = a[r, i] * 2.0", "    "),
     "index bound to a name": _ROW + "k = i\n    y[k] = x[k] * 2.0",

@@ -1,5 +1,6 @@
 import random
 import re
+from functools import reduce
 
 import pytest
 
@@ -48,6 +49,8 @@ def cost_of(example):
         (ascendc(f"int i = 0;\nwhile (i < 9) {{ {READ} i = i + 1; }}"), "unknown"),
         (ascendc("#pragma unroll\n" + repeat(READ, 4)), "64"),
         (ascendc(repeat(READ, "N")), "N * 16"),
+        (ascendc(repeat(READ, "9" * 400)), "unknown"),
+        (ascendc(reduce(lambda body, counter: repeat(body, 2**62, counter), "ijklmnopqrstuvwxyz", READ)), "unknown"),
         (ascendc(repeat(READ, 4), blocks="(N / 2)"), "(N // 2) * 8"),
         (pto(repeat("a.SetValue(i, *(X_handle + i));")), "16,384"),
         (pto(repeat("a.SetValue(i, *(X_handle + i));"), core="CUBE"), "8,192"),

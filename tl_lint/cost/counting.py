@@ -23,10 +23,12 @@ from tl_lint.symbolic import (
     negate,
     render,
     substitute,
+    variable,
     variables_of,
 )
 
 _POSITION_KINDS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
+_BEYOND_COUNTING = 1 << 100
 
 
 class Count(NamedTuple):
@@ -34,6 +36,10 @@ class Count(NamedTuple):
 
     most: Index
     exact: bool = True  # otherwise `most` is an upper bound
+
+    @classmethod
+    def unknown(cls) -> Count:
+        return cls(variable("?", Kind.DATA), exact=False)
 
     @property
     def value(self) -> int | None:
@@ -77,7 +83,7 @@ def executions_on_one_core(context: Context) -> float:
 
 def _bounded_product(factors: list[Index]) -> float:
     highs = [max(bounds(factor)[1], 0) for factor in factors]
-    return 0 if 0 in highs else inf if inf in highs else prod(highs)
+    return 0 if 0 in highs else inf if inf in highs else min(prod(highs), _BEYOND_COUNTING)
 
 
 def is_doubtful(grid: Grid, context: Context) -> bool:
@@ -148,6 +154,8 @@ class _Sum:
                 result = result * self._largest(factor)
         if self.ranges:
             result = result * self._walk(walked)
+        if isinstance(result, int) and abs(result) > _BEYOND_COUNTING:
+            return Count.unknown()
         return Count(result, self.exact or result == 0)
 
     def _eliminate(self, var: Var) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 
 from tl_lint.analysis.cores import cores_running
@@ -146,8 +147,7 @@ class _Collector:
         for region in op.element_accesses:
             if region.buffer.memory is Memory.GM:
                 size = _bytes(region.buffer.dtype, loop.trips)
-                transfer = Transfer(op.site, context, region.buffer.storage.name, region in op.writes, size, size)
-                self.workload.transfers.append(transfer)
+                self._add_uniform(op, context, region.buffer.storage.name, region in op.writes, size)
 
     def _copy(self, op: Op) -> None:
         source, target = op.region("src"), op.region("dst")
@@ -158,11 +158,13 @@ class _Collector:
         elif Memory.GM in (source.buffer.memory, target.buffer.memory):
             is_store = target.buffer.memory is Memory.GM
             in_gm, on_chip = (target, source) if is_store else (source, target)
-            tile, moved = (_bytes(in_gm.buffer.dtype, each) for each in _transferred(in_gm))
-            if self._is_split(on_chip):
-                tile, moved = (each and floordiv(each, 2) for each in (tile, moved))
+            share = 2 if self._is_split(on_chip) else 1
+            tile, moved = _bytes_moved(in_gm, share), partial(_bytes_moved, in_gm, share, at_edges=True)
             transfer = Transfer(op.site, self._context(op), in_gm.buffer.storage.name, is_store, tile, moved)
             self.workload.transfers.append(transfer)
+
+    def _add_uniform(self, op: Op, context: Context, tensor: str, is_store: bool, size: Index | None) -> None:
+        self.workload.transfers.append(Transfer(op.site, context, tensor, is_store, size, lambda: size))
 
     def _copy_through_workspace(self, op: Op, source: Region, target: Region) -> None:
         """A target that a loop fills part by part is loaded whole, after that loop."""
@@ -177,7 +179,7 @@ class _Collector:
             size = size and floordiv(size, 2) if self._is_split(region) else size
             core = Core.VECTOR if region.buffer.memory is Memory.UB else Core.CUBE
             context = self._context(op, loops, frozenset({core}))
-            self.workload.transfers.append(Transfer(op.site, context, name, region is source, size, size))
+            self._add_uniform(op, context, name, region is source, size)
 
     def _is_split(self, region: Region) -> bool:
         """With `threads=2`, each Vector core takes half of a UB buffer's first dimension."""
@@ -216,16 +218,18 @@ def _operands(value: object, context: Context) -> Iterator[tuple[Region, Context
             pending += [(operand, context) for operand in value.operands]
 
 
-def _transferred(region: Region) -> tuple[Index | None, Index | None]:
-    """The elements of a whole tile and of one at the tensor's edge. Only two dimensions move (`src/op/ascend.cc`)."""
+def _bytes_moved(region: Region, share: int, *, at_edges: bool = False) -> Index | None:
+    """By one of `share` cores. Only two dimensions move, and each is clamped to the tensor (`src/op/ascend.cc`)."""
     extents, shape = region.extents, region.buffer.shape
     if not extents:
-        return None, None
+        return None
     last = len(extents) - 1
     axes = [*[axis for axis in range(last) if extents[axis] != 1][-1:], last]
-    tile = product(extents[axis] for axis in axes)
-    if region.form is Form.WHOLE:
-        return tile, tile
-    if shape is None or len(shape) != len(extents):
-        return tile, None
-    return tile, product(minimum(extents[axis], maximum(shape[axis] - region.starts[axis], 0)) for axis in axes)
+    if not at_edges or region.form is Form.WHOLE:
+        sides = [extents[axis] for axis in axes]
+    elif shape is not None and len(shape) == len(extents):
+        sides = [minimum(extents[axis], maximum(shape[axis] - region.starts[axis], 0)) for axis in axes]
+    else:
+        return None
+    size = _bytes(region.buffer.dtype, product(sides))
+    return floordiv(size, share) if size and share > 1 else size

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from tl_lint.analysis.cores import cores_running
 from tl_lint.cost.workload import BOTH_CORES
 from tl_lint.facts.hardware import Core
 from tl_lint.facts.operations import OpKind
 from tl_lint.facts.pass_configs import AUTO_CV_COMBINE
-from tl_lint.kernel.buffers import Calculation, Region
+from tl_lint.kernel.buffers import Calculation, Form, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Expr, Kind, Var
 
@@ -21,6 +19,7 @@ def cores_needing_loads(kernel: Kernel) -> dict[Op, frozenset[Core]]:
     is_split = kernel.options.is_on(AUTO_CV_COMBINE)
     wanted: dict[object, frozenset[Core]] = {}  # by variable, and by the element that one stands for
     needing = {}
+    surroundings_seen: set[tuple[int, frozenset[Core]]] = set()
     for op in reversed(kernel.ops):
         cores = cores_running(kernel, op)
         cores = BOTH_CORES if cores is None else cores
@@ -31,30 +30,32 @@ def cores_needing_loads(kernel: Kernel) -> dict[Op, frozenset[Core]]:
             if users or isinstance(result, Expr):
                 cores = frozenset[Core]().union(*users)
             needing[op] = cores = BOTH_CORES if cores and not is_split else cores
-        for var in _data_used_by(op) if cores else ():
+        if not cores:
+            continue
+        values: list[object] = [value for name, value in op.arguments.items() if name != "result"]
+        values += op.element_accesses
+        if (id(op.context), cores) not in surroundings_seen:
+            surroundings_seen.add((id(op.context), cores))
+            values += [*op.context.guards, *(end for loop in op.context.loops for end in loop.starts + loop.extents)]
+        for var in _data_in(values):
             for key in (var, var.origin):
                 wanted[key] = wanted.get(key, frozenset()) | cores
     return needing
 
 
-def _data_used_by(op: Op) -> Iterator[Var]:
-    pending: list[object] = [value for name, value in op.arguments.items() if name != "result"]
-    pending += [*op.reads, *op.context.guards]
-    pending += [end for loop in op.context.loops for end in (*loop.starts, *loop.extents)]
-    seen: set[Var] = set()
+def _data_in(pending: list[object]) -> set[Var]:
+    found: set[Var] = set()
     for _ in range(_MAX_VALUES):
         if not pending:
-            return
+            break
         value = pending.pop()
-        if isinstance(value, Expr):
-            for var in value.variables - seen:
-                if var.kind is Kind.DATA:
-                    seen.add(var)
-                    pending += [var.origin] if isinstance(var.origin, Calculation) else []
-                    yield var
-        elif isinstance(value, Region):
-            pending += [*value.starts, *(value.extents or ())]
-        elif isinstance(value, Calculation):
+        if type(value) is Region:
+            if value.form is not Form.WHOLE:
+                pending += [each for each in (*value.starts, *(value.extents or ())) if type(each) is Expr]
+        elif type(value) is Expr:
+            data = [var for var in value.variables if var.kind is Kind.DATA and var not in found]
+            found.update(data)
+            pending += [var.origin for var in data if type(var.origin) is Calculation]
+        elif type(value) is Calculation:
             pending += value.operands
-        elif isinstance(value, (tuple, list)):
-            pending += value
+    return found

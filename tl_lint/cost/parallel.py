@@ -83,6 +83,8 @@ def _check_statement(statement: Statement, lane: Var) -> None:
     if statement.kind is OpKind.LOAD and "result" in statement.arguments:
         raise _Scalar("its body binds an element to a name", "Write the expression out in the store")
     target = statement.region("dst")
+    if target and target.buffer.memory is Memory.L1 and _is_load(statement.arguments.get("value")):
+        return
     if statement.kind is not OpKind.STORE or target is None or target.buffer.memory not in (Memory.UB, Memory.GM):
         raise _Undecided
     if any(var.kind is Kind.ARGUMENT and var.name == "?" for start in target.starts for var in variables_of(start)):

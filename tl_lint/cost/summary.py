@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tl_lint.cost.counting import Count, executions, total
 from tl_lint.cost.workload import Context, Grid, ScalarAccess, Transfer, Workload
 from tl_lint.facts.hardware import CUBE_CORES, VECTOR_CORES_PER_BLOCK, Core
-from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, compare, variable
+from tl_lint.symbolic import Expr, Index, Var, bounds, compare
 
 _FEWEST_CUBE_CORES = 20  # how many an A5 has is not published, but no part has fewer
 
@@ -34,7 +34,8 @@ class Cost(NamedTuple):
 
     @classmethod
     def unknown(cls) -> Cost:
-        return cls(_unknown(), _unknown(), _unknown(), _unknown(), None, [], _unknown(), None, None)
+        unknown = Count.unknown()
+        return cls(unknown, unknown, unknown, unknown, None, [], unknown, None, None)
 
     @property
     def average_dma_bytes(self) -> int | None:
@@ -56,19 +57,15 @@ def _sum(amounts: list[int | None]) -> int | None:
     return None if None in amounts else sum(amount or 0 for amount in amounts)
 
 
-def _unknown() -> Count:
-    return Count(variable("?", Kind.DATA), exact=False)
-
-
 def summarise(workload: Workload) -> Cost:
     grid = workload.grid
     if not workload.complete:
         return Cost.unknown()._replace(blocks=Count(grid.blocks))
 
     def weighed(context: Context, weight: Index | None) -> Count:
-        return _unknown() if weight is None else executions(grid, context, weight)
+        return Count.unknown() if weight is None else executions(grid, context, weight)
 
-    by_dma = [(transfer, weighed(transfer.context, transfer.moved_bytes)) for transfer in workload.transfers]
+    by_dma = [(transfer, weighed(transfer.context, transfer.moved_bytes())) for transfer in workload.transfers]
     by_element = [(access, weighed(access.context, access.item_bytes)) for access in workload.scalar_accesses]
     per_loop: dict[object, int] = {}
     for divisions in workload.divisions:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from tl_lint.facts.hardware import Core
@@ -76,7 +77,7 @@ class Transfer(NamedTuple):
     tensor: str
     is_store: bool
     tile_bytes: Index | None  # of a whole tile
-    moved_bytes: Index | None  # fewer at the tensor's edge
+    moved_bytes: Callable[[], Index | None]  # fewer at the tensor's edge; slow to work out, and only audits ask
 
 
 class Divisions(NamedTuple):

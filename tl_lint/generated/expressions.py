@@ -29,7 +29,7 @@ _ARITHMETIC: dict[str, Callable[[Index, Index], Index]] = {
     "max": symbolic.maximum,
 }
 _COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
-_WIDEST_SHIFT = 64
+_WIDEST_INTEGER = 64
 
 
 class ExpressionReader:
@@ -59,7 +59,7 @@ class ExpressionReader:
 
     def _number(self, node: Node, _: Context) -> Index | None:
         try:
-            return int(text_of(node).rstrip("uUlL"), 0)
+            return _within_range(int(text_of(node).rstrip("uUlL"), 0))
         except ValueError:
             return None
 
@@ -179,15 +179,19 @@ class ExpressionReader:
         return None
 
 
+def _within_range(value: Index) -> Index:
+    return unknown() if isinstance(value, int) and value.bit_length() > _WIDEST_INTEGER else value
+
+
 def _combine(operator: str, left: Index | None, right: Index | None) -> Index | None:
     if left is None or right is None:
         return unknown() if operator in _COMPARISONS else None
     if operator in _COMPARISONS:
         return symbolic.compare(operator, left, right)
     if operator in _ARITHMETIC:
-        return _ARITHMETIC[operator](left, right)
-    if operator in ("<<", ">>") and isinstance(right, int) and 0 <= right <= _WIDEST_SHIFT:
-        return left * (1 << right) if operator == "<<" else symbolic.floordiv(left, 1 << right)
+        return _within_range(_ARITHMETIC[operator](left, right))
+    if operator in ("<<", ">>") and isinstance(right, int) and 0 <= right < _WIDEST_INTEGER:
+        return _combine("*" if operator == "<<" else "/", left, 1 << right)
     return symbolic.opaque(operator, left, right)
 
 

@@ -93,7 +93,7 @@ class _Call:
         self.recorder.reach(tensor, end, self.context)
         place = self.recorder.file.at(self.node)
         self.recorder.transfers.append(
-            Transfer(place, self.context, tensor.name, copy.is_store, tile_bytes, moved_bytes)
+            Transfer(place, self.context, tensor.name, copy.is_store, tile_bytes, lambda: moved_bytes)
         )
         return True
 

@@ -25,15 +25,21 @@ class PythonOrigin:
 
     def _place(self, use: Use) -> Place:
         buffer = self._buffer(use.buffer)
-        uses = [(op, place) for op in self.kernel.ops if (place := _use_in(op, buffer, use.role))]
+        candidates = [buffer]
+        if use.role == "store" and buffer not in self.kernel.tensors:
+            candidates += (
+                self.kernel.on_chip
+            )  # the compiler may have given the target another buffer's storage and name
+        uses = [(op, place) for each in candidates for op in self.kernel.ops if (place := _use_in(op, each, use.role))]
         if not uses:
             return buffer.site if buffer else self.kernel.site.header
         generated_loops = [_NUMBERED.sub("", loop.var.name) for loop in use.context.loops]
 
-        def likeness(op: Op) -> tuple[bool, int, bool]:
+        def likeness(op: Op) -> tuple[bool, int, bool, bool]:
             loops = [_NUMBERED.sub("", var.name) for loop in op.context.loops for var in loop.variables]
             unlike = len({*loops} ^ {*generated_loops})
-            return loops[-1:] == generated_loops[-1:], -unlike, (op, use.role) not in self._blamed
+            trips = [loop.trips for loop in op.context.loops[-1:]] == [loop.trips for loop in use.context.loops[-1:]]
+            return loops[-1:] == generated_loops[-1:], -unlike, trips, (op, use.role) not in self._blamed
 
         op, place = max(uses, key=lambda each: likeness(each[0]))
         self._blamed.add((op, use.role))

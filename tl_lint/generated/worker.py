@@ -144,7 +144,8 @@ def load_module(path: str, text: str, name: str) -> tuple[dict[str, Any], list[s
 
 def describe(error: BaseException) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    return f"{type(error).__name__}: {lines[-1]}" if lines else type(error).__name__
+    name = type(error).__name__
+    return f"{name}: {lines[-1].removeprefix(name + ': ')}" if lines else name
 
 
 def build(request: dict[str, Any], namespace: dict[str, Any]) -> Compiled:
