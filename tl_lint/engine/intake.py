@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +16,6 @@ MAX_DEPTH = 200  # levels of statements and expressions; each `elif`, operator a
 
 _HEAD_BYTES = 65_536
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
-_MENTIONS_TILELANG = re.compile("tilelang|tl_templates")
 _PARSER_NESTING = ("too many nested", "too many levels of indentation", "too complex")
 
 
@@ -40,7 +38,7 @@ class RefusedSource(SourceFile):
 
     @property
     def mentions_tilelang(self) -> bool:
-        return bool(_MENTIONS_TILELANG.search(self.text))
+        return "tilelang" in self.text or "tl_templates" in self.text
 
 
 def open_source(path: Path, workspace: Workspace) -> SourceFile:

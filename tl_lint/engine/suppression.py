@@ -12,10 +12,10 @@ from tl_lint.source import Location, SourceFile, Span
 from tl_lint.workspace import Document
 
 # The same grammar as flake8's, so that both front ends silence the same lines.
-_NOQA = re.compile(r"#\s*noqa\b(?::\s*(?P<list>[A-Z]+[0-9]+(?:[,\s]+[A-Z]+[0-9]+)*))?", re.IGNORECASE)
-_OWN = re.compile(r"(?:#|//|/\*|<!--)\s*tl-lint:\s*(?P<verb>[\w-]*)(?:\s*\[(?P<list>[^\]\n]*)(?P<closed>\])?)?")
+_NOQA = r"(?i)#\s*noqa\b(?::\s*(?P<list>[A-Z]+[0-9]+(?:[,\s]+[A-Z]+[0-9]+)*))?"
+_OWN = r"(?:#|//|/\*|<!--)\s*tl-lint:\s*(?P<verb>[\w-]*)(?:\s*\[(?P<list>[^\]\n]*)(?P<closed>\])?)?"
 _LONGEST_COMMENT = 100  # lines between a directive and the code that it covers
-_SELECTOR = re.compile(r"[^,\s]+")
+_SELECTOR = r"[^,\s]+"
 # A string or comment that is never closed runs to the end, so that no text is scanned twice.
 _STRING = r'"(?:\\.|[^"\\])*"?'
 _CPP_TOKENS = rf"""R"(\w*)\(.*?(?:\)\1"|\Z)|{_STRING}|'(?:\\.|[^'\\\n])'|(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"""
@@ -67,7 +67,8 @@ class Suppressions:
 
 def may_name_rules(source: SourceFile) -> bool:
     """Most `noqa` comments name other tools' codes, and a file with no findings need not be tokenized for those."""
-    return "tl-lint:" in source.text or bool(re.search(r"noqa:[^:\n]*tl\d", source.text.lower()))
+    text = source.text.lower()
+    return "tl-lint:" in text or ("noqa:" in text and bool(re.search(r"noqa:[^:\n]*tl\d", text)))
 
 
 def suppressions(document: Document) -> Sequence[Suppression]:
@@ -76,9 +77,9 @@ def suppressions(document: Document) -> Sequence[Suppression]:
         return ()
     found: list[Suppression] = []
     for line, offset, text in _python_comments(source) if document.is_python else _other_comments(source):
-        for match in _OWN.finditer(text):
+        for match in re.finditer(_OWN, text):
             found += _own_directive(source, line, offset, match)
-        if document.is_python and (noqa := _NOQA.search(text)):
+        if document.is_python and (noqa := re.search(_NOQA, text)):
             found += _noqa_directive(source, line, offset, noqa)
     return found
 
@@ -106,7 +107,7 @@ def _listed(source: SourceFile, line: int, offset: int, match: re.Match[str], co
     comment = _span(line, offset, match)
     return [
         Suppression(word[0], Location(source, _span(line, offset, word)), comment, covered)
-        for word in _SELECTOR.finditer(match.string, *match.span("list"))
+        for word in re.compile(_SELECTOR).finditer(match.string, *match.span("list"))
     ]
 
 
