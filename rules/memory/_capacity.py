@@ -23,8 +23,7 @@ def worst_variant(variants: Variants, excess: Callable[[Kernel], int]) -> Kernel
     """The one with the greatest positive excess. An autotuner keeps its best candidate, so only that one counts."""
     tuned = [kernel for kernel in variants if kernel.specialisation.tuned]
     chosen = [kernel for kernel in variants if not kernel.specialisation.tuned] + sorted(tuned, key=excess)[:1]
-    worst = max(chosen, key=excess)
-    return worst if excess(worst) > 0 else None
+    return max([kernel for kernel in chosen if excess(kernel) > 0], key=excess, default=None)
 
 
 def culprit(kernel: Kernel, demand: Demand, limit: int) -> Site:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.regions import (
     flat_offset,
+    is_block_aligned,
     is_gapped,
     item_bytes,
     ub_slices,
@@ -24,8 +25,11 @@ from .._examples import in_kernel
 def check(kernel: Kernel) -> Iterator[Report]:
     reported = {each.transfer.tile.buffer for each in kernel.analysis(misplaced_transfers)}
     for op, name, region in kernel.analysis(ub_slices):
-        offset, item = flat_offset(region), item_bytes(region)
-        if not offset or not item or region.buffer in reported or (op.kind is not OpKind.COPY and is_gapped(region)):
+        item = item_bytes(region)
+        if not item or region.buffer in reported or is_block_aligned(region, item):
+            continue
+        offset = flat_offset(region)
+        if offset is None or (op.kind is not OpKind.COPY and is_gapped(region)):
             continue
         witness = find_witness(kernel, op, compare("!=", mod(offset * item, BLOCK_BYTES), 0))
         if witness is not None:

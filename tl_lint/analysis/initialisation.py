@@ -86,6 +86,8 @@ def _needed(op: Op, storage: Buffer) -> Iterator[Region]:
 
 
 def _early_read(kernel: Kernel, storage: Buffer, users: Sequence[Op]) -> EarlyRead | None:
+    if not users or (_always_fills(users[0], storage) and not _touched(users[0].reads, storage)):
+        return None
     tried = 0
     for op in users:
         for region in _needed(op, storage) if _touched(op.reads, storage) else ():

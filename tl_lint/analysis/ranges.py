@@ -45,9 +45,9 @@ def _overrun(kernel: Kernel, op: Op, region: Region, transfer: Transfer | None) 
     for axis, size in enumerate(region.buffer.shape or ()):
         start = region.starts[axis]
         extent = region.extents[axis] if region.extents else 1
-        if _is_clear(start, extent, size):
+        if (start == 0 and extent == size) or _is_clear(start, extent, size):
             continue
-        if isinstance(start, Expr) and _is_guarded_by_compiler(kernel, op, region):
+        if isinstance(start, Expr) and (_is_guarded_by_compiler(kernel, op, region) or _becomes_cube_copy(op, region)):
             continue
         for index, condition in _ways_out(op, region, axis, transfer):
             if (witness := find_witness(kernel, op, condition)) is not None:
@@ -59,11 +59,11 @@ def _overrun(kernel: Kernel, op: Op, region: Region, transfer: Transfer | None) 
 def _is_clear(start: Index, extent: Index, size: Index) -> bool:
     """A quick test for the usual cases: in range whatever the counters are, or beyond knowing."""
     low, high = bounds(start)
+    if low < 0:
+        return not is_countable(start)
     if isinstance(size, Expr):
-        return low >= 0 and not size.variables <= variables_of(start) | variables_of(extent)
-    if low >= 0 and high + (extent if isinstance(extent, int) else bounds(extent)[1]) <= size:
-        return True
-    return not is_countable(start)
+        return not size.variables <= variables_of(start) | variables_of(extent)
+    return high + (extent if isinstance(extent, int) else bounds(extent)[1]) <= size or not is_countable(start)
 
 
 def _ways_out(op: Op, region: Region, axis: int, transfer: Transfer | None) -> Iterator[tuple[Index, Index]]:
@@ -74,7 +74,8 @@ def _ways_out(op: Op, region: Region, axis: int, transfer: Transfer | None) -> I
         if not transfer:
             yield start + extent - 1, compare(">", start + extent, size) * compare(">", extent, 0)
         return
-    yield start, compare("<", start, 0)
+    if bounds(start)[0] < 0:
+        yield start, compare("<", start, 0)
     if transfer and region is transfer.gm and axis in transfer.clamped_axes:
         # Past the end nothing is left to move. UB copies then do nothing; Cube copies take 0 to mean a full tile.
         if transfer.tile.buffer.memory in CUBE_MEMORIES or bounds(start - size)[0] >= 0:
@@ -120,6 +121,11 @@ def _is_guarded_by_compiler(kernel: Kernel, op: Op, region: Region) -> bool:
     if region.buffer.memory is not Memory.GM or region.form is not Form.ELEMENT or op.kind is not OpKind.STORE:
         return False
     return bool(op.context.loops) and op.context.loops[-1] not in kernel.analysis(_outer_loops)
+
+
+def _becomes_cube_copy(op: Op, region: Region) -> bool:
+    """`T.Parallel` over a Cube buffer turns into a copy, which the buffer's shape sizes."""
+    return region.buffer.memory in CUBE_MEMORIES and any(loop.kind == "Parallel" for loop in op.context.loops)
 
 
 def _is_evaluated(op: Op, region: Region) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.facts.dtypes import BITS
-from tl_lint.facts.hardware import Memory
+from tl_lint.facts.hardware import BLOCK_BYTES, Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Form, Region
 from tl_lint.kernel.model import Kernel, Op
@@ -30,6 +30,24 @@ def flat_offset(region: Region) -> Index | None:
     return offset
 
 
+def is_block_aligned(region: Region, item: int) -> bool:
+    """A quick test that every term of its offset is a whole number of blocks."""
+    stride = item
+    for start, size in zip(reversed(region.starts), reversed(region.buffer.shape or ()), strict=False):
+        terms = start.terms.values() if isinstance(start, Expr) else (start,)
+        if any(term * stride % BLOCK_BYTES for term in terms):
+            return False
+        stride *= size if isinstance(size, int) else 1
+        if stride % BLOCK_BYTES == 0:
+            break
+    return True
+
+
+def is_several(extent: Index) -> bool:
+    """Whether it is above 1, or is worked out at run time and can be, like the rows of a tail."""
+    return extent > 1 if isinstance(extent, int) else bounds(extent)[1] > 1 and is_run_time(extent)
+
+
 def is_gapped(region: Region) -> bool:
     """Whether it certainly has several rows, with other elements between them."""
     if region.form is Form.WHOLE or region.extents is None or not has_full_rank(region):
@@ -38,7 +56,7 @@ def is_gapped(region: Region) -> bool:
     for extent, size in zip(region.extents, region.buffer.shape or (), strict=True):
         if has_rows and bounds(size - extent)[0] > 0:
             return True
-        has_rows = has_rows or (isinstance(extent, int) and extent > 1)
+        has_rows = has_rows or is_several(extent)
     return False
 
 

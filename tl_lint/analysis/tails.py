@@ -144,6 +144,9 @@ def _code_around(kernel: Kernel) -> Iterator[tuple[ast.AST, Scope, bool]]:
         function = activation.function
         if function and function.source is kernel.site.source:
             yield function.node, Scope(function.scope, activation.arguments) if depth else prim_func.closure, not depth
+        call, caller = activation.call_site, activation.parent
+        if call and caller and not caller.function and call.source is kernel.site.source:
+            yield call.node, prim_func.function.scope.module, False
     for statement in kernel.site.source.tree.body:
         if isinstance(statement, (ast.Assign, ast.AnnAssign)):
             yield statement, prim_func.function.scope.module, True

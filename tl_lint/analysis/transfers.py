@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
-from tl_lint.analysis.regions import has_full_rank, item_bytes
+from tl_lint.analysis.regions import has_full_rank, is_several, item_bytes
 from tl_lint.analysis.sizes import round_up
 from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Region
 from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Index, bounds, minimum, product
+from tl_lint.symbolic import Index, bounds, product
 
 
 class Transfer(NamedTuple):
@@ -76,7 +76,7 @@ def _clamped(extent: Index, size: Index, start: Index) -> Index:
         return 1
     if isinstance(extent, int) and isinstance(size, int):
         return min(extent, size - int(max(bounds(start)[0], 0)))
-    return minimum(extent, size) if isinstance(size, int) else extent
+    return 1 if size == 1 else extent
 
 
 def misplaced_transfers(kernel: Kernel) -> list[Misplaced]:
@@ -108,7 +108,7 @@ def _reads_first_row(op: Op, tile: Region) -> bool:
 def _misplaced(transfer: Transfer) -> Misplaced | None:
     """Each row starts a new block, and is followed by the whole blocks that the tile's width leaves over."""
     tile, rows, columns = transfer.tile, transfer.rows, transfer.columns
-    if not isinstance(rows, int) or rows < 2 or not isinstance(columns, int) or not tile.extents:
+    if not is_several(rows) or not isinstance(columns, int) or not tile.extents:
         return None
     item, width, row_length = item_bytes(tile), tile.extents[-1], (tile.buffer.shape or (0,))[-1]
     if not item or not isinstance(width, int) or not isinstance(row_length, int) or not 0 < columns <= width:

@@ -59,14 +59,15 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
     planned = kernel.options.is_on(MEMORY_PLANNING)
     platform = kernel.platform or DEFAULT_PLATFORM
     lay_out = _end_to_end if planned is False else _peak
+    staged = {each.memory: each.bytes for each in sorted(kernel.analysis(gemm_staging), key=lambda each: each.bytes)}
     usage = {}
     for memory in ON_CHIP:
-        declared = lay_out(blocks[memory], memory)
+        declared = lay_out(blocks[memory], memory) if blocks[memory] else Demand(0, ())
         usage[memory] = Usage(
             memory,
             declared,
             lay_out(blocks[memory] + scratch, memory) if scratch and memory is Memory.UB else declared,
-            max([each.bytes for each in kernel.analysis(gemm_staging) if each.memory is memory], default=0),
+            staged.get(memory, 0),
             planned,
             PLANNER_CAPACITY[memory] if planned else capacity(memory, platform),
             PLANNER_CAPACITY[memory] if planned else physical_capacity(memory, kernel.platform or "A5"),
