@@ -9,13 +9,25 @@ if TYPE_CHECKING:
     from .common.delivery import guard_overwrite
     from .common.results import Generated, Refusal
     from .merge import merge_into_example, regenerate_example
+    from .sim import convert_for_simulator, parse_setting, regenerate_simulator_script
 
-__all__ = ["Generated", "Refusal", "guard_overwrite", "merge_into_example", "regenerate_example"]
+__all__ = [
+    "Generated",
+    "Refusal",
+    "convert_for_simulator",
+    "guard_overwrite",
+    "merge_into_example",
+    "parse_setting",
+    "regenerate_example",
+    "regenerate_simulator_script",
+]
 
 _HOMES = {
     "Generated": ".common.results",
     "Refusal": ".common.results",
     "convert_for_simulator": ".sim",
+    "parse_setting": ".sim",
+    "regenerate_simulator_script": ".sim",
     "guard_overwrite": ".common.delivery",
     "merge_into_example": ".merge",
     "regenerate_example": ".merge",

@@ -1,0 +1,132 @@
+"""Joins the scaffold, the kernel and the case into one file, with just the definitions that they need."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tl_lint.kernel.model import Kernel
+from tl_lint.source import SourceFile
+from tl_lint.workspace import Document, Workspace
+
+from ..common.carry import Carrier
+from ..common.results import Refusal
+from .literals import Speller
+from .scaffold import template
+from .sources import Sources, runtime_path
+from .top_level import TopLevel
+
+_OWN_NAMES = ("make_kernel", "run_case")
+
+
+class Parts(NamedTuple):
+    kernel: Kernel
+    make_kernel: str  # in the names of the kernel's file
+    entry: SourceFile
+    top_level: TopLevel  # in the names of `entry`
+    is_verified: bool
+
+
+def assemble(document: Document, sources: Sources, parts: Parts) -> str:
+    kernel_file = parts.kernel.site.source
+    environment, runtime = template("environment"), template("runtime")
+    ending = template("verified" if parts.is_verified else "unverified")
+    handle = f"SIMULATED_KERNEL = SimulatedKernel({_options(parts.kernel)})\n"
+    scaffold = SourceFile(runtime_path(document.path), f"{environment}\n\n{runtime}\n\n{handle}\n\n{ending}")
+    edited = {source: rewriter.whole() for source, rewriter in sources.rewriters.items()}
+    edited[parts.entry] = parts.top_level.definitions
+    overlay = {source.path: f"{text}\n{sources.added_imports(source)}" for source, text in edited.items()}
+    workspace = Workspace(document.workspace.overlay | overlay | {scaffold.path: scaffold.text})
+    bundled = Document(workspace.read(scaffold.path), document.settings, workspace)
+    scaffold, entry, kernel_file = bundled.source, *(_reopened(bundled, each) for each in (parts.entry, kernel_file))
+
+    for_kernel = Carrier(bundled)
+    for_kernel.need_for(kernel_file, ast.parse(parts.make_kernel).body)
+    kernel_needs = {(each.piece.source, each.piece.node) for each in for_kernel.bundle().definitions}
+    carrier = Carrier(bundled)
+    for source in dict.fromkeys((scaffold, kernel_file, entry)):
+        for piece in carrier.namespace(source).pieces:
+            if isinstance(piece.node, (ast.Expr, ast.If)) if source is scaffold else _sets_environment(piece.node):
+                carrier.keep(piece)
+    carrier.need_for(kernel_file, ast.parse(parts.make_kernel).body)
+    carrier.need_for(entry, ast.parse(parts.top_level.run_case).body)
+    bundle = carrier.bundle(reserved=_OWN_NAMES, first=[scaffold, kernel_file, entry])
+
+    def scaffolding(first: int, last: float) -> list[str]:
+        return [
+            each.text
+            for each in bundle.definitions
+            if each.piece.source is scaffold and first < each.piece.node.lineno <= last
+        ]
+
+    def carried(for_the_kernel: bool) -> list[str]:
+        own = (each for each in bundle.definitions if each.piece.source is not scaffold)
+        return [each.text for each in own if ((each.piece.source, each.piece.node) in kernel_needs) == for_the_kernel]
+
+    def function(source: SourceFile, text: str, name: str) -> str:
+        anonymous = text.replace(f"def {name}(", "def __being_translated__(", 1)
+        return bundle.translate(source, anonymous).replace("__being_translated__", name, 1)
+
+    environment_end = environment.count("\n")
+    runtime_end = environment_end + 2 + runtime.count("\n")
+    standard = [each for each in bundle.imports if _module_of(each) in sys.stdlib_module_names]
+    sections = [
+        "\n".join(standard),
+        _heading("CANN and the simulator", scaffolding(0, environment_end)),
+        "\n".join(each for each in bundle.imports if each not in standard),
+        _heading("Building, launching and comparing", scaffolding(environment_end, runtime_end)),
+        _heading("The kernel", [*carried(True), function(kernel_file, parts.make_kernel, "make_kernel"), handle]),
+        _heading("The case", [*carried(False), function(entry, parts.top_level.run_case, "run_case")]),
+        *scaffolding(runtime_end + 3, float("inf")),
+    ]
+    return "\n\n".join(sections)
+
+
+def _reopened(document: Document, source: SourceFile) -> SourceFile:
+    found = document.python_neighbour(source.path)
+    if found is None:
+        raise Refusal("this file does not parse once it is rewritten for the CPU", source.path, 1)
+    return found
+
+
+def _sets_environment(node: ast.stmt) -> bool:
+    return isinstance(node, (ast.Assign, ast.Expr)) and bool(re.match(r"\w*\.?environ\b", ast.unparse(node)))
+
+
+def _module_of(statement: str) -> str:
+    return statement.split()[1].partition(".")[0]
+
+
+def _heading(title: str, texts: Iterable[str]) -> str:
+    return f"\n# ---- {title} ----\n\n" + "".join(texts)
+
+
+def _options(kernel: Kernel) -> str:
+    options = kernel.options
+    words = ["make_kernel"]
+    for name in ("out_idx", "workspace_idx"):
+        indexes = options.indexes(name)
+        if indexes is None and options.how in ("jit", "compile"):
+            raise Refusal.at(options.site_of(name) or kernel.site, f"`{name}` is not known without running the script")
+        if indexes and kernel.specialisation.positions(name) is None:
+            raise Refusal.at(
+                options.site_of(name) or kernel.site,
+                f"`{name}` is out of range for {len(kernel.parameters)} parameters",
+            )
+        words += [f"{name}={indexes}"] if indexes else []
+    speller = Speller(Sources(), kernel.site.source)
+    configs = {key: speller.attempt(value) for key, value in (options.pass_configs or {}).items()}
+    if options.how and (options.pass_configs is None or None in configs.values()):
+        raise Refusal.at(
+            options.site_of("pass_configs") or kernel.site,
+            "the pass configs are not known without running the script",
+            "--set NAME=VALUE",
+        )
+    entries = "".join(
+        f"{f'tilelang.{key}' if re.fullmatch(r'PassConfigKey[.][A-Z_0-9]+', key) else repr(key)}: {value}, "
+        for key, value in configs.items()
+    )
+    return ", ".join(words + ([f"pass_configs={{{entries}}}"] if configs else []))

@@ -1,0 +1,274 @@
+"""Finds where the script checks a launch's result, and turns each place into a check that must hold."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tl_lint.evaluate.objects import Function
+from tl_lint.facts.torch_operations import COMPARISONS
+from tl_lint.source import Site
+from tl_lint.tensors.tensor import known_tensor, tensors_in
+
+from ..common.names import bound_names, read_names, same_scope
+from .recording import TENSOR_PREFIX, Step
+from .selection import Selection
+from .sources import Sources
+from .syntax import body_of, contains, innermost_statement, statements_in
+
+_DIFFERENCES = frozenset({"-", "==", "!=", "sub", "eq", "ne", "isclose"})
+_EXACT = ("equal", "array_equal", "assert_array_equal", "assert_equal")
+_DEFAULTS = {"allclose": {"rtol": "1e-5", "atol": "1e-8"}, "assert_allclose": {"rtol": "1e-7", "atol": "0"}}
+_FAILS = re.compile(r"\braise\b|exit\(1|(return|=) False|(?i:fail|mismatch|not match|error)")
+_MASKS = re.compile(r"is(nan|inf|posinf|neginf|finite)")
+
+
+class Check(NamedTuple):
+    """`kind` is "library", "checker" (the script's own function), "condition" or "difference".
+
+    `step` is placed at the check's own node. `actual` and `expected` are expressions, where they are written out.
+    """
+
+    kind: str
+    step: Step
+    actual: ast.expr | None = None
+    expected: ast.expr | None = None
+    actual_value: object = None
+    expected_value: object = None
+    holds: bool = True  # what a condition is when the result is right
+
+    @property
+    def name(self) -> str:
+        return str(self.step.callee).removeprefix(TENSOR_PREFIX)
+
+
+def find_checks(selection: Selection, launch: Step) -> list[Check]:
+    """In order, up to the next case."""
+    steps = [step for step in selection.recorder.steps_taken if step.time > launch.time and not step.activation.generic]
+    finder = _Finder(selection, launch, steps)
+    found: dict[ast.AST, Check] = {}
+    differences: list[Check] = []
+    for step in steps:
+        if step.time in selection.recorder.launches and (found or differences):
+            break
+        if not any(check.kind == "checker" and _is_under(step, check.step) for check in found.values()):
+            for check in finder.checks_at(step):
+                if check.kind == "difference":
+                    differences.append(check)
+                else:
+                    found.setdefault(check.step.site.node, check)
+    return sorted(found.values(), key=lambda check: (check.step.time, check.step.site.line)) or differences[:1]
+
+
+def _is_under(step: Step, call: Step) -> bool:
+    return any(each.parent is call.activation and each.call_site == call.site for each in step.activation.stack())
+
+
+class _Finder:
+    def __init__(self, selection: Selection, launch: Step, steps: list[Step]) -> None:
+        self.selection, self.launch, self.steps = selection, launch, steps
+        self.inputs = {tensor.storage for tensor in selection.recorder.launches[launch.time].inputs}
+
+    def checks_at(self, step: Step) -> Iterator[Check]:
+        if isinstance(step.callee, Function):
+            yield from self._of_helper(step, step.callee)
+        elif check := self._of_library(step):
+            yield check
+        elif str(step.callee).removeprefix(TENSOR_PREFIX) in _DIFFERENCES and (sides := self._sides(step)):
+            yield from self._conditions(step)
+            if str(step.callee).endswith("-") and all(node for node, _ in sides):
+                yield Check("difference", step, sides[0][0], sides[1][0], sides[0][1], sides[1][1])
+
+    def _depends(self, value: object, step: Step) -> bool:
+        return self.launch.time in self.selection.dataflow.behind(value, step.time)
+
+    def _sides(self, step: Step) -> list[tuple[ast.expr | None, object]]:
+        """The operand that the launch decides, then the one that it does not. Empty unless there is one of each."""
+        sides = _operands(step)[:2]
+        if len(sides) < 2 or any(isinstance(value, (int, float)) for _, value in sides):
+            return []
+        first, second = (self._depends(value, step) for _, value in sides)
+        return [] if first == second else sides if first else sides[::-1]
+
+    def _of_library(self, step: Step) -> Check | None:
+        name = str(step.callee).removeprefix(TENSOR_PREFIX)
+        if name not in COMPARISONS or name == "isclose" or not (sides := self._sides(step)):
+            return None
+        tensor = known_tensor(sides[0][1])
+        is_mask = tensor and tensor.origin and _MASKS.fullmatch(tensor.origin.name)
+        statement = innermost_statement(body_of(step.activation), step.site.node)
+        is_denied = isinstance(statement, ast.Assert) and _negated(statement.test) is step.site.node
+        if is_mask or is_denied or not all(node for node, _ in sides):
+            return None
+        return Check("library", step, sides[0][0], sides[1][0], sides[0][1], sides[1][1])
+
+    def _of_helper(self, step: Step, function: Function) -> Iterator[Check]:
+        operands = [(node, value) for node, value in _operands(step) if tensors_in([value])]
+        results = [each for each in operands if self._depends(each[1], step)]
+        others = [each for each in operands if each not in results]
+        result = self.selection.recorder.results.get(step.time)
+        if not results or not others or isinstance(function.node, ast.Lambda):
+            return
+        inner = [each for each in self.steps if each.time > step.time and _is_under(each, step)]
+        if any(each.time in self.selection.recorder.launches for each in inner):
+            return
+        returned = [
+            each.value for each in same_scope(function.node.body) if isinstance(each, ast.Return) and each.value
+        ]
+        gives_verdict = any(map(_is_verdict, returned))
+        if not gives_verdict and (tensors_in([result]) or any(map(self._of_library, inner))):
+            return
+        asserts = any(isinstance(each, (ast.Assert, ast.Raise)) for each in ast.walk(function.node))
+        conditions = [] if gives_verdict else list(self._conditions(step))
+        if conditions or not results[0][0] or not (gives_verdict or asserts):
+            yield from conditions
+            return
+        shape = getattr(known_tensor(results[0][1]), "shape", None)
+        references = [each for each in others if self._may_be_reference(each[1], shape)]
+        node, value = references[0] if len(references) == 1 else (None, None)
+        yield Check("checker", step, results[0][0], node, results[0][1], value)
+
+    def _may_be_reference(self, value: object, shape: object) -> bool:
+        tensor = known_tensor(value)
+        is_computed = tensor and tensor.storage not in self.inputs and not _is_random(tensor)
+        return bool(tensor and is_computed and (tensor.shape in (None, shape) or shape is None))
+
+    def _conditions(self, meeting: Step) -> Iterator[Check]:
+        """The assertions on what is worked out from the place where result and reference meet."""
+        derived: set[str] = set()
+        node = meeting.site.node
+        for statement in statements_in(body_of(meeting.activation)):
+            if (statement.end_lineno or 0) < node.lineno:
+                continue
+            test = statement.test if isinstance(statement, (ast.Assert, ast.If)) else None
+            if test and (contains(test, node) or read_names([test]) & derived):
+                holds = _truth_when_right(statement)
+                if holds is not None and not _MASKS.search(ast.unparse(test)) and self._ran(statement, meeting):
+                    yield Check("condition", meeting._replace(site=meeting.site.at(test)), holds=holds)
+            elif isinstance(statement, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
+                if contains(statement, node) or read_names([statement]) & derived:
+                    derived |= bound_names([statement])
+                else:
+                    derived -= bound_names([statement])
+
+    def _ran(self, statement: ast.stmt, meeting: Step) -> bool:
+        recorder = self.selection.recorder
+        asserted = (site for site, _, activation in recorder.assertions if activation is meeting.activation)
+        return any(
+            site.node is statement for site in (*asserted, *(each.site for each in meeting.activation.decisions))
+        )
+
+
+def _is_random(tensor: object) -> bool:
+    origin = getattr(tensor, "origin", None)
+    return bool(origin and origin.effect.value == "random")
+
+
+def _operands(step: Step) -> list[tuple[ast.expr | None, object]]:
+    """Each argument's expression, where that can be told, with its value."""
+    node = step.site.node
+    if isinstance(node, ast.BinOp):
+        return list(zip((node.left, node.right), step.args, strict=False))
+    if not isinstance(node, ast.Call) or any(isinstance(each, ast.Starred) for each in node.args):
+        return [(None, value) for value in (*step.args, *step.keywords.values())]
+    has_receiver = len(step.args) > len(node.args) and isinstance(node.func, ast.Attribute)
+    receiver = [node.func.value] if has_receiver and isinstance(node.func, ast.Attribute) else []
+    written = {each.arg: each.value for each in node.keywords}
+    keywords = [(written.get(name), value) for name, value in step.keywords.items() if name not in ("rtol", "atol")]
+    return [*zip([*receiver, *node.args], step.args, strict=False), *keywords]
+
+
+def _negated(test: ast.expr) -> ast.expr | None:
+    return test.operand if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) else None
+
+
+def _is_verdict(node: ast.expr) -> bool:
+    node = node.elts[0] if isinstance(node, ast.Tuple) and node.elts else node
+    if isinstance(node, ast.Call):
+        return bool(re.fullmatch(r"bool|all|.*\.(allclose|equal)", ast.unparse(node.func)))
+    if isinstance(node, ast.Name):
+        return bool(re.search(r"ok|pass|good|success", node.id))
+    return isinstance(node, (ast.Compare, ast.BoolOp)) or (isinstance(node, ast.Constant) and type(node.value) is bool)
+
+
+def _truth_when_right(statement: ast.stmt) -> bool | None:
+    if not isinstance(statement, ast.If):
+        return True
+    then, otherwise = ("".join(map(ast.unparse, arm)) for arm in (statement.body, statement.orelse))
+    if (
+        re.search(r"(?i)\bpassed\b|\bmatch\b", then)
+        and _FAILS.search(otherwise)
+        and not re.search(r"(?i)fail|not", then)
+    ):
+        return True
+    return None if bool(_FAILS.search(then)) == bool(_FAILS.search(otherwise)) else not _FAILS.search(then)
+
+
+def rewrite_check(check: Check, sources: Sources) -> None:
+    source, node = check.step.site
+    rewriter = sources[source]
+
+    def call(function: str, *arguments: str) -> str:
+        return f"{sources.runtime_name(source, function)}({', '.join(arguments)})"
+
+    def text() -> str:
+        if check.kind == "condition":
+            test = rewriter.text(node) if check.holds else f"not ({rewriter.text(node)})"
+            return call("verify_true", test, repr(ast.unparse(node) if check.holds else f"not ({ast.unparse(node)})"))
+        assert check.actual
+        sides = [rewriter.text(each) for each in (check.actual, check.expected) if each]
+        if check.kind != "checker":
+            return call("verify_close", *sides, *_tolerances(check, sources))
+        start, end = rewriter.extent(node)
+        first, last = rewriter.extent(check.actual)
+        name = "output" if "output" not in read_names([node]) else "kernel_output"
+        return call(
+            "verify_with", f"lambda {name}: {rewriter.between(start, first)}{name}{rewriter.between(last, end)}", *sides
+        )
+
+    statement = innermost_statement(body_of(check.step.activation), node)
+    test = statement.test if isinstance(statement, (ast.Assert, ast.If)) else None
+    is_all_of_it = test is not None and node in (test, _negated(test))
+    rewriter.replace(statement if statement and (is_all_of_it or check.kind == "difference") else node, text)
+
+
+def _tolerances(check: Check, sources: Sources) -> list[str]:
+    source, node = check.step.site
+    if check.name in _EXACT:
+        return ["rtol=0", "atol=0"]
+    given: dict[str, str] = {}
+    if isinstance(node, ast.Call):
+        extra = node.args[2 - (len(check.step.args) - len(node.args)) :]
+        written = dict(zip(COMPARISONS.get(check.name, ()), extra, strict=False))
+        written |= {each.arg: each.value for each in node.keywords if each.arg}
+        given = {name: sources[source].text(written[name]) for name in ("rtol", "atol") if name in written}
+        spread = {name: check.step.keywords[name] for name in ("rtol", "atol") if name in check.step.keywords}
+        given = {name: repr(value) for name, value in spread.items() if isinstance(value, (int, float))} | given
+    if given:
+        return [
+            f"{name}={value}" for name, value in sorted((_DEFAULTS.get(check.name, {}) | given).items(), reverse=True)
+        ]
+    narrowest = _narrowest_float(check)
+    return [f"row={sources.module_name(source, 'torch')}.{narrowest}"] if narrowest else []
+
+
+def _narrowest_float(check: Check) -> str | None:
+    """The 16-bit dtype that the output had before the script widened it."""
+    tensor = output = known_tensor(check.actual_value)
+    while tensor and tensor.origin and tensor.origin.inputs and tensor.origin.effect.value != "launch":
+        tensor = tensor.origin.inputs[0]
+        if output and tensor.dtype != output.dtype and tensor.dtype in ("float16", "bfloat16"):
+            return tensor.dtype
+    return None
+
+
+def describe(check: Check) -> str:
+    site: Site = check.step.site
+    if check.kind == "checker" and isinstance(check.step.callee, Function):
+        return f"the original's `{check.step.callee.name}`"
+    if check.kind == "condition":
+        return "the original's own assertion"
+    has_own = check.name in _EXACT or re.search(r"[ra]tol", site.text) or len(check.step.args) > 2
+    return "the original's tolerance" if has_own and check.kind == "library" else "the precision table"

@@ -1,0 +1,39 @@
+"""What the user is told about a conversion."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import prod
+
+from tl_lint.facts.vector import NOT_IN_PTO
+
+from .drafts import Draft
+from .make_kernel import narrow_accumulators
+from .selection import Selection
+
+_LARGE = 1 << 22  # elements
+
+
+def notes_on(selection: Selection, draft: Draft) -> Iterator[str]:
+    kernel = selection.kernel
+    arguments = ", ".join(f"{name}={value!r}" for name, value in kernel.specialisation.known_arguments.items())
+    others = ", ".join(name for name in selection.names if name != kernel.name)
+    yield f"kernel: {kernel.name}({arguments})" + (f"; --kernel chooses {others}" if others else "")
+    yield f"inputs: {draft.inputs}"
+    if obstacle := draft.obstacle:
+        place = f"{obstacle.site.source.path.name}:{obstacle.site.line}"
+        yield f"warning: no reference, so the output will not be verified: {obstacle.reason} ({place})"
+    else:
+        yield f"reference: {draft.reference}"
+    for buffer in narrow_accumulators(kernel):
+        yield f"L0C buffer `{buffer.name}` (line {buffer.site.line}) is now float32, not {buffer.dtype}"
+    if kernel.specialisation.tuned:
+        yield "the autotuner's first configuration is used; --set chooses other values"
+    count, name = max(((prod(each.static_shape or ()), each.name) for each in kernel.tensors), default=(0, ""))
+    if count > _LARGE:
+        yield f"`{name}` has {count:,} elements, which is slow to simulate; --set NAME=VALUE shrinks a size"
+    if kernel.options.how is None:
+        yield "warning: nothing in view compiles this kernel, so it is lowered with no pass configs"
+    for name in dict.fromkeys(call.name for call in kernel.calls if call.name in NOT_IN_PTO):
+        line = next(call.site.line for call in kernel.calls if call.name == name)
+        yield f"warning: the `pto` back end lacks `T.{name}` (line {line}), so tilelang-ascend 0.1.4 cannot build this"

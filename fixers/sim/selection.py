@@ -1,0 +1,65 @@
+"""Evaluates a script, and chooses the kernel to simulate."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from tl_lint.kernel.model import Dialect, Kernel
+from tl_lint.kernel.specialisation import Specialisation
+from tl_lint.program import Program
+from tl_lint.workspace import Document
+
+from ..common.results import Refusal
+from .dataflow import Dataflow
+from .recording import Recorder, Step
+
+
+class Selection:
+    """The first case that the script runs, of the kernel called `name` if that is given."""
+
+    def __init__(self, document: Document, name: str | None) -> None:
+        self.document = document
+        self.recorder = Recorder(document)
+        self.program = Program(document, self.recorder)
+        every = [each for each in self.program.specialisations if not each.expects_failure]
+        self.names = list(dict.fromkeys(each.name for each in every))
+        if not every:
+            raise Refusal("no TileLang kernel (`@T.prim_func`) is defined or compiled here", document.path, 1)
+        named = [each for each in every if name is None or name in names_of(each)]
+        if not named:
+            reason = f"there is no kernel named `{name}`"
+            raise Refusal(reason, document.path, 1, f"--kernel with one of: {', '.join(self.names)}")
+        self.specialisation = min(named, key=self._rank)
+        self.kernel: Kernel = self.program.kernel(self.specialisation)
+        if self.kernel.dialect is not Dialect.FORK:
+            reason = f"`{self.kernel.name}` is written for the {self.kernel.dialect.value} dialect, not tilelang-ascend"
+            raise Refusal.at(self.kernel.site, reason, "--kernel NAME" if len(self.names) > 1 else None)
+
+    def _rank(self, specialisation: Specialisation) -> tuple[bool, bool, bool, int]:
+        """Ties go to the one that was compiled first."""
+        is_launched = bool(self._launches_of(specialisation))
+        known = len(specialisation.known_arguments) - len(specialisation.arguments) if specialisation.generic else 0
+        return specialisation.generic, not is_launched, specialisation.options.how is None, -known
+
+    def _launches_of(self, specialisation: Specialisation) -> list[Step]:
+        return [step for step in self._sound_launches if step.callee is specialisation]
+
+    @cached_property
+    def _sound_launches(self) -> list[Step]:
+        launches = self.recorder.launches
+        steps = (step for step in self.recorder.steps_taken if step.time in launches)
+        return [step for step in steps if not step.activation.generic and not launches[step.time].expects_failure]
+
+    @property
+    def launches(self) -> list[Step]:
+        return self._launches_of(self.specialisation)
+
+    @cached_property
+    def dataflow(self) -> Dataflow:
+        return Dataflow(self.program, self.recorder)
+
+
+def names_of(specialisation: Specialisation) -> set[str]:
+    """Its factory's, its builder's and its prim_func's."""
+    prim_func = specialisation.prim_func
+    return {specialisation.name, prim_func.activation.name, prim_func.function.name}

@@ -1,0 +1,49 @@
+"""The project's files while they are being rewritten for one simulator script."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from tl_lint.source import SourceFile
+
+from ..common.names import fresh_name
+from .editing import Rewriter
+
+RUNTIME_MODULE = "tl_lint_sim_runtime"
+
+_USUAL_NAMES = {"tilelang.language": "T", "numpy": "np"}
+
+
+def runtime_path(beside: Path) -> Path:
+    """The scaffold is handled as a file at the root, which every other file can import. It is never written there."""
+    return Path(beside.anchor, f"{RUNTIME_MODULE}.py")
+
+
+class Sources:
+    """New code reaches a library or the scaffold under a name that is free in its file. Bundling merges the imports."""
+
+    def __init__(self) -> None:
+        self.rewriters: dict[SourceFile, Rewriter] = {}
+        self._aliases: dict[SourceFile, dict[str, str]] = {}
+
+    def __getitem__(self, source: SourceFile) -> Rewriter:
+        if source not in self.rewriters:
+            self.rewriters[source] = Rewriter(source)
+        return self.rewriters[source]
+
+    def module_name(self, source: SourceFile, module: str) -> str:
+        """The scaffold imports every module that new code uses."""
+        return self.runtime_name(source, _USUAL_NAMES.get(module, module))
+
+    def runtime_name(self, source: SourceFile, name: str) -> str:
+        aliases = self._aliases.setdefault(source, {})
+        if name not in aliases:
+            aliases[name] = fresh_name(name, {*re.findall(r"\w+", source.text), *aliases.values()})
+        return aliases[name]
+
+    def added_imports(self, source: SourceFile) -> str:
+        runtime = "." * len(source.path.parents) + RUNTIME_MODULE
+        return "".join(
+            f"from {runtime} import {name} as {alias}\n" for name, alias in self._aliases.get(source, {}).items()
+        )

@@ -1,0 +1,64 @@
+"""Divides a script's top level into the definitions that stay there, and the steps that go into `run_case()`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from .editing import block
+from .literals import Speller
+from .slicing import Line, sliced
+
+
+class TopLevel(NamedTuple):
+    definitions: str
+    run_case: str
+
+
+def divided(
+    lines: Sequence[Line], kernel_reads: Iterable[str], kernel_values: Mapping[str, object], speller: Speller
+) -> TopLevel:
+    """`kernel_reads` are the globals that `make_kernel()` reads, and `kernel_values` what the kernel saw."""
+    reader = Line(f"lambda: ({''.join(f'{name},' for name in kernel_reads)})\n", wanted=True)
+    *kept, _ = sliced([*lines, reader])
+    shared = _needed_by(kept, set().union(*[line.reads_later for line in (*kept, reader)]))
+    staying: list[Line] = []
+    steps: list[Line] = []
+    for line in kept:
+        is_asked_for = line.is_definition or line.sets_environment or (line.binds | line.changes) & shared
+        if is_asked_for and not line.is_step and _can_move_ahead(line, steps, staying):
+            staying.append(line)
+        else:
+            steps.append(line)
+    assigned = sorted({name for line in steps for name in line.binds} & (shared | _bound_by(staying)))
+    placeholders = [
+        f"{name} = {speller.attempt(kernel_values.get(name))}  # run_case() sets it\n"
+        for name in assigned
+        if name not in _bound_by(staying)
+    ]
+    declaration = [f"global {', '.join(assigned)}\n"] if assigned else []
+    run_case = block("def run_case():", [*declaration, *(line.text for line in steps)])
+    return TopLevel("".join([*(line.text for line in staying), "\n", *placeholders]), run_case)
+
+
+def _bound_by(lines: Iterable[Line]) -> set[str]:
+    return {name for line in lines for name in line.binds}
+
+
+def _needed_by(lines: Sequence[Line], names: set[str]) -> set[str]:
+    while True:
+        more = {name for line in lines if line.binds & names for name in line.reads}
+        if more <= names:
+            return names
+        names = names | more
+
+
+def _can_move_ahead(line: Line, steps: Sequence[Line], staying: Sequence[Line]) -> bool:
+    """Whether it may run before these steps, although it is written after them."""
+    functions = [each for each in staying if each.is_definition]
+    objects = _bound_by(staying) - _bound_by(functions)
+    reads = line.reads_at_once if line.is_definition else _needed_by(functions, line.reads)
+    return not any(
+        reads & (step.binds | (step.changes & objects)) or line.binds & (step.reads_at_once | step.binds)
+        for step in steps
+    )

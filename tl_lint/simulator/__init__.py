@@ -1,0 +1,1 @@
+"""Simulator scripts, and how a generated file relates to its source."""
