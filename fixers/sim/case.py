@@ -25,7 +25,7 @@ from .recording import TENSOR_PREFIX, Step
 from .retarget import Retargeting
 from .slicing import Line, sliced
 from .sources import Sources
-from .syntax import block, body_of, contains, holder, is_report, statements_in
+from .syntax import blocks_of, body_of, contains, holder, is_report, statements_in
 
 
 class Unrecoverable(Exception):

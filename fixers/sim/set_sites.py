@@ -39,7 +39,7 @@ class SetSites:
         ]
         for source in self._rewriters:
             first = [each for each in source.tree.body if each in path or not isinstance(each, ast.FunctionDef)]
-            pending: list[ast.AST] = [*first, *(each for each in source.tree.body if each not in first)][::-1]
+            pending: list[ast.AST] = [*reversed([*first, *(each for each in source.tree.body if each not in first)])]
             while pending:
                 node = pending.pop()
                 yield source, node
