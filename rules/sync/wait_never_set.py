@@ -10,6 +10,7 @@ from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.symbolic import bounds
 
 from ._support import manual
 
@@ -33,9 +34,12 @@ def _reaches(setter: Flag, wait: Flag) -> bool:
 
 def _unset_id(wait: Flag, setters: set[Flag]) -> tuple[int, bool] | None:
     """An id that no set can answer, and whether one with that id exists but is out of the wait's reach."""
+    answering = [setter for setter in setters if _reaches(setter, wait)]
+    if any(setter.id is None or bounds(setter.id) == bounds(wait.id or 0) for setter in answering):
+        return None
     for value in sorted(wait.ids_reached()):
         matching = [setter for setter in setters if setter.may_take(value)]
-        if (wait.is_cross or value in EVENT_IDS) and not any(_reaches(setter, wait) for setter in matching):
+        if (wait.is_cross or value in EVENT_IDS) and not any(each.may_take(value) for each in answering):
             return value, bool(matching)
     return None
 

@@ -44,8 +44,14 @@ class Flag(NamedTuple):
         """Ids that it takes on some trip. There may be more."""
         if not isinstance(self.id, Expr):
             return set() if self.id is None else {int(self.id)}
-        values = (substitute(self.id, trip) for trip in _trips(self.op, self.id))
-        return {int(value) for value in values if isinstance(value, int)}
+        low, high = bounds(self.id)
+        reached: set[int] = set()
+        for trip in _trips(self.op, self.id):
+            if isinstance(value := substitute(self.id, trip), int):
+                reached.add(int(value))
+            if len(reached) > high - low:
+                break
+        return reached
 
 
 def flags(kernel: Kernel) -> dict[Op, Flag]:

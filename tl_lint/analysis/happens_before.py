@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running, in_parallel_loop
 from tl_lint.analysis.flags import Flag, flags
-from tl_lint.analysis.footprints import Footprint, footprint
+from tl_lint.analysis.footprints import footprint
 from tl_lint.analysis.handoffs import has_automatic_sync, is_workspace
 from tl_lint.analysis.schedule import Doubt, Replay, Values
 from tl_lint.facts import pipes as facts
@@ -21,11 +21,11 @@ from tl_lint.facts.operations import OpKind
 from tl_lint.facts.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
 from tl_lint.kernel.buffers import Buffer, Form, Region
 from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import substitute
+from tl_lint.symbolic import bounds, substitute
 from tl_lint.workspace import Document
 
-_STEPS_AN_OPERATION = 8  # how far the replay goes, for each operation that the kernel holds
-_LEAST_STEPS = 400
+_STEPS_AN_OPERATION = 6  # how far the replay goes, for each operation that the kernel holds
+_LEAST_STEPS = 300
 _REPLAYS_AN_OUTLINE = 2  # specialisations with the same operations differ in little that matters here
 _ACCESSES_KEPT = 12  # for each buffer and pipe
 
@@ -41,9 +41,12 @@ class Access(NamedTuple):
     region: Region
     pipe: str
     writes: bool
-    footprint: Footprint
+    values: Values
     time: int
     doubts: tuple[int, ...]
+
+    def overlaps(self, other: Access) -> bool:
+        return footprint(self.region, self.values).overlaps(footprint(other.region, other.values))
 
 
 class Hazard(NamedTuple):
@@ -191,7 +194,7 @@ class _CoreState:
     def _plain(self, op: Op, pipe: str, values: Values) -> None:
         if op.kind is OpKind.TILE and any(_is_element(value) for value in op.arguments.values()):
             self._barrier()  # the code generator puts one before it reads a scalar operand
-        if pipe == "mte2" and op.core is Core.VECTOR and _may_be_padded(op, values):
+        if pipe == "mte2" and op.core is Core.VECTOR and self.history and _may_be_padded(op, values):
             self._sync(facts.PADDING_SYNC)
         if self.has_automatic_flags and any(is_workspace(region.buffer) for region in op.reads):
             self._learn(_SCALAR, self.signalled)
@@ -211,7 +214,7 @@ class _CoreState:
                 memory = region.buffer.memory
                 if memory is Memory.VAR or (memory is Memory.GM and region.buffer not in self.stored_tensors):
                     continue
-                access = Access(op, region, pipe_name, is_write, footprint(region, values), self.time, self.doubts)
+                access = Access(op, region, pipe_name, is_write, values, self.time, self.doubts)
                 by_pipe = self.history[region.buffer.storage]
                 for other_pipe, accesses in by_pipe.items():
                     if accesses[-1].time > self.clocks[pipe][other_pipe]:
@@ -225,7 +228,7 @@ class _CoreState:
                 return
             shared = min(len(other.doubts), len(access.doubts))
             on_one_path = other.doubts[:shared] == access.doubts[:shared]
-            if (other.writes or access.writes) and on_one_path and other.footprint.overlaps(access.footprint):
+            if (other.writes or access.writes) and on_one_path and other.overlaps(access):
                 self.found.hazards.append(Hazard(other, access))
                 self._sync(((other.pipe, access.pipe),))  # as if mended: one missing flag is one hazard
                 return
@@ -241,6 +244,8 @@ def _may_be_padded(copy: Op, values: Values) -> bool:
     if not source or not target or source.extents is None or source.buffer.shape is None:
         return True
     for start, extent, size in zip(source.starts, source.extents, source.buffer.shape, strict=False):
+        if isinstance(size, int) and bounds(start)[1] + bounds(extent)[1] <= size:
+            continue
         room = substitute(size - start - extent, values)
         if isinstance(room, int) and room < 0:
             return True

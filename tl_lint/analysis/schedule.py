@@ -29,8 +29,6 @@ Values = dict[Var, Index]
 
 
 class Step(NamedTuple):
-    """`values` is shared between steps, and is right only until the next one."""
-
     op: Op
     values: Values
 
@@ -88,8 +86,8 @@ class Replay:
     def _branch(self, branch: Branch) -> Iterator[Step | Doubt]:
         condition = substitute(branch.condition, self.values)
         if isinstance(condition, Expr):
-            yield from self._in_doubt(self._block(branch.then))
-            yield from self._in_doubt(self._block(branch.otherwise))
+            for arm in filter(None, (branch.then, branch.otherwise)):
+                yield from self._in_doubt(self._block(arm))
         else:
             yield from self._block(branch.then if condition else branch.otherwise)
 
@@ -110,11 +108,12 @@ class Replay:
             yield from self._in_doubt(self._trips(loop, start, [range((shape.period or 1) + 1)]))
 
     def _trips(self, loop: Loop, start: Index, runs: list[range]) -> Iterator[Step | Doubt]:
+        outer = self.values
         for run in runs:
             for trip in run:
-                self.values[loop.variables[0]] = start + trip
+                self.values = outer | {loop.variables[0]: start + trip}
                 yield from self._block(loop.body)
-        self.values.pop(loop.variables[0], None)
+        self.values = outer
 
     def _kept_trips(self, loop: Loop, shape: _Shape, start: int, extent: int) -> list[range]:
         if not shape.has_sync:

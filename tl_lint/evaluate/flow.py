@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from enum import Enum
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 from tl_lint.evaluate import limits
@@ -102,11 +103,12 @@ def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Sco
 class LoopAllowance:
     """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
 
-    __slots__ = ("kernels", "machine", "over_list", "started", "tensor_work")
+    __slots__ = ("kernel_limit", "kernels", "machine", "over_list", "started", "tensor_work")
 
     def __init__(self, machine: Machine, values: Sequence[object] | None) -> None:
         self.machine = machine
         self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
+        self.kernel_limit = machine.dsl.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
         self._restart()
 
     def _restart(self) -> None:
@@ -117,6 +119,8 @@ class LoopAllowance:
         machine = self.machine
         machine.steps += 1
         if machine.steps > machine.step_limit or (machine.summarising and not self.over_list):
+            return False
+        if machine.dsl.progress >= self.kernel_limit:
             return False
         if machine.dsl.progress != self.kernels:
             self._restart()

@@ -74,7 +74,11 @@ def apply(machine: Machine, name: str, args: Arguments, keywords: Keywords) -> o
         return inf
     if name == "use_swizzle" and args and (block := index_of(args[0])) is not None:
         return opaque("swizzle", block, interval=(0, inf))
-    return Calculation(name, [*args, *keywords.values()]) if machine.builder else Unknown()
+    return (
+        Calculation(f"T.{name}" if name in INDEX_OPERATORS else name, [*args, *keywords.values()])
+        if machine.builder
+        else Unknown()
+    )
 
 
 def _cast(value: object, spelling: object) -> object:

@@ -47,6 +47,12 @@ class Jit(Value):
         return True
 
 
+def _spread_over(rows: list[Table]) -> list[Table]:
+    """A sample of a search space, with its two ends: the tuner itself skips the candidates that fail."""
+    last = limits.TUNED_CANDIDATES - 1
+    return rows if len(rows) <= last else [rows[at * (len(rows) - 1) // last] for at in range(last + 1)]
+
+
 class Autotuned(Value):
     """Each candidate's values arrive as keywords. A call that supplies them all skips the search."""
 
@@ -65,7 +71,7 @@ class Autotuned(Value):
         given = {*names[: len(args)], *keywords}
         if rows and given.issuperset(rows[0]):
             return machine.call(self.factory, args, keywords)
-        candidates = [{str(name): value for name, value in row.items()} for row in rows[: limits.SPECIALISATIONS]]
+        candidates = [{str(name): value for name, value in row.items()} for row in _spread_over(rows)]
         node = machine.node
         kernels = []
         # Unseen candidates fill the parameters that have no value; if there are none, they may replace any default.

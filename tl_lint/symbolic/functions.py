@@ -117,6 +117,8 @@ def select(condition: Index, then: Index, otherwise: Index) -> Index:
 
 
 def _at_least_zero(index: Index) -> Index:
+    if not isinstance(index, Expr):
+        return index >= 0
     low, high = bounds(index)
     return low >= 0 if low >= 0 or high < 0 else opaque("ge", index, interval=_BOOLEAN)
 
@@ -191,20 +193,29 @@ _BUILDERS: dict[str, Callable[..., Index]] = {
 
 def substitute(index: Index, values: Mapping[Var, Index]) -> Index:
     """Replaces variables and folds again. With every variable given, only an uninterpreted function stays symbolic."""
-    if not isinstance(index, Expr) or index.variables.isdisjoint(values):
+    if not isinstance(index, Expr) or not _any_given(index.variables, values):
         return index
     total: Index = 0
     for monomial, coefficient in index.terms.items():
         term: Index = coefficient
         for atom in monomial:
-            term = term * (values[atom] if type(atom) is Var and atom in values else _substitute_atom(atom, values))
+            value = values.get(atom) if type(atom) is Var else _substitute_atom(atom, values)
+            term = term * (Expr.of(atom) if value is None else value)
         total = total + term
     return total
 
 
-def _substitute_atom(atom: Atom, values: Mapping[Var, Index]) -> Index:
-    if atom.variables.isdisjoint(values):
-        return Expr.of(atom)
+def _any_given(variables: frozenset[Var], values: Mapping[Var, Index]) -> bool:
+    for var in variables:  # noqa: SIM110 - `any` and `isdisjoint` are both slower, and this is the hottest loop
+        if var in values:
+            return True
+    return False
+
+
+def _substitute_atom(atom: Atom, values: Mapping[Var, Index]) -> Index | None:
+    """None if nothing changes."""
+    if not _any_given(atom.variables, values):
+        return None
     args = [substitute(arg, values) for arg in atom.args]
     build = _BUILDERS.get(atom.op)
     return build(*args) if build else opaque(atom.op, *args, interval=(atom.low, atom.high))

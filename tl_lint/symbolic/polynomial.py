@@ -42,8 +42,12 @@ class Atom:
         self.args = args
         self.low, self.high = interval
         self.order = hash((sum(op.encode()), args))  # no string hashes: they differ between runs
-        self.nodes: int = 1 + sum(arg.nodes if isinstance(arg, Expr) else 1 for arg in args)
-        self.variables: frozenset[Var] = frozenset().union(*map(variables_of, args))
+        self.nodes: int = 1
+        self.variables: frozenset[Var] = frozenset()
+        for arg in args:
+            if isinstance(arg, Expr):
+                self.nodes += arg.nodes
+                self.variables |= arg.variables
 
     def __hash__(self) -> int:
         return self.order
@@ -71,10 +75,11 @@ class Var(Atom):
 class Expr:
     """A sum of monomials that is not constant. The constant term's monomial is `()`."""
 
-    __slots__ = ("_hash", "_variables", "terms")
+    __slots__ = ("_hash", "_variables", "interval", "terms")
 
     def __init__(self, terms: dict[Monomial, int]) -> None:
         self.terms = terms
+        self.interval: Interval | None = None  # `bounds`, once it has been asked
         self._hash: int | None = None
         self._variables: frozenset[Var] | None = None
 
@@ -103,7 +108,8 @@ class Expr:
     @property
     def variables(self) -> frozenset[Var]:
         if self._variables is None:
-            self._variables = frozenset().union(*[atom.variables for monomial in self.terms for atom in monomial])
+            sets = [atom.variables for monomial in self.terms for atom in monomial]
+            self._variables = sets[0] if len(sets) == 1 else frozenset().union(*sets)
         return self._variables
 
     @property
@@ -127,6 +133,8 @@ class Expr:
         return render(self)
 
     def __add__(self, other: Index) -> Index:
+        if type(other) is int and not other:
+            return self
         terms = self.terms.copy()
         for monomial, coefficient in other.terms.items() if isinstance(other, Expr) else (((), other),):
             if total := terms.get(monomial, 0) + coefficient:
@@ -186,6 +194,8 @@ def bounds(index: Index) -> Interval:
     """An interval that holds every value. Its ends need not be reached, and it knows no guards."""
     if not isinstance(index, Expr):
         return index, index
+    if index.interval:
+        return index.interval
     total_low: float = 0
     total_high: float = 0
     for monomial, coefficient in index.terms.items():
@@ -201,7 +211,8 @@ def bounds(index: Index) -> Interval:
                 low, high = _loosened(low, high)
         total_low += low
         total_high += high
-    return total_low, total_high
+    index.interval = total_low, total_high
+    return index.interval
 
 
 def _loosened(low: float, high: float) -> Interval:
