@@ -16,10 +16,8 @@ def check(host: Host) -> Iterator[Report]:
         operation = step.operation
         if operation.name == "clone":
             remedy = "return the tensor itself" if operation.launch else "let the kernel write to a separate output"
-        elif operation.inputs[1].device.is_npu or operation.inputs[1].device.kind is None:
-            remedy = "pass the destination to the kernel and let it write there"
         else:
-            continue  # an upload
+            remedy = "pass the destination to the kernel and let it write there"
         yield step.report(f"{step.what} copies {described(operation.result)} on the NPU; {remedy}")
 
 

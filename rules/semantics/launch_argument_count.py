@@ -71,8 +71,8 @@ RULE = Rule(
     subjects=launches,
     check=check,
     evidence="""
-    `forward` in `tilelang/jit/adapter/cython/cython_wrapper.pyx` (tilelang-ascend 0.1.4) indexes its inputs without
-    checking their number. Under the compiler, a missing argument raises `IndexError`, and a tensor passed for an
-    `out_idx` parameter keeps its contents.
+    `forward` in `tilelang/jit/adapter/cython/cython_wrapper.pyx` (tilelang-ascend 0.1.4) takes inputs from a list
+    without checking its length, and calls `torch.empty` for every `out_idx` parameter. Its caller in `adapter.py`
+    accepts no keyword but `stream`.
     """,
 )

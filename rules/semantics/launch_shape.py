@@ -77,9 +77,9 @@ RULE = Rule(
     The launcher passes a bare pointer, and the kernel addresses it with the declared shape. A tensor with shorter rows
     is read at the wrong places and past its end; one with longer rows is read at the wrong places.
 
-    Rows that are too short are an error. Other differences are warnings, since a kernel can survive them. The rule
-    is silent on the same elements under another rank, on scratch space that is large enough, on placeholders for
-    optional tensors, and on the number of rows when the kernel takes integers that may say how many there are.
+    Rows that are too short are an error. Other differences are warnings, since a kernel can survive them. The rule is
+    silent on the same elements under another rank, on scratch space that is large enough, on placeholders for optional
+    tensors, and on the number of rows when the kernel takes integers that may say how many there are.
     """,
     bad=beside_kernel(
         """
@@ -97,6 +97,6 @@ RULE = Rule(
     check=check,
     evidence="""
     The static shape check of `forward` in `tilelang/jit/adapter/cython/cython_wrapper.pyx` (tilelang-ascend 0.1.4) is
-    commented out. Under the compiler, a launch with rows half as long raises nothing and gives wrong numbers.
+    commented out. With the generated code run on a CPU, a launch with rows half as long crashes.
     """,
 )

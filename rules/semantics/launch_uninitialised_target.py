@@ -53,8 +53,8 @@ RULE = Rule(
     memory is often zero, so the first run may well pass. Use `torch.zeros`, or call `zero_()` before the launch.
     """,
     evidence="""
-    With tilelang-ascend 0.1.4 the generated source sets the atomic-add mode and copies from UB to GM, with no store
-    before it. Run on the CPU, the kernel returns the totals plus the tensor's earlier contents.
+    In tilelang-ascend 0.1.4, `T.tile.atomic_add` is a copy from UB to GM in atomic-add mode
+    (`tl_templates/ascend/common.h`), and the launcher passes a caller's tensor on as it is.
     """,
     bad=_launched("empty"),
     good=_launched("zeros"),

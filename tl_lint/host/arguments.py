@@ -87,7 +87,8 @@ class Launches:
             for each in operation.inputs
         ]
         later += [each for check in tensors.comparisons for each in (check.actual, check.expected)]
-        later += held_tensors(launch.activation.returns)
+        printed = [each for each in self.program.machine.external_calls if each.path == "print"]
+        later += held_tensors([*launch.activation.returns, *[each.args for each in printed]])
         return tensor is not None and any(each.storage is tensor.storage for each in later)
 
     def awaits_surplus(self, launch: Launch) -> bool:

@@ -79,9 +79,9 @@ def wrapper_audits(program: Program) -> list[WrapperAudit]:
 def _row(operation: Operation) -> Row:
     source = operation.inputs[0] if operation.inputs else None
     result = operation.result
-    shares: bool | None = source is not None and source.storage is result.storage
-    if operation.copies is None:
-        shares = None
+    shares = source is not None and source.storage is result.storage
+    depends_on_caller = operation.effect is Effect.RESHAPE and result.assumed
+    copies = None if depends_on_caller else operation.copies
     return Row(
         site=operation.site,
         operation=spelling(operation.site),
@@ -92,6 +92,6 @@ def _row(operation: Operation) -> Row:
         strides_in=source.strides if source else None,
         shape_out=result.shape,
         strides_out=result.strides,
-        shares_storage=shares,
-        copies=operation.copies,
+        shares_storage=None if copies is None else shares,
+        copies=copies,
     )

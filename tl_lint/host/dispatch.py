@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -13,7 +12,6 @@ from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.values import Table, Value
 from tl_lint.host.model import Host
 from tl_lint.source import Site
-from tl_lint.symbolic import Expr
 
 
 class Key(Enum):
@@ -35,37 +33,36 @@ class Dispatch(NamedTuple):
     failure: str | None
 
 
-_KEYS = (
-    (Key.RANK, re.compile(r"ndim|\.dim\(\)|^len\(|\brank\b")),
-    (Key.DTYPE, re.compile(r"dtype")),
-    (Key.PERMUTATION, re.compile(r"perm|\baxes\b|\bdims\b")),
-    (Key.SHAPE, re.compile(r"shape|\.size\(|numel")),
-)
+_KEYS = {
+    Key.RANK: re.compile(r"ndim|\.dim\(\)|\blen\(|\brank\b"),
+    Key.DTYPE: re.compile(r"dtype"),
+    Key.PERMUTATION: re.compile(r"perm|\baxes\b|\bdims\b"),
+    Key.SHAPE: re.compile(r"shape|\.size\(|numel"),
+}
 
 
 def incomplete_dispatches(host: Host) -> list[Dispatch]:
-    tests: dict[ast.AST, list[object]] = defaultdict(list)
+    reached: set[ast.AST] = set()
     functions: dict[ast.AST, Function] = {}
     for wrapper in host.roles.wrappers:
         for activation in wrapper.descendants() if wrapper.source is host.source else ():
             if activation.function and activation.source is host.source:
                 functions[activation.function.node] = activation.function
-                for decision in activation.decisions:
-                    tests[decision.site.node].append(decision.test)
+                reached.update(decision.site.node for decision in activation.decisions)
     if not functions:
         return []
     factories = {each.factory for each in host.program.specialisations}
     calls = [each.site for each in host.tensors.launches]
     for activation in factories | {each.activation for each in host.tensors.launches}:
         calls += [each.call_site for each in activation.stack() if each.call_site]
-    finder = _Finder(tests, {site.line for site in calls if site.source is host.source})
+    finder = _Finder(reached, {site.line for site in calls if site.source is host.source})
     excluded = {each.function.node for each in factories if each.function}
     return [each for node, function in functions.items() if node not in excluded for each in finder.within(function)]
 
 
 class _Finder:
-    def __init__(self, tests: dict[ast.AST, list[object]], kernel_lines: set[int]) -> None:
-        self.tests, self.kernel_lines = tests, kernel_lines
+    def __init__(self, reached: set[ast.AST], kernel_lines: set[int]) -> None:
+        self.reached, self.kernel_lines = reached, kernel_lines
 
     def within(self, function: Function) -> Iterator[Dispatch]:
         if not isinstance(function.node, ast.Lambda):
@@ -79,7 +76,7 @@ class _Finder:
             at += 1
             if isinstance(first, (ast.With, ast.For)):
                 yield from self._block(function, first.body, is_last=False)
-            if not isinstance(first, ast.If) or first not in self.tests:
+            if not isinstance(first, ast.If) or first not in self.reached:
                 continue
             arms = _chain(first)
             while at < len(block) and isinstance(block[at], ast.If) and _all_return(arms) and not arms[-1].orelse:
@@ -97,44 +94,58 @@ class _Finder:
     ) -> Dispatch | None:
         rest = arms[-1].orelse or (after if _all_return(arms) else ())
         failure = _failure(rest)
-        if failure is None and (rest or not _falls_through(function, arms, after, is_last)):
-            return None
         cases = [arm for arm in arms if _failure(arm.body) is None]
         launching = [arm for arm in cases if any(arm.lineno <= line <= _end(arm.body) for line in self.kernel_lines)]
         cases = launching or cases
-        keys = [self._key(arm, arm.test) for arm in cases]
-        if not cases or None in keys:
+        if not cases or (failure is None and (rest or len(cases) < 2)):
+            return None
+        keys = [_key(function, arm.test, allows_remainders=bool(failure and launching)) for arm in cases]
+        if None in keys:
             return None
         key = next(key for key in Key if key in keys)
         is_enumeration = key in (Key.PERMUTATION, Key.SHAPE)
-        if not (len(cases) > 1 or (launching and is_enumeration)) or not (launching or is_enumeration):
+        if (len(cases) > 1) + bool(launching) + is_enumeration < 2:
+            return None
+        if failure is None and (
+            _is_checked_earlier(function, arms[0], key) or not _falls_through(function, arms, after, is_last)
+        ):
             return None
         return Dispatch(function.site.at(cases[0].test), function.name, key, len(cases), failure)
 
-    def _key(self, arm: ast.If, test: ast.expr) -> Key | None:
-        """None unless the test holds only for listed values."""
-        if isinstance(test, ast.BoolOp):
-            keys = [self._key(arm, each) for each in test.values]
-            is_wider = isinstance(test.op, ast.Or) and None in keys
-            return None if is_wider else next((key for key in Key if key in keys), None)
-        if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Eq, ast.In, ast.Is)):
-            return None
-        subject, listed = test.left, test.comparators[0]
-        if _is_literal(subject):
-            subject, listed = listed, subject
-        if not _is_literal(listed) or isinstance(subject, ast.BinOp):
-            return None
-        text = ast.unparse(subject)
-        named = next((key for key, pattern in _KEYS if pattern.search(text)), None)
-        return named or (Key.SHAPE if any(map(_tests_a_size, self.tests.get(arm, ()))) else None)
+
+def _key(function: Function, test: ast.expr, allows_remainders: bool) -> Key | None:
+    """None unless the test holds only for listed values."""
+    if isinstance(test, ast.BoolOp):
+        keys = [_key(function, each, allows_remainders) for each in test.values]
+        is_wider = isinstance(test.op, ast.Or) and None in keys
+        return None if is_wider else next((key for key in Key if key in keys), None)
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], (ast.Eq, ast.In, ast.Is)):
+        return None
+    subject, listed = test.left, test.comparators[0]
+    if _is_literal(subject):
+        subject, listed = listed, subject
+    if not _is_literal(listed) or (isinstance(subject, ast.BinOp) and not allows_remainders):
+        return None
+    return _key_named(function, subject)
 
 
-def _tests_a_size(test: object, depth: int = 3) -> bool:
-    if isinstance(test, Expr):
-        return any(".shape[" in variable.name for variable in test.variables)
-    derivation = getattr(test, "derivation", None)
-    operands = test if isinstance(test, tuple) else derivation.operands if derivation else ()
-    return depth > 0 and any(_tests_a_size(each, depth - 1) for each in operands)
+def _key_named(function: Function, subject: ast.expr) -> Key | None:
+    text = ast.unparse(subject)
+    named = next((key for key, pattern in _KEYS.items() if pattern.search(text)), None)
+    return named or (Key.SHAPE if _names([subject], ast.Load) & _names_of_sizes(function) else None)
+
+
+def _is_checked_earlier(function: Function, first: ast.If, key: Key) -> bool:
+    """Whether the function has refused some inputs by the same key, which may be all that the arms leave out."""
+    checks = (each for each in ast.walk(function.node) if isinstance(each, (ast.Assert, ast.If)))
+    refusals = (each for each in checks if isinstance(each, ast.Assert) or _failure(each.body))
+    return any(each.lineno < first.lineno and _key_named(function, each.test) is key for each in refusals)
+
+
+def _names_of_sizes(function: Function) -> set[str]:
+    assignments = (each for each in ast.walk(function.node) if isinstance(each, ast.Assign))
+    sized = [each for each in assignments if _KEYS[Key.SHAPE].search(ast.unparse(each.value))]
+    return _names(sized, ast.Store)
 
 
 def _is_literal(node: ast.expr) -> bool:
@@ -176,10 +187,8 @@ def _failure(block: Sequence[ast.stmt]) -> str | None:
 
 
 def _falls_through(function: Function, arms: Sequence[ast.If], after: Sequence[ast.stmt], is_last: bool) -> bool:
-    """Whether other inputs get None back, or meet a name that only the arms assign. An earlier check may bar them."""
+    """Whether other inputs get None back, or meet a name that only the arms assign."""
     earlier = [each for each in ast.walk(function.node) if isinstance(each, ast.stmt) and each.lineno < arms[0].lineno]
-    if any(isinstance(each, (ast.Assert, ast.Raise)) for each in earlier):
-        return False
     if _all_return(arms):
         return (
             is_last and not after and any(isinstance(arm.body[-1], ast.Return) and arm.body[-1].value for arm in arms)
@@ -190,7 +199,7 @@ def _falls_through(function: Function, arms: Sequence[ast.If], after: Sequence[a
     return bool(assigned & _names(after, ast.Load) - known)
 
 
-def _names(block: Sequence[ast.stmt], context: type[ast.AST]) -> set[str]:
+def _names(block: Sequence[ast.AST], context: type[ast.AST]) -> set[str]:
     nodes = (node for statement in block for node in ast.walk(statement))
     return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, context)}
 

@@ -10,15 +10,16 @@ from tl_lint.evaluate.trace import Activation
 from tl_lint.findings import Severity
 from tl_lint.host.places import Step, site_in
 from tl_lint.host.provenance import history
-from tl_lint.host.roles import Purpose, Role, Roles, held_tensors, is_reference
+from tl_lint.host.roles import Purpose, Role, Roles, held_tensors
 from tl_lint.program import Program, program_of
 from tl_lint.sections.layout import is_operator_test
 from tl_lint.source import Site
+from tl_lint.tensors.comparisons import is_reference
 from tl_lint.tensors.records import Effect, Operation
 from tl_lint.tensors.tensor import Tensor
 from tl_lint.workspace import Document
 
-_HARMLESS = frozenset({Effect.VIEW, Effect.TRANSFER, Effect.ALLOCATE, Effect.FILL, Effect.LAUNCH})
+_HARMLESS = frozenset({Effect.VIEW, Effect.TRANSFER, Effect.ALLOCATE, Effect.FILL, Effect.LAUNCH, Effect.OPAQUE})
 
 
 class Host:
@@ -29,14 +30,7 @@ class Host:
 
     @cached_property
     def _on_npu(self) -> list[Operation]:
-        """Those that may run an operator there."""
-        return [
-            each
-            for each in self.tensors.operations
-            if each.effect not in _HARMLESS
-            and each.result.device.is_npu
-            and (each.effect is not Effect.RESHAPE or each.copies)
-        ]
+        return [each for each in self.tensors.operations if each.effect not in _HARMLESS and _runs_on_npu(each)]
 
     # Wrappers
 
@@ -168,6 +162,14 @@ class Host:
             return False
         is_in_driver = operation.activation is driver and self.roles.role(driver) is Role.DRIVER
         return is_in_driver or self.test_severity is Severity.WARNING
+
+
+def _runs_on_npu(operation: Operation) -> bool:
+    if operation.name == "copy_":
+        devices = [each.device for each in operation.inputs]
+        is_transfer = any(each.kind == "cpu" or each.is_uploaded for each in devices if not each.is_npu)
+        return not is_transfer and any(each.is_npu for each in devices)
+    return operation.device.is_npu and (operation.effect is not Effect.RESHAPE or bool(operation.copies))
 
 
 def _reference_under(wrapper: Activation, activation: Activation) -> Activation | None:

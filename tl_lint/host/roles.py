@@ -13,11 +13,11 @@ from tl_lint.evaluate.trace import Activation
 from tl_lint.evaluate.values import Unknown
 from tl_lint.host.provenance import history
 from tl_lint.tensors import Tensors
+from tl_lint.tensors.comparisons import is_reference
 from tl_lint.tensors.records import Effect, Operation
 from tl_lint.tensors.tensor import Tensor, tensors_in
 
-_NAMES_A_DRIVER = re.compile(r"_*(test|main$|bench|check|verify|profile)|.*_(test|bench|benchmark)$")
-_NAMES_A_REFERENCE = re.compile(r"(^|_)(ref|reference|golden|naive|baseline)(_|$)")
+_NAMES_A_DRIVER = re.compile(r"_*(test|main$|bench|(check|verify|profile)(_|$))|.*_(test|bench|benchmark)$")
 
 
 class Role(Enum):
@@ -92,7 +92,20 @@ class Roles:
             return Role.HELPER
         if activation.function.node in self._drivers:
             return Role.DRIVER
-        return Role.WRAPPER if held_tensors(list(activation.arguments.values())) else Role.DRIVER
+        if held_tensors(list(activation.arguments.values())):
+            return Role.WRAPPER
+        is_handed_tensors = activation.generic and activation.arguments and activation in self._fed_from_outside
+        return Role.WRAPPER if is_handed_tensors else Role.DRIVER
+
+    @cached_property
+    def _fed_from_outside(self) -> set[Activation]:
+        """Calls that launch on a tensor which nothing in view made: one from a list of arguments, or from `ctx`."""
+        return _with_callers(
+            launch.activation
+            for launch in self._tensors.launches
+            if launch.activation.generic
+            and any(each.origin is None for made in history(launch.outputs or launch.inputs) for each in made.inputs)
+        )
 
     def wrapper_of(self, activation: Activation) -> Activation | None:
         """The innermost wrapper that it is, or runs under."""
@@ -135,10 +148,6 @@ class Roles:
         if any(is_reference(each) and each not in self._launching and each not in self._checking for each in callers):
             return Purpose.GOLDEN
         return Purpose.VERIFICATION if operation.launch else Purpose.OTHER
-
-
-def is_reference(activation: Activation) -> bool:
-    return bool(_NAMES_A_REFERENCE.search(activation.name))
 
 
 def _is_returned(reference: Activation, caller: Activation) -> bool:

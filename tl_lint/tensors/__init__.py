@@ -11,6 +11,7 @@ from tl_lint.facts.torch_operations import COMPARISONS
 from tl_lint.source import Site
 from tl_lint.tensors import arithmetic, inference, launches, library, queries
 from tl_lint.tensors.call import Call
+from tl_lint.tensors.comparisons import is_reference
 from tl_lint.tensors.defaults import Defaults
 from tl_lint.tensors.dtypes import BY_TORCH_NAME
 from tl_lint.tensors.records import Comparison, Effect, Launch, Operation
@@ -60,10 +61,13 @@ class Tensors:
             result.size, result.layout = changed.size, changed.layout
         else:
             result = arithmetic.in_place(call) if name.endswith("_") else arithmetic.unshaped(call)
-        if keywords.get("out") is None or not isinstance(result, Tensor) or result.origin is None:
+        target = call.subject if keywords.get("inplace") is True else keywords.get("out")
+        if target is None or not isinstance(result, Tensor) or self.operations[-1:] != [result.origin]:
             return result
         computed = self.operations.pop()
-        return Call(self, "out=", args, keywords).write(self.as_tensor(keywords["out"]), computed.inputs)
+        return Call(self, "out=" if "out" in keywords else name, args, {}).write(
+            self.as_tensor(target), computed.inputs
+        )
 
     def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
         """A call that the evaluator cannot see into."""
@@ -71,8 +75,6 @@ class Tensors:
         name = path.rpartition(".")[2]
         if name in COMPARISONS and self.sources_of(args[:2]):
             return self.apply(name, args, keywords)
-        if path == "copy.deepcopy" and args and known_tensor(args[0]):
-            return self.apply("clone", args[:1], {})
         sources = self.sources_of([*args, *keywords.values()])
         for tensor in sources:
             tensor.storage.forget_contents()
@@ -129,14 +131,18 @@ class Tensors:
             origin = Operation(Effect.OPAQUE, "call", tuple(sources), tensor, None, site, activation)
             tensor.origin = tensor.storage.origin = origin
             tensor.storage.launch = origin.launch
+            self.operations.append(origin)
         value.tensor = tensor
         return tensor
+
+    def is_parameter(self, value: object) -> bool:
+        """Whether it is an argument of a generic run, and has not been used as an integer."""
+        return isinstance(value, Unknown) and value in self._parameters and value.index is None
 
     def opaque(self, sources: Sequence[Tensor]) -> Unknown:
         """An unknown result, which remembers what it was made from in case it is used as a tensor."""
         result = Unknown()
-        if sources:
-            self._opaque_sources[result] = (sources, self.machine.site, self.machine.activation)
+        self._opaque_sources[result] = (sources, self.machine.site, self.machine.activation)
         return result
 
     def sources_of(self, values: Sequence[object]) -> list[Tensor]:
@@ -183,7 +189,10 @@ class Tensors:
         return None if tensor is None else self.standing_for(inference.widened(self.machine, tensor))
 
     def launches_its_arguments(self, activation: Activation) -> bool:
-        """Whether it took tensors and reached a launch, so that its other branches are worth a generic run."""
-        if not tensors_in(list(activation.arguments.values())):
+        """Whether it took tensors and reached a launch, or might on another branch, so that a generic run pays."""
+        arguments = tensors_in(list(activation.arguments.values()))
+        if not arguments:
             return False
+        if activation.decisions and any(each.device.is_npu for each in arguments) and not is_reference(activation):
+            return True
         return any(activation in launch.activation.stack() for launch in self.launches)

@@ -12,7 +12,7 @@ from tl_lint.evaluate.objects import Class, Instance
 from tl_lint.evaluate.operators import COMPARISONS
 from tl_lint.evaluate.values import External, Unknown
 from tl_lint.facts import torch_operations as facts
-from tl_lint.symbolic import Expr, Index
+from tl_lint.symbolic import Expr, Index, maximum
 from tl_lint.tensors import comparisons
 from tl_lint.tensors.call import Call, Model, Size, size_of
 from tl_lint.tensors.dtypes import BOOL, INT64, Dtype, ElementType, category, element_type, promoted, unknown_dtype
@@ -113,23 +113,36 @@ def in_place(call: Call) -> Tensor:
 def _same_shape(call: Call) -> Tensor:
     tensor, name = call.subject, call.name
     element = BOOL if name in facts.PREDICATES else tensor.element
-    has_float_bound = name.startswith(("clamp", "clip")) and float in map(type, (*call.args, *call.keywords.values()))
-    if name in facts.FLOATING or has_float_bound:
+    size: Size | None = tensor.size
+    if name in facts.FLOATING:
         element = _as_float(call, element)
-    elif call.keywords.get("dtype") is not None:
-        element = element_type(call.keywords["dtype"])
+    elif name.startswith(("clamp", "clip", "lerp", "addc", "masked_fill")):
+        operands = [each for each in (*call.args, *call.keywords.values()) if each is not None and each is not False]
+        size = size if len(call.operands()) < 2 else _broadcast_size(call, operands)
+        if name != "masked_fill" and any(_result_type(call, tensor, each) is not element for each in operands[1:]):
+            element = (
+                _as_float(call, element)
+                if len(call.operands()) < 2 and float in map(type, operands)
+                else unknown_dtype()
+            )
+    elif name == "square" and element is BOOL:
+        element = INT64
+    elif "softmax" in name and call.arg(2, "dtype") is not None:
+        element = element_type(call.arg(2, "dtype"))
     origin = tensor.origin
     if name == "abs" and origin and facts.BINARY.get(origin.name, origin.name) == "-" and len(origin.inputs) == 2:
         comparisons.note_by_hand(call, "-", origin.inputs)
-    return call.new(Effect.COMPUTE, call.operands() or [tensor], tensor.size, element)
+    return call.new(Effect.COMPUTE, call.operands() or [tensor], size, element)
 
 
 def _where(call: Call) -> Tensor:
     if len(call.args) != 3:
         return unshaped(call)
     inputs = call.operands() or [call.subject]
-    is_method = call.subject.dtype not in ("bool", None)
-    element = unknown_dtype() if is_method else _result_type(call, call.args[1], call.args[2])
+    condition, chosen = (known_tensor(each) for each in call.args[:2])
+    # The method takes its condition second, so a mask in second place leaves the order open.
+    is_function = (condition and condition.dtype == "bool") or (chosen and chosen.dtype not in ("bool", None))
+    element = _result_type(call, call.args[1], call.args[2]) if is_function else unknown_dtype()
     return call.new(Effect.COMPUTE, inputs, _broadcast_size(call, call.args), element)
 
 
@@ -171,6 +184,10 @@ def _reduction(call: Call) -> object:
     element = INT64 if name.startswith(("arg", "count")) else BOOL if name in ("any", "all") else tensor.element
     if name in ("sum", "prod", "mean"):
         element = _summed_type(call, element)
+    elif name == "logsumexp":
+        element = _as_float(call, element)
+    elif name in ("any", "all") and tensor.dtype in ("uint8", None):
+        element = tensor.element
     values = tensor.values() if size == () and name in _FOLDS else None
     return call.new(Effect.COMPUTE, (tensor,), size, element, contents=[_FOLDS[name](values)] if values else None)
 
@@ -188,7 +205,7 @@ def _difference(call: Call) -> Tensor:
         return unshaped(call)
     values = tensor.values() if len(tensor.shape) == 1 else None
     contents = None if values is None else [values[at + 1] - values[at] for at in range(len(values) - 1)]
-    shape = (*tensor.shape[:-1], tensor.shape[-1] - 1)
+    shape = (*tensor.shape[:-1], maximum(tensor.shape[-1] - 1, 0))
     return call.new(Effect.COMPUTE, (tensor,), shape, tensor.element, contents=contents)
 
 

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
+from tl_lint.evaluate.trace import Activation
 from tl_lint.evaluate.values import Unknown
 from tl_lint.facts.torch_operations import COMPARISONS
 from tl_lint.tensors.call import Call, Model
 from tl_lint.tensors.dtypes import BOOL
 from tl_lint.tensors.records import Comparison, Effect
 from tl_lint.tensors.tensor import Tensor
+
+_NAMES_A_REFERENCE = re.compile(r"(^|_)(ref|reference|golden|naive|baseline)(_|$)")
+
+
+def is_reference(activation: Activation) -> bool:
+    """Whether its name says that it computes expected values."""
+    return bool(_NAMES_A_REFERENCE.search(activation.name))
 
 
 def _note(call: Call, name: str, actual: Tensor, expected: Tensor, tolerances: dict[str, object]) -> None:

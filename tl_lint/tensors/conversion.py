@@ -22,7 +22,8 @@ def converted(call: Call, tensor: Tensor, dtype: object, device: object) -> Tens
     """None leaves the dtype or the device as it is."""
     element = tensor.element if dtype is None else element_type(dtype)
     target = tensor.device if device is None else device_of(device)
-    if target is not tensor.device and (target.kind is None or target.kind != tensor.device.kind):
+    is_there = (target.is_npu and tensor.device.is_npu) or (target.kind and target.kind == tensor.device.kind)
+    if target is not tensor.device and not is_there:
         if tensor.device.kind is None and target.kind != "cpu":
             tensor.device.is_uploaded = True
         # Moving between two unknown devices is most likely no move at all; it is a cast only if the source is the NPU.

@@ -97,7 +97,8 @@ def _arange(call: Call) -> Tensor:
     if float in map(type, (start, end, step)) or not step:
         return _made(call, (unknown_size(),), element)
     first, stride = size_of(start), size_of(step)
-    count = ceildiv(size_of(end) - first, stride) if not isinstance(stride, int) or stride > 0 else unknown_size()
+    sign = -1 if isinstance(stride, int) and stride < 0 else 1
+    count = ceildiv(sign * (size_of(end) - first), sign * stride)
     if not isinstance(count, int):
         return _made(call, (count,), element)
     contents = [first + at * stride for at in range(count)] if count <= MAX_CONTENTS else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from tl_lint.tensors.strides import MAX_RANK, Shape, broadcast, unknown_size
 from tl_lint.tensors.tensor import Layout, Tensor, known_tensor, tensors_in
 
 _WHOLE = slice(None)
+_NAMES_A_NUMBER = re.compile(r"val|fill|pad|scal|num|count|len|size|offset|^[nm]$", re.IGNORECASE)
 
 
 def _parts(key: object) -> Sequence[Any]:
@@ -22,7 +24,9 @@ def _parts(key: object) -> Sequence[Any]:
 def _gathers(part: object) -> bool:
     """A tensor of rank zero acts as an integer."""
     tensor = known_tensor(part)
-    return isinstance(part, (list, tuple, range)) if tensor is None else tensor.shape != ()
+    return (
+        isinstance(part, (list, tuple, range, bool)) if tensor is None else tensor.shape != () or tensor.dtype == "bool"
+    )
 
 
 def _position(value: object, extent: Index) -> Index:
@@ -126,6 +130,8 @@ def values_of(value: object) -> list[Any] | None:
 
 def _set_item(call: Call) -> None:
     tensor, parts, value = call.subject, _parts(call.args[1]), call.args[2]
+    if call.tensors.is_parameter(value) and not _NAMES_A_NUMBER.search(value.name):
+        call.tensors.as_tensor(value)
     sources = tensors_in([value, *parts])
     if tensor.storage.contents is None or any(map(_gathers, parts)):
         call.write(tensor, sources)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
 
 TENSOR_ANNOTATION = re.compile(r"""["']?((typing\.)?Optional\[|None \| )?(torch\.)?Tensor(\]| \| None)?["']?""")
-_SHARED_WITH_OTHER_TYPES = frozenset({"split", "sort", "add", "data", "itemsize", "is_floating_point", "item", "numpy"})
+_SHARED_WITH_OTHER_TYPES = frozenset({"sort", "data", "itemsize", "is_floating_point", "item", "numpy"})
 _NAMES_A_SEQUENCE = re.compile(r"shape|size|stride|perm|dims|axes|args|argv|cases|configs|name|text|list")
 _OPERATORS = frozenset({"+", "-", "*", "/", "//", "%", "**", "@", "&", "|", "^", "<<", ">>", "neg", "~"})
 
@@ -32,7 +32,8 @@ def attribute_implies_tensor(machine: Machine, value: Unknown, name: str, is_pro
     if is_property or not isinstance(node, ast.Attribute) or node.end_lineno is None:
         return is_property
     line = machine.activation.source.lines[node.end_lineno - 1].encode()
-    return line[node.end_col_offset :].lstrip().startswith(b"(")
+    following = line[node.end_col_offset :].lstrip()
+    return following.startswith(b"(") and (name != "split" or following[1:2] not in b"\"')")
 
 
 def index_implies_tensor(value: Unknown, key: object) -> bool:
@@ -41,7 +42,7 @@ def index_implies_tensor(value: Unknown, key: object) -> bool:
     if isinstance(key, slice):
         return value.name != "?" and not _NAMES_A_SEQUENCE.search(value.name)
     tensor = known_tensor(key)
-    return key is ... or (tensor is not None and tensor.shape != ())
+    return key is ... or isinstance(key, list) or (tensor is not None and tensor.shape != ())
 
 
 def from_outside(name: str, is_parameter: bool) -> Tensor:

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
-from tl_lint.evaluate.values import Arguments, Keywords, Native, Unknown
+from tl_lint.evaluate.values import Arguments, Keywords, Native, Unknown, Value
 from tl_lint.facts.torch_operations import COMPARISONS
-from tl_lint.tensors import arithmetic, comparisons, conversion, creation, indexing, queries, rearrangement, views
-from tl_lint.tensors.call import Model
+from tl_lint.tensors import (
+    arithmetic,
+    comparisons,
+    conversion,
+    creation,
+    einops,
+    indexing,
+    queries,
+    rearrangement,
+    views,
+)
+from tl_lint.tensors.call import Call, Model
 from tl_lint.tensors.devices import CPU, Device, device_of
 from tl_lint.tensors.dtypes import Dtype, element_type, unknown_dtype
 from tl_lint.tensors.tensor import tensors_in
 
 if TYPE_CHECKING:
+    from tl_lint.evaluate.machine import Machine
     from tl_lint.tensors import Tensors
 
 MODELS: dict[str, Model] = {
@@ -30,7 +42,27 @@ _TENSOR_MODULES = frozenset(
     {"torch", "torch.Tensor", _FUNCTIONAL, "torch.nn.init", "torch.nn.utils.rnn", "torch.testing", "torch_npu"}
     | {"torch.linalg", "torch.special", "torch.fft", "torch.ops.aten", "torch.ops.npu"}
 )
+_NOT_COMPUTATIONS = re.compile(
+    r"[A-Z]|(set|get|is|use|can)_|(compile|device|load|manual_seed|[fi]info|autocast|promote_types|no_grad|_assert)$"
+)
+_REARRANGING_LAYERS = re.compile(r"Pad|Upsampl|Shuffle|Unshuffle|Fold|Unfold")
+_VIEWING_LAYERS = ("Flatten", "Unflatten", "Identity", "Dropout", "Module", "Sequential", "Parameter")
 _AS_IN_MATH = frozenset({"prod", "sqrt", "log2", "gcd"})
+
+
+class Layer(Value):
+    """A module of `torch.nn`, which acts as the named function with unknown parameters."""
+
+    __slots__ = ("function",)
+
+    def __init__(self, function: str) -> None:
+        self.function = function
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return Native(lambda *_: self) if name in ("npu", "to", "eval", "train", "half", "float") else Unknown(name)
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.tensors.apply(self.function, [*args[:1], Unknown()], {})
 
 
 def call(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> object:
@@ -39,11 +71,15 @@ def call(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> ob
     if module in _TENSOR_MODULES or path == "torch.nn.Parameter":
         if name in MODELS:
             return tensors.apply("im2col" if path == f"{_FUNCTIONAL}.unfold" else name, args, keywords)
-        takes_tensor = args and (module == _FUNCTIONAL or name.startswith("npu_") or name.endswith("_"))
-        if takes_tensor or (name != "compile" and tensors_in(args)):
+        takes_tensor = module == _FUNCTIONAL or name.startswith("npu_") or tensors.is_parameter(first)
+        if args and not _NOT_COMPUTATIONS.match(name) and (takes_tensor or name.endswith("_") or tensors_in(args)):
             return tensors.apply(name, args, keywords)
     if module.startswith("numpy"):
         return _numpy(tensors, module, name, args, keywords)
+    if module == "torch.nn" and name[:1].isupper() and not name.startswith(_VIEWING_LAYERS):
+        return Layer("pad" if "Pad" in name else "upsample" if _REARRANGING_LAYERS.search(name) else "layer")
+    if path == "einops.rearrange":
+        return einops.rearrange(Call(tensors, name, args, keywords))
     if path == "einops.repeat":
         return tensors.apply("repeat", [first, Unknown()], {})
     return _global(tensors, path, first, args, keywords)

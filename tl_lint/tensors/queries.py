@@ -92,6 +92,6 @@ MODELS: dict[str, Model] = {
     "is_tensor": _is_tensor,
     **dict.fromkeys(("item", "__int__", "__float__"), _item),
     "tolist": _to_list,
-    "numpy": lambda call: call.tensors.opaque([call.subject]),
+    "numpy": lambda call: call.tensors.call_unknown(None, [call.subject], {}),
     **dict.fromkeys((*BOOKKEEPING, "__str__"), lambda call: Unknown()),
 }

@@ -118,8 +118,10 @@ def _swapped(call: Call, tensor: Tensor, first: object, second: object) -> Tenso
 
 
 def _reversed(call: Call) -> Tensor:
-    shape = call.subject.shape
-    return permuted(call, call.subject, range(2 if shape is None else len(shape))[::-1])
+    tensor = call.subject
+    if tensor.shape is None and tensor.origin is not None and not tensor.assumed:
+        return call.view(tensor, None, None, None)
+    return permuted(call, tensor, range(2 if tensor.shape is None else len(tensor.shape))[::-1])
 
 
 def _move_axis(call: Call) -> Tensor:
@@ -147,7 +149,8 @@ def _unsqueeze(call: Call) -> Tensor:
 def _squeeze(call: Call) -> Tensor:
     tensor, given = call.subject, call.listed(1, "dim")
     shape = tensor.shape
-    axes = [axis_of(each, len(shape or ())) for each in given or range(len(shape or ()))]
+    takes_all = len(call.args) < 2 and not call.keywords
+    axes = [axis_of(each, len(shape or ())) for each in (range(len(shape or ())) if takes_all else given or ())]
     if shape is None or given is None or any(axis is None or isinstance(shape[axis], Expr) for axis in axes):
         return _unshaped(call, tensor)
     kept = [axis for axis, size in enumerate(shape) if size != 1 or axis not in axes]
