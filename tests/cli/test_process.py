@@ -53,6 +53,15 @@ def test_lower_names_an_interpreter_that_is_missing(project):
     assert "no-such-python" in result.errors
 
 
+def test_a_bug_outside_the_rules_shows_no_traceback_unless_asked(project, monkeypatch):
+    monkeypatch.setattr("tl_lint.cli.explain.run", lambda options: 1 // 0)
+    result = project.run("explain")
+    assert (result.status, result.errors.count("\n")) == (2, 1)
+    assert "the command failed with ZeroDivisionError" in result.errors
+    monkeypatch.setenv("TL_LINT_TRACEBACK", "1")
+    assert "Traceback" in project.run("explain").errors
+
+
 def test_a_plain_check_loads_no_heavy_library(project):
     project.write("a.py", kernel_of_length(100) + UNKNOWN)
     script = "import sys; from tl_lint.cli import main; main(['check']); print(*sys.modules, file=sys.stderr)"

@@ -13,7 +13,7 @@ CAPABLE = {
 def applied(text, edits):
     """What a UTF-16 editor makes of text edits."""
     data = text.encode("utf-16-le")
-    starts = [0, *(len(text[: end.end()].encode("utf-16-le")) for end in re.finditer(r"\r\n|\r|\n", text))]
+    starts = [0, *(len(text[: end.end()].encode("utf-16-le")) for end in re.finditer(r"\r\n|\r|\n", text)), len(data)]
     spans = [
         [starts[at["line"]] + 2 * at["character"] for at in map(edit["range"].get, ("start", "end"))] for edit in edits
     ]

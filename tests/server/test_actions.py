@@ -87,6 +87,7 @@ def test_someone_elses_file_is_not_overwritten(project, editor, operator):
     action = editor.actions(operator)[MERGE]
     assert "edit" not in action
     assert "example_softsign.py" in action["disabled"]["reason"]
+    assert "--force" in action["disabled"]["reason"]
 
 
 def test_a_refusal_reaches_the_user_however_the_editor_asks(project, editor, operator):

@@ -14,7 +14,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from tl_lint.engine.errors import UsageError
+from tl_lint.engine.errors import UsageError, describe_fault
 from tl_lint.output.text import printable
 from tl_lint.version import VERSION
 
@@ -59,6 +59,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"tl-lint: error: {printable(str(error))}", file=sys.stderr)
         if error.filename is None:  # the output itself, such as a file on a full disk
             _discard_output()
+    except Exception as error:
+        print(f"tl-lint: error: the command {printable(describe_fault(error))}", file=sys.stderr)
     return 2
 
 

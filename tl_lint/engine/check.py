@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tl_lint.engine.apply import apply_rule
 from tl_lint.engine.dependencies import Dependencies
+from tl_lint.engine.errors import describe_fault
 from tl_lint.engine.intake import RefusedSource, obstacles
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
 from tl_lint.engine.suppression import Suppressions, may_name_rules, suppressions
@@ -82,17 +82,6 @@ def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding
                     broken_models[rule.subjects] = error
         failed.setdefault(describe_fault(error), []).append(rule.code)
     return findings, [f"rule {', '.join(codes)} {fault}" for fault, codes in failed.items()]
-
-
-def describe_fault(error: Exception) -> str:
-    if os.environ.get("TL_LINT_TRACEBACK"):
-        import traceback
-
-        traceback.print_exception(error)
-    where, frame = "", error.__traceback__
-    while frame:
-        where, frame = f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}", frame.tb_next
-    return f"failed with {type(error).__name__}: {error} ({where}). This is a bug in tl-lint"
 
 
 def _unsuppressed(findings: list[Finding], document: Document) -> list[Finding]:

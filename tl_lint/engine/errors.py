@@ -1,8 +1,22 @@
-"""The one error that front ends show to users as it is."""
+"""Errors as users see them."""
+
+import os
 
 
 class UsageError(Exception):
     """Bad usage, configuration or I/O. The message names the cause, and the command exits with status 2."""
+
+
+def describe_fault(error: Exception) -> str:
+    """The end of a sentence about a bug of ours, in place of a traceback."""
+    if os.environ.get("TL_LINT_TRACEBACK"):
+        import traceback
+
+        traceback.print_exception(error)
+    where, frame = "", error.__traceback__
+    while frame:
+        where, frame = f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}", frame.tb_next
+    return f"failed with {type(error).__name__}: {error} ({where}). This is a bug in tl-lint"
 
 
 def suggestion(word: str, choices: list[str]) -> str:

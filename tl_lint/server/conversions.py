@@ -5,8 +5,8 @@ from __future__ import annotations
 from lsprotocol import types
 
 from tl_lint import fixers
-from tl_lint.engine.check import describe_fault
 from tl_lint.engine.dependencies import Dependencies, Observer
+from tl_lint.engine.errors import describe_fault
 from tl_lint.engine.intake import obstacles
 from tl_lint.engine.run import Run
 from tl_lint.relevance import may_concern_ascend
@@ -46,8 +46,9 @@ def fill_in(action: types.CodeAction, view: View, run: Run) -> None:
             types.TextDocumentEdit(target, [view.positions_in(result.path, run.workspace).replacement(result.text)])
         ]
     else:
-        start = types.Range(types.Position(0, 0), types.Position(0, 0))
-        changes = [types.CreateFile(uri), types.TextDocumentEdit(target, [types.TextEdit(start, result.text)])]
+        # The range takes in the new file's one empty line, which Neovim would otherwise keep at the end.
+        empty = types.Range(types.Position(0, 0), types.Position(1, 0))
+        changes = [types.CreateFile(uri), types.TextDocumentEdit(target, [types.TextEdit(empty, result.text)])]
     action.edit = types.WorkspaceEdit(document_changes=changes)
     message = "\n".join([f"Generated {result.path.name}.", *result.notes])
     action.command = types.Command(action.title, SHOW_MESSAGE, arguments=[message])
@@ -62,7 +63,9 @@ def _converted(kind: str, view: View, run: Run) -> fixers.Generated | str:
     try:
         result = fixers.convert_for_simulator(document) if kind == _SIM else fixers.merge_into_example(document)
     except fixers.Refusal as refusal:
-        result = str(refusal)
+        place = f"{refusal.path.name}:{refusal.line}: " if refusal.path and refusal.line else ""
+        advice = f" (run `tl-lint {kind.rpartition('.')[2]}` with {refusal.flag})" if refusal.flag else ""
+        result = f"{place}{refusal.reason}{advice}"
     except Exception as error:  # the quick fixes in the same answer must not be lost
         result = f"The conversion {describe_fault(error)}"
     view.checked.conversions[kind] = Conversion(result, Dependencies.of(document))
