@@ -159,6 +159,13 @@ def test_a_broken_file_is_named_and_the_rest_are_audited(project):
     assert (result.status, "broken.py:2" in result.errors, len(json.loads(result.output))) == (2, True, 1)
 
 
+def test_damaged_generated_source_says_why_its_cost_is_unknown(project):
+    text = (SAMPLES / "generated/gm_scalar_loop_bad.pto.cpp").read_text()
+    result = project.run("audit", project.write("cut.cpp", text.partition('extern "C" void call')[0]))
+    assert "cut.cpp:8: the generated source has no launch" in result.errors
+    assert "GM scalar accesses     unknown" in result.output
+
+
 def test_files_without_kernels(project):
     project.write("plain.py", "x = 1\n")
     project.write("plain.cpp", "int main() {}\n")

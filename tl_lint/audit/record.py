@@ -65,7 +65,7 @@ class Audit(NamedTuple):
 def audits_of(document: Document) -> list[Audit]:
     if document.is_python:
         return [_of_python(kernel) for kernel in ascend_kernels(document)]
-    return [_of_generated(kernel) for kernel in generated_kernels(document)]
+    return [_of_generated(kernel) for kernel in document.model(generated_kernels)]
 
 
 def _of_python(kernel: Kernel) -> Audit:

@@ -10,8 +10,17 @@ from pathlib import Path
 from tl_lint.audit.blocks import cost_block, host_block, no_wrapper_block
 from tl_lint.audit.data import as_data
 from tl_lint.audit.record import Audit, audits_of
-from tl_lint.cli.common import add_settings_arguments, complain, configurations_from, discover, note, open_document
+from tl_lint.cli.common import (
+    add_settings_arguments,
+    complain,
+    configurations_from,
+    discover,
+    note,
+    open_document,
+    warn,
+)
 from tl_lint.engine.errors import UsageError
+from tl_lint.generated import generated_kernels
 from tl_lint.host.audit import wrapper_audits
 from tl_lint.output.text import display_path
 from tl_lint.program import program_of
@@ -41,6 +50,9 @@ def run(options: Namespace) -> int:
             found = audits_of(document)
             for audit in found:
                 audits.setdefault(_identity(audit), audit)
+            for damage in filter(None, (kernel.damage for kernel in document.model(generated_kernels))):
+                where = f"{display_path(path)}:{damage.place.span.line}"
+                warn(f"{where}: the generated source {damage.detail}, so its cost is unknown")
             if options.output_format == "blocks" and document.is_python:
                 host_blocks += _host_blocks(document, found, options.kernel)
         except UsageError as error:

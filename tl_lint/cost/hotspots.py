@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from tl_lint.cost.counting import (
@@ -132,28 +133,24 @@ def describe_size(transfer: Transfer) -> str:
 
 def dma_flood(workload: Workload, settings: Settings) -> Flood | None:
     grid = workload.grid
-    short = [
-        transfer
-        for transfer in workload.transfers
-        if transfer.tile_bytes and bounds(transfer.tile_bytes)[1] <= SHORT_DMA_BYTES
-        if executions_on_one_core(transfer.context) > 1 or not _has_long_transfer(workload)
-    ]
-    if sum(executions_at_most(grid, transfer.context) for transfer in short) <= settings.dma_threshold:
+    sizes = [(transfer, bounds(transfer.tile_bytes)[1]) for transfer in workload.transfers if transfer.tile_bytes]
+    short = [transfer for transfer, size in sizes if size <= SHORT_DMA_BYTES]
+    if short and any(size >= TASK_DMA_BYTES for _, size in sizes):
+        # A block's one-off short transfers, such as a row of statistics, are not what its time goes to.
+        short = [transfer for transfer in short if executions_on_one_core(transfer.context) > 1]
+    # A symbolic count cannot be compared with the threshold.
+    bounded = [(each, most) for each in short if (most := executions_at_most(grid, each.context)) < inf]
+    if sum(most for _, most in bounded) <= settings.dma_threshold:
         return None
     counted = [
         (transfer, count, count.most)
-        for transfer in short
+        for transfer, _ in bounded
         if not is_doubtful(grid, transfer.context)
         if isinstance((count := executions(grid, transfer.context)).most, int) and count.most
     ]
     counted.sort(key=lambda entry: -bounds(entry[2])[1])
     flood = Flood([entry[:2] for entry in counted], total(entry[1] for entry in counted))
     return flood if bounds(flood.number.most)[1] > settings.dma_threshold else None
-
-
-def _has_long_transfer(workload: Workload) -> bool:
-    """If so, a block's one-off short transfers, such as a row of statistics, are not what its time goes to."""
-    return any(bounds(transfer.tile_bytes or 0)[1] >= TASK_DMA_BYTES for transfer in workload.transfers)
 
 
 def _listed(words: list[str]) -> str:

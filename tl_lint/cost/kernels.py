@@ -62,6 +62,7 @@ class _Collector:
         sizes = {tensor.name: _size(tensor) for tensor in kernel.tensors}
         self.workload = Workload(grid, kernel.platform or DEFAULT_PLATFORM, [], [], [], sizes)
         self.complete = kernel.complete
+        self.halved = kernel.analysis(halved_buffers)
         self.repeats: dict[Loop, list[Repeat]] = {}
         self.after_break: dict[Loop, list[Index]] = {}
         self.addresses: dict[Repeat, tuple[Context, list[Index]]] = {}
@@ -75,7 +76,7 @@ class _Collector:
                 self.complete = False
             elif op.name == "loop_break" and op.context.loops:
                 self._break(op)
-            if elements := op.element_accesses:
+            if (op.reads or op.writes) and (elements := op.element_accesses):
                 verdict = verdicts.get(op.context.loops[-1]) if op.context.loops else None
                 if verdict is None or verdict.vectorised is False:
                     self._elements(op, elements)
@@ -98,8 +99,10 @@ class _Collector:
         if cores is None:
             self.complete = False
             cores = frozenset({op.core or Core.VECTOR})
-        loops = op.context.loops if loops is None else loops
-        guards = op.context.loops[len(loops)].context.guards if loops != op.context.loops else op.context.guards
+        if loops is None or loops == op.context.loops:
+            loops, guards = op.context.loops, op.context.guards
+        else:
+            guards = op.context.loops[len(loops)].context.guards
         repeats = [repeat for loop in loops for repeat in self._repeats(loop)]
         unbroken = [condition for loop in loops for condition in self.after_break.get(loop, ())]
         return Context((*repeats, *guards, *unbroken), cores)
@@ -184,8 +187,7 @@ class _Collector:
     def _is_split(self, region: Region) -> bool:
         """With `threads=2`, each Vector core takes half of a UB buffer's first dimension."""
         shape, extents = region.buffer.shape, region.extents
-        is_tall = bool(shape and extents and shape[0] == extents[0] and shape[0] != 1)
-        return is_tall and region.buffer.storage in self.kernel.analysis(halved_buffers)
+        return region.buffer.storage in self.halved and bool(shape and extents and 1 != shape[0] == extents[0])
 
 
 def _shared_counters(kernel: Kernel) -> frozenset[Var]:

@@ -20,6 +20,7 @@ DEFAULT_SECONDS = 120
 _WORKER = Path(__file__).with_name("worker.py")
 _START_SECONDS = 300  # importing torch and TVM from a cold disk
 _GRACE_SECONDS = 10
+_LONGEST_SECONDS = 1_000_000  # timers refuse much more
 
 
 class CompilerUnavailable(UsageError):
@@ -43,7 +44,7 @@ class Compiler:
 
     def __init__(self, python: str | os.PathLike[str] | None = None, seconds: float | None = None) -> None:
         self.python = os.fspath(python or sys.executable)
-        self.seconds = seconds or DEFAULT_SECONDS
+        self.seconds = min(seconds or DEFAULT_SECONDS, _LONGEST_SECONDS)
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Compiler:
@@ -55,6 +56,8 @@ class Compiler:
     def start(self) -> None:
         if self._process:
             return
+        if not hasattr(os, "fork"):
+            raise CompilerUnavailable("--lower needs Linux, as tilelang-ascend does")
         with tempfile.TemporaryFile() as errors:
             try:
                 self._process = subprocess.Popen(

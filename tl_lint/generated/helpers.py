@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _REDUCTIONS = ("reduce_sum", "reduce_max", "reduce_min")
 
+HELPER_NAMES = (*COPIES, *_REDUCTIONS, "TASSIGN", "transpose", "TTRANS", "tci")
+
 
 def read_helper_call(reader: ExpressionReader, node: Node, name: Name, arguments: list[Node], context: Context) -> bool:
     """Whether the arguments have been read too."""
@@ -55,8 +57,8 @@ class _Call:
         return dtype_of(self.templates[position]) if position < len(self.templates) else None
 
     def read_placement(self) -> None:
-        name, address = text_of(self.arguments[0]), self.reader.read(self.arguments[1], self.context)
-        buffer = self.recorder.buffers.get(name)
+        name = text_of(self.arguments[0])
+        buffer, address = self.recorder.buffers.get(name), self.reader.read(self.arguments[1], self.context)
         if buffer and buffer.offset is None and isinstance(address, int):
             self.recorder.buffers[name] = buffer._replace(offset=address)
 

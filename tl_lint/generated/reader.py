@@ -69,7 +69,7 @@ class _FileReader:
         try:
             blocks = self._blocks(name, sizes, later_functions)
             if blocks is None:
-                damage = damage or Damage(place, f"has no launch of `{name}`, so its grid is unknown")
+                damage = damage or Damage(place, f"has no launch of `{name}`")
             else:
                 recorder = Recorder(self.file, self.target, self.platform, blocks)
             statements = StatementReader(recorder, self.original)

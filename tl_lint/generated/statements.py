@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from tl_lint.cpp import text_of, walk
 from tl_lint.facts.hardware import Core, Memory
 from tl_lint.generated.dialect import POSITIONS, TILES, children_of, core_tested_by, dtype_of, name_of
 from tl_lint.generated.expressions import ExpressionReader
+from tl_lint.generated.helpers import HELPER_NAMES
 from tl_lint.generated.model import OnChipBuffer, Tensor
 from tl_lint.generated.recorder import Recorder, unknown
 from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, ceildiv, negate, select
@@ -18,6 +20,8 @@ from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, ceildiv, negate, se
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# Most statements are flags, barriers and vector instructions, which access no element and assign nothing.
+_WORTH_READING = re.compile("|".join(["etValue", "_handle", "=", r"\+\+", "--", *HELPER_NAMES]).encode())
 _JUMPS = ("break_statement", "continue_statement", "return_statement")
 _LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
 
@@ -42,9 +46,11 @@ class StatementReader:
     def read(self, node: Node, context: Context) -> Context:
         """Returns the context of the statements that follow, which a jump narrows."""
         if node.type == "expression_statement":
-            if b"KERNEL_TYPE_MIX_AIC_1_1" in (node.text or b""):
+            text = node.text or b""
+            if b"KERNEL_TYPE_MIX_AIC_1_1" in text:
                 self.recorder.vector_cores = 1
-            self.expressions.read(node, context)
+            elif _WORTH_READING.search(text):
+                self.expressions.read(node, context)
         elif node.type == "declaration":
             self.read_declaration(node, context)
         elif node.type == "if_statement":
@@ -195,6 +201,6 @@ def _sections(context: Context, core: Core) -> tuple[Context, Context]:
 
 
 def _assigned_in(body: Node | None) -> set[str]:
-    nodes = walk(body, skip=("call_expression", "condition_clause", "binary_expression")) if body else ()
+    nodes = walk(body, skip=("call_expression", "condition_clause", "binary_expression", "declaration")) if body else ()
     changes = (node for node in nodes if node.type in ("assignment_expression", "update_expression"))
     return {text_of(children_of(node)[0]) for node in changes if children_of(node)}
