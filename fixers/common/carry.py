@@ -36,6 +36,7 @@ class Carrier:
         self._namespaces: dict[SourceFile, Namespace] = {}
         self._kept: set[Piece] = set()
         self._symbols: dict[Symbol, None] = {}
+        self._variables: dict[SourceFile, set[str]] = defaultdict(set)  # local to the code that is brought
         self._spellings: dict[SourceFile, dict[str, Symbol]] = defaultdict(dict)
 
     def namespace(self, source: SourceFile) -> Namespace:
@@ -61,6 +62,10 @@ class Carrier:
         namespace, excluded = self.namespace(source), set(without)
         references = list(outer_references(nodes))
         inner = [each for node in nodes for each in ast.walk(node)]
+        variables = (each for each in {*inner}.difference(references) if isinstance(each, (ast.arg, ast.Name)))
+        self._variables[source].update(
+            excluded, (each.arg if isinstance(each, ast.arg) else each.id for each in variables)
+        )
         for node in inner:
             if isinstance(node, (ast.Import, ast.ImportFrom)) and namespace.imports_project_file(node):
                 names = {alias.asname or alias.name for alias in node.names}
@@ -139,13 +144,12 @@ class Carrier:
 
         spoken = [symbol for source in ranked for symbol in self._spellings[source].values()]
         symbols = list(dict.fromkeys([*spoken, *self._symbols]))
-        local_names = {source: _local_names(source) for source in ranked}
         chosen: dict[object, str] = {}
         for symbol in symbols:
             if meaning(symbol) not in chosen:
                 # Where a file spells the symbol differently, its own local variables must not hide the new name.
                 hidden = [
-                    local_names[source] - {old}
+                    self._variables[source] - {old}
                     for source in ranked
                     for old, each in self._spellings[source].items()
                     if each == symbol
@@ -187,12 +191,3 @@ class Bundle:
         if not names and "import" not in text:
             return text
         return renamed(text, names, self._carrier.namespace(source).imports_project_file)
-
-
-def _local_names(source: SourceFile) -> set[str]:
-    outer = set(outer_references(source.tree.body))
-    return {
-        node.arg if isinstance(node, ast.arg) else node.id
-        for node in ast.walk(source.tree)
-        if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and node not in outer)
-    }

@@ -54,13 +54,14 @@ def assemble(
     carrier.need_for(test, [*functions, *main], without=[each for each in references if is_local(each) or each in own])
     bundle = carrier.bundle(first=[*homes, library, test], respell=_respelled)
     for carried in bundle.definitions:
-        _check_standalone(carried, test)
+        _check_standalone(carried.piece, suite)
 
     outer = bundle.renames.get(test, {}) | {
         each: bundle.renames[library].get(plain := each.removeprefix(LIBRARY), plain) for each in own
     }
     name_everything(functions, [*clearing, *main], outer, bundle.names)
-    of_operator = [each.text for each in bundle.definitions if each.piece.source is not test]
+    early = [each for each in bundle.definitions if _prepares_imports(each.piece, suite)]
+    of_operator = [each.text for each in bundle.definitions if each.piece.source is not test and each not in early]
     of_test = [
         with_short_docstring(_without_headings(each.text)) for each in bundle.definitions if each.piece.source is test
     ]
@@ -68,7 +69,7 @@ def assemble(
     sections = [
         preamble_of(operator),
         _docstring(suite, operator),
-        _imports(bundle, [*homes, test], suite),
+        _imports(bundle, early, [*homes, test], suite),
         source_of(clearing, test),
         "# ========== Operator Implementation ==========\n" + "\n".join(of_operator),
         "# ========== Golden reference ==========\n" + "\n".join([*of_test, source_of(functions, test)]),
@@ -100,14 +101,29 @@ def _respelled(name: str) -> str:
     return _NEW_NAMES.get(name) or (name.lower().removeprefix("test_") if _FRAMEWORK_NAME.fullmatch(name) else name)
 
 
-def _check_standalone(carried: Carried, test: SourceFile) -> None:
-    piece = carried.piece
+def _check_standalone(piece: Piece, suite: Suite) -> None:
+    namespace = suite.carrier.namespace(piece.source)
+    for script in filter(is_test_code, namespace.pieces):
+        is_run = piece.source is suite.source and isinstance(piece.node, (ast.FunctionDef, ast.ClassDef))
+        for name in sorted(script.binds & piece.reads):
+            hoisted = [each for each in namespace.binders.get(name, ()) if each.node not in piece.source.tree.body]
+            is_defined = suite.carrier.resolve(piece.source, name) is not None
+            if not hoisted and (not is_defined or (is_run and name in namespace.binders)):
+                reason = f"this reads the global `{name}`, which line {script.node.lineno} sets; pass it as an argument"
+                raise Refusal.at(piece.site, reason)
     called = {ast.unparse(call.func) for call in calls_in(piece.node)}
     if any(path.endswith(("spec_from_file_location", "sys.path.insert", "sys.path.append")) for path in called):
         raise Refusal.at(piece.site, "the example needs this, but it loads another file; import what it needs by name")
 
 
-def _imports(bundle: Bundle, sources: list[SourceFile], suite: Suite) -> str:
+def _prepares_imports(piece: Piece, suite: Suite) -> bool:
+    """Whether it sets an environment variable that a later import may read."""
+    pieces = suite.carrier.namespace(piece.source).pieces
+    is_early = any(each.is_import for each in pieces[pieces.index(piece) :])
+    return is_early and piece.source is not suite.source and piece.reads == piece.changes == {"os"}
+
+
+def _imports(bundle: Bundle, early: list[Carried], sources: list[SourceFile], suite: Suite) -> str:
     for statement in bundle.imports:
         module = statement.split()[1]
         if module.startswith(".") or module.partition(".")[0] in _FRAMEWORKS:
@@ -116,6 +132,8 @@ def _imports(bundle: Bundle, sources: list[SourceFile], suite: Suite) -> str:
             raise Refusal(reason, suite.source.path, next(uses, 1), "--l0 CASE and --l1 CASE to choose others")
     namespaces = [suite.carrier.namespace(source) for source in sources]
     lines = [*bundle.imports]
+    if early:
+        lines = ["import os", *(each.text for each in early), *(line for line in lines if line != "import os")]
     if any("annotations" in each.imports for each in namespaces[:-1]):
         lines.insert(0, "from __future__ import annotations")
     if any("torch_npu" in each.imports for each in namespaces) and "import torch_npu" not in lines:

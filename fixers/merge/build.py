@@ -119,7 +119,8 @@ def _judged(flattener: Flattener, setting: Setting, statements: Sequence[ast.stm
         block, (ast.Return, ast.Continue, ast.Break), lambda each: verdicts.outcome(getattr(each, "value", None), each)
     )
     outer = bound_names(setting.context) | flattener.parameters
-    block = propagated(verdicts.asserted(outer, by_markers)) or []
+    results = Dataflow(suite, [*setting.context, *verdicts.block]).results
+    block = propagated(verdicts.asserted(outer, results, by_markers)) or []
     block = without_copies(block, spared=flattener.parameters)
     flow = Dataflow(suite, [*setting.context, *block])
     block = rewritten(block, lambda each: _with_named_operands(each, flow))

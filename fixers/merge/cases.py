@@ -17,7 +17,8 @@ from ..common.results import Refusal
 from .build import Case, Setting, build_case
 from .dataflow import is_setup
 from .flatten import Flattener, as_loop
-from .suite import Suite
+from .loaders import note_loaded_modules, without_loaders
+from .suite import Suite, loads_module
 from .trees import Block, blocks_of, calls_in, load, placed, spelling, statements_in, walk
 
 MAX_ROWS = 48  # of one list
@@ -42,6 +43,7 @@ class Found(NamedTuple):
 
 
 def find_cases(suite: Suite, operator: str) -> Found:
+    note_loaded_modules(suite)
     finder = _Finder(suite, operator)
     finder.search_script()
     finder.search_tests()
@@ -72,7 +74,7 @@ class _Finder:
             if (
                 isinstance(node, ast.FunctionDef)
                 and node.lineno not in self._entered
-                and self.suite.reaches_kernel(node)
+                and (self.suite.reaches_kernel(node) or node.args.args or loads_module(node))
             ):
                 for row in islice(product(*reversed(function.cases)), MAX_ROWS):
                     self._enter_test(node, {name: value for cells in row for name, value in cells.items()}, owner)
@@ -114,9 +116,9 @@ class _Finder:
                 if each.binds & shared and each not in kept and not self.suite.carrier.skip(each)
             ]
         for piece in pieces:
-            if piece not in kept and not (isinstance(piece.node, ast.Assign) and piece.binds & shared):
+            if piece not in kept:
                 script += blocks_of(piece.node)[0] if piece.is_main_guard else [piece.node]
-        return script
+        return [each for each in script if not any(each is piece.node for piece in kept)]
 
     def _test_functions(self) -> Iterator[tuple[Function, str]]:
         for definition in self.suite.module.definitions:
@@ -134,8 +136,7 @@ class _Finder:
         scope = self.suite.scope()
         names = {name: self.suite.local(name) for name in cells}
         call = ast.Call(load(node.name), [], [*keywords, *(ast.keyword(name, load(names[name])) for name in cells)])
-        holder = ast.Expr(placed(call, node))
-        self.suite.without_loaders(holder)
+        without_loaders([placed(ast.Expr(call), node)], self.suite)
         scope.names.update({names[name]: value for name, value in cells.items()})
         try:
             bindings, body = self.flattener.instance(node, call, scope)
@@ -152,7 +153,11 @@ class _Finder:
         function.decorator_list = []
         returned = function.body[-1]
         is_constant = len(function.body) == 1 and isinstance(returned, ast.Return)
-        return getattr(returned, "value", None) if is_constant else placed(ast.Call(load(name), [], []), function)
+        return (
+            copy.deepcopy(getattr(returned, "value", None))
+            if is_constant
+            else placed(ast.Call(load(name), [], []), function)
+        )
 
     def _level(self, name: str) -> str | None:
         return level_in(name.replace(self.operator, "", 1))

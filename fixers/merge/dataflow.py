@@ -48,7 +48,9 @@ class Dataflow:
                 if any(calls_in(*heads)) and not isinstance(statement, ast.FunctionDef):
                     self._note_launch(statement, bound, reads)
             if reads & self.results:
-                self.results |= bound | {name for name in changed_names(heads) if is_local(name)}
+                is_decided = isinstance(statement, ast.If) and self.reads_values(statement.test)
+                self.results |= bound_names([statement]) if is_decided else bound
+                self.results |= {name for name in changed_names(heads) if is_local(name)}
 
     def _note_launch(self, statement: ast.stmt, bound: set[str], reads: set[str]) -> None:
         self.launches.append(statement)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from tl_lint.evaluate.scope import Scope
 
 from ..common.names import COMPREHENSIONS, bound_names, parameters_of, same_scope
+from .loaders import without_loaders, without_module_aliases
 from .suite import Suite
 from .trees import (
     LOOPS,
@@ -73,26 +74,14 @@ class Flattener:
             if isinstance(node, (ast.Global, ast.Nonlocal))
             for name in node.names
         }
-        self.suite.without_loaders(holder)
-        block = rewritten(holder.body, _simplified)
+        block = rewritten(without_loaders(holder.body, self.suite), _simplified)
         names = {
             name: self.suite.local(spelling(name)) for name in sorted({*bound_names(block), *parameters} - declared)
         }
         rename(block, names)
-        block = self.without_module_aliases(block)
+        block = without_module_aliases(block, self.suite)
         self.note_launchers(block)
         return block, names
-
-    def without_module_aliases(self, block: Block) -> Block:
-        aliases: dict[str, str] = {}
-        for statement in statements_in(block):
-            if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
-                module = aliases.get(statement.value.id, statement.value.id)
-                if module in self.suite.namespace.modules:
-                    aliases.update(dict.fromkeys(bound_names([statement]), module))
-        block = rewritten(block, lambda each: [] if bound_names(heads_of(each)) & aliases.keys() else [each])
-        rename(block, aliases)
-        return block
 
     def runner(self, call: ast.Call) -> ast.FunctionDef | None:
         """The function of the test file that this call runs, if it leads to the operator and can be inlined."""
@@ -123,7 +112,7 @@ class Flattener:
         self.parameters.update(names[name] for name in arguments)
         bindings: Block = [assignment(names[name], copy.deepcopy(value), call) for name, value in arguments.items()]
         self.note_launchers([*bindings, *body])
-        block = self.without_module_aliases([*bindings, *body])
+        block = without_module_aliases([*bindings, *body], self.suite)
         return [each for each in block if each in bindings], [each for each in block if each not in bindings]
 
     def _arguments(self, function: ast.FunctionDef, call: ast.Call, scope: Scope) -> dict[str, ast.expr]:
@@ -250,6 +239,12 @@ def _simplified(statement: ast.stmt) -> Block:
     call = bare_call(statement)
     if call and last_name(call.func) == "assertTrue" and call.args:
         return [placed(ast.Assert(call.args[0]), statement)]
+    if call and last_name(call.func) == "assertEqual" and len(call.args) > 1:
+        return [placed(ast.Assert(ast.Compare(call.args[0], [ast.Eq()], [call.args[1]])), statement)]
+    if isinstance(statement, ast.With) and any(
+        last_name(call.func) == "subTest" for call in calls_in(*statement.items)
+    ):
+        return statement.body
     return [statement]
 
 

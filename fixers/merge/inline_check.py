@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .literals import LIBRARY, dtype_name, number
 from .recognition import Demand
 from .terms import Criterion, Operand
-from .trees import Block, load, replace, spelling, statements_in
+from .trees import LEVEL, Block, load, replace, spelling, statements_in
 
 _CHECK = """
 {widen}
@@ -92,7 +92,7 @@ def text_of(operand: Operand) -> str:
 
 def selector(check: Check) -> tuple[object, ...] | None:
     """The path of an expression whose value decides the limits, preferring a dtype."""
-    for path in check.selectors[0]:
+    for path in sorted(check.selectors[0], key=lambda path: (".dtype" in path) + 2 * (path == (LEVEL,))):
         by_value: dict[object, Limits] = {}
         pairs = zip(check.selectors, check.limits, strict=True)
         if all(path in values and by_value.setdefault(values[path], limits) == limits for values, limits in pairs):

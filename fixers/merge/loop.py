@@ -8,16 +8,14 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from ..common.names import bound_names, fresh_name, outer_references
+from ..common.names import bound_names, fresh_name, outer_references, read_names
 from .build import Case
 from .choice import Choice
 from .dataflow import Dataflow, free_names, sliced
 from .inline_check import Check, checks_for, selector, written
 from .recognition import Demand, demands
 from .suite import Suite
-from .trees import Block, blocks_of, is_local, load, placed, rename, rewritten, spelling, statements_in
-
-LEVEL = "level#own"
+from .trees import LEVEL, Block, blocks_of, calls_in, is_local, load, placed, rename, rewritten, spelling, statements_in
 
 
 class Loop:
@@ -42,7 +40,12 @@ class Loop:
         suite, flow = self.suite, Dataflow(self.suite, self.block)
         runs = [demands(suite, self.block, copy.copy(row), flow) for row in self.rows]
 
+        columns = {name for row in self.rows for name in row} - bound_names(self.block)
+
         def pruned(statement: ast.stmt) -> Block:
+            if isinstance(statement, ast.Assert) and not any(calls_in(statement.test)):
+                is_about_the_row = read_names([statement.test]) <= columns  # such as a skip that neither case takes
+                return [] if is_about_the_row else [statement]
             if not isinstance(statement, ast.If):
                 return [statement]
             arms = set().union(*(run.arms.get(statement, ()) for run, _ in runs))

@@ -15,8 +15,8 @@ from .choice import Choice
 from .dataflow import Dataflow, is_setup
 from .inline_check import from_template
 from .literals import literal
-from .loop import LEVEL, Loop
-from .trees import Block, blocks_of, is_local, load, rename, replace, rewritten, spelling, statements_in, walk
+from .loop import Loop
+from .trees import LEVEL, Block, blocks_of, is_local, load, rename, replace, rewritten, spelling, statements_in, walk
 
 CONFIGS = "test_configs#own"
 

@@ -17,13 +17,14 @@ from tl_lint.workspace import Document
 
 from ..common.carry import Carrier
 from ..common.names import read_names
-from ..common.namespace import Defined, Member
+from ..common.namespace import Defined
 from ..common.pieces import Piece
 from ..common.results import Refusal
 from .probe import Probe
-from .trees import assigned_name, calls_in, last_name, load, placed, replace, walk
+from .trees import assigned_name, binding_counts, blocks_of, calls_in, last_name, walk
 
 _KERNEL_MAKERS = ("prim_func", "jit")
+_LOADERS = ("module_from_spec", "import_module", "importorskip")
 _TEST_CODE = re.compile(r"print|rand\w*|assert\w*|allclose")
 _RAISING = re.compile(r"_?assert\w*|fail")
 
@@ -39,8 +40,9 @@ class Suite:
         self.functions = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef)}
         self._serials = count(1)
         self._closures: dict[Defined, list[Piece]] = {}
+        self._operator_pieces: dict[Piece, bool] = {}
         self._hoist_imports()
-        self._note_loaded_modules()
+        self._hoist_constants()
 
     def refusal(self, node: ast.stmt | ast.expr, reason: str, flag: str | None = None) -> Refusal:
         return Refusal.at(Site(self.source, node), reason, flag)
@@ -107,7 +109,12 @@ class Suite:
         return any(any(map(wanted, self.closure(symbol))) for symbol in self.symbols(self.source, nodes))
 
     def reaches_kernel(self, *nodes: ast.AST) -> bool:
-        return self.leads_to(nodes, is_kernel)
+        return self.leads_to(nodes, self._is_operator)
+
+    def _is_operator(self, piece: Piece) -> bool:
+        if piece not in self._operator_pieces:
+            self._operator_pieces[piece] = is_kernel(piece) or loads_module(piece.node)
+        return self._operator_pieces[piece]
 
     def can_raise(self, call: ast.Call) -> bool:
         """Whether it is an assertion of a library, or a checker that raises by itself."""
@@ -115,7 +122,7 @@ class Suite:
             return True
         return not self.reaches_kernel(call.func) and self.leads_to([call.func], _raises)
 
-    # Imports
+    # Names that become module-level
 
     def _hoist_imports(self) -> None:
         """An import inside a function counts as module-level, since the case that it served will be."""
@@ -126,37 +133,20 @@ class Suite:
                 self.execute(node, scope)
                 self.module.scope.names = scope.names | self.module.scope.names
 
-    def _note_loaded_modules(self) -> None:
-        """Treats what importlib loads at module level as imported."""
-        for piece in self.namespace.pieces:
-            name = assigned_name(piece.node)
-            if name is None or not isinstance(piece.node, ast.Assign):
-                continue
-            value, loaded = piece.node.value, self.module.scope.names.get(name)
-            if isinstance(loaded, Module):
-                self.namespace.modules[name] = loaded.source
-            elif (member := self._member(value)) is not None:
-                self.namespace.members[name] = member
-
-    def _member(self, node: ast.expr) -> Member | None:
-        if isinstance(node, ast.Attribute) and isinstance(owner := self.evaluate(node.value), Module):
-            return Member(owner.source, node.attr)
-        return None
-
-    def without_loaders(self, root: ast.AST) -> None:
-        """Replaces each call that loads a module, such as `_load_operator()`, by a name for that module."""
-
-        def swap(node: ast.AST) -> ast.AST | None:
-            if not isinstance(node, ast.Call) or not (_loads(node) or self.leads_to([node.func], _has_loader)):
-                return None
-            module = self.evaluate(node)
-            if not isinstance(module, Module):
-                return None
-            name = f"module:{module.source.path}"
-            self.namespace.modules[name], self.module.scope.names[name] = module.source, module
-            return placed(load(name), node)
-
-        replace(root, swap)
+    def _hoist_constants(self) -> None:
+        """A variable that the `__main__` block sets once, and that functions read, counts as module-level."""
+        pieces = self.namespace.pieces
+        read = {name for piece in pieces if not is_test_code(piece) for name in piece.reads}
+        for guard in [piece for piece in pieces if piece.is_main_guard]:
+            counts = binding_counts([guard.node])
+            for node in blocks_of(guard.node)[0]:
+                name = assigned_name(node) or ""
+                is_free = name in read and counts[name] == 1 and name not in self.namespace.binders
+                if is_free and not read_names([node]) & counts.keys() - self.namespace.binders.keys():
+                    piece = Piece(self.source, node, f"{ast.unparse(node)}\n")
+                    pieces.insert(pieces.index(guard), piece)
+                    self.namespace.binders[name].append(piece)
+                    self.execute(node, self.module.scope)
 
 
 def is_kernel(piece: Piece) -> bool:
@@ -181,9 +171,5 @@ def _raises(piece: Piece) -> bool:
     )
 
 
-def _loads(call: ast.Call) -> bool:
-    return last_name(call.func) in ("module_from_spec", "import_module", "importorskip")
-
-
-def _has_loader(piece: Piece) -> bool:
-    return any(map(_loads, calls_in(piece.node)))
+def loads_module(node: ast.AST) -> bool:
+    return any(last_name(call.func) in _LOADERS for call in calls_in(node))

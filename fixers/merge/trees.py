@@ -15,6 +15,7 @@ from ..common.names import bound_names, outer_references, same_scope
 Block = list[ast.stmt]
 Node = TypeVar("Node", bound=ast.AST)
 
+LEVEL = "level#own"  # the column that labels each case
 RESULT = "returned"  # the spelling of a variable that takes what a runner returns
 LOOPS = (ast.For, ast.While)
 _BLOCK_FIELDS = ("body", "orelse", "finalbody")

@@ -49,9 +49,12 @@ class Verdicts:
             return depth > 0 and self.is_flag(inner, block, key, depth - 1)
 
         if isinstance(node, ast.Name):
-            return any(again(value, key if at is None else at) for value, at in _definitions(node.id, block))
+            definitions = _definitions(node.id, block)
+            return any(
+                again(value, key if at is None else at) for value, at in definitions if at is None or key is None
+            )
         if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-            return again(node.value, node.slice.value)
+            return key is None and again(node.value, node.slice.value)
         if isinstance(node, ast.Call) and (function := self._function(node)):
             returned = (each.value for each in same_scope(function.body) if isinstance(each, ast.Return))
             return any(value and again(value, key, function.body) for value in returned)
@@ -86,32 +89,33 @@ class Verdicts:
         if isinstance(value, ast.Constant) and type(value.value) is int:  # an exit status
             return [failure(origin)] if value.value else []
         parts: list[ast.expr] = value.values if isinstance(value, ast.Dict) else getattr(value, "elts", [value])
-        if isinstance(value, ast.Name) and self.is_flag(value, key=0):
+        if isinstance(value, (ast.Name, ast.Call)) and self.is_flag(value, key=0):
             parts = [ast.Subscript(value, ast.Constant(0), ast.Load())]
         flag = next((part for part in parts if part and self.is_flag(part)), None)
         return [placed(ast.Assert(flag), origin)] if flag else []
 
-    def asserted(self, outer: set[str], by_markers: bool) -> Block:
-        """`outer` are the variables from around the case. With `by_markers`, printing FAIL counts as failing."""
+    def asserted(self, outer: set[str], results: set[str], by_markers: bool) -> Block:
+        """`outer` are the variables from around the case, and `results` those that depend on a launch.
+
+        With `by_markers`, printing FAIL counts as failing.
+        """
         consumed = set()
         for statement in statements_in(self.block):
             if not self._is_print(statement) and not _is_discarded(statement):
                 consumed |= read_names(heads_of(statement)) - {_updated_name(statement)}
-        self._outer, self._consumed, self._by_markers = outer, consumed, by_markers
+        self._outer, self._results, self._consumed, self._by_markers = outer, results, consumed, by_markers
         return self._signals(self.block, None)
 
     def _signals(self, block: Block, guard: ast.expr | None) -> Block:
-        """`guard` is the condition under which the block runs."""
+        """`guard` is the innermost condition on the results under which the block runs."""
         result: Block = []
         for statement in block:
             if isinstance(statement, ast.If):
-                counts_passes = any(self._counts_a_pass(each) for each in statement.body) and self.is_flag(
-                    statement.test
-                )
-                statement.body = self._signals(statement.body, statement.test)
-                statement.orelse = self._signals(
-                    statement.orelse, placed(ast.UnaryOp(ast.Not(), statement.test), statement)
-                )
+                test = statement.test
+                judges = bool(read_names([test]) & self._results) or self.suite.reaches_kernel(test)
+                counts_passes = judges and any(map(self._counts_a_pass, statement.body)) and self.is_flag(test)
+                statement.body = self._signals(statement.body, test if judges else guard)
+                statement.orelse = self._signals(statement.orelse, ast.UnaryOp(ast.Not(), test) if judges else guard)
                 if counts_passes and not statement.orelse:
                     statement.orelse = [failure(statement)]
             else:
@@ -131,6 +135,8 @@ class Verdicts:
             return marked
         if self._is_print(statement):
             return []
+        if self._by_markers and call and self._function(call):  # a checker that only prints its verdict
+            return self.outcome(call, statement) or [statement]
         if isinstance(statement, ast.Expr) and _is_discarded(statement):
             return self.outcome(statement.value, statement)
         name = _updated_name(statement)

@@ -99,8 +99,8 @@ def levels(body, *notes):
 
 def comparing(lines, *notes):
     """One list of cases, with `y` and `ref` compared by `lines`."""
-    loop = "\nfor rows in (16, 32):\n    x = torch.randn(rows, 64)\n    y = twice(x.npu()).cpu()\n    ref = golden_twice(x)\n"
-    return Style(HEAD + loop + "".join(f"    {line}\n" for line in lines.split("\n")), notes)
+    lines = f"x = torch.randn(rows, 64)\ny = twice(x.npu()).cpu()\nref = golden_twice(x)\n{lines}"
+    return Style(HEAD + "\nfor rows in (16, 32):\n" + "".join(f"    {line}\n" for line in lines.split("\n")), notes)
 
 
 STYLES = {
@@ -280,6 +280,61 @@ STYLES = {
         """),
         f"{FLOAT32} / exact",
     ),
+    "message_or_none": style(
+        """
+        def problem(rows):
+            x = torch.randn(rows, 64)
+            if not torch.equal(twice(x.npu()).cpu(), golden_twice(x)):
+                return "wrong values"
+            return None
+        def test_twice():
+            errors = []
+            for rows in (16, 32):
+                message = problem(rows)
+                if message:
+                    errors.append(message)
+            assert not errors
+        """,
+        KEPT,
+    ),
+    "printing_checker": style(
+        """
+        def report(y, ref):
+            close = torch.allclose(y.cpu(), ref, rtol=1e-2, atol=1e-3)
+            print("ok" if close else "no")
+            return close
+        for rows in (16, 32):
+            x = torch.randn(rows, 64)
+            report(twice(x.npu()), golden_twice(x))
+        """,
+        CLOSE,
+    ),
+    "collected_errors": style(
+        CHECKER
+        + dedent("""
+        def test_twice():
+            errors, timings = [], []
+            for rows in (16, 32):
+                x = torch.randn(rows, 64)
+                ok, _, worst = check_precision(twice(x.npu()), golden_twice(x), "float32")
+                if rows > 8:
+                    errors.append(worst)
+                timings.append((rows, 0.0))
+                assert ok
+        """),
+        FLOAT32,
+    ),
+    "check_after_loop": style(
+        """
+        def test_twice():
+            worst = []
+            for rows in (16, 32):
+                x = torch.randn(rows, 64)
+                worst.append((twice(x.npu()).cpu() - golden_twice(x)).abs().max().item())
+            assert max(worst) < 1e-3
+        """,
+        KEPT,
+    ),
     "in_place": style(
         """
         for rows in (16, 32):
@@ -385,7 +440,13 @@ for _name, _before, _fixture, _first, _callee in [
     ("loaded_in_call", "", "", "pass", "_load().twice"),
     ("loaded_at_top", "op = _load()\n", "", "pass", "op.twice"),
     ("loaded_member", "twice = _load().twice\n", "", "pass", "twice"),
-    ("loaded_by_fixture", "@pytest.fixture(scope='module')\ndef op():\n    return _load()\n", "op, ", "pass", "op.twice"),
+    (
+        "loaded_by_fixture",
+        "@pytest.fixture(scope='module')\ndef op():\n    return _load()\n",
+        "op, ",
+        "pass",
+        "op.twice",
+    ),
     ("imported_in_test", "", "", "from twice import twice as call", "call"),
 ]:
     _text = _before + _PARAMETRISED.format(fixture=_fixture, first=_first, callee=_callee)
