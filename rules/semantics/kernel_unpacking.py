@@ -2,7 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.spelling import ancestors
-from tl_lint.evaluate.values import Unknown
+from tl_lint.evaluate.expressions import SPREAD_KEYWORD
 from tl_lint.findings import Edit, Fix, Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
@@ -18,7 +18,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         return
     node, threads = target.node, launch.keywords.get("threads")
     names = [ast.unparse(each) for each in node.elts] if isinstance(node, (ast.Tuple, ast.List)) else None
-    if isinstance(threads, Unknown) or "**" in launch.keywords or any(name.startswith("*") for name in names or ()):
+    is_unknown = SPREAD_KEYWORD in launch.keywords or not isinstance(threads, (int, list, tuple, type(None)))
+    if is_unknown or any(name.startswith("*") for name in names or ()):
         return
     if threads is not None and names is not None:
         message = "With `threads`, `T.Kernel` gives only the block id, and splits the tiles between the Vector cores "

@@ -32,7 +32,7 @@ def _advice(name: str, call: Call, signature: Signature) -> str:
     parameters += [f"{each}=" for each in signature.keyword_only if each not in signature.later]
     if name.startswith(("tile.", "reduce_")) and "tmp" in signature.later and len(call.args) > len(parameters):
         return f"It takes ({', '.join(parameters)}), and allocates its own scratch buffer."
-    return f"It takes ({', '.join(parameters)})."
+    return f"It takes ({', '.join(parameters)})." if parameters else "Call it without arguments."
 
 
 _EXAMPLE = """

@@ -129,10 +129,16 @@ def _restarting_loop(kernel: Kernel, accumulator: Accumulator, op: Op) -> Loop |
     deciding = set().union(*[each.variables for each in conditions if isinstance(each, Expr)])
     if any(var.kind is Kind.DATA for var in deciding):
         return None
+    clears_at_first = all(_holds_on_first_trip(each, op.context.loops) for each in conditions)
     inner: tuple[Loop, ...] = ()
     for loop in summing_loops(accumulator, op):
-        clears = _holds_on_first_trip(init, inner) and not deciding.intersection(loop.variables)
-        if clears and bounds(loop.trips)[1] > 1 and _reads_new_data(kernel, loop):
+        clears = clears_at_first or _holds_on_first_trip(init, inner)
+        if (
+            clears
+            and deciding.isdisjoint(loop.variables)
+            and bounds(loop.trips)[1] > 1
+            and _reads_new_data(kernel, loop)
+        ):
             return loop
         if any(var.kind is Kind.LOOP for extent in loop.extents for var in variables_of(extent)):
             return None  # it may be empty on all trips of an outer loop but one

@@ -92,7 +92,8 @@ def _mismatch(signature: Signature, call: Call) -> str | None:
         return None
     if count > len(positional) and not signature.takes_any_positional:
         most = len([each for each in positional if each not in signature.later])
-        return f"takes at most {most} positional argument{'s' * (most != 1)}, not {count}"
+        limit = f"at most {most}" if most else "none"
+        return f"gets {count} positional argument{'s' * (count != 1)}, but takes {limit}"
     missing = [each for each in signature.required if each not in positional[:count] and each not in call.keywords]
     if missing and SPREAD_KEYWORD not in call.keywords:
         return f"is missing {' and '.join(f'`{each}`' for each in missing)}"

@@ -58,7 +58,8 @@ FROM_TILELANG = _names("""
 
 # Seen in later revisions and pull requests of tile-ai/tilelang-ascend, with no signature in `operations.py`.
 LATER = _names("""
-    CopyCVMode gemm_mx gemm_v0_mxfp tile.div_mask tile.mul_mask tile.sub_mask tile.tdequant tile.tquant_mxfp8
+    CopyCVMode _src_code copy_op gemm_mx gemm_v0_mxfp mma_mx npu_gemm_mx
+    tile.div_mask tile.mul_mask tile.sub_mask tile.tdequant tile.tquant_mxfp8
 """)
 EXPERIMENTAL_SUFFIX = "_experiment"  # later revisions keep adding these
 

@@ -109,7 +109,7 @@ _BY_KIND = {
     OpKind.SET_CROSS_FLAG: {"set_cross_flag": "pipe flag mode=2"},
     OpKind.WAIT_CROSS_FLAG: {"wait_cross_flag": "flag pipe="},
     OpKind.BARRIER: {"barrier_all": "", "pipe_barrier": "pipe"},
-    OpKind.SYNC_ALL: {"sync_all": ""},
+    OpKind.SYNC_ALL: {"sync_all": "+ core_type"},
     OpKind.OTHER: {
         "shmem_put_nbi shmem_get_nbi shmem_ub_get_nbi": "dst:w src:r nelems newPe",
         "shmem_ub_put_nbi": "ub:r dst:w nelems newPe strelem=0",
