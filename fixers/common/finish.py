@@ -44,7 +44,7 @@ def _faults(text: str, path: Path, *options: str) -> list[dict[str, Any]]:
 def _ruff(text: str, path: Path, *arguments: str) -> str:
     folder = next(each for each in path.parents if each.is_dir())
     # The name only has to select the configuration, and ruff takes none that is not UTF-8.
-    name = str(path.relative_to(folder).with_suffix(".py")).encode(errors="replace").decode()
+    name = str(path.with_suffix(".py")).encode(errors="replace").decode()
     command = [find_ruff_bin(), *arguments, "--no-cache", "--no-force-exclude", f"--stdin-filename={name}", "-"]
     done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", cwd=folder, check=False)
     if done.returncode not in (0, 1):
