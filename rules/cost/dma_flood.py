@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.cost.hotspots import dma_flood
 from tl_lint.cost.kernels import workload_of
+from tl_lint.cost.screening import may_flood
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
@@ -11,7 +12,7 @@ from .._examples import in_kernel
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    if flood := dma_flood(kernel.analysis(workload_of), kernel.settings):
+    if may_flood(kernel) and (flood := dma_flood(kernel.analysis(workload_of), kernel.settings)):
         message = f"{flood.describe('{arguments}')}."
         yield kernel.report(flood.worst.place, message, related=flood.others, weight=flood.weight)
 

@@ -1,19 +1,24 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tl_lint.cost.hotspots import dma_flood
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
-from tl_lint.generated.model import GeneratedKernel, Use
 from tl_lint.rule import Report, Rule
 
 from ._examples import in_source
+
+if TYPE_CHECKING:
+    from tl_lint.generated.model import GeneratedKernel
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if not kernel.damage and (flood := dma_flood(kernel.workload, kernel.settings)):
         worst = flood.worst
         report = Report(worst.place, f"{flood.describe()}.", related=flood.others, weight=flood.weight)
-        yield kernel.placed(report, Use(worst.tensor, "transfer", worst.context))
+        yield kernel.placed(report, worst.tensor, "transfer", worst.context)
 
 
 RULE = Rule(

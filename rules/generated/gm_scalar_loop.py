@@ -1,12 +1,17 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tl_lint.cost.hotspots import slow_loops
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
-from tl_lint.generated.model import GeneratedKernel, Use
 from tl_lint.rule import Report, Rule
 
 from ._examples import in_source
+
+if TYPE_CHECKING:
+    from tl_lint.generated.model import GeneratedKernel
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
@@ -14,8 +19,8 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
         return
     for loop in slow_loops(kernel.workload, kernel.settings):
         first = loop.accesses[0]
-        use = Use(first.tensor, "store" if first.is_store else "read", first.context)
-        yield kernel.placed(Report(first.place, f"{loop.describe()}.", weight=loop.weight), use)
+        report = Report(first.place, f"{loop.describe()}.", weight=loop.weight)
+        yield kernel.placed(report, first.tensor, "store" if first.is_store else "read", first.context)
 
 
 RULE = Rule(

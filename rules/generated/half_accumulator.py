@@ -1,13 +1,18 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tl_lint.facts.dtypes import HALF_FLOATS
 from tl_lint.facts.hardware import Memory
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
-from tl_lint.generated.model import GeneratedKernel, Use
 from tl_lint.rule import Report, Rule
 
 from ._examples import in_source
+
+if TYPE_CHECKING:
+    from tl_lint.generated.model import GeneratedKernel
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
@@ -17,7 +22,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
                 f"The L0C accumulator `{buffer.name}` is {buffer.dtype}, and the Cube core accumulates floats only in "
                 "float32. Allocate it as float32; the copy to GM converts it."
             )
-            yield kernel.placed(Report(buffer.place, message), Use(buffer.name, "allocation"))
+            yield kernel.placed(Report(buffer.place, message), buffer.name, "allocation")
 
 
 RULE = Rule(

@@ -1,12 +1,17 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tl_lint.facts.hardware import ON_CHIP, capacity, physical_capacity
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
-from tl_lint.generated.model import GeneratedKernel, OnChipBuffer, Use
 from tl_lint.rule import Report, Rule
 
 from ._examples import in_source
+
+if TYPE_CHECKING:
+    from tl_lint.generated.model import GeneratedKernel, OnChipBuffer
 
 
 def _surely_used(buffer: OnChipBuffer) -> int:
@@ -32,7 +37,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
             "Shrink the tiles, or turn on `TL_ASCEND_MEMORY_PLANNING` so that buffers can share space."
         )
         report = Report(culprit.place, message, weight=end, severity=None if lost else Severity.ADVICE)
-        yield kernel.placed(report, Use(largest[0].name if culprit.is_scratch else culprit.name, "allocation"))
+        yield kernel.placed(report, largest[0].name if culprit.is_scratch else culprit.name, "allocation")
 
 
 RULE = Rule(

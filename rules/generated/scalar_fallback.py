@@ -1,17 +1,26 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
-from tl_lint.generated.model import GeneratedKernel, Use
 from tl_lint.rule import Report, Rule
 
 from ._examples import in_source
 
+if TYPE_CHECKING:
+    from tl_lint.generated.model import GeneratedKernel
+
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     for fallback in kernel.fallbacks:
-        use = Use(fallback.buffer, fallback.operation or "store", fallback.context)
-        yield kernel.placed(Report(fallback.place, f"{fallback.message}."), use)
+        yield kernel.placed(
+            Report(fallback.place, f"{fallback.message}."),
+            fallback.buffer,
+            fallback.operation or "store",
+            fallback.context,
+        )
 
 
 RULE = Rule(

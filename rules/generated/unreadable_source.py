@@ -1,18 +1,23 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
-from tl_lint.generated.model import GeneratedKernel, Use
 from tl_lint.rule import Report, Rule
 
 from ._examples import in_source
+
+if TYPE_CHECKING:
+    from tl_lint.generated.model import GeneratedKernel
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if kernel.damage:
         remedy = "Check that it builds" if kernel.origin else "Save the whole of `get_kernel_source()`, unedited"
         message = f"The generated source {kernel.damage.detail}. Its cost was not checked. {remedy}."
-        yield kernel.placed(Report(kernel.damage.place, message), Use(None, "allocation"))
+        yield kernel.placed(Report(kernel.damage.place, message), None, "allocation")
 
 
 RULE = Rule(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tl_lint.cost.hotspots import ScalarLoop, scalar_loops
 from tl_lint.cost.kernels import workload_of
+from tl_lint.cost.screening import may_have_scalar_loop
 from tl_lint.cost.workload import Workload
 from tl_lint.kernel.model import Kernel
 from tl_lint.source import Span
@@ -12,6 +13,8 @@ from tl_lint.subjects import kernels
 
 def slow_scalar_loops(kernel: Kernel) -> list[ScalarLoop]:
     """For `kernel.analysis`. A test's small sizes do not hide a loop that walks a whole tensor."""
+    if not may_have_scalar_loop(kernel):
+        return []
     workload = kernel.analysis(workload_of)
     slow = []
     for loop in scalar_loops(workload):

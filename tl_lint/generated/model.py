@@ -69,7 +69,7 @@ class Use(NamedTuple):
 
     buffer: str | None
     role: str  # "allocation", "read", "store", "transfer", or a `Fallback.operation`
-    context: Context = Context()
+    context: Context
 
 
 class Origin(Protocol):
@@ -88,9 +88,9 @@ class GeneratedKernel(NamedTuple):
     damage: Damage | None = None
     origin: Origin | None = None  # the Python kernel, when tl-lint lowered it
 
-    def placed(self, report: Report, use: Use) -> Report:
-        """The report, in the file that the user asked about."""
-        return self.origin.relocate(report, use) if self.origin else report
+    def placed(self, report: Report, buffer: str | None, role: str, context: Context | None = None) -> Report:
+        """The report, in the file that the user asked about. The other arguments are those of `Use`."""
+        return self.origin.relocate(report, Use(buffer, role, context or Context())) if self.origin else report
 
     @property
     def platform(self) -> str:

@@ -1,0 +1,63 @@
+"""Quick tests that spare most Python kernels the building of a workload. They may say yes in vain, never no."""
+
+from __future__ import annotations
+
+from math import inf, prod
+
+from tl_lint.cost.hotspots import FEW_ACCESSES, SHORT_DMA_BYTES
+from tl_lint.facts.dtypes import BITS, is_integer
+from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Memory
+from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Form, Region
+from tl_lint.kernel.model import Kernel, Op
+from tl_lint.symbolic import bounds, product
+
+
+def may_have_scalar_loop(kernel: Kernel) -> bool:
+    gm, element = Memory.GM, Form.ELEMENT
+    suspects = [
+        (op, region)
+        for op in kernel.ops
+        if op.context.loops
+        for region in op.reads + op.writes
+        if region.form is element and region.buffer.memory is gm
+    ]
+    if not suspects:
+        return False
+    tasks = {loop for op in kernel.ops if op.pipe == "mte2" for loop in op.context.loops[:-1]}
+    return any(
+        op.kind is OpKind.STORE
+        or not is_integer(region.buffer.dtype or "int32")
+        or (op.context.loops[-1] not in tasks and _repeats(op) > FEW_ACCESSES)
+        for op, region in suspects
+    )
+
+
+def may_flood(kernel: Kernel) -> bool:
+    blocks = bounds(product(kernel.grid))[1]
+    if blocks == inf:
+        return False
+    movers = [op for op in kernel.ops if (op.kind is OpKind.COPY and op.pipe != "v") or op.name == "tile.atomic_add"]
+    repeats = [_repeats(op) for op in movers if any(map(_may_be_short, _sides_in_gm(op)))]
+    for op in kernel.ops_of(OpKind.STORE):  # in a vectorised `T.Parallel`
+        repeats += [_repeats(op) for region in op.reads + op.writes if region.buffer.memory is Memory.GM]
+    runs = sum([each for each in repeats if each < inf])
+    return runs * (1 + VECTOR_CORES_PER_BLOCK) * blocks > kernel.settings.dma_threshold
+
+
+def _repeats(op: Op) -> float:
+    highs = [max(bounds(extent)[1], 1) for loop in op.context.loops for extent in loop.extents]
+    return inf if inf in highs else prod(highs)
+
+
+def _sides_in_gm(copy: Op) -> list[Region]:
+    """Both sides of a copy between the cores, which passes through GM."""
+    sides = [side for side in (copy.region("src"), copy.region("dst")) if side]
+    return sides if copy.core is None else [side for side in sides if side.buffer.memory is Memory.GM]
+
+
+def _may_be_short(region: Region) -> bool:
+    """Of a transfer's two dimensions, one is the last. `threads=2` may halve it."""
+    highs = [bounds(extent)[1] for extent in region.extents or (1,)]
+    rows = next((high for high in reversed(highs[:-1]) if high != 1), 1)
+    return rows * highs[-1] * BITS[region.buffer.dtype or "int4"] <= 8 * SHORT_DMA_BYTES * VECTOR_CORES_PER_BLOCK
