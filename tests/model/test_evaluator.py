@@ -70,6 +70,7 @@ HOSTILE = [
     "result = len([0 for a in range(9999) for b in range(9999) for c in range(9999)])",
     "import itertools\nresult = len(list(itertools.product(*[range(999)] * 9)))",
     "class A:\n    @property\n    def x(s): return s.x\nresult = A().x",
+    "def copy(d):\n    return [copy(v) for v in d] if d else (copy(d.a), copy(d.b), copy(d.c))\nresult = len(copy(x))",
     "result = 1 / 0",
 ]
 

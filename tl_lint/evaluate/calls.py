@@ -11,7 +11,7 @@ from tl_lint.evaluate.flow import Flow
 from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.scope import Scope
 from tl_lint.evaluate.trace import Activation, Raised
-from tl_lint.evaluate.values import Arguments, Keywords, Table, Unknown
+from tl_lint.evaluate.values import Arguments, Keywords, Table, Unknown, identity_of
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
@@ -39,24 +39,28 @@ def bind_arguments(machine: Machine, function: Function, args: Arguments, keywor
     return names
 
 
-def may_enter(machine: Machine, function: Function) -> bool:
+def may_enter(machine: Machine, function: Function, arguments: dict[str, Any]) -> bool:
+    """Recursion is followed only while its known arguments change."""
     machine.steps += 1
     caller = machine.activation
     if machine.steps > machine.step_limit or caller.depth >= limits.CALL_DEPTH:
         return False
-    if caller.depth < limits.RECURSION_DEPTH:
+    active = [each.arguments for each in caller.stack() if each.function is function]
+    if not active:
         return True
-    return sum(1 for each in caller.stack() if each.function is function) < limits.RECURSION_DEPTH
+    return len(active) < limits.RECURSION_DEPTH and identity_of(arguments, 4) not in [
+        identity_of(each, 4) for each in active
+    ]
 
 
 def call_function(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> object:
-    if not may_enter(machine, function):
-        return machine.call_unknown(function, args, keywords)
     references = machine.references
     if references and references.includes(function):
         return Unknown()
     before = references and references.progress()
     names = bind_arguments(machine, function, args, keywords)
+    if not may_enter(machine, function, names):
+        return machine.call_unknown(function, args, keywords)
     caller, node = machine.activation, machine.node
     activation = Activation(function.source, function, caller, machine.site)
     activation.arguments = names.copy()

@@ -12,8 +12,7 @@ from tl_lint.evaluate.machine import Machine
 from tl_lint.evaluate.objects import Class, Function, Instance, Module
 from tl_lint.evaluate.trace import Activation, Raised
 from tl_lint.evaluate.values import Keywords, Unknown
-from tl_lint.evaluate.variants import is_registered_kernel as is_registered_kernel
-from tl_lint.evaluate.variants import variant_fields
+from tl_lint.evaluate.variants import is_registered_kernel, variant_fields
 from tl_lint.source import SourceFile
 
 

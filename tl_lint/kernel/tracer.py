@@ -41,13 +41,14 @@ def trace(builder: Builder, statements: Sequence[ast.stmt], scope: Scope) -> Non
 
 def expand(builder: Builder, macro: Macro, args: Arguments, keywords: Keywords) -> object:
     machine, function = builder.machine, macro.function
-    if not may_enter(machine, function) or isinstance(function.node, ast.Lambda):
+    names = bind_arguments(machine, function, args, keywords)
+    if not may_enter(machine, function, names) or isinstance(function.node, ast.Lambda):
         builder.kernel.complete = False
         return Unknown()
-    names = bind_arguments(machine, function, args, keywords)
     scope = Scope(function.scope if macro.hygienic else machine.scope, names, machine.now(), on_device=True)
     caller, site, blocks = machine.activation, machine.site, builder.blocks
     machine.activation, builder.blocks = Activation(function.source, function, caller, site), []
+    machine.activation.arguments = names.copy()
     builder.open(builder.body, builder.context._replace(macro_calls=(*builder.context.macro_calls, site)))
     try:
         trace(builder, function.node.body, scope)
