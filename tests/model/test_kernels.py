@@ -50,6 +50,7 @@ def traced(body, before="", launch="T.Kernel(4, is_npu=True) as (cid, vid)"):
         JIT + "made = {}\ndef get(m):\n    if m not in made:\n        made[m] = build(m)\n    return made[m]\nget(8)",
         JIT + "class Op:\n    def __init__(self, m):\n        self.kernel = build(m)\nOp(8)",
         JIT + "import pytest\n@pytest.mark.parametrize('m, n', [(8, 64)])\ndef test_it(m, n):\n    build(m, n)",
+        JIT + "xs = []\nfor _ in range(20):\n    xs.append(torch.randn(8, 64).npu())\nbuild(*xs[-1].shape)",
         "@tilelang.autotune(configs=[{'N': 64}])\n" + JIT + "build(8)",
     ],
 )

@@ -14,6 +14,7 @@ from tl_lint.evaluate.scope import MISSING, Scope, assigned_names
 from tl_lint.evaluate.trace import Decision, Raised
 from tl_lint.evaluate.values import Unknown
 from tl_lint.source import Site
+from tl_lint.tensors.records import Effect
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
@@ -115,6 +116,11 @@ class LoopAllowance:
         machine = self.machine
         self.kernels, self.started, self.tensor_work = machine.dsl.progress, machine.steps, machine.tensors.work
 
+    def _draws_inputs(self, work: int) -> bool:
+        """Whether it builds test data, whose shapes may decide a kernel's."""
+        recent = self.machine.tensors.operations[-limits.TENSOR_OPERATIONS_PER_LOOP :]
+        return work < 16 * len(recent) and any(operation.effect is Effect.RANDOM for operation in recent)
+
     def allows(self) -> bool:
         machine = self.machine
         machine.steps += 1
@@ -124,7 +130,8 @@ class LoopAllowance:
             return False
         if machine.dsl.progress != self.kernels:
             self._restart()
-        if not self.over_list and machine.tensors.work - self.tensor_work > limits.TENSOR_OPERATIONS_PER_LOOP:
+        work = machine.tensors.work - self.tensor_work
+        if work > limits.TENSOR_OPERATIONS_PER_LOOP and not self.over_list and not self._draws_inputs(work):
             return False
         return machine.steps - self.started < limits.STEPS_PER_LOOP
 
