@@ -31,7 +31,7 @@ def _fault(subject: Launches, argument: Argument, declared: _Sizes, actual: _Siz
     if prod(actual) == prod(declared):
         is_swapped = wanted != given and sorted(wanted) == sorted(given) and not is_blank
         return ("its dimensions are in another order", Severity.WARNING) if is_swapped else None
-    has_other_rows = len(declared) == len(actual) and declared[1:] != actual[1:]
+    has_other_rows = len(declared) == len(actual) and declared[1:] != actual[1:] and len(wanted) > 1
     if prod(actual) <= 1 or (_has_run_time_extents(launch) and not (has_other_rows and len(given) > 1)):
         return None
     if prod(actual) > prod(declared):

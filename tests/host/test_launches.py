@@ -93,6 +93,7 @@ def test_faults(code, expected, severity):
         custom("custom()(ones(5, 8), ones(5, 8), torch.empty(99, 99).npu())"),
         custom("y = custom()(ones(4, 8))", options="out_idx=[1], workspace_idx=[2]"),
         custom("custom()(ones(5, 8), ones(2, 8), 2)", (A, B, "count: T.int32")),
+        custom("custom()(ones(4, 16), ones(1, 8), 2)", ('A: T.Tensor((1, 9999), "float32")', B, "count: T.int32")),
         adding("out = torch.zeros(4, 8).npu()"),
         adding("out = torch.empty(4, 8).npu()\nout.zero_()"),
         adding("out = torch.empty(4, 8).npu()\nout[:] = 0"),

@@ -50,6 +50,8 @@ REPORTED = [
     ("return torch.cat([run(part) for part in x.split(64)])", "TL104"),
     ("parts = []\nfor part in y:\n    parts.append(run(part))\nreturn torch.stack(parts)", "TL104"),
     ("return run(x.t().reshape(-1))", "TL105"),
+    ("return run(x.permute(y).reshape(-1))", "TL105"),
+    ("return run(x.movedim(y, -1).reshape(-1, 256))", "TL105"),
     ("return run(x.transpose(0, 1).reshape(-1, 256))", "TL105"),
     ("return run(x.permute(0, 2, 1).flatten(1))", "TL105"),
     ("b, s, h, d = x.shape\nreturn run(x.transpose(1, 2).reshape(b * h, s, d))", "TL105"),

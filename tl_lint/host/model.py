@@ -113,14 +113,14 @@ class Host:
         steps = []
         seen = set()
         for operation in self._on_npu:
-            key = (operation.site.node, operation.activation, operation.copies)
-            if key in seen or self.roles.wrapper_of(operation.activation):
+            if self.roles.wrapper_of(operation.activation):
+                continue
+            driver, purpose = self.roles.driver_of(operation.activation), self.roles.purpose(operation)
+            callers = [each.call_site for each in operation.activation.stack() if each.depth > driver.depth]
+            key = (operation.site, purpose, operation.copies, *callers)
+            if key in seen or driver.source is not self.source:
                 continue
             seen.add(key)
-            driver = self.roles.driver_of(operation.activation)
-            if driver.source is not self.source:
-                continue
-            purpose = self.roles.purpose(operation)
             if purpose is Purpose.OTHER and not self._is_test_code(operation, driver):
                 continue
             if site := site_in(self.source, operation.site, operation.activation):

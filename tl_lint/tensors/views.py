@@ -97,11 +97,17 @@ def _unflatten(call: Call) -> Tensor:
     return reshaped(call, tensor, replaced(tensor.shape, axis, *sizes), may_copy=False)
 
 
+def _reordered(call: Call, tensor: Tensor) -> Tensor:
+    """In an order that is unknown. Where the caller chooses the tensor or the order, some choice transposes it."""
+    is_transposed = tensor.layout is Layout.DENSE and call.machine.activation.generic
+    return call.view(tensor, None, Layout.TRANSPOSED if is_transposed else None, None)
+
+
 def permuted(call: Call, tensor: Tensor, order: Sequence[object] | None) -> Tensor:
     shape = shape_with_rank(call, tensor, len(order)) if order is not None and len(order) <= MAX_RANK else None
     axes = [axis for each in order or () if (axis := axis_of(each, len(order or ()))) is not None]
     if shape is None or len(set(axes)) != len(shape):
-        return call.view(tensor, None, None, None)
+        return _reordered(call, tensor)
     strides = tensor.strides_given(shape)
     return call.view(tensor, tuple(shape[axis] for axis in axes), strides and tuple(strides[axis] for axis in axes))
 
@@ -110,9 +116,7 @@ def _swapped(call: Call, tensor: Tensor, first: object, second: object) -> Tenso
     order: list[int] = list(range(len(tensor.shape or ())))
     one, other = axis_of(first, len(order)), axis_of(second, len(order))
     if one is None or other is None:
-        differ = isinstance(first, int) and isinstance(second, int) and first != second
-        is_plain = differ and tensor.shape is None and tensor.layout is Layout.DENSE
-        return call.view(tensor, None, Layout.TRANSPOSED if is_plain else None, None)
+        return call.view(tensor, tensor.size, tensor.layout) if first == second else _reordered(call, tensor)
     order[one], order[other] = other, one
     return permuted(call, tensor, order)
 
@@ -129,7 +133,7 @@ def _move_axis(call: Call) -> Tensor:
     order = list(range(len(tensor.shape or ())))
     source, destination = axis_of(call.arg(1, "source"), len(order)), axis_of(call.arg(2, "destination"), len(order))
     if source is None or destination is None:
-        return call.view(tensor, None, None, None)
+        return _reordered(call, tensor)
     order.insert(destination, order.pop(source))
     return permuted(call, tensor, order)
 
