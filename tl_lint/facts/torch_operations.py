@@ -84,11 +84,12 @@ BINARY = {
     "maximum": "max",
     "minimum": "min",
 }
-REDUCTIONS = _names("sum mean prod amax amin max min argmax argmin any all logsumexp count_nonzero")
+REDUCTIONS = _names("sum mean prod amax amin max min argmax argmin any all logsumexp")
 # Computations whose result the model does not shape.
 OTHER_COMPUTATIONS = _names(
     "linear conv1d conv2d conv3d addmm baddbmm mv dot outer norm var std median cumprod nonzero unique bincount "
-    "searchsorted one_hot scaled_dot_product_attention logical_and logical_or logical_xor fmod inverse"
+    "searchsorted one_hot scaled_dot_product_attention logical_and logical_or logical_xor fmod inverse "
+    "count_nonzero"
 )
 # They take tensors but touch no element.
 BOOKKEEPING = _names(

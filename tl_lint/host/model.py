@@ -19,7 +19,7 @@ from tl_lint.tensors.records import Effect, Operation
 from tl_lint.tensors.tensor import Tensor
 from tl_lint.workspace import Document
 
-_HARMLESS = frozenset({Effect.VIEW, Effect.TRANSFER, Effect.ALLOCATE, Effect.FILL, Effect.LAUNCH, Effect.OPAQUE})
+_HARMLESS = (Effect.VIEW, Effect.TRANSFER, Effect.ALLOCATE, Effect.FILL, Effect.LAUNCH, Effect.OPAQUE)
 
 
 class Host:
@@ -113,14 +113,15 @@ class Host:
         steps = []
         seen = set()
         for operation in self._on_npu:
-            if self.roles.wrapper_of(operation.activation):
-                continue
-            driver, purpose = self.roles.driver_of(operation.activation), self.roles.purpose(operation)
-            callers = [each.call_site for each in operation.activation.stack() if each.depth > driver.depth]
-            key = (operation.site, purpose, operation.copies, *callers)
-            if key in seen or driver.source is not self.source:
+            call_site = operation.activation.call_site
+            key = (operation.site.node, operation.copies, call_site and call_site.node)
+            if key in seen or self.roles.wrapper_of(operation.activation):
                 continue
             seen.add(key)
+            driver = self.roles.driver_of(operation.activation)
+            if driver.source is not self.source:
+                continue
+            purpose = self.roles.purpose(operation)
             if purpose is Purpose.OTHER and not self._is_test_code(operation, driver):
                 continue
             if site := site_in(self.source, operation.site, operation.activation):

@@ -181,7 +181,7 @@ def _reduction(call: Call) -> object:
     size = _reduced_size(call, tensor, dim)
     if name in ("max", "min") and dim is not None:
         return _with_indexes(call, tensor, size)
-    element = INT64 if name.startswith(("arg", "count")) else BOOL if name in ("any", "all") else tensor.element
+    element = INT64 if name.startswith("arg") else BOOL if name in ("any", "all") else tensor.element
     if name in ("sum", "prod", "mean"):
         element = _summed_type(call, element)
     elif name == "logsumexp":

@@ -14,7 +14,7 @@ from tl_lint.tensors.dtypes import BY_TORCH_NAME, Dtype, element_type, unknown_d
 from tl_lint.tensors.records import Effect
 from tl_lint.tensors.tensor import Layout, Tensor, known_tensor
 
-_NAMES_DTYPE = re.compile(r"type|(^|[_\W])dt($|[_\W])", re.IGNORECASE)
+_NAMES_DTYPE = re.compile(r"dtype|(?<!device)(?<!dev)_type|(^|[_\W])dt($|[_\W])", re.IGNORECASE)
 _NAMES_DEVICE = re.compile(r"dev|npu", re.IGNORECASE)
 
 
@@ -40,13 +40,14 @@ def _to(call: Call) -> Tensor:
     for position, value in enumerate(call.args[1:3]):
         if isinstance(value, bool):
             break
-        if isinstance(value, Dtype) or position == 1:
+        spelling = _spelling(call, value) if isinstance(value, Unknown) else ""
+        if isinstance(value, Dtype) or position == 1 or _NAMES_DTYPE.search(spelling):
             dtype = value
         elif other := known_tensor(value):
             dtype, device = other.element, other.device
         elif isinstance(value, (str, int, Device, PartlyKnownText)) or len(call.args) > 2 or dtype is not None:
             device = value
-        elif device is not None or _NAMES_DTYPE.search(spelling := _spelling(call, value)):
+        elif device is not None:
             dtype = value
         else:
             device, dtype = value, None if _NAMES_DEVICE.search(spelling) else unknown_dtype()
@@ -54,12 +55,11 @@ def _to(call: Call) -> Tensor:
     return _clone(call) if result is tensor and call.keywords.get("copy") is True else result
 
 
-def _spelling(call: Call, value: object) -> str:
+def _spelling(call: Call, value: Unknown) -> str:
     """Only its name says whether the unknown argument of `to` is a dtype or a device."""
     node = call.machine.node
     written = call.machine.site.at(node.args[0]).text if isinstance(node, ast.Call) and node.args else ""
-    name = value.name if isinstance(value, Unknown) else ""
-    return name if name == "dtype" else f"{name} {written}"
+    return value.name if value.name == "dtype" else f"{value.name} {written}"
 
 
 def _type(call: Call) -> object:
