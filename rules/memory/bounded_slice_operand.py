@@ -13,6 +13,8 @@ from tl_lint.subjects import kernels
 
 from .._examples import in_kernel
 
+_TURN_IT_BACK = ("tile.row_expand", "tile.brcb_experiment", "tile.atomic_add")
+
 
 def _has_both_bounds(region: Region) -> bool:
     node = region.site.node
@@ -25,7 +27,12 @@ def _has_both_bounds(region: Region) -> bool:
 def check(kernel: Kernel) -> Iterator[Report]:
     for op, name, region in kernel.analysis(ub_slices):
         is_positional = isinstance(op.site.node, ast.Call) and region.site.node in op.site.node.args
-        if op.kind is not OpKind.COPY and is_positional and _has_both_bounds(region):
+        if (
+            op.kind is not OpKind.COPY
+            and not op.name.startswith(_TURN_IT_BACK)
+            and is_positional
+            and _has_both_bounds(region)
+        ):
             yield Report(
                 op.site_of(name),
                 f"tilelang-ascend 0.1.4 does not take a slice with both bounds as an operand of `T.{op.name}`. "

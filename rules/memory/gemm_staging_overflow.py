@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from tl_lint.analysis.scratch import gemm_staging
+from tl_lint.analysis.scratch import Staging, gemm_staging
 from tl_lint.analysis.variants import Variants, kernel_variants
 from tl_lint.facts.hardware import PLANNER_CAPACITY, Memory
 from tl_lint.findings import Severity
@@ -17,25 +17,23 @@ from ._capacity import fitting_advice, sized_report, worst_variant
 _MATRICES = 'A: T.Tensor((32, 128), "float16"), B: T.Tensor((128, 512), "float16"), C: T.Tensor((32, 512), "float32")'
 
 
+def _largest_by_call(kernel: Kernel) -> dict[ast.AST, Staging]:
+    return {each.op.site.node: each for each in sorted(kernel.analysis(gemm_staging), key=lambda each: each.bytes)}
+
+
 def _excess(kernel: Kernel, call: ast.AST) -> int:
-    staged = [each for each in kernel.analysis(gemm_staging) if each.op.site.node is call]
-    return max([each.bytes - PLANNER_CAPACITY[each.memory] for each in staged], default=0)
+    staged = kernel.analysis(_largest_by_call).get(call)
+    return staged.bytes - PLANNER_CAPACITY[staged.memory] if staged else 0
 
 
 def check(variants: Variants) -> Iterator[Report]:
-    overflowing = {
-        each.op.site.node: None
-        for kernel in variants
-        for each in kernel.analysis(gemm_staging)
-        if each.bytes > PLANNER_CAPACITY[each.memory]
-    }
-    for call in overflowing:
+    for call in dict.fromkeys(call for kernel in variants for call in kernel.analysis(_largest_by_call)):
         if kernel := worst_variant(variants, partial(_excess, call=call)):
             yield _report(kernel, call)
 
 
 def _report(kernel: Kernel, call: ast.AST) -> Report:
-    staged = max((each for each in kernel.analysis(gemm_staging) if each.op.site.node is call), key=lambda s: s.bytes)
+    staged = kernel.analysis(_largest_by_call)[call]
     parameter, side = ("A", "M") if staged.memory is Memory.L0A else ("B", "N")
     operand = staged.op.region(parameter)
     buffers = [operand.buffer] if operand else []
@@ -43,8 +41,8 @@ def _report(kernel: Kernel, call: ast.AST) -> Report:
     return sized_report(
         kernel,
         staged.op.site,
-        f"`T.gemm_v0` stages {staged.bytes:,} bytes ({side}={staged.rows} by {staged.depth} of K) in "
-        f"{staged.memory.label}, which holds {PLANNER_CAPACITY[staged.memory]:,}{arguments}. {advice}",
+        f"`T.gemm_v0` stages {staged.bytes:,} bytes ({side}={staged.rows} by {staged.depth} of K){arguments}, but "
+        f"{staged.memory.label} holds {PLANNER_CAPACITY[staged.memory]:,}. {advice}",
     )
 
 

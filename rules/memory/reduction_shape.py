@@ -39,7 +39,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             yield kernel.report(
                 op.site_of("out"),
                 f"Reducing {shape_text(source.extents)} along dim {dim} gives {wanted}, but the output is "
-                f"{shape_text(out.extents)} of `{out.buffer.name}`. Change its shape, or `dim`.",
+                f"{shape_text(out.extents)} of `{out.buffer.name}`. Change its shape or `dim`; the source comes first.",
             )
 
 

@@ -58,8 +58,8 @@ RULE = Rule(
         for a maximum or an exponential, and element indexes may need a guard.
     """,
     evidence="""
-        On tilelang-ascend 0.1.4 the launch has exactly the blocks that `T.Kernel` is given. A copy of 40 rows in tiles
-        of 16 leaves the last 8 unwritten on pto-isa's CPU back end.
+        On tilelang-ascend 0.1.4 the launch has exactly the blocks that `T.Kernel` is given. A copy of 32 rows in tiles
+        of 12 leaves the last 8 unwritten on pto-isa's CPU back end.
     """,
     bad=in_kernel(
         """

@@ -21,6 +21,7 @@ CASES = [
     ("TL540", "before anything has written it", f"{AB} for k in range(N):; >{ADD}"),
     ("TL540", "when k=0", f"{AB} for k in range(4):; >if k == 1:; >>T.tile.fill(a, 0.0); >{ADD}"),
     ("TL540", "when k=0", f"{AB} for k in range(4):; >if k < 3:; >>T.tile.exp(b, a); >T.copy(X[k, 0], a)"),
+    ("TL540", "reads `a`", f"{AB} T.annotate_address({{a: 0, b: 512}}); T.tile.fill(b, 0.0); {ADD}"),
     ("TL540", "when vid=1", f"{AB} if vid == 0:; >T.tile.fill(a, 0.0); {ADD}"),
     ("TL540", "this part of `a`", "a = ub(2, 128); T.copy(X[0, :], a[0, :]); T.copy(a[1, :], Y[0, :])"),
     ("TL540", "reads `b`", f"{ROW} b = ub(1); T.reduce_sum(a, b, clear=False)"),

@@ -83,6 +83,7 @@ RANGES = [
     ("TL421", None, f"{A} b = T.reshape(a, (1024,)); b[0] = 0.0"),
     ("TL421", None, "a = T.alloc_ub(n, 'float'); a[0, 0] = 0.0", UNCALLED),
     ("TL422", "both bounds", f"{A} T.tile.fill(a[0, 8:16], 0.0)"),
+    ("TL422", None, f"{AB} T.tile.row_expand_mul_experiment(a[0:4, :], a[0:4, :], b)"),
     ("TL422", None, f"{A} T.tile.fill(a[0, :16], 0.0); T.copy(X[0, 0:8], a[0, 8:16])"),
 ]
 

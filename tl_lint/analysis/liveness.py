@@ -12,6 +12,8 @@ from tl_lint.kernel.buffers import Buffer, Form, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
 from tl_lint.symbolic import Kind, bounds
 
+_USES_FOLLOWED = 32  # so that the work stays linear
+
 
 class Lifetime(NamedTuple):
     """Inclusive, in `Op.order`."""
@@ -56,22 +58,22 @@ def _loop_ends(kernel: Kernel) -> dict[Loop, int]:
     return {loop: op.order for op in kernel.ops for loop in op.context.loops}
 
 
+def _written_in_loops(kernel: Kernel) -> set[tuple[Loop, Buffer]]:
+    return {(loop, each.buffer.storage) for op in kernel.ops for each in op.writes for loop in op.context.loops}
+
+
 def next_reader(kernel: Kernel, op: Op, region: Region) -> Op | None:
     """An operation that certainly reads `region` after `op`, with no write between. It may be on the next trip."""
-    users = kernel.analysis(buffer_uses)[region.buffer.storage]
-    guards, loops = op.context.guards, op.context.loops
-    for other in users[bisect_right(users, op.order, key=lambda each: each.order) :]:
+    storage, guards, loops = region.buffer.storage, op.context.guards, op.context.loops
+    users = kernel.analysis(buffer_uses)[storage]
+    following = bisect_right(users, op.order, key=lambda each: each.order)
+    for other in users[following : following + _USES_FOLLOWED]:
         runs_too = other.context.guards == guards[: len(other.context.guards)]
         if runs_too and any(certainly_overlap(region, read) for read in other.reads):
             return other
         if not all(are_apart(region, written) for written in other.writes):
             break
-    if (
-        not loops
-        or region.form is not Form.WHOLE
-        or guards != loops[-1].context.guards
-        or bounds(loops[-1].trips)[0] < 2
-    ):
-        return None
-    in_loop = (other for other in users if loops[-1] in other.context.loops)
-    return op if all(are_apart(region, written) for other in in_loop for written in other.writes) else None
+    repeats = loops and guards == loops[-1].context.guards and bounds(loops[-1].trips)[0] > 1
+    if repeats and region.form is Form.WHOLE and (loops[-1], storage) not in kernel.analysis(_written_in_loops):
+        return op
+    return None

@@ -12,7 +12,7 @@ from tl_lint.analysis.transfers import Transfer, transfers
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.facts.hardware import CUBE_MEMORIES, Memory
 from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Calculation, Form, Region
+from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
 from tl_lint.symbolic import Expr, Index, bounds, compare, substitute, variables_of
 
@@ -29,7 +29,8 @@ class Overrun(NamedTuple):
 
 
 def overruns(kernel: Kernel) -> list[Overrun]:
-    found = []
+    """The first for each operation and buffer."""
+    found: dict[tuple[Op, Buffer], Overrun] = {}
     moves = kernel.analysis(transfers)
     for op in kernel.ops:
         for region in op.reads + op.writes:
@@ -37,8 +38,8 @@ def overruns(kernel: Kernel) -> list[Overrun]:
                 continue
             overrun = _overrun(kernel, op, region, moves.get(op))
             if overrun and _is_evaluated(op, region):
-                found.append(overrun)
-    return found
+                found.setdefault((op, region.buffer), overrun)
+    return list(found.values())
 
 
 def _overrun(kernel: Kernel, op: Op, region: Region, transfer: Transfer | None) -> Overrun | None:

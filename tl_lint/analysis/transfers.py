@@ -5,6 +5,7 @@ Sources: `src/op/ascend.cc`, and `copy_gm_to_ub` in `src/tl_templates/ascend/com
 
 from __future__ import annotations
 
+from collections import defaultdict
 from enum import Enum
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from tl_lint.analysis.regions import has_full_rank, is_several, item_bytes
 from tl_lint.analysis.sizes import round_up
 from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, Memory
 from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Region
+from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Index, bounds, product
 
@@ -82,27 +83,33 @@ def _clamped(extent: Index, size: Index, start: Index) -> Index:
 def misplaced_transfers(kernel: Kernel) -> list[Misplaced]:
     in_ub = (each for each in kernel.analysis(transfers).values() if each.tile.buffer.memory is Memory.UB)
     found = {each.op: misplaced for each in in_ub if (misplaced := _misplaced(each))}
-    verdicts = {(each.kind, each.transfer.tile.buffer, each.pitch): each for each in found.values()}
-    harmless = {key for key, each in verdicts.items() if _cancels_out(kernel, each, found)}
-    return [each for each in found.values() if (each.kind, each.transfer.tile.buffer, each.pitch) not in harmless]
+    harmless = _round_trips(kernel, found)
+    return [each for op, each in found.items() if op not in harmless]
 
 
-def _cancels_out(kernel: Kernel, misplaced: Misplaced, found: dict[Op, Misplaced]) -> bool:
+def _round_trips(kernel: Kernel, found: dict[Op, Misplaced]) -> set[Op]:
     """Data that leaves UB spaced as it came in is right, if nothing in between depends on its place."""
-    transfer = misplaced.transfer
-    if misplaced.kind is Misplacement.WINDOW:
-        alike = [each.transfer for each in found.values() if each.pitch == misplaced.pitch]
-        return all(each.tile.starts[-1] == 0 for each in alike) and len({each.is_load for each in alike}) == 2
-    users = kernel.analysis(buffer_uses)[transfer.tile.buffer.storage]
-    return misplaced.kind is Misplacement.UNALIGNED and all(
-        op in found or _reads_first_row(op, transfer.tile) for op in users
-    )
+    windows: dict[int, list[Transfer]] = defaultdict(list)
+    unaligned: dict[Buffer, list[Transfer]] = defaultdict(list)
+    for each in found.values():
+        if each.kind is Misplacement.WINDOW:
+            windows[each.pitch].append(each.transfer)
+        elif each.kind is Misplacement.UNALIGNED:
+            unaligned[each.transfer.tile.buffer.storage].append(each.transfer)
+    harmless: list[Transfer] = []
+    for alike in windows.values():
+        if all(each.tile.starts[-1] == 0 for each in alike) and len({each.is_load for each in alike}) == 2:
+            harmless += alike
+    for buffer, alike in unaligned.items():
+        if all(op in found or _reads_first_row(op, buffer) for op in kernel.analysis(buffer_uses)[buffer]):
+            harmless += alike
+    return {each.op for each in harmless}
 
 
-def _reads_first_row(op: Op, tile: Region) -> bool:
+def _reads_first_row(op: Op, buffer: Buffer) -> bool:
     """This mode of `select` takes only the start of its mask."""
     mask = op.region("selMask")
-    return bool(mask and mask.buffer is tile.buffer) and op.arguments.get("selMode") == "VSEL_CMPMASK_SPR"
+    return bool(mask and mask.buffer is buffer) and op.arguments.get("selMode") == "VSEL_CMPMASK_SPR"
 
 
 def _misplaced(transfer: Transfer) -> Misplaced | None:
