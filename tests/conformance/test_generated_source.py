@@ -43,17 +43,17 @@ COUNTED = {
         launch="1, threads=2",
         ids="cid",
     ),
-    "persistent and pipelined": in_kernel(
+    "persistent": in_kernel(
         """
         x = T.alloc_ub((128,), "float32")
-        y = T.alloc_ub((128,), "float32")
-        for a, b in T.Persistent([2, 4], 3, cid):
-            for r in T.Pipelined(4, num_stages=2):
-                T.copy(X[a * 32 + b * 8 + vid * 4 + r, 0], x)
-                T.tile.exp(y, x)
-                T.copy(y, Y[a * 32 + b * 8 + vid * 4 + r, 0])
+        with T.Scope("V"):
+            for a, b in T.Persistent([2, 4], 3, cid):
+                T.copy(X[a * 32 + b * 8 + vid, 0], x)
+                T.barrier_all()
+                T.copy(x, Y[a * 32 + b * 8 + vid, 0])
         """,
         launch="3",
+        options="out_idx=[-1]",
     ),
     **{
         name: SAMPLES / f"cases/{name}.py"
@@ -125,6 +125,29 @@ def test_findings_stand_at_the_python_that_caused_them(lowered, case, code, writ
 def test_the_examples_of_the_rules_that_need_the_compiler(lowered, rule):
     assert [finding.code for finding in found_in(lowered(rule.bad))] == [rule.code]
     assert found_in(lowered(rule.good)) == []
+
+
+HELPERS = in_kernel("""
+    a = T.alloc_ub((8, 64), "float32")
+    b = T.alloc_ub((64, 8), "float32")
+    sums = T.alloc_ub((64,), "float32")
+    n = T.alloc_ub((64,), "int32")
+    T.copy(X[0, 0], a)
+    T.tile.transpose(b, a)
+    T.tile.fill(sums, 0.0)
+    T.reduce_sum(b, sums, dim=-1, clear=False)
+    for k in T.serial(4):
+        T.tile.createvecindex(n, k)
+    T.copy(sums, Y[0, 0])
+""")
+
+
+@pytest.mark.parametrize("target", ["ascendc", "pto"])
+def test_both_models_find_the_same_scalar_helpers(lowered, target):
+    document = lowered(HELPERS, target=target)
+    in_python = apply_rule(next(rule for rule in all_rules() if rule.code == "TL204"), document)
+    assert len(in_python) == 2
+    assert [finding.span for finding in found_in(document)] == [finding.span for finding in in_python]
 
 
 def test_a_parser_error_stands_at_its_line(lowered):
