@@ -54,7 +54,7 @@ def may_enter(machine: Machine, function: Function, arguments: dict[str, Any]) -
 
 
 def call_function(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> object:
-    references = machine.references
+    references = None if machine.activation.generic else machine.references
     if references and references.includes(function):
         return Unknown()
     before = references and references.progress()
@@ -71,7 +71,7 @@ def call_function(machine: Machine, function: Function, args: Arguments, keyword
     finally:
         machine.activation, machine.node = caller, node
     if references and before:
-        references.note(function, activation.result, before)
+        references.note(function, activation, before)
     return activation.result
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import TYPE_CHECKING
 
 from tl_lint.evaluate.objects import Function
+from tl_lint.evaluate.trace import Activation
 from tl_lint.tensors.tensor import Tensor, tensors_in
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
 
+_REFERENCE_NAME = re.compile(r"(^|_)ref|golden")
 _WORTH_SKIPPING = 6  # tensor operations in one call
 
 
@@ -27,16 +30,18 @@ class References:
         machine = self.machine
         return machine.tensors.work, len(machine.tensors.launches) + len(machine.dsl.prim_funcs)
 
-    def note(self, function: Function, result: object, before: tuple[int, int]) -> None:
+    def note(self, function: Function, call: Activation, before: tuple[int, int]) -> None:
         work, kernel_activity = self.progress()
         if kernel_activity != before[1]:
             self._first_calls[function.node] = None
         elif function.node not in self._first_calls and work - before[0] >= _WORTH_SKIPPING:
-            parts = result if isinstance(result, tuple) else (result,)
+            parts = call.result if isinstance(call.result, tuple) else (call.result,)
             tensors = tensors_in(parts)
             is_data = tensors and len(tensors) == sum(part is not None for part in parts)
+            # A wrapper that fell back to PyTorch this time may launch the next.
+            may_dispatch = call.decisions and not _REFERENCE_NAME.search(function.name)
             launches = len(self.machine.tensors.launches)
-            self._first_calls[function.node] = (tensors, launches) if is_data else None
+            self._first_calls[function.node] = (tensors, launches) if is_data and not may_dispatch else None
 
     def includes(self, function: Function) -> bool:
         first_call = self._first_calls.get(function.node)
