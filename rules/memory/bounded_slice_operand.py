@@ -13,7 +13,7 @@ from tl_lint.subjects import kernels
 
 from .._examples import in_kernel
 
-_TURN_IT_BACK = ("tile.row_expand", "tile.brcb_experiment", "tile.atomic_add")
+_TURN_IT_BACK = ("tile.row_expand", "tile.atomic_add")
 
 
 def _has_both_bounds(region: Region) -> bool:

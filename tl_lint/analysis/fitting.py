@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tl_lint.evaluate import entries, limits
+from tl_lint.evaluate import entries
 from tl_lint.facts.dtypes import BITS
 from tl_lint.facts.hardware import BLOCK_BYTES, Memory
 from tl_lint.kernel.buffers import Buffer
@@ -19,6 +19,7 @@ from tl_lint.workspace import Document
 _FRACTAL_ROWS = 16
 _ARGUMENTS_TRIED = 6
 _VALUES_LISTED = 4096
+_STEPS_PER_FILE = 12_000  # no further argument is tried past this
 
 
 class Fit(NamedTuple):
@@ -32,7 +33,7 @@ def fitting_values(kernel: Kernel, buffers: Sequence[Buffer], fits: Callable[[Ke
     tiles: list[Fit] = []
     problem_sizes: list[Fit] = []
     for name, step in list(_candidates(kernel, buffers))[:_ARGUMENTS_TRIED]:
-        if found := _fit(kernel, name, step, fits):
+        if not kernel.document.model(_Trials).is_spent and (found := _fit(kernel, name, step, fits)):
             (tiles if found[1] else problem_sizes).append(found[0])
     return tiles or problem_sizes
 
@@ -56,9 +57,8 @@ def _fit(kernel: Kernel, name: str, step: int, fits: Callable[[Kernel], bool]) -
     """With whether the tensors stay as they are."""
     value = kernel.specialisation.known_arguments[name]
 
-    @cache
     def variant(candidate: int) -> Kernel | None:
-        other = _respecialise(kernel, name, candidate)
+        other = kernel.document.model(_Trials).kernel(kernel, name, candidate)
         return other if other and other.complete == kernel.complete and fits(other) else None
 
     def largest(candidates: Sequence[int]) -> int | None:
@@ -83,19 +83,25 @@ def _inputs(kernel: Kernel) -> list[Buffer]:
     return [tensor for tensor in kernel.tensors if "workspace" not in tensor.name]
 
 
-def _spare_program(document: Document) -> Program:
+class _Trials:
     """Trial calls are made in a second evaluation, so that no rule takes them for the file's own."""
-    return Program(document)
 
+    def __init__(self, document: Document) -> None:
+        original, self.program = program_of(document), Program(document)
+        self.twins = dict(zip(original.specialisations if original else (), self.program.specialisations, strict=False))
+        self.step_limit = self.program.machine.steps + _STEPS_PER_FILE
+        self.kernel = cache(self._respecialise)
 
-def _respecialise(kernel: Kernel, name: str, value: int) -> Kernel | None:
-    original, spare = program_of(kernel.document), kernel.document.model(_spare_program)
-    twins = dict(zip(original.specialisations if original else (), spare.specialisations, strict=False))
-    twin = twins.get(kernel.specialisation)
-    factory = twin.factory.function if twin else None
-    if not twin or not factory or spare.machine.steps > limits.STEPS_PER_FILE:
-        return None
-    built = entries.enter(spare.machine, factory, factory, [], {**twin.arguments, name: value})
-    if not isinstance(built, PrimFunc) or built.function.node is not kernel.site.node:
-        return None
-    return spare.kernel(Specialisation(built, twin.options, built.activation))
+    @property
+    def is_spent(self) -> bool:
+        return self.program.machine.steps > self.step_limit
+
+    def _respecialise(self, kernel: Kernel, name: str, value: int) -> Kernel | None:
+        twin = self.twins.get(kernel.specialisation)
+        factory = twin.factory.function if twin else None
+        if not twin or not factory:
+            return None
+        built = entries.enter(self.program.machine, factory, factory, [], {**twin.arguments, name: value})
+        if not isinstance(built, PrimFunc) or built.function.node is not kernel.site.node:
+            return None
+        return self.program.kernel(Specialisation(built, twin.options, built.activation))

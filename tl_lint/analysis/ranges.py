@@ -63,7 +63,9 @@ def _is_clear(start: Index, extent: Index, size: Index) -> bool:
     if low < 0:
         return not is_countable(start)
     if isinstance(size, Expr):
-        return not size.variables <= variables_of(start) | variables_of(extent)
+        return not size.variables <= variables_of(start) | variables_of(extent) or not is_countable(
+            start + extent - size
+        )
     return high + (extent if isinstance(extent, int) else bounds(extent)[1]) <= size or not is_countable(start)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Core
 from tl_lint.kernel.model import Context, Kernel, Loop, Op
-from tl_lint.symbolic import Atom, Expr, Index, Kind, Var, bounds, compare, variables_of
+from tl_lint.symbolic import Atom, Expr, Index, Kind, Var, bounds, compare, substitute, variables_of
 from tl_lint.symbolic.polynomial import Interval
 
 Witness = dict[Var, int]
@@ -114,6 +114,9 @@ def _search(condition: Index, domain: _Domain) -> Witness | None:
     goals = [*_parts(condition)]
     if any(low > high for low, high in domain.box.values()) or _contradict(goals, domain.constraints):
         return None
+    corner = {var: int(low) for var, (low, _) in domain.box.items()}
+    if isinstance(substitute(condition, corner), Expr):  # it holds a function that the model does not interpret
+        return None
     pending = [(domain.box, goals + domain.constraints)]
     for _ in range(_BOXES_TRIED):
         if not pending:
@@ -148,7 +151,9 @@ def _undecided(conditions: Sequence[Expr], box: _Box) -> list[Expr] | None:
 
 
 def _halves(box: _Box, conditions: Sequence[Expr]) -> list[_Box]:
-    involved = frozenset().union(*[each.variables for each in conditions])
+    """Settles one group of related conditions before it turns to the others."""
+    first = conditions[0].variables
+    involved = first.union(*[each.variables for each in conditions if not first.isdisjoint(each.variables)])
     var = max((var for var in box if var in involved), key=lambda var: box[var][1] - box[var][0])
     low, high = box[var]
     middle = (low + high) // 2
