@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tl_lint.provenance import Provenance, read_provenance, relative_sources
 from tl_lint.simulator.fingerprint import defined_by, fingerprint
+from tl_lint.simulator.neighbours import neighbouring
 from tl_lint.source import SourceFile
 from tl_lint.workspace import Document
 
@@ -87,14 +88,9 @@ def regenerate_simulator_script(generated: Document) -> Generated:
         values = dict(parse_setting(word) for flag, word in pairs if flag == "--set")
     except ValueError as error:
         raise Refusal(f"its header is damaged: {error}", generated.path, header.line) from None
-    document = Document(source, generated.settings, generated.workspace)
-    try:
-        return convert_for_simulator(
-            document, kernel=dict(pairs).get("--kernel"), values=values, output=generated.path, force=True
-        )
-    finally:
-        generated.files_read |= document.files_read
-        generated.files_probed |= document.files_probed
+    with neighbouring(generated, source) as document:
+        kernel = dict(pairs).get("--kernel")
+        return convert_for_simulator(document, kernel=kernel, values=values, output=generated.path, force=True)
 
 
 def _require_work(selection: Selection) -> None:

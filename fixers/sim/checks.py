@@ -12,7 +12,7 @@ from tl_lint.facts.torch_operations import COMPARISONS
 from tl_lint.source import Site
 from tl_lint.tensors.tensor import known_tensor, tensors_in
 
-from ..common.names import bound_names, read_names, same_scope
+from ..common.names import bound_names, fresh_name, read_names, same_scope
 from .recording import TENSOR_PREFIX, Step
 from .selection import Selection
 from .sources import Sources
@@ -221,12 +221,10 @@ def rewrite_check(check: Check, sources: Sources) -> None:
         sides = [rewriter.text(each) for each in (check.actual, check.expected) if each]
         if check.kind != "checker":
             return call("verify_close", *sides, *_tolerances(check, sources))
-        start, end = rewriter.extent(node)
-        first, last = rewriter.extent(check.actual)
-        name = "output" if "output" not in read_names([node]) else "kernel_output"
-        return call(
-            "verify_with", f"lambda {name}: {rewriter.between(start, first)}{name}{rewriter.between(last, end)}", *sides
-        )
+        taken = read_names([node])
+        names = {each: fresh_name(name, taken) for each, name in ((check.actual, "output"), (check.expected, "reference")) if each}
+        checker = f"lambda {', '.join(names.values())}: {rewriter.text_with(node, names)}"
+        return call("verify_with", checker, *sides)
 
     statement = innermost_statement(body_of(check.step.activation), node)
     test = statement.test if isinstance(statement, (ast.Assert, ast.If)) else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 
 import libcst as cst
@@ -60,6 +60,15 @@ class Rewriter:
 
     def text(self, node: Positioned) -> str:
         return self.between(*self.extent(node))
+
+    def text_with(self, node: Positioned, parts: Mapping[ast.expr, str]) -> str:
+        """The edited text, with these parts replaced just this once."""
+        lasting = self._edits
+        self._edits = lasting | {self.extent(part): text for part, text in parts.items()}
+        try:
+            return self.text(node)
+        finally:
+            self._edits = lasting
 
     def between(self, start: int, end: int) -> str:
         inside = [span for span in self._edits if start <= span[0] and span[1] <= end and span not in self._rendering]

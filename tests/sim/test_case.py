@@ -1,0 +1,186 @@
+"""Recovering the inputs, the reference and the comparison from host code."""
+
+import re
+from textwrap import dedent
+
+import pytest
+
+from .scripts import MATCH, PLAIN, SCALE, case_of, convert, function, scaled
+
+LAUNCH = "x = torch.randn(8, 64).npu()\ny = scale(8, 64)(x)\n"
+RUN = """\
+def run(M, N):
+    x = torch.randn(M, N).npu()
+    torch.testing.assert_close(scale(M, N)(x), x * 2)
+    return True
+"""
+
+
+def after_launch(text):
+    return convert(scaled(LAUNCH + dedent(text)))
+
+
+def test_a_plain_script():
+    assert function(convert(SCALE + PLAIN), "run_case") == dedent(
+        """\
+        def run_case():
+            M, N = (8, 64)
+            kernel = SIMULATED_KERNEL
+            x = torch.randn(M, N)
+            y = kernel(x)
+            verify_close(y.cpu(), torch.as_tensor(as_float32(x) * 2), rtol=0.001, atol=0.0001)"""
+    )
+
+
+@pytest.mark.parametrize(
+    "driver",
+    [
+        "run(8, 64)\nrun(16, 128)",
+        "for case in [(8, 64), (16, 128)]:\n    try:\n        run(*case)\n    except Exception:\n        continue",
+        "failures = [case for case in [(8, 64), (16, 128)] if not run(*case)]",
+        "if __name__ == '__main__':\n    assert all(run(**case) for case in [dict(M=8, N=64), dict(M=16, N=128)])",
+        "import pytest\n@pytest.mark.parametrize('M,N', [(8, 64), (16, 128)])\ndef test_it(M, N):\n    run(M, N)",
+        "class TestIt:\n    def test_it(self):\n        run(8, 64)\n        run(16, 128)",
+        "for M in (7, 8, 16):\n    if M % 2:\n        continue\n    run(M, 64)",
+    ],
+)
+def test_only_the_first_case_is_kept(driver):
+    case = case_of(generated := convert(scaled(f"{RUN}{driver}\n")))
+    assert generated.notes[0].startswith("kernel: scale(M=8, N=64")
+    assert "verify_close(SIMULATED_KERNEL(x), " in case
+    assert not re.search(r"\b(16|128|7|for|except|pytest)\b", case)
+
+
+def test_kernel_chooses_a_later_case():
+    other = SCALE[SCALE.index("@tilelang.jit") :].replace("def scale", "def twice")
+    text = SCALE + other + RUN + RUN.replace("run", "again").replace("scale", "twice") + "run(8, 64)\nagain(4, 32)\n"
+    assert "--kernel chooses twice" in convert(text).notes[0]
+    generated = convert(text, kernel="twice")
+    assert generated.notes[0].startswith("kernel: twice(M=4, N=32")
+    assert function(generated, "run_case") == "def run_case():\n    again(4, 32)"
+
+
+def test_other_kernels_of_the_case_run_on_the_simulator_too():
+    other = SCALE[SCALE.index("@tilelang.jit") :].replace("def scale", "def twice")
+    case = case_of(convert(SCALE + other + LAUNCH + "torch.testing.assert_close(twice(8, 64)(y), x * 4)\n"))
+    assert "@on_simulator(out_idx=[-1], pass_configs=CONFIGS)\ndef twice(" in case
+
+
+def test_index_tensors_are_built_as_the_original_builds_them():
+    host = """\
+        order = torch.zeros(8, dtype=torch.int64, device="npu:0")
+        first = order[:4]
+        for at in range(4):
+            first[at] = at
+        unused = torch.ones(1024, 1024)
+        x = torch.randn(8, 64, device=f"npu:{0}")[order]
+        torch.testing.assert_close(scale(8, 64)(x), x * 2)
+        """
+    case = function(convert(scaled(host)), "run_case")
+    assert "device='cpu')\n    first = order[:4]\n    for at in range(4):\n        first[at] = at" in case
+    assert "unused" not in case
+    assert "npu" not in case
+
+
+def test_a_wrapper_that_pads_is_kept_and_globals_stay_global():
+    host = """\
+        import argparse
+        def wrapper(x):
+            if x.device.type != "npu":
+                raise ValueError("not on the NPU")
+            padded = torch.nn.functional.pad(x, (0, 64 - x.shape[1]))
+            return scale(*padded.shape)(padded)[:, :width]
+        if __name__ == "__main__":
+            parser = argparse.ArgumentParser()
+            parser.add_argument("--width", type=int, default=60)
+            width = parser.parse_args().width
+            x = torch.randn(8, width).npu()
+            torch.testing.assert_close(wrapper(x), x * 2)
+        """
+    generated = convert(scaled(host))
+    assert "return SIMULATED_KERNEL(padded)[:, :width]" in function(generated, "wrapper")
+    assert "global width" in function(generated, "run_case")
+    assert "parse_args([])" in function(generated, "run_case")
+
+
+@pytest.mark.parametrize(
+    ("reference", "numpy"),
+    [
+        ("expected = torch.sigmoid(x).half().float()", None),
+        ("expected = x * torch.sigmoid(x)", "as_float32(x) * (1 / (1 + np.exp(-as_float32(x))))"),
+        ("expected = torch.matmul(x, x.T.cpu()) @ x", "as_float32(x) @ as_float32(x).T @ as_float32(x)"),
+        ("def gold(a):\n    b = a.float().abs()\n    return (a - b).to(a.dtype)\nexpected = gold(x)", "np.abs("),
+        ("expected = (x.half() * 2).float()", None),
+        ("expected = torch.softmax(x, dim=1) * 2", None),
+        ("soft = torch.softmax(x, dim=1)\nexpected = soft * 2", None),
+    ],
+)
+def test_the_reference_is_numpy_where_that_is_exact(reference, numpy):
+    generated = after_launch(f"{reference}\ntorch.testing.assert_close(y, expected)")
+    assert ("reference: NumPy" in generated.notes[2]) == bool(numpy)
+    assert (numpy or reference.splitlines()[-1]) in case_of(generated)
+
+
+@pytest.mark.parametrize(
+    ("comparison", "written"),
+    [
+        ("torch.testing.assert_close(r, y, atol=0.5, rtol=0.25)", "verify_close(y, r, rtol=0.25, atol=0.5)"),
+        ("torch.testing.assert_close(actual=y, expected=r)", "verify_close(y, r)"),
+        ("assert torch.equal(y, r)", "verify_close(y, r, rtol=0, atol=0)"),
+        ("assert y.allclose(r, 0.25, 0.5)", "verify_close(y, r, rtol=0.25, atol=0.5)"),
+        ("if not torch.allclose(y, r, atol=0.5):\n    print('bad')", "verify_close(y, r, rtol=1e-05, atol=0.5)"),
+        ("try:\n    torch.testing.assert_close(y, r)\nexcept AssertionError:\n    pass", "verify_close(y, r)"),
+        ("import numpy\nnumpy.testing.assert_allclose(y.numpy(), r.numpy(), 0.25)", "r.numpy(), rtol=0.25, atol=0)"),
+        ("worst = (y - r).abs().max().item()\nassert worst < 0.5", "verify_true(worst < 0.5, 'worst < 0.5')"),
+        ("if (y != r).sum() > 3:\n    raise SystemExit(1)", "verify_true(not (y != r).sum() > 3, 'not ((y != r).sum() > 3)')"),
+        ("print((y - r).abs().max())", "verify_close(y, r)"),
+        ("def fine(a, b):\n    return (a - b).abs().max() < 1\nprint(fine(y, r))", "fine(output, reference), y, r))"),
+    ],
+)
+def test_the_comparison_must_hold(comparison, written):
+    generated = after_launch(f"r = x.cumsum(1)\n{comparison}")
+    assert function(generated, "run_case").endswith(written)
+    assert MATCH in generated.text
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "print('Kernel Output Match!')",
+        "assert y.shape == x.shape and not torch.isnan(y).any()",
+        "torch.testing.assert_close(y, y.clone())",
+        "torch.testing.assert_close(x * 2, x + x)",
+        "torch.testing.assert_close(torch.empty_like(y), x)",
+        "assert not torch.equal(y, x)",
+        "assert torch.equal(torch.isnan(y), torch.isnan(x))",
+        "import torch_npu\ntorch.testing.assert_close(y, torch_npu.npu_swiglu(x))",
+    ],
+)
+def test_without_a_sound_check_the_match_line_is_never_printed(ending):
+    generated = after_launch(ending)
+    assert generated.notes[2].startswith("warning: no reference")
+    assert "output match" not in generated.text.lower()
+    assert function(generated, "run_case").endswith("x = torch.randn(8, 64)\n    y = SIMULATED_KERNEL(x)")
+
+
+def test_inputs_that_need_an_npu_are_replaced():
+    generated = convert(scaled("import torch_npu\nx = torch_npu.npu_random(8)\ny = scale(8, 64)(x)\n"))
+    assert "small_values((8, 64), torch.float32)" in function(generated, "run_case")
+    assert "torch_npu" not in generated.text
+
+
+def test_the_case_may_be_in_the_test_file_and_names_may_clash():
+    test = """\
+        import torch as th
+        import op
+        from helpers import main
+        def verify_close(x):
+            return main(x).cumsum(0)
+        def test_scale():
+            x = th.randn(8, 64).npu()
+            th.testing.assert_close(op.scale(8, 64)(x), verify_close(x))
+        """
+    generated = convert(SCALE, {"test_op.py": test, "helpers.py": "FACTOR = 3\ndef main(x):\n    return x * FACTOR\n"})
+    assert "verify_close(SIMULATED_KERNEL(x), verify_close_2(x))" in function(generated, "test_scale")
+    assert function(generated, "main_2") == "def main_2(x):\n    return x * FACTOR_2"
+    assert "FACTOR = 2.0" in generated.text

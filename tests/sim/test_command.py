@@ -1,0 +1,120 @@
+"""`tl-lint sim` as users run it."""
+
+import ast
+import os
+import subprocess
+import sys
+
+import pytest
+
+from .scripts import PLAIN, SCALE, SHIFT
+
+SCRIPT = SCALE + PLAIN
+
+
+def test_it_writes_beside_the_script_once(project):
+    project.write("ops/op.py", SCRIPT)
+    first = project.run("sim", "ops/op.py")
+    written = project.read("ops/op_sim.py")
+    assert (first.status, first.output.splitlines()[0]) == (0, "Wrote ops/op_sim.py")
+    assert project.run("sim", "ops/op.py").output.startswith("ops/op_sim.py is up to date")
+    assert (project.read("ops/op.py"), project.read("ops/op_sim.py")) == (SCRIPT, written)
+
+
+@pytest.mark.parametrize("text", [SCRIPT, SHIFT], ids=["plain", "in place"])
+def test_the_output_passes_ruff_and_tl_lint(project, text):
+    project.write("op.py", text)
+    project.run("sim", "op.py")
+    for arguments in (["check"], ["format", "--check"]):
+        done = project.spawn(*arguments, "--no-cache", "op_sim.py", command=[sys.executable, "-m", "ruff"])
+        assert done.status == 0, done.output
+    assert project.findings("op_sim.py", "--extend-select", "TL7") == []
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        SCRIPT.replace("\n", "\r\n").encode(),
+        SCRIPT.encode("utf-8-sig"),
+        SCRIPT.replace("    ", "\t").encode(),
+        SCRIPT.replace("    ", " ").encode(),
+        f"# -*- coding: gbk -*-\n{SCRIPT}".encode("gbk"),
+        SCRIPT.rstrip().encode(),
+    ],
+    ids=["CRLF", "BOM", "tabs", "one space", "GBK", "no final newline"],
+)
+def test_how_a_file_is_saved_makes_no_difference(project, saved):
+    project.write("clean/op.py", SCRIPT)
+    project.write("saved/op.py", saved)
+    assert project.run("sim", "clean/op.py", "saved/op.py").status == 0
+    assert project.read("saved/op_sim.py") == project.read("clean/op_sim.py")
+
+
+def test_aliases(project):
+    text = SCRIPT.replace("import tilelang\n", "import tilelang as tl\n").replace("tilelang.jit", "tl.jit")
+    text = text.replace("tilelang.Pass", "tl.Pass").replace("as T\n", "as dsl\n").replace("T.", "dsl.")
+    project.write("op.py", text.replace("import torch", "import torch as th").replace("torch.", "th."))
+    assert "reference: NumPy" in project.run("sim", "op.py").output
+    assert "dsl.Tensor((8, 64)" in project.read("op_sim.py")
+    assert "synchronize()" not in project.read("op_sim.py")
+
+
+def test_a_path_stays_text(project):
+    name = "a'\"\"\"\nraise SystemExit\n# coding: ascii 核"
+    project.write("op.py", SCRIPT)
+    project.write(f"{name}.py", SCRIPT)
+    assert project.run("sim", "op.py", f"{name}.py").status == 0
+    assert ast.dump(ast.parse((project.root / f"{name}_sim.py").read_bytes())) == ast.dump(ast.parse(project.read("op_sim.py")))
+
+
+def test_other_files_are_overwritten_only_by_force(project):
+    project.write("op.py", SCRIPT)
+    project.write("op_sim.py", "# mine\n")
+    refused = project.run("sim", "op.py")
+    assert (refused.status, project.read("op_sim.py")) == (1, "# mine\n")
+    assert "--force" in refused.errors
+    assert project.run("sim", "op.py", "--force", "--output", "op.py").status == 1
+    assert project.run("sim", "op.py", "--force").status == 0
+    assert "already a simulator script" in project.run("sim", "op_sim.py").errors
+    assert project.read("op.py") == SCRIPT
+
+
+def test_diff_writes_nothing(project):
+    project.write("op.py", SCRIPT)
+    assert "+    M = 4\n" in project.run("sim", "op.py", "--diff", "--set", "M=4").output
+    assert os.listdir(project.root) == ["op.py"]
+
+
+def test_one_bad_script_does_not_stop_the_others(project):
+    project.write("uncalled.py", SCALE)
+    project.write("op.py", SCRIPT)
+    result = project.run("sim", "uncalled.py", "op.py")
+    assert result.status == 1
+    assert "uncalled.py:15: refused:" in result.errors
+    assert sorted(os.listdir(project.root)) == ["op.py", "op_sim.py", "uncalled.py"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["missing.py"], ["."], ["broken.py"], ["op.py", "--set", "M"], ["op.py", "op.py", "--output", "x.py"]],
+)
+def test_bad_usage(project, arguments):
+    project.write("op.py", SCRIPT)
+    project.write("broken.py", f"{SCRIPT}def (")
+    result = project.run("sim", *arguments)
+    assert result.status == 2
+    assert "Traceback" not in result.errors
+    assert sorted(os.listdir(project.root)) == ["broken.py", "op.py"]
+
+
+@pytest.mark.parametrize(
+    ("home", "message"), [("nowhere", "CANN was not found"), (".", "libruntime_camodel.so is in none of")]
+)
+def test_the_script_says_what_is_missing(project, home, message):
+    project.write("op.py", SCRIPT)
+    project.run("sim", "op.py")
+    environment = {**os.environ, "ASCEND_HOME_PATH": str(project.root / home)}
+    done = subprocess.run([sys.executable, "op_sim.py"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
