@@ -222,7 +222,11 @@ def rewrite_check(check: Check, sources: Sources) -> None:
         if check.kind != "checker":
             return call("verify_close", *sides, *_tolerances(check, sources))
         taken = read_names([node])
-        names = {each: fresh_name(name, taken) for each, name in ((check.actual, "output"), (check.expected, "reference")) if each}
+        names = {
+            each: fresh_name(name, taken)
+            for each, name in ((check.actual, "output"), (check.expected, "reference"))
+            if each
+        }
         checker = f"lambda {', '.join(names.values())}: {rewriter.text_with(node, names)}"
         return call("verify_with", checker, *sides)
 

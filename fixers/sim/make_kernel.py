@@ -91,12 +91,10 @@ class KernelFunction:
         assert isinstance(body[0], ast.FunctionDef)
         used = read_names(body[0].body)
         activation = self.prim_func.activation
-        texts = []
-        for name, value in activation.arguments.items():
-            text = self._spell(name, value, body)
-            if text is None and name in used:
-                raise self._unknown(name, self.kernel.specialisation.call_site)
-            texts += [f"{name} = {text}\n"] if text else []
+        values = {name: self._spell(name, value, body) for name, value in activation.arguments.items()}
+        if unknown := [name for name, text in values.items() if text is None and name in used]:
+            raise self._unknown(unknown, self.kernel.specialisation.call_site)
+        texts = [f"{name} = {text}\n" for name, text in values.items() if text]
         return [*self._outer_bindings(body, set(activation.arguments)), *texts]
 
     def _outer_bindings(self, nodes: list[ast.stmt], done: set[str]) -> Iterator[str]:
@@ -116,7 +114,7 @@ class KernelFunction:
             elif text := self._spell(name, value, nodes):
                 yield f"{name} = {text}\n"
             elif not is_global:
-                raise self._unknown(name, None)
+                raise self._unknown([name], None)
 
     def _is_constant(self, name: str) -> bool:
         """Whether carrying its top-level statement over gives it the value that the kernel saw."""
@@ -140,14 +138,13 @@ class KernelFunction:
         arguments = ", ".join(f"{field}={member}" for field, member in members.items())
         return f"{self.sources.module_name(self.source, 'types')}.SimpleNamespace({arguments})"
 
-    def _unknown(self, name: str, call: Site | None) -> Refusal:
+    def _unknown(self, names: list[str], call: Site | None) -> Refusal:
+        name, flags = names[0], " ".join(f"--set {each}=VALUE" for each in names)
         if self.kernel.specialisation.generic:
             reason = f"nothing calls `{self.kernel.name}` with known arguments, so `{name}` has no value"
         else:
             reason = f"the value of `{name}` for `{self.kernel.name}` is not known without running the script"
-        return Refusal.at(
-            call or (self.definer.site if self.definer else self.kernel.site), reason, f"--set {name}=VALUE"
-        )
+        return Refusal.at(call or (self.definer.site if self.definer else self.kernel.site), reason, flags)
 
 
 def _leading_to(body: list[ast.stmt], target: ast.stmt) -> Iterator[ast.stmt]:

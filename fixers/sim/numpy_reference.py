@@ -103,7 +103,16 @@ class _Translator:
         self._visits += 1
         if self._visits > _DEEPEST:
             raise _Untranslatable
-        node = _without(node, _SAME_VALUES | _CASTS if is_result else _SAME_VALUES)
+        node = _without(node, _SAME_VALUES - {"float"})
+        if (
+            is_result
+            and isinstance(node, ast.Call)
+            and isinstance(node.func, ast.Attribute)
+            and node.func.attr in _CASTS
+        ):
+            node, is_result = node.func.value, False
+        is_result &= _without(node, _SAME_VALUES) is node
+        node = _without(node, _SAME_VALUES)
         if isinstance(node, ast.Constant) and type(node.value) in (int, float):
             return repr(node.value)
         if isinstance(node, ast.Name):

@@ -21,8 +21,10 @@ from tl_lint.workspace import Document, Workspace
 
 from ..common.results import Refusal
 from .editing import Rewriter
+from .recording import Step
 from .selection import Selection
 from .set_sites import Change, SetSites
+from .syntax import holder
 
 _TRIALS = 80
 
@@ -189,10 +191,11 @@ class _Search:
         trial = self._evaluate(changes) if changes else None
         if trial is None:
             return None
-        self.rejection = self.rejection or next(
-            (each for each in _failures(trial) if each.line not in {old.line for old in _failures(self.selection)}),
-            None,
-        )
+        known = {site.line for site, _ in _failures(self.selection)}
+        failures = [(site, is_fatal) for site, is_fatal in _failures(trial) if site.line not in known]
+        self.rejection = self.rejection or next((site for site, _ in failures), None)
+        if any(is_fatal for _, is_fatal in failures):
+            return None
         if (
             bool(trial.launches) != bool(self.selection.launches)
             or trial.specialisation.generic > self.selection.specialisation.generic
@@ -243,7 +246,16 @@ def _same(first: object, second: object) -> bool:
     )
 
 
-def _failures(selection: Selection) -> Iterator[Site]:
+def _failures(selection: Selection) -> Iterator[tuple[Site, bool]]:
+    """Each with whether it ends the script before the launch. The evaluator itself carries on at the top level."""
     recorder = selection.recorder
-    yield from (site for site, test, activation in recorder.assertions if test is False and not activation.generic)
-    yield from (site for site, activation in recorder.raises if not activation.generic)
+    asserted = [(site, activation) for site, test, activation in recorder.assertions if test is False]
+    for site, activation in (*asserted, *recorder.raises):
+        *_, root = activation.stack()
+        is_certain = all(each.taken is not None for each in activation.decisions)
+        failing = Step(0, "", (), {}, site, activation).node_in(root)
+        launching = selection.launches[0].node_in(root) if selection.launches else None
+        if not activation.generic and failing:
+            statement = holder(root.source.tree.body, failing)
+            is_earlier = statement and launching and (statement.end_lineno or 0) < launching.lineno
+            yield site, bool(is_certain and is_earlier and not isinstance(statement, ast.Try))

@@ -82,7 +82,13 @@ def test_index_tensors_are_built_as_the_original_builds_them():
     assert "npu" not in case
 
 
-def test_a_wrapper_that_pads_is_kept_and_globals_stay_global():
+def test_a_global_that_a_loop_sets_stays_global():
+    host = "def gold(x):\n    return x.cumsum(0) / M\nfor M in (8, 16):\n    " + LAUNCH.replace("\n", "\n    ")
+    generated = convert(scaled(f"{host}assert torch.equal(y, gold(x))\n"))
+    assert function(generated, "run_case").startswith("def run_case():\n    global M\n    M = 8")
+
+
+def test_a_wrapper_that_pads_is_kept():
     host = """\
         import argparse
         def wrapper(x):
@@ -99,8 +105,7 @@ def test_a_wrapper_that_pads_is_kept_and_globals_stay_global():
         """
     generated = convert(scaled(host))
     assert "return SIMULATED_KERNEL(padded)[:, :width]" in function(generated, "wrapper")
-    assert "global width" in function(generated, "run_case")
-    assert "parse_args([])" in function(generated, "run_case")
+    assert "\nwidth = parser.parse_args([]).width" in case_of(generated)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +137,10 @@ def test_the_reference_is_numpy_where_that_is_exact(reference, numpy):
         ("try:\n    torch.testing.assert_close(y, r)\nexcept AssertionError:\n    pass", "verify_close(y, r)"),
         ("import numpy\nnumpy.testing.assert_allclose(y.numpy(), r.numpy(), 0.25)", "r.numpy(), rtol=0.25, atol=0)"),
         ("worst = (y - r).abs().max().item()\nassert worst < 0.5", "verify_true(worst < 0.5, 'worst < 0.5')"),
-        ("if (y != r).sum() > 3:\n    raise SystemExit(1)", "verify_true(not (y != r).sum() > 3, 'not ((y != r).sum() > 3)')"),
+        (
+            "if (y != r).sum() > 3:\n    raise SystemExit(1)",
+            "verify_true(not (y != r).sum() > 3, 'not ((y != r).sum() > 3)')",
+        ),
         ("print((y - r).abs().max())", "verify_close(y, r)"),
         ("def fine(a, b):\n    return (a - b).abs().max() < 1\nprint(fine(y, r))", "fine(output, reference), y, r))"),
     ],

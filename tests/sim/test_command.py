@@ -60,11 +60,13 @@ def test_aliases(project):
 
 
 def test_a_path_stays_text(project):
-    name = "a'\"\"\"\nraise SystemExit\n# coding: ascii 核"
+    name = 'a\'"""\nraise SystemExit\n# coding: ascii 核'
     project.write("op.py", SCRIPT)
     project.write(f"{name}.py", SCRIPT)
     assert project.run("sim", "op.py", f"{name}.py").status == 0
-    assert ast.dump(ast.parse((project.root / f"{name}_sim.py").read_bytes())) == ast.dump(ast.parse(project.read("op_sim.py")))
+    assert ast.dump(ast.parse((project.root / f"{name}_sim.py").read_bytes())) == ast.dump(
+        ast.parse(project.read("op_sim.py"))
+    )
 
 
 def test_other_files_are_overwritten_only_by_force(project):

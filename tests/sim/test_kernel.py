@@ -101,7 +101,7 @@ def test_operations_that_pto_lacks_are_reported():
         (SCALE, 15, "`M` has no value", "--set M=VALUE --set N=VALUE"),
         (scaled("import os\nscale(int(os.environ['ROWS']), 64)"), 32, "value of `M`", "--set M=VALUE"),
         (SHIFT[: SHIFT.index("def shift(")] + "shift_kernel(64)", 13, "size `rows`", "--set rows=VALUE"),
-        (SCALE.replace("=CONFIGS", "=load()") + PLAIN, 14, "pass configs are not known", None),
+        (SCALE.replace("=CONFIGS", "=load()") + PLAIN, 14, "pass configs are not known", "--set NAME=VALUE"),
         (SCALE.replace("[-1]", "[2]") + PLAIN, 14, "out of range", None),
         (SCALE.replace("FACTOR = 2.0", "FACTOR = torch.npu.device_count()") + PLAIN, 6, "NPU", "--set FACTOR=VALUE"),
     ],

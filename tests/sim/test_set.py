@@ -47,10 +47,12 @@ def test_a_default_and_a_module_constant():
 
 
 def test_a_symbolic_size_and_a_scalar():
-    assert "torch.randn(4, 3, 64)" in case_of(convert(SHIFT.replace("(2, 3, 64)", "(B, 3, 64)") + "B = 2\n", values={"B": 4}))
+    assert "B = 4" in case_of(convert(SHIFT.replace("(2, 3, 64)", "(B, 3, 64)") + "B = 2\n", values={"B": 4}))
     assert "torch.randn(4, 64)" in case_of(convert(SHIFT.replace("(2, 3, 64)", "(6, 64)"), values={"rows": 4}))
     never_launched = SHIFT[: SHIFT.index("def shift(")] + "shift_kernel(64)"
-    assert "[small_values((4, 64), torch.float32), 0.5]" in case_of(convert(never_launched, values={"rows": 4, "amount": 0.5}))
+    assert "[small_values((4, 64), torch.float32), 0.5]" in case_of(
+        convert(never_launched, values={"rows": 4, "amount": 0.5})
+    )
 
 
 def test_sizes_that_must_change_together():
