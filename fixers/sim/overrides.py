@@ -6,6 +6,7 @@ value, and the launch's tensors still fit the kernel. No edit moves a line.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from math import prod

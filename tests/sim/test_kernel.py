@@ -28,7 +28,8 @@ def plain():
 
 def test_arguments_are_bound_at_the_top_and_shapes_written_out(plain):
     assert function(plain, "make_kernel").startswith(
-        'def make_kernel():\n    """Doubles a matrix."""\n    M = 8\n    N = 64\n    dtype = \'float\'\n    blocks = M // 2\n'
+        'def make_kernel():\n    """Doubles a matrix."""\n'
+        "    M = 8\n    N = 64\n    dtype = 'float'\n    blocks = M // 2\n"
     )
     assert "X: T.Tensor((8, 64), 'float32')" in function(plain, "make_kernel")
     assert "tilelang.jit(" not in plain.text
@@ -74,7 +75,7 @@ def test_symbolic_sizes_stay_symbolic():
         "def outer(N):\n    @tilelang.jit(out_idx=1, pass_configs=CONFIGS)\n    def build():\n"
         + "".join(f"    {line}\n" for line in BODY.splitlines())
         + "    return build()\nkernel = outer(32)",
-        f"@tilelang.jit(out_idx=1, pass_configs=CONFIGS)\ndef build():\n{BODY}\nfor N in (32, 64):\n    kernel = build()",
+        f"@tilelang.jit(out_idx=1, pass_configs=CONFIGS)\ndef build():\n{BODY}\nfor N in (32, 64):\n    build()",
         "N = 32\n"
         + "".join(f"{line[4:]}\n" for line in BODY.splitlines()[:-1])
         + "kernel = tilelang.compile(main, out_idx=1, pass_configs=CONFIGS)",
