@@ -48,6 +48,7 @@ def cost_of(example):
         (ascendc(f"for (int i = 2; i <= 10; i += 4) {{ {READ} }}"), "48"),
         (ascendc(f"int i = 0;\nwhile (i < 9) {{ {READ} i = i + 1; }}"), "unknown"),
         (ascendc("#pragma unroll\n" + repeat(READ, 4)), "64"),
+        (ascendc(repeat(f"if (((i * 8) + cid) == 31) {{\nbreak;\n}}\n{READ}", 4)), "62"),
         (ascendc(repeat(READ, "N")), "N * 16"),
         (ascendc(repeat(READ, "9" * 400)), "unknown"),
         (ascendc(reduce(lambda body, counter: repeat(body, 2**62, counter), "ijklmnopqrstuvwxyz", READ)), "unknown"),

@@ -17,10 +17,10 @@ from tl_lint.symbolic import (
     Var,
     bounds,
     ceildiv,
+    compare,
     floordiv,
     maximum,
     minimum,
-    negate,
     render,
     substitute,
     variable,
@@ -218,8 +218,12 @@ def _narrowed(var: Var, start: Index, stop: Index, condition: Atom | None) -> tu
 def until(loop: Repeat, condition: Index) -> Index | None:
     """What holds in the iterations that a `break` on `condition` lets run. None unless it stays true once it is."""
     atom = condition.atom if isinstance(condition, Expr) else None
-    if atom is None or atom.op != "ge":
+    if atom is None or atom.op not in ("ge", "eq"):
         return None
     margin = atom.args[0]
+    if atom.op == "eq":  # the compiler writes `>=` so when the left side can get no larger
+        if 0 not in bounds(margin):
+            return None
+        margin = margin if bounds(margin)[1] == 0 else -margin
     step = substitute(margin, {loop.var: Expr.of(loop.var) + 1}) - margin
-    return negate(condition) if bounds(step)[0] >= 0 else None
+    return compare("<", margin, 0) if bounds(step)[0] >= 0 else None

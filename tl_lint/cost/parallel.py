@@ -76,8 +76,8 @@ def _verdict(kernel: Kernel, loop: Loop) -> Verdict:
 
 def _check_statement(statement: Statement, lane: Var) -> None:
     if isinstance(statement, Branch) and _is_decided_on_the_device(statement.condition):
-        remedy = _USE_A_MASK if lane in statement.condition.variables else "Move the `if` out of the loop"
-        raise _Scalar("its body has an `if`", remedy)
+        may_vary = lane in statement.condition.variables or statement.condition.involves(Kind.DATA)
+        raise _Scalar("its body has an `if`", _USE_A_MASK if may_vary else "Move the `if` out of the loop")
     if not isinstance(statement, Op):
         raise _Undecided
     if statement.kind is OpKind.LOAD and "result" in statement.arguments:
