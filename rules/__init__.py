@@ -1,25 +1,48 @@
-"""The rule catalogue: a folder a family, a file a rule."""
+"""The rule catalogue: a folder a family, a file a rule.
+
+A family's `may_apply(document)` is a cheap test that is true wherever one of its rules could report. Its rules are
+imported only once a file passes it, because imports are most of a short run.
+"""
 
 from __future__ import annotations
 
 import os
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from tl_lint.rule import Rule
+from tl_lint.workspace import Document
 
-__all__ = ["all_rules"]
+__all__ = ["all_rules", "rules_for"]
+
+Rules = tuple[Rule[Any], ...]
+
+
+def all_rules() -> Rules:
+    """Every rule, by code."""
+    return _rules_of(_families())
+
+
+def rules_for(document: Document) -> Rules:
+    """The rules that could report on a document, by code."""
+    return _rules_of(tuple(family for family in _families() if family.may_apply(document)))
 
 
 @cache
-def all_rules() -> tuple[Rule[Any], ...]:
-    """Every rule, by code. In a family's folder, a file whose name starts with `_` is a helper."""
-    families = [entry for entry in os.scandir(__path__[0]) if entry.is_dir() and not entry.name.startswith("_")]
+def _families() -> tuple[ModuleType, ...]:
+    folders = [entry.name for entry in os.scandir(__path__[0]) if entry.is_dir() and not entry.name.startswith("_")]
+    return tuple(import_module(f".{folder}", __name__) for folder in sorted(folders))
+
+
+@cache
+def _rules_of(families: tuple[ModuleType, ...]) -> Rules:
+    """In a family's folder, a file whose name starts with `_` is a helper."""
     rules = [
-        import_module(f".{family.name}.{file.removesuffix('.py')}", __name__).RULE
+        import_module(f".{file.removesuffix('.py')}", family.__name__).RULE
         for family in families
-        for file in os.listdir(family)
+        for file in os.listdir(family.__path__[0])
         if file.endswith(".py") and not file.startswith("_")
     ]
     return tuple(sorted(rules, key=lambda rule: rule.code))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tl_lint.engine.apply import apply_rule
 from tl_lint.rule import Example
-from tl_lint.rules import all_rules
+from tl_lint.rules import all_rules, rules_for
 from tl_lint.settings import Settings
 from tl_lint.workspace import Document, Workspace
 
@@ -28,4 +28,6 @@ def findings(prefix, subject, **settings):
     document = document_of(subject, **settings)
     rules = [rule for rule in all_rules() if rule.code.startswith(prefix)]
     assert rules, f"no rule has the prefix {prefix}"
-    return [finding for rule in rules for finding in apply_rule(rule, document)]
+    found = [finding for rule in rules for finding in apply_rule(rule, document)]
+    assert {each.code for each in found} <= {rule.code for rule in rules_for(document)}, "`may_apply` is too strict"
+    return found

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from textwrap import dedent
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
@@ -47,18 +46,24 @@ class Example(NamedTuple):
         return dedent(self.excerpt or self.text).strip("\n")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Rule(Generic[Subject]):
     """Each rule file assigns one of these to `RULE`. Prose is Markdown, and is dedented before use."""
 
-    code: str
-    name: str
-    severity: Severity
-    summary: str  # one line
-    reason: str
-    bad: Example
-    good: Example
-    subjects: Callable[[Document], Sequence[Subject]]  # asked once a document, and shared between rules
-    check: Callable[[Subject], Iterable[Report]]
-    evidence: str = ""  # required of errors: what shows the failure, and on which compiler version
-    fix: Safety | None = None  # the safest fix that the rule offers
+    def __init__(  # not a dataclass: importing that module would add a twentieth to a short run
+        self,
+        *,
+        code: str,
+        name: str,
+        severity: Severity,
+        summary: str,  # one line
+        reason: str,
+        bad: Example,
+        good: Example,
+        subjects: Callable[[Document], Sequence[Subject]],  # asked once a document, and shared between rules
+        check: Callable[[Subject], Iterable[Report]],
+        evidence: str = "",  # required of errors: what shows the failure, and on which compiler version
+        fix: Safety | None = None,  # the safest fix that the rule offers
+    ) -> None:
+        self.code, self.name, self.severity, self.fix = code, name, severity, fix
+        self.summary, self.reason, self.evidence, self.bad, self.good = summary, reason, evidence, bad, good
+        self.subjects, self.check = subjects, check

@@ -1,1 +1,10 @@
 """TL7xx: required parts of operator, test, example and simulator files."""
+
+from tl_lint.provenance import read_provenance
+from tl_lint.sections.layout import layout_of
+from tl_lint.workspace import Document
+
+
+def may_apply(document: Document) -> bool:
+    is_simulator_script = document.path.name.endswith("_sim.py")
+    return is_simulator_script or bool(document.model(layout_of) or read_provenance(document.source.text))

@@ -1,1 +1,7 @@
 """TL0xx: problems with the run itself."""
+
+from tl_lint.workspace import Document
+
+
+def may_apply(document: Document) -> bool:
+    return True

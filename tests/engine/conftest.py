@@ -46,6 +46,7 @@ def catalogue(monkeypatch):
     ]
     for module in ("engine.check", "engine.selection", "output.sarif"):
         monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: rules)
+    monkeypatch.setattr("tl_lint.engine.check.rules_for", lambda document: rules)
     codes_of.cache_clear()
     yield rules
     codes_of.cache_clear()

@@ -61,9 +61,7 @@ def _compare(baseline: Baseline, outcomes: Mapping[Path, Outcome], checker: Run)
             found.update(baseline.keys_of(outcome.findings, checker.source(path)))
         is_blocked = any(finding.code in UNCHECKED_FILE_CODES for finding in outcome.findings)
         selection = checker.configurations.for_file(path).selection_for(path)
-        checked_codes[baseline.name_of(path)] = (
-            UNCHECKED_FILE_CODES if is_blocked else selection.enforced | selection.advised
-        )
+        checked_codes[baseline.name_of(path)] = UNCHECKED_FILE_CODES if is_blocked else selection.running_codes()
     unchecked = {
         key: count
         for key, count in baseline.counts.items()

@@ -14,7 +14,7 @@ from tl_lint.engine.suppression import Suppressions, may_name_rules, suppression
 from tl_lint.findings import Finding
 from tl_lint.relevance import may_concern_ascend
 from tl_lint.rule import Rule
-from tl_lint.rules import all_rules
+from tl_lint.rules import all_rules, rules_for
 from tl_lint.workspace import Document
 
 FAULT_CODE = "TL000"  # for front ends whose only way to show a fault is as a finding
@@ -31,7 +31,9 @@ class Outcome(NamedTuple):
 def check_document(document: Document, selection: Selection | None = None, *, parse: bool = True) -> Outcome:
     """With `parse` false, a file that cannot concern Ascend is skipped even if it has a syntax error."""
     selection = selection or Selection.default()
-    rules = [rule for rule in all_rules() if selection.runs(rule)]
+    # Whether a suppression is unused is known only if its rule has had its say.
+    candidates = all_rules() if may_name_rules(document.source) else rules_for(document)
+    rules = [rule for rule in candidates if selection.runs(rule)]
     relevant = _is_relevant(document, rules)
     if not relevant and not parse:
         return Outcome(relevant=False)

@@ -16,6 +16,7 @@ UNCHECKED_FILE_CODES = frozenset({"TL001", "TL002"})
 
 _ALL, _ADVICE = "ALL", "ADVICE"
 _CODE_LENGTH = len("TL101")
+_EVERY_CODE = frozenset(f"TL{number:03}" for number in range(1000))  # used or not: listing the rules imports them all
 
 
 @lru_cache(maxsize=1024)
@@ -52,7 +53,7 @@ class Selection(NamedTuple):
 
     @classmethod
     def default(cls) -> Selection:
-        return cls(frozenset(rule.code for rule in all_rules() if rule.severity is not Severity.ADVICE))
+        return cls(_EVERY_CODE)
 
     def refined(
         self, select: Sequence[str] | None = None, extend_select: Sequence[str] = (), ignore: Sequence[str] = ()
@@ -70,6 +71,9 @@ class Selection(NamedTuple):
 
     def runs(self, rule: Rule[Any]) -> bool:
         return rule.code in self.advised or (rule.code in self.enforced and rule.severity is not Severity.ADVICE)
+
+    def running_codes(self) -> frozenset[str]:
+        return frozenset(rule.code for rule in all_rules() if self.runs(rule))
 
     def shows(self, finding: Finding) -> bool:
         return finding.code in (self.advised if finding.severity is Severity.ADVICE else self.enforced)

@@ -8,13 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from tl_lint.integrations.tile_api.layout import FRONT_END, GENERATOR, REGISTRY, TESTS
 from tl_lint.source import Location, SourceFile
 from tl_lint.workspace import Document
 
-FRONT_END = ("tilelang", "language", "ascend_tile.py")
-REGISTRY = ("src", "op", "ascend.cc")
-GENERATOR = ("src", "target", "codegen_ascend.cc")
-TESTS = ("testing", "python")
 _AGENT_DOCS = (".agents", "skills", "tilelang-custom-skill", "tilelang-api-best-practices")
 _FOLDER_DEPTH = 4
 

@@ -10,7 +10,8 @@ from tl_lint.evaluate.entries import enter
 from tl_lint.evaluate.machine import Machine
 from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.values import Unknown
-from tl_lint.integrations.tile_api.checkout import FRONT_END, GENERATOR, REGISTRY, Checkout, checkout_of
+from tl_lint.integrations.tile_api.checkout import Checkout, checkout_of
+from tl_lint.integrations.tile_api.layout import FRONT_END, GENERATOR, REGISTRY
 from tl_lint.source import Location, Site
 from tl_lint.workspace import Document
 

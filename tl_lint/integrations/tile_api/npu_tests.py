@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tl_lint.integrations.tile_api.checkout import TESTS, checkout_at
+from tl_lint.integrations.tile_api.checkout import checkout_at
+from tl_lint.integrations.tile_api.layout import TESTS
 from tl_lint.sections.outline import Function, Outline, callee, constant, keyword, within
 from tl_lint.workspace import Document
 
