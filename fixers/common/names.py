@@ -18,9 +18,12 @@ def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
 
 def same_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """These nodes and those under them, in order, without the insides of functions, classes and comprehensions."""
-    for node in nodes:
+    pending = [*nodes][::-1]
+    while pending:
+        node = pending.pop()
         yield node
-        yield from same_scope(_parts(node)[0] if isinstance(node, SCOPES) else ast.iter_child_nodes(node))
+        if not isinstance(node, (ast.Name, ast.Constant)):
+            pending += reversed(_parts(node)[0] if isinstance(node, SCOPES) else [*ast.iter_child_nodes(node)])
 
 
 def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
@@ -54,10 +57,15 @@ def outer_references(nodes: Iterable[ast.AST]) -> Iterator[ast.Name]:
 
 
 def read_names(nodes: Iterable[ast.AST]) -> set[str]:
-    nodes = list(nodes)
-    updated = (node.target for node in same_scope(nodes) if isinstance(node, ast.AugAssign))
-    names = {name.id for name in outer_references(nodes) if isinstance(name.ctx, ast.Load)}
-    return names | {target.id for target in updated if isinstance(target, ast.Name)}
+    names = set()
+    for node in same_scope(nodes):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            names.add(node.target.id)
+        elif isinstance(node, SCOPES):
+            names.update(name.id for name in outer_references([node]) if isinstance(name.ctx, ast.Load))
+    return names
 
 
 def changed_names(nodes: Iterable[ast.AST]) -> set[str]:

@@ -46,7 +46,7 @@ def merge_into_example(
 
     notes = [f"{choice.label}: {choice.name} ({choice.reason})" for choice in choices]
     if len(choices) == 1:
-        notes.append("The test has only one case.")
+        notes.append("Only one case was found.")
     for check in loop.checks:
         notes.append(f"Check of `{text_of(check.actual)}`: {' / '.join(map(str, dict.fromkeys(check.limits)))}")
     for line in sorted({statement.lineno for statement in loop.unrecognised}):

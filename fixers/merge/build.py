@@ -9,25 +9,22 @@ from typing import NamedTuple
 
 from tl_lint.evaluate.objects import Instance
 from tl_lint.evaluate.scope import Scope
-from tl_lint.sections.script import is_reference_name
 from tl_lint.tensors.records import Launch, Operation
 
-from ..common.names import bound_names, changed_names, read_names, same_scope
-from .dataflow import Dataflow, free_names, is_setup, needed_by, sliced, without_copies
+from ..common.names import bound_names, changed_names, same_scope
+from ..common.results import Refusal
+from .dataflow import Dataflow, free_names, is_setup, needed_by, without_copies
 from .flatten import Flattener
 from .literals import literal
 from .propagation import propagated
 from .rehearsal import Rehearsal
 from .suite import Suite
+from .tidying import trimmed, with_named_operands
 from .trees import (
     Block,
     assigned_name,
-    assignment,
     binding_counts,
-    blocks_of,
     is_local,
-    last_name,
-    load,
     replace,
     rewritten,
     spelling,
@@ -35,8 +32,9 @@ from .trees import (
 )
 from .verdicts import Verdicts
 
-_COMPARISONS = ("allclose", "isclose", "equal")
-_TRANSFERS = ("cpu", "detach", "float", "double", "numpy")
+
+class NoCheck(Refusal):
+    """The block launches, but judges nothing. The block around it may."""
 
 
 class Setting(NamedTuple):
@@ -75,7 +73,7 @@ def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.
     )
     if block is None:
         reason = "nothing here fails when the operator's result is wrong, so there is no check to merge"
-        raise suite.refusal(origin, reason)
+        raise NoCheck(reason, suite.source.path, origin.lineno)
     context = copy.deepcopy(
         [each for each in setting.context if not any(isinstance(node, ast.Return) for node in same_scope([each]))]
     )
@@ -94,7 +92,7 @@ def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.
         return None
     cells = setting.cells | folding.columns
     block = without_copies([each for each in block if each not in folding.folded])
-    block = _trimmed(suite, block)
+    block = trimmed(suite, block)
     unbound = sorted(
         name for name in free_names(block) if is_local(name) and (name in cells or name not in bound_names(block))
     )
@@ -116,59 +114,18 @@ def _judged(flattener: Flattener, setting: Setting, statements: Sequence[ast.stm
     block = flattener.flattened(copy.deepcopy([*statements]), suite.scope(setting.scope.names))
     verdicts = Verdicts(suite, block)
     verdicts.block = flattener.structured(
-        block, (ast.Return, ast.Continue, ast.Break), lambda each: verdicts.outcome(getattr(each, "value", None), each)
+        rewritten(block, verdicts.with_returns),
+        (ast.Return, ast.Continue, ast.Break),
+        lambda each: verdicts.outcome(getattr(each, "value", None), each),
     )
     outer = bound_names(setting.context) | flattener.parameters
     results = Dataflow(suite, [*setting.context, *verdicts.block]).results
     block = propagated(verdicts.asserted(outer, results, by_markers)) or []
     block = without_copies(block, spared=flattener.parameters)
     flow = Dataflow(suite, [*setting.context, *block])
-    block = rewritten(block, lambda each: _with_named_operands(each, flow))
+    block = rewritten(block, lambda each: with_named_operands(each, flow))
     flow = Dataflow(suite, [*setting.context, *block])
     return block if any(map(flow.is_judgement, statements_in(block))) else None
-
-
-def _with_named_operands(statement: ast.stmt, flow: Dataflow) -> Block:
-    """Gives a variable to each tensor that is compared, and to each call of a reference."""
-    suite = flow.suite
-    if blocks_of(statement) or isinstance(statement, ast.FunctionDef):
-        return [statement]
-    calls = [node for node in same_scope([statement]) if isinstance(node, ast.Call)]
-    operands: list[ast.expr] = []
-    for call in calls:
-        is_checker = bool(suite.symbols(suite.source, [call.func])) and isinstance(call.func, ast.Name)
-        compares = is_checker or last_name(call.func) in _COMPARISONS or "assert" in last_name(call.func)
-        if is_reference_name(last_name(call.func)) and is_checker and not suite.can_raise(call):
-            is_compared_here = isinstance(statement, ast.Assert) or flow.reads_values(statement)
-            operands += [call] if is_compared_here and not flow.reads_values(call) else []
-        elif (
-            compares
-            and not _launches(call.func, flow)
-            and any(flow.reads_values(each) or _launches(each, flow) for each in call.args[:2])
-        ):
-            operands += [each for each in call.args[:2] if not _is_named(each) and not isinstance(each, ast.Starred)]
-    named: Block = []
-    for operand in operands:
-        if any(node is operand for node in ast.walk(statement)):
-            is_result = flow.reads_values(operand) or _launches(operand, flow)
-            name = suite.local("y" if is_result and not named else "ref")
-            named.append(assignment(name, operand, statement))
-            replace(statement, lambda node, operand=operand, name=name: load(name) if node is operand else None)  # type: ignore[misc]
-    return [*named, statement]
-
-
-def _launches(node: ast.expr, flow: Dataflow) -> bool:
-    return bool(read_names([node]) & flow.kernels) or flow.suite.reaches_kernel(node)
-
-
-def _is_named(node: ast.expr) -> bool:
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        return node.func.attr in _TRANSFERS and _is_named(node.func.value)
-    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-        return _is_named(node.value)
-    return not isinstance(node, (ast.Call, ast.Subscript, ast.BinOp, ast.Attribute)) or last_name(
-        getattr(node, "func", node)
-    ).startswith("is")
 
 
 def _without_options(block: Block, scope: Scope, suite: Suite) -> Block:
@@ -234,62 +191,3 @@ def _is_plain(value: ast.expr) -> bool:
     return not any(isinstance(node, computes) for node in ast.walk(value)) and (
         isinstance(value, ast.Name) or not has_variables
     )
-
-
-def _trimmed(suite: Suite, block: Block) -> Block:
-    """Without what follows the last assertion, such as a benchmark, and without what nothing needs."""
-    flow = Dataflow(suite, block)
-
-    def checks(statement: ast.stmt) -> bool:
-        return isinstance(statement, ast.Assert) or flow.is_judgement(statement)
-
-    last = max(at for at, each in enumerate(block) if any(map(checks, statements_in([each]))))
-    block = rewritten(block[: last + 1], lambda each: [] if _is_bookkeeping(each, suite) else [each])
-    essential = {*flow.launches, *filter(checks, statements_in(block))}
-    while True:  # a variable from around the case that is only added to: a count of cases, a list of timings
-        block = sliced(block, essential)
-        needed = {
-            name
-            for each in statements_in(block)
-            if not blocks_of(each)
-            for name in read_names([each]) - _gathered(each)
-        }
-        needed |= {
-            name
-            for each in statements_in(block)
-            if blocks_of(each)
-            for name in read_names([getattr(each, "test", None) or getattr(each, "iter", each)])
-        }
-        idle = [
-            each
-            for each in statements_in(block)
-            if (names := _gathered(each)) and not names & needed and each not in essential
-        ]
-        if not idle:
-            return block
-        block = rewritten(block, lambda each, idle=idle: [] if each in idle else [each])  # type: ignore[misc]
-
-
-def _gathered(statement: ast.stmt) -> set[str]:
-    call = getattr(statement, "value", None)
-    if (
-        isinstance(statement, ast.AugAssign)
-        and isinstance(statement.target, ast.Name)
-        and isinstance(call, ast.Constant)
-    ):
-        return {statement.target.id}
-    adds = (
-        isinstance(statement, ast.Expr)
-        and isinstance(call, ast.Call)
-        and last_name(call.func) in ("append", "add_argument")
-    )
-    return changed_names([statement]) if adds else set()
-
-
-def _is_bookkeeping(statement: ast.stmt, suite: Suite) -> bool:
-    call = statement.value if isinstance(statement, ast.Expr) else None
-    if isinstance(call, ast.Call):
-        return last_name(call.func) in ("disable_cache", "clear_cache", "print") or suite.library_path(
-            call.func
-        ).startswith("sys.path")
-    return isinstance(statement, ast.Expr)

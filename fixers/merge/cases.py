@@ -14,12 +14,13 @@ from tl_lint.evaluate.operators import truth
 
 from ..common.names import bound_names, read_names, same_scope
 from ..common.results import Refusal
-from .build import Case, Setting, build_case
+from .build import Case, NoCheck, Setting, build_case
 from .dataflow import is_setup
 from .flatten import Flattener, as_loop
+from .literals import literal
 from .loaders import note_loaded_modules, without_loaders
 from .suite import Suite, loads_module
-from .trees import Block, blocks_of, calls_in, load, placed, spelling, statements_in, walk
+from .trees import Block, assigned_name, assignment, blocks_of, calls_in, load, placed, spelling, statements_in, walk
 
 MAX_ROWS = 48  # of one list
 _DEPTH = 6
@@ -57,6 +58,7 @@ class _Finder:
         self.cases: list[Case] = []
         self.obstacles: dict[str | None, Refusal] = {}
         self._entered: set[int] = set()  # the lines of the functions whose cases have been looked for
+        self._blocked = 0  # cases that could not be read
         self._shared = {statement.lineno for statement in self.setup()}
         self._option: str | None = None  # the value given to `--level`
 
@@ -141,7 +143,7 @@ class _Finder:
         try:
             bindings, body = self.flattener.instance(node, call, scope)
         except Refusal as refusal:
-            self.obstacles.setdefault(level, refusal)
+            self._note(level, refusal)
             return
         self._visit([*bindings, *body], Setting([], dict(scope.names), level, scope, node.name), 1)
 
@@ -159,6 +161,10 @@ class _Finder:
             else placed(ast.Call(load(name), [], []), function)
         )
 
+    def _note(self, level: str | None, refusal: Refusal) -> None:
+        self.obstacles.setdefault(level, refusal)
+        self._blocked += not isinstance(refusal, NoCheck)
+
     def _level(self, name: str) -> str | None:
         return level_in(name.replace(self.operator, "", 1))
 
@@ -172,14 +178,15 @@ class _Finder:
         """Looks for the cases of a block, or else takes it as one. True if there is one."""
         if setting.level == OTHER:
             return False
+        blocked = self._blocked
         if depth < _DEPTH and self._split(block, setting, depth):
             return True
-        if not self.flattener.launches(*block):
+        if self._blocked > blocked or not self.flattener.launches(*block):
             return False
         try:
             case = build_case(self.flattener, setting, block)
         except Refusal as refusal:
-            self.obstacles.setdefault(setting.level, refusal)
+            self._note(setting.level, refusal)
             return False
         self._entered |= self.flattener.inlined
         self.cases += [case] if case else []
@@ -266,7 +273,7 @@ class _Finder:
         try:
             bindings, body = self.flattener.instance(function, call, setting.scope)
         except Refusal as refusal:
-            self.obstacles.setdefault(level, refusal)
+            self._note(level, refusal)
             return False
         title = function.name if function.name.startswith("test") else setting.title
         if self._holds_cases(function.body):
@@ -279,13 +286,25 @@ class _Finder:
         rows = self.suite.machine.elements(iterable)
         if rows is None:
             reason = "the cases of this loop cannot be worked out without running the test; write them as a list"
-            self.obstacles.setdefault(level, self.suite.refusal(loop, reason))
+            self._note(level, self.suite.refusal(loop, reason))
             return False
         found = False
-        for row in tuple(rows[:MAX_ROWS]):
+        written = self._written_rows(loop.iter, setting)
+        for at, row in enumerate(rows[:MAX_ROWS]):
             scope = self.suite.scope(setting.scope.names)
             self.suite.machine.assign(loop.target, row, scope)
             cells = {name.id: scope.names[name.id] for name in ast.walk(loop.target) if isinstance(name, ast.Name)}
             here = setting._replace(cells=setting.cells | cells, level=level, scope=scope)
+            if len(written) == len(rows) and literal(row, self.suite.module) is None:  # it holds a tensor, say
+                here = here._replace(context=[*here.context, assignment(loop.target, written[at], loop)])
             found |= self._visit(loop.body, here, depth)
         return found
+
+    def _written_rows(self, node: ast.expr, setting: Setting) -> list[ast.expr]:
+        """The rows of a list that is written out in one place."""
+        name = getattr(node, "id", "")
+        statements = [*(piece.node for piece in self.suite.namespace.binders.get(name, ())), *setting.context]
+        values = [getattr(each, "value", None) for each in statements if name and assigned_name(each) == name] or [node]
+        is_display = len(values) == 1 and isinstance(values[0], (ast.List, ast.Tuple))
+        rows: list[ast.expr] = getattr(values[0], "elts", []) if is_display else []
+        return [] if any(isinstance(row, ast.Starred) for row in rows) else rows

@@ -25,6 +25,7 @@ from .trees import (
     rewritten,
     statements_in,
     walk,
+    without,
 )
 
 _METADATA = {"shape", "dtype", "device", "ndim", "dim", "size", "numel", "is_contiguous", "stride"}
@@ -49,8 +50,8 @@ class Dataflow:
                     self._note_launch(statement, bound, reads)
             if reads & self.results:
                 is_decided = isinstance(statement, ast.If) and self.reads_values(statement.test)
-                self.results |= bound_names([statement]) if is_decided else bound
-                self.results |= {name for name in changed_names(heads) if is_local(name)}
+                affected = [statement] if is_decided else heads
+                self.results |= set(filter(is_local, bound_names(affected) | changed_names(affected)))
 
     def _note_launch(self, statement: ast.stmt, bound: set[str], reads: set[str]) -> None:
         self.launches.append(statement)
@@ -147,7 +148,7 @@ def without_copies(block: Block, spared: Collection[str] = ()) -> Block:
                     break
         else:
             return block
-        block = rewritten(block, lambda each, copy=statement: [] if each is copy else [each])  # type: ignore[misc]
+        block = without(block, [statement])
         rename(block, {source: target} if source.startswith(f"{RESULT}#") else {target: source})
 
 

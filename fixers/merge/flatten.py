@@ -45,6 +45,7 @@ class Flattener:
         self.functions = dict(suite.functions)
         self.parameters: set[str] = set()
         self.inlined: set[int] = set()  # the lines of the functions that were copied
+        self._is_runner: dict[ast.FunctionDef, bool] = {}
         self._launchers: set[str] = set()  # local functions and variables that lead to the operator
 
     def launches(self, *nodes: ast.AST) -> bool:
@@ -88,17 +89,16 @@ class Flattener:
         function = self.functions.get(getattr(call.func, "id", ""))
         if function is None or not self._mentions_operator([ast.Call(call.func, [], [])]):
             return None
+        if function not in self._is_runner:
+            self._is_runner[function] = self._can_inline(function)
+        return function if self._is_runner[function] else None
+
+    def _can_inline(self, function: ast.FunctionDef) -> bool:
         decorators = (each.func if isinstance(each, ast.Call) else each for each in function.decorator_list)
         is_plain = all(self.suite.library_path(each).startswith(_HARMLESS_DECORATORS) for each in decorators)
-        special = (ast.Yield, ast.YieldFrom)
-        is_factory = any(
-            isinstance(node, ast.FunctionDef) and node.decorator_list for node in same_scope(function.body)
-        )
-        return (
-            function
-            if is_plain and not is_factory and not any(isinstance(node, special) for node in same_scope(function.body))
-            else None
-        )
+        nodes = list(same_scope(function.body))
+        is_factory = any(isinstance(node, ast.FunctionDef) and node.decorator_list for node in nodes)
+        return is_plain and not is_factory and not any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in nodes)
 
     def runner_calls(self, statement: ast.stmt) -> list[ast.Call]:
         heads = [] if isinstance(statement, (ast.While, ast.FunctionDef)) else heads_of(statement)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import ast
+import copy
 from collections.abc import Sequence
 
-from ..common.names import bound_names, root_name
+from ..common.names import bound_names, changed_names, root_name
 from .trees import LOOPS, Block, assigned_name, is_local, last_name, load, negated, placed, statements_in
 
-Required = set[str] | None  # the flags that must be true here; None where the case fails anyway
+# The flags that must be true at a point, and with `!` those that must be false. None where the case fails anyway.
+Required = set[str] | None
 
 
 class Propagation:
-    def __init__(self) -> None:
+    def __init__(self, mutable: set[str]) -> None:
+        self._mutable = mutable  # lists and counters, which only mean something where they are tested
         self._message: ast.expr | None = None
         self._after_loop: Required = set()
 
@@ -44,22 +47,31 @@ class Propagation:
         ):
             checks, before = self._require(statement.value, required, statement)
             return checks, before
-        settled = required & bound_names([statement])
+        bound = bound_names([statement])
+        settled = {flag for flag in required if flag.removeprefix("!") in bound}
         if (
-            isinstance(statement, ast.Assign)
-            and assigned_name(statement) in settled
+            settled
+            and assigned_name(statement)
+            and isinstance(statement, ast.Assign)
             and not isinstance(statement.value, ast.Call)
         ):
-            checks, before = self._require(statement.value, required - settled, statement)
+            value = statement.value
+            tests = [placed(ast.Assert(negated(value) if flag[0] == "!" else value), statement) for flag in settled]
+            checks, before = self.block(tests, required - settled)
             return [*checks, statement], before
         return [statement, *_assertions(settled, statement)], required - settled
 
     def _require(self, test: ast.expr, required: set[str], origin: ast.stmt) -> tuple[Block, Required]:
-        if isinstance(test, ast.Constant):
+        is_negated = isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)
+        subject = negated(test) if is_negated else test
+        if isinstance(subject, ast.Constant):
             self._message = getattr(origin, "msg", None)
-            return [], required if test.value else None
-        if isinstance(test, ast.Name) and is_local(test.id):
-            return [], required | {test.id}
+            return [], required if bool(subject.value) != is_negated else None
+        if isinstance(subject, ast.Name) and is_local(subject.id) and subject.id not in self._mutable:
+            return [], required | {"!" * is_negated + subject.id}
+        if isinstance(subject, ast.IfExp):
+            arms = ([ast.Assert(negated(arm) if is_negated else arm)] for arm in (subject.body, subject.orelse))
+            return self._branch(placed(ast.If(subject.test, [*next(arms)], [*next(arms)]), origin), required)
         if isinstance(test, ast.Call) and last_name(test.func) == "bool" and len(test.args) == 1:
             return self._require(test.args[0], required, origin)
         if (
@@ -89,23 +101,29 @@ class Propagation:
         return [statement], if_true & if_false
 
     def _loop(self, loop: ast.For | ast.While, required: set[str]) -> tuple[Block, Required]:
-        orelse, finished = self.block(loop.orelse, required)
+        orelse, finished = self.block(copy.deepcopy(loop.orelse), required)
         outer, self._after_loop = self._after_loop, required
-        body, each_trip = self.block(loop.body, finished)
+        body, each_trip = self.block(copy.deepcopy(loop.body), finished)
         self._after_loop = outer
         if finished is None or each_trip is None:
             return [], None
+        if overwritten := (finished - each_trip) & required:  # only its last value counts
+            statements, before = self._loop(loop, required - overwritten)
+            return [*statements, *_assertions(overwritten, loop)], before
         loop.body = [*_assertions(each_trip - finished, loop), *body]
         has_break = any(isinstance(each, ast.Break) for each in statements_in(body))
         loop.orelse = orelse if has_break else []
         return [loop, *([] if has_break else orelse)], finished & each_trip
 
 
-def _assertions(names: set[str], origin: ast.stmt) -> Block:
-    return [placed(ast.Assert(load(name)), origin) for name in sorted(names)]
+def _assertions(flags: set[str], origin: ast.stmt) -> Block:
+    tests = (negated(placed(load(flag[1:]), origin)) if flag[0] == "!" else load(flag) for flag in sorted(flags))
+    return [placed(ast.Assert(test), origin) for test in tests]
 
 
 def propagated(block: Block) -> Block | None:
     """None if the case cannot pass."""
-    result, required = Propagation().block(block, set())
+    updates = (each for each in statements_in(block) if isinstance(each, ast.AugAssign))
+    counters = bound_names(each for each in updates if not isinstance(each.op, ast.BitAnd))
+    result, required = Propagation(changed_names(block) | counters).block(block, set())
     return None if required is None else result

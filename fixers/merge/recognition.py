@@ -152,24 +152,18 @@ def demands(
     trials = {criterion: trial([criterion]) for criterion in criteria}
     found: dict[ast.stmt, list[Demand | None]] = defaultdict(list)
     for visit, outcome in base.outcomes.items():
-        if not flow.is_judgement(visit[0]) and not any(
-            run.outcomes.get(visit) is Outcome.FAILS is not outcome for run, _ in trials.values()
-        ):
+        if_missed = {each: run.outcomes.get(visit) for each, (run, _) in trials.items()}
+        own = [each for each in criteria if if_missed[each] is Outcome.FAILS and outcome is not Outcome.FAILS]
+        if not own and not flow.is_judgement(visit[0]):
             continue
-        own = [each for each in criteria if trials[each][0].outcomes.get(visit) is Outcome.FAILS]
         others = [each for each in criteria if each not in own]
-        is_clear = outcome is Outcome.PASSES and trial(others)[0].outcomes.get(visit) is Outcome.PASSES
-        has_fallback = any(
-            trials[each][0].outcomes.get(visit) is not Outcome.PASSES or set(trials[each][1]) - set(criteria)
-            for each in others
+        # A criterion that may be missed must not be made up for by another, as in `close or equal`.
+        is_conjunction = (
+            outcome is Outcome.PASSES
+            and all(if_missed[each] is Outcome.PASSES and set(trials[each][1]) <= set(criteria) for each in others)
+            and trial(others)[0].outcomes.get(visit) is Outcome.PASSES
         )
-        is_current = all(
-            (operand.name, operand.origin) in base.operands[visit]
-            for each in own
-            for operand in each[:2]
-            if isinstance(operand, Operand)
-        )
-        found[visit[0]].append(
-            Demand(own, base.dtypes[visit]) if is_clear and is_current and not has_fallback else None
-        )
+        operands = {(each.name, each.origin) for criterion in own for each in (criterion.actual, criterion.golden)}
+        is_understood = is_conjunction and operands <= base.operands[visit]  # the variables still hold those tensors
+        found[visit[0]].append(Demand(own, base.dtypes[visit]) if is_understood else None)
     return base, found

@@ -21,7 +21,7 @@ from ..common.namespace import Defined
 from ..common.pieces import Piece
 from ..common.results import Refusal
 from .probe import Probe
-from .trees import assigned_name, binding_counts, blocks_of, calls_in, last_name, walk
+from .trees import assigned_name, binding_counts, blocks_of, calls_in, is_local, last_name, walk
 
 _KERNEL_MAKERS = ("prim_func", "jit")
 _LOADERS = ("module_from_spec", "import_module", "importorskip")
@@ -86,8 +86,8 @@ class Suite:
     def symbols(self, source: SourceFile, nodes: Iterable[ast.AST]) -> list[Defined]:
         """The definitions of the project that code in `source` names."""
         nodes, modules = list(nodes), self.carrier.namespace(source).modules
-        found = [self.carrier.resolve(source, name) for name in sorted(read_names(nodes))]
-        for node in walk(nodes):
+        found = [self.carrier.resolve(source, name) for name in sorted(read_names(nodes)) if not is_local(name)]
+        for node in walk(nodes) if modules or any(isinstance(each, ast.FunctionDef) for each in nodes) else ():
             if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in modules:
                 found.append(self.carrier.resolve(modules[node.value.id], node.attr))
             elif isinstance(node, ast.ImportFrom):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from ..common.names import bound_names, outer_references, same_scope
@@ -105,6 +105,10 @@ def rewritten(block: Sequence[ast.stmt], change: Callable[[ast.stmt], Block]) ->
             inner[:] = rewritten(inner, change)
         result += change(statement)
     return result
+
+
+def without(block: Sequence[ast.stmt], statements: Collection[ast.stmt]) -> Block:
+    return rewritten(block, lambda each: [] if each in statements else [each])
 
 
 def replace(root: ast.AST, swap: Callable[[ast.AST], ast.AST | None]) -> None:

@@ -81,6 +81,12 @@ class Verdicts:
         node = self.suite.closure(symbols[0])[0].node if symbols else None
         return node if isinstance(node, ast.FunctionDef) else None
 
+    def with_returns(self, statement: ast.stmt) -> Block:
+        """An exit is followed by a `return`, since nothing after it runs."""
+        call = bare_call(statement)
+        is_exit = call and self.suite.library_path(call.func) in _EXITS
+        return [statement, placed(ast.Return(None), statement)] if is_exit else [statement]
+
     def outcome(self, value: ast.expr | None, origin: ast.stmt) -> Block:
         """The assertion that a returned or collected value stands for."""
         if isinstance(value, ast.IfExp):
@@ -130,7 +136,7 @@ class Verdicts:
             raised = statement.exc if isinstance(statement, ast.Raise) else call
             return [failure(statement, next(iter(getattr(raised, "args", ())), None))]
         if call and self.suite.library_path(call.func) in _EXITS:
-            return self.outcome(next(iter(call.args), None), statement)
+            return [placed(ast.Assert(negated(status)), statement) for status in call.args[:1]]
         if self._by_markers and (marked := self._marked(statement, guard)):
             return marked
         if self._is_print(statement):

@@ -134,6 +134,12 @@ STYLES = {
     "marker_only": comparing("print('PASS' if torch.allclose(y, ref, 1e-2, 1e-3) else 'FAIL')", CLOSE),
     "cropped": comparing("torch.testing.assert_close(y[:4], ref[:4], rtol=1e-2, atol=1e-3)", CLOSE),
     "masked": comparing("y[:, 0] = 0\nref[:, 0] = 0\nassert torch.equal(y, ref)", "exact"),
+    "exit_status": comparing("import sys\nsys.exit(not torch.equal(y, ref))", "exact"),
+    "exit_on_success": comparing("if torch.equal(y, ref):\n    exit(0)\nexit(1)", "exact"),
+    "any_tolerance": comparing(
+        "ok = False\nfor atol in (-1.0, 1e-3):\n    ok = ok or (y - ref).abs().max() <= atol\nassert ok", KEPT
+    ),
+    "own_list": comparing("bad = []\nif not torch.equal(y, ref):\n    bad.append(rows)\nassert not bad", KEPT),
     "either_gate": comparing("assert torch.equal(y, ref) or torch.allclose(y, ref, atol=1e-3)", KEPT),
     "relative_error": comparing("assert ((y - ref).abs() / (ref.abs() + 1e-7)).mean() < 1e-3", KEPT),
     "cosine": comparing("assert torch.cosine_similarity(y, ref).min() > 0.99 and abs(y.std() - ref.std()) < 0.1", KEPT),
@@ -295,7 +301,7 @@ STYLES = {
                     errors.append(message)
             assert not errors
         """,
-        KEPT,
+        "exact",
     ),
     "printing_checker": style(
         """
@@ -327,13 +333,36 @@ STYLES = {
     "check_after_loop": style(
         """
         def test_twice():
-            worst = []
+            errors = []
             for rows in (16, 32):
                 x = torch.randn(rows, 64)
-                worst.append((twice(x.npu()).cpu() - golden_twice(x)).abs().max().item())
-            assert max(worst) < 1e-3
+                errors.append((twice(x.npu()).cpu() - golden_twice(x)).abs().max().item())
+            assert max(errors) < 1e-3
         """,
         KEPT,
+    ),
+    "tensors_in_rows": style(
+        """
+        INPUTS = [("ramp", torch.arange(64.0)), ("noise", torch.randn(16, 64)), ("more", torch.ones(4))]
+        def test_twice():
+            for name, x in INPUTS:
+                for _ in range(2):
+                    y = twice(x.npu())
+                assert torch.equal(y.cpu(), golden_twice(x))
+        """,
+        "L1 representative: noise",
+        "exact",
+    ),
+    "status_from_main": style(
+        """
+        import sys
+        def main():
+            x = torch.randn(16, 64)
+            good = torch.equal(twice(x.npu()).cpu(), golden_twice(x))
+            return 0 if good else 1
+        sys.exit(main())
+        """,
+        "exact",
     ),
     "in_place": style(
         """
@@ -356,7 +385,7 @@ STYLES = {
         torch.testing.assert_close(y.cpu(), expected, rtol=1e-2, atol=1e-3)
         print("Test Passed!")
         """,
-        "only one case",
+        "Only one case",
         CLOSE,
         head="",
     ),
