@@ -21,8 +21,10 @@ def check(program: Program) -> Iterator[Report]:
     forks = [kernel for kernel in program.kernels if kernel.dialect is Dialect.FORK]
     for kernel in forks:
         api = api_of(kernel)
-        for call in distinct_calls(kernel):
-            if call.name not in api.names or (call.args and f"tile.{call.name}" in api.names):
+        names = {call.name for call in kernel.calls}
+        suspects = {name for name in names if not api.has(name) or f"tile.{name}" in OPERATIONS}
+        for call in distinct_calls(kernel) if suspects else ():
+            if call.name in suspects and (not api.has(call.name) or _is_scalar_function_on_tiles(call)):
                 yield from _check_call(api, call, place_of(kernel, call))
     if forks and _has_only(program, forks):
         for path, args, keywords, site, _ in program.machine.external_calls:

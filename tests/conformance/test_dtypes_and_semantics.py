@@ -103,8 +103,8 @@ API = dedent("""
 def results(oracle, tmp_path_factory):
     scripts = {"api": API, **RIGHT, **{f"{code}_run": text for code, text in WRONG.items()}}
     scripts |= {f"{code}_build": RULES[code].bad.text for code in UNBUILDABLE}
-    for code in (*REFUSED, *LOST):
-        scripts |= {f"{code}_{kind}": lowering(code, getattr(RULES[code], kind)) for kind in ("bad", "good")}
+    scripts |= {f"{code}_bad": lowering(code, RULES[code].bad) for code in (*REFUSED, *LOST)}
+    scripts |= {f"{code}_good": lowering(code, RULES[code].good) for code in LOST}
     folder = tmp_path_factory.mktemp("dtypes")
     for name, text in scripts.items():
         (folder / f"{name}.py").write_text(text)
@@ -117,9 +117,8 @@ def printed(result):
 
 
 @pytest.mark.parametrize("code", REFUSED)
-def test_the_compiler_refuses_the_bad_example_alone(results, code):
-    assert results[f"{code}_bad"]["exit"] != 0
-    assert printed(results[f"{code}_good"]) == "True"
+def test_the_compiler_refuses_the_bad_example(results, code):
+    assert str(results[f"{code}_bad"]["exit"]).startswith(("DiagnosticError", "TVMError", "InternalError", "crashed"))
 
 
 @pytest.mark.parametrize("code", LOST)

@@ -11,6 +11,7 @@ from tl_lint.evaluate.values import Unknown
 from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Binding, Kernel
 from tl_lint.symbolic import Expr
+from tl_lint.workspace import Document
 
 
 class LostUpdate(NamedTuple):
@@ -22,12 +23,19 @@ class LostUpdate(NamedTuple):
 
 
 def lost_updates(kernel: Kernel) -> Iterator[LostUpdate]:
-    seen = set()
+    verdicts = kernel.document.model(_verdicts)
     for binding in kernel.bindings:
-        if binding.crossed and binding.site.node not in seen and _changes_a_value(kernel, binding):
-            seen.add(binding.site.node)
-            if lost := _first_stale_read(binding):
+        if binding.crossed and _changes_a_value(kernel, binding):
+            key = (binding.site.node, binding.name)
+            if key not in verdicts:
+                verdicts[key] = _first_stale_read(binding)
+            if lost := verdicts[key]:
                 yield lost
+
+
+def _verdicts(document: Document) -> dict[tuple[ast.AST, str], LostUpdate | None]:
+    """By statement and name. The search reads syntax, so one serves every specialisation."""
+    return {}
 
 
 def _changes_a_value(kernel: Kernel, binding: Binding) -> bool:
