@@ -28,6 +28,7 @@ from .set_sites import Change, SetSites
 from .syntax import holder
 
 _TRIALS = 80
+_FREE = object()  # a symbolic size or a scalar, when the script has no launch to fix it
 
 
 def with_values(selection: Selection, kernel: str | None, values: Mapping[str, object]) -> Selection:
@@ -50,16 +51,16 @@ def with_values(selection: Selection, kernel: str | None, values: Mapping[str, o
 
 
 def observed(selection: Selection, name: str) -> object:
-    """What the name stands for in the chosen case. MISSING if nothing; None for a size that only a launch would fix."""
+    """What the name stands for in the chosen case. MISSING if nothing."""
     spec, recorder = selection.specialisation, selection.recorder
     step = selection.launches[0] if selection.launches else None
     launch = step and recorder.launches[step.time]
     value = (spec.prim_func.closure.names | spec.prim_func.activation.arguments | spec.arguments).get(name, MISSING)
     for size in symbolic_sizes(selection):
         if name == str(size) or (isinstance(value, Expr) and value == size):
-            return launch and size.var and launch.sizes.get(size.var)
+            return launch.sizes.get(size.var) if launch and size.var else _FREE
     if any(each.name == name for each in spec.prim_func.parameters if isinstance(each, ScalarParameter)):
-        return launch and next((given for each, given in launch.bound if each.name == name), None)
+        return next((given for each, given in launch.bound if each.name == name), None) if launch else _FREE
     if name in spec.arguments or name in spec.prim_func.activation.arguments or (value is not MISSING and not step):
         return value
     own = spec.prim_func.function.scope.owner(name)
@@ -143,10 +144,7 @@ class _Search:
 
     def set(self, name: str, value: object, done: Mapping[str, object]) -> bool:
         current = observed(self.selection, name)
-        is_free = (
-            current is None and not self.selection.launches and name not in self.selection.specialisation.arguments
-        )
-        if is_free or _same(current, value):
+        if current is _FREE or _same(current, value):
             return True
         goal = {**done, name: value}
         sites = SetSites(self.selection, name, current, value)
@@ -203,11 +201,7 @@ class _Search:
         ):
             return None
         values = {name: observed(trial, name) for name in goal}
-        return (
-            trial
-            if all(_same(values[name], goal[name]) or (values[name] is None and not trial.launches) for name in goal)
-            else None
-        )
+        return trial if all(_same(values[name], goal[name]) or values[name] is _FREE for name in goal) else None
 
     def _evaluate(self, changes: Sequence[Change]) -> Selection | None:
         document = self.selection.document

@@ -33,7 +33,7 @@ _STAND_INS = {
     "tilelang.compile": "simulated_compile",
     "tilelang.jit.compile": "simulated_compile",
 }
-_ANSWERS = {"is_available": "True", "current_device": '"cpu"'}
+_ANSWERS = {"is_available": "True", "current_device": '"cpu"', "synchronize": "None", "empty_cache": "None"}
 
 
 class Retargeting:
@@ -152,6 +152,8 @@ class _File(ast.NodeVisitor):
         path = self.path(node) if isinstance(node.ctx, ast.Load) else ""
         if path in _STAND_INS:
             self.rewriter.replace(node, self.whole.sources.runtime_name(self.source, _STAND_INS[path]))
+        elif _DEVICE_CONTROL.match(path) and path.endswith(".synchronize"):
+            self.rewriter.replace(node, "(lambda *_: None)")
         elif _NEEDS_NPU.match(path):
             self._mark(node)
         return bool(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -58,6 +59,10 @@ def _can_move_ahead(line: Line, steps: Sequence[Line], staying: Sequence[Line]) 
     functions = [each for each in staying if each.is_definition]
     objects = _bound_by(staying) - _bound_by(functions)
     reads = line.reads_at_once if line.is_definition else _needed_by(functions, line.reads)
+    # A step that is kept for its effect may change whatever it mentions, such as torch's default dtype.
+    affected = _needed_by(functions, {name for step in steps if step.wanted for name in step.reads})
+    if not line.is_definition and not line.sets_environment and (reads | line.binds) & affected - set(dir(builtins)):
+        return False
     return not any(
         reads & (step.binds | (step.changes & objects)) or line.binds & (step.reads_at_once | step.binds)
         for step in steps

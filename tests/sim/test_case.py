@@ -82,10 +82,10 @@ def test_index_tensors_are_built_as_the_original_builds_them():
     assert "npu" not in case
 
 
-def test_a_global_that_a_loop_sets_stays_global():
-    host = "def gold(x):\n    return x.cumsum(0) / M\nfor M in (8, 16):\n    " + LAUNCH.replace("\n", "\n    ")
-    generated = convert(scaled(f"{host}assert torch.equal(y, gold(x))\n"))
-    assert function(generated, "run_case").startswith("def run_case():\n    global M\n    M = 8")
+def test_a_global_of_the_reference_keeps_its_place_in_the_order():
+    host = "def gold():\n    return x.cumsum(0)\ntorch.set_default_dtype(torch.float32)\n"
+    generated = convert(scaled(f"{host}{LAUNCH}assert torch.equal(y, gold())\n"))
+    assert "global x\n    torch.set_default_dtype(torch.float32)\n    x = " in function(generated, "run_case")
 
 
 def test_a_wrapper_that_pads_is_kept():
@@ -192,3 +192,22 @@ def test_the_case_may_be_in_the_test_file_and_names_may_clash():
     assert "verify_close(SIMULATED_KERNEL(x), verify_close_2(x))" in function(generated, "test_scale")
     assert function(generated, "main_2") == "def main_2(x):\n    return x * FACTOR_2"
     assert "FACTOR = 2.0" in generated.text
+
+
+def test_synchronising_through_another_name():
+    generated = after_launch("sync = torch.npu.synchronize\nsync()\ntorch.testing.assert_close(y, x * 2)")
+    assert "npu" not in case_of(generated)
+    assert MATCH in generated.text
+
+
+def test_one_call_with_several_sets_of_arguments_has_no_reference():
+    host = "def twice(x):\n    return scale(*x.shape)(x)\nx = torch.randn(8, 64).npu()\n"
+    generated = convert(scaled(f"{host}assert torch.equal(twice(twice(x).view(4, 128)), (x * 4).view(4, 128))\n"))
+    assert "several sets of arguments" in generated.notes[2]
+    assert MATCH not in generated.text
+
+
+def test_a_fallback_for_a_missing_tilelang_is_dropped():
+    guarded = "try:\n    import tilelang\n    import tilelang.language as T\nexcept ImportError:\n    T = None\n"
+    generated = convert(SCALE.replace("import tilelang\nimport tilelang.language as T\n", guarded) + PLAIN)
+    assert "ImportError" not in generated.text

@@ -73,3 +73,8 @@ def test_a_value_that_the_script_rejects_is_refused():
     with pytest.raises(Refusal, match="assert M % 4 == 0") as refused:
         convert(scaled(f"M, N = 8, 64\nassert M % 4 == 0\n{USE}"), values={"M": 6})
     assert refused.value.line == 32
+
+
+def test_a_constant_that_is_none():
+    text = SCALE.replace("FACTOR = 2.0", "FACTOR = None").replace("row, FACTOR)", "row, FACTOR or 2.0)")
+    assert "FACTOR = 3.0" in convert(f"{text}scale(4, 32)\n", values={"FACTOR": 3.0}).text
