@@ -14,7 +14,7 @@ from ._examples import beside_kernel
 def check(host: Host) -> Iterator[Report]:
     for step in host.wrapper_steps(Effect.CAST):
         operation = step.operation
-        remedy = "write" if operation.launch and operation not in host.roles.feeding_launches else "read"
+        remedy = "read" if operation in host.roles.feeding_launches else "write"
         yield step.report(
             f"{step.what} casts {conversion(operation)} on the NPU; "
             f"let the kernel {remedy} that dtype, with `T.tile.cast` in UB"
