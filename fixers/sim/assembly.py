@@ -16,7 +16,9 @@ from ..common.carry import Carrier
 from ..common.results import Refusal
 from .literals import Speller
 from .scaffold import template
+from .slicing import Line
 from .sources import Sources, runtime_path
+from .syntax import DEFINITIONS
 from .top_level import TopLevel
 
 _OWN_NAMES = ("make_kernel", "run_case")
@@ -49,7 +51,11 @@ def assemble(document: Document, sources: Sources, parts: Parts) -> str:
     carrier = Carrier(bundled)
     for source in dict.fromkeys((scaffold, kernel_file, entry)):
         for piece in carrier.namespace(source).pieces:
-            if isinstance(piece.node, (ast.Expr, ast.If)) if source is scaffold else _sets_environment(piece.node):
+            if (
+                isinstance(piece.node, (ast.Expr, ast.If))
+                if source is scaffold
+                else (not piece.is_main_guard and _sets_environment(piece.node))
+            ):
                 carrier.keep(piece)
     carrier.need_for(kernel_file, ast.parse(parts.make_kernel).body)
     carrier.need_for(entry, ast.parse(parts.top_level.run_case).body)
@@ -93,7 +99,7 @@ def _reopened(document: Document, source: SourceFile) -> SourceFile:
 
 
 def _sets_environment(node: ast.stmt) -> bool:
-    return isinstance(node, (ast.Assign, ast.Expr)) and bool(re.match(r"\w*\.?environ\b", ast.unparse(node)))
+    return not isinstance(node, DEFINITIONS) and Line(ast.unparse(node)).sets_environment
 
 
 def _module_of(statement: str) -> str:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from ..common.names import FUNCTIONS, bound_names, changed_names, read_names, same_scope
 from .syntax import DEFINITIONS, IMPORTS
+
+_ENVIRONMENT = re.compile(r"\benviron(\[.*\] *=[^=]|\.(setdefault|update)\()")
 
 
 class Line:
@@ -39,7 +42,13 @@ class Line:
 
     @property
     def sets_environment(self) -> bool:
-        return not self.is_definition and bool(self.changes) and "environ" in self.text and not self.binds
+        return (
+            not self.is_definition
+            and bool(self.changes)
+            and not self.binds
+            and bool(_ENVIRONMENT.search(self.text))
+            and not self.is_step
+        )
 
     @property
     def is_definition(self) -> bool:

@@ -26,7 +26,8 @@ def divided(
     staying: list[Line] = []
     steps: list[Line] = []
     for line in kept:
-        is_asked_for = line.is_definition or line.sets_environment or (line.binds | line.changes) & shared
+        filled = line.changes & _bound_by(each for each in staying if not each.is_definition)
+        is_asked_for = line.is_definition or line.sets_environment or (line.binds | filled) & shared
         if is_asked_for and not line.is_step and _can_move_ahead(line, steps, staying):
             staying.append(line)
         else:

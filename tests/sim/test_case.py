@@ -211,3 +211,8 @@ def test_a_fallback_for_a_missing_tilelang_is_dropped():
     guarded = "try:\n    import tilelang\n    import tilelang.language as T\nexcept ImportError:\n    T = None\n"
     generated = convert(SCALE.replace("import tilelang\nimport tilelang.language as T\n", guarded) + PLAIN)
     assert "ImportError" not in generated.text
+
+
+def test_the_environment_is_set_before_the_kernel_is_built():
+    generated = convert(scaled(f"import os\nos.environ['TL_PTO_DEBUG'] = '1'\n{PLAIN}"))
+    assert "\nos.environ['TL_PTO_DEBUG'] = '1'\n" in case_of(generated)
