@@ -44,8 +44,9 @@ RULE = Rule(
     summary="A matrix product's tiles are smaller than the Cube's fractal",
     reason="""
         The Cube works on fractals of 16 rows by 32 bytes. Upstream's checklist requires M and N of at least 16, and K
-        of at least 32 for int8, 16 for 16-bit floats and 8 for float32; smaller tiles give wrong results. M = 1 is a
-        hardware mode of its own. On `pto` such buffers fail the C++ build, but a slice of a larger one is padded.
+        of at least 32 for int8, 16 for 16-bit floats and 8 for float32, and its guide says that smaller tiles give
+        wrong results. M = 1 is a hardware mode of its own. On `pto` such buffers fail the C++ build, but a slice of a
+        larger one is padded. On `ascendc` they compile, and the effect on a device is unconfirmed.
     """,
     bad=gemm_example(a='T.alloc_L1((64, 8), "float16")', b='T.alloc_L1((8, 64), "float16")'),
     good=gemm_example(a='T.alloc_L1((64, 16), "float16")', b='T.alloc_L1((16, 64), "float16")'),
