@@ -6,7 +6,7 @@ import os
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from tl_lint.settings import Settings
 from tl_lint.source import PYTHON_SUFFIXES, SourceFile
@@ -54,7 +54,8 @@ class Document:
     """One file under check, with the models built for it and the other paths that they looked at."""
 
     def __init__(self, source: SourceFile, settings: Settings | None = None, workspace: Workspace | None = None):
-        self.source = source
+        self.source, self.path = source, source.path
+        self.is_python = source.path.suffix in PYTHON_SUFFIXES
         self.settings = settings or Settings()
         self.workspace = workspace or Workspace()
         self.files_read: set[Path] = set()
@@ -63,19 +64,12 @@ class Document:
         self._models: dict[object, Any] = {}
         self._neighbours: dict[Path, SourceFile | None] = {source.path: source}
 
-    @property
-    def path(self) -> Path:
-        return self.source.path
-
-    @property
-    def is_python(self) -> bool:
-        return self.path.suffix in PYTHON_SUFFIXES
-
     def model(self, build: Callable[[Document], Model]) -> Model:
         """What `build` makes of this document, built once."""
         if build not in self._models:
             self._models[build] = build(self)
-        return cast(Model, self._models[build])
+        model: Model = self._models[build]
+        return model
 
     def is_file(self, path: Path) -> bool:
         self.files_probed.add(path)

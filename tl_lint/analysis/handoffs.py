@@ -38,6 +38,8 @@ def is_workspace(buffer: Buffer) -> bool:
 
 
 def handoffs(kernel: Kernel) -> list[Handoff]:
+    if len({op.core for op in kernel.ops_of(OpKind.COPY)} - {None}) < len(Core):
+        return []
     stores: dict[Buffer, dict[Core, tuple[Op, Region]]] = defaultdict(dict)
     loads: dict[Buffer, dict[Core, list[Op]]] = defaultdict(lambda: defaultdict(list))
     for op in kernel.ops_of(OpKind.COPY):

@@ -6,7 +6,7 @@ cannot resolve counts as the strongest sync that it could be.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,7 +26,6 @@ from tl_lint.workspace import Document
 
 _STEPS_AN_OPERATION = 6  # how far the replay goes, for each operation that the kernel holds
 _LEAST_STEPS = 300
-_REPLAYS_AN_OUTLINE = 2  # specialisations with the same operations differ in little that matters here
 _ACCESSES_KEPT = 12  # for each buffer and pipe
 
 _PIPE = {name: number for number, name in enumerate(facts.PIPES)}
@@ -71,18 +70,19 @@ def ordering(kernel: Kernel) -> Ordering:
     is_staged = any(loop.num_stages != 0 for loop in kernel.loops)
     if not kernel.complete or is_staged or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
         return found
-    replays = kernel.document.model(_replay_counts)
-    outline = (is_manual, *[op.site.node for op in kernel.ops])
-    replays[outline] += 1
-    if replays[outline] <= _REPLAYS_AN_OUTLINE:
+    # Specialisations with the same operations, and the same loops that repeat, differ in little that matters here.
+    replayed = kernel.document.model(_replayed_outlines)
+    outline = (is_manual, *[op.site.node for op in kernel.ops], *[loop.trips == 1 for loop in kernel.loops])
+    if outline not in replayed:
+        replayed.add(outline)
         for core in Core:
             if any(op.core is core for op in kernel.ops):
                 _CoreState(kernel, core, found, is_manual).run()
     return found
 
 
-def _replay_counts(document: Document) -> Counter[object]:
-    return Counter()
+def _replayed_outlines(document: Document) -> set[object]:
+    return set()
 
 
 class _CoreState:
@@ -124,8 +124,10 @@ class _CoreState:
         self.unresolved.update(pair for (pair, _), _ in changed)
 
     def _learn(self, pipe: int, clock: Clock) -> None:
-        for waiting in range(len(_PIPE)) if pipe == _SCALAR else (pipe,):
-            self.clocks[waiting] = list(map(max, self.clocks[waiting], clock))
+        for waiting in self.clocks if pipe == _SCALAR else (self.clocks[pipe],):
+            for other, time in enumerate(clock):
+                if time > waiting[other]:
+                    waiting[other] = time
 
     def _sync(self, pairs: tuple[tuple[str, str], ...]) -> None:
         for source, target in pairs:
@@ -201,7 +203,8 @@ class _CoreState:
         elements = [region for region in op.reads if region.form is Form.ELEMENT] if pipe != "s" else []
         if elements:
             self._touch(op, elements, [], "s", values)
-        self._touch(op, [region for region in op.reads if region not in elements], op.writes, pipe, values)
+        reads = [region for region in op.reads if region not in elements] if elements else op.reads
+        self._touch(op, reads, op.writes, pipe, values)
         if self.has_automatic_flags and any(is_workspace(region.buffer) for region in op.writes):
             self.signalled = list(map(max, self.signalled, self.clocks[_PIPE[pipe]]))
 
@@ -214,13 +217,15 @@ class _CoreState:
                 memory = region.buffer.memory
                 if memory is Memory.VAR or (memory is Memory.GM and region.buffer not in self.stored_tensors):
                     continue
-                access = Access(op, region, pipe_name, is_write, values, self.time, self.doubts)
                 by_pipe = self.history[region.buffer.storage]
+                access = Access(op, region, pipe_name, is_write, values, self.time, self.doubts)
                 for other_pipe, accesses in by_pipe.items():
                     if accesses[-1].time > self.clocks[pipe][other_pipe]:
                         self._compare(access, accesses, self.clocks[pipe][other_pipe])
-                if pipe != _SCALAR:
-                    by_pipe.setdefault(pipe, deque(maxlen=_ACCESSES_KEPT)).append(access)
+                if pipe in by_pipe:
+                    by_pipe[pipe].append(access)
+                elif pipe != _SCALAR:
+                    by_pipe[pipe] = deque([access], _ACCESSES_KEPT)
 
     def _compare(self, access: Access, earlier: deque[Access], seen: int) -> None:
         for other in reversed(earlier):

@@ -33,8 +33,9 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIG
 
 def console_main() -> int:
     """`main`, for a process that does nothing else."""
-    # Syntax trees are many small objects that all stay alive; the default threshold rescans them as they are built.
-    gc.set_threshold(200_000, 10, 10)
+    # Trees and models are many small objects, which the default threshold rescans as they are built. A command
+    # collects after about 200 MB of them; the server stays around, so it does sooner.
+    gc.set_threshold(200_000 if sys.argv[1:2] == ["server"] else 1_400_000, 10, 10)
     status = main()
     gc.freeze()  # spares the collections that the interpreter makes as it exits
     return status

@@ -19,6 +19,8 @@ def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
             span = report.place.span
             if span not in heaviest or report.weight > heaviest[span].weight:
                 heaviest[span] = report
+    if not heaviest:
+        return []
     return [
         Finding(
             code=rule.code,

@@ -71,9 +71,13 @@ def may_name_rules(source: SourceFile) -> bool:
     return "tl-lint:" in text or ("noqa:" in text and bool(re.search(r"noqa:[^:\n]*tl\d", text)))
 
 
+def _has_bare_noqa(source: SourceFile) -> bool:
+    return "noqa" in source.text.lower() and any(not found["list"] for found in re.finditer(_NOQA, source.text))
+
+
 def suppressions(document: Document) -> Sequence[Suppression]:
     source = document.source
-    if "tl-lint:" not in source.text and not (document.is_python and "noqa" in source.text.lower()):
+    if not may_name_rules(source) and not (document.is_python and _has_bare_noqa(source)):
         return ()
     found: list[Suppression] = []
     for line, offset, text in _python_comments(source) if document.is_python else _other_comments(source):

@@ -20,22 +20,26 @@ if TYPE_CHECKING:
 def bind_arguments(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> dict[str, Any]:
     """Parameters and their values, in order. One that the call leaves out, with no default, is unknown."""
     signature = function.node.args
-    positional = [*signature.posonlyargs, *signature.args]
-    spread_at = next((at for at, value in enumerate(args) if value is SPREAD), None)
-    given = {parameter.arg: value for parameter, value in zip(positional, args[:spread_at], strict=False)}
+    positional = len(signature.posonlyargs) + len(signature.args)
+    spread_at = None
+    for at, value in enumerate(args):
+        if value is SPREAD:
+            spread_at = at
+            break
+    given = min(positional, len(args) if spread_at is None else spread_at)
     names: dict[str, Any] = {}
-    for at, parameter in enumerate([*positional, *signature.kwonlyargs]):
+    for at, parameter in enumerate(function.parameters):
         name = parameter.arg
-        hidden = SPREAD_KEYWORD in keywords or (spread_at is not None and at < len(positional))
-        if name in given or name in keywords:
-            names[name] = given[name] if name in given else keywords[name]
+        if at < given or name in keywords:
+            names[name] = args[at] if at < given else keywords[name]
         else:
+            hidden = SPREAD_KEYWORD in keywords or (spread_at is not None and at < positional)
             names[name] = function.defaults[name] if name in function.defaults and not hidden else Unknown(name)
     if signature.kwarg:
         rest = [(name, value) for name, value in keywords.items() if name not in names and value is not SPREAD]
         names[signature.kwarg.arg] = Table(rest, machine.now(), SPREAD_KEYWORD in keywords)
     if signature.vararg:
-        names[signature.vararg.arg] = tuple(args[len(positional) :]) if spread_at is None else Unknown()
+        names[signature.vararg.arg] = tuple(args[positional:]) if spread_at is None else Unknown()
     return names
 
 

@@ -24,6 +24,8 @@ _BINDINGS = {
 
 def make_function(machine: Machine, node: FunctionNode, scope: Scope) -> Function:
     signature = node.args
+    if not signature.defaults and not signature.kwonlyargs:
+        return Function(node, machine.activation.source, scope, {})
     positional = [*signature.posonlyargs, *signature.args]
     with_defaults = [
         *zip(reversed(positional), reversed(signature.defaults), strict=False),

@@ -82,7 +82,9 @@ def _subscript(machine: Machine, node: ast.Subscript, scope: Scope) -> object:
 
 
 def _slice(machine: Machine, node: ast.Slice, scope: Scope) -> object:
-    return slice(*[part and evaluate(machine, part, scope) for part in (node.lower, node.upper, node.step)])
+    lower = node.lower and evaluate(machine, node.lower, scope)
+    upper = node.upper and evaluate(machine, node.upper, scope)
+    return slice(lower, upper, node.step and evaluate(machine, node.step, scope))
 
 
 def _binary(machine: Machine, node: ast.BinOp, scope: Scope) -> object:
@@ -136,8 +138,8 @@ def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
 def _comparison(machine: Machine, node: ast.Compare, scope: Scope) -> object:
     left = evaluate(machine, node.left, scope)
     undecided = []
-    for op, operand in zip(node.ops, node.comparators, strict=True):
-        right = evaluate(machine, operand, scope)
+    for at, op in enumerate(node.ops):
+        right = evaluate(machine, node.comparators[at], scope)
         machine.node = node
         if isinstance(op, (ast.Is, ast.IsNot)):
             answer = operators.identical(machine, left, right)
@@ -176,11 +178,13 @@ def _conditional(machine: Machine, node: ast.IfExp, scope: Scope) -> object:
 def _spread(machine: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
     values: list[Any] = []
     for node in nodes:
-        if type(node) is ast.Starred:
+        if type(node) is ast.Name:
+            values.append(evaluate(machine, node, scope))
+        elif type(node) is ast.Starred:
             found = containers.few_elements(machine, evaluate(machine, node.value, scope))
             values += [SPREAD] if found is None or len(values) > limits.CONTAINER_ITEMS else found
         else:
-            values.append(evaluate(machine, node, scope))
+            values.append(_HANDLERS[type(node)](machine, node, scope))
     return values
 
 
@@ -227,6 +231,8 @@ def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
         if not isinstance(value, Table) or value.vague:
             keywords[SPREAD_KEYWORD] = SPREAD
     machine.node, machine.scope = node, scope
+    if machine.builder and type(callee) is External and callee.dsl_name:  # most of a kernel
+        return machine.builder.call(callee.dsl_name, args, keywords)
     return callee.call(machine, args, keywords) if isinstance(callee, Value) else Unknown()
 
 

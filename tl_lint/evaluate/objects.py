@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 class Function(Value):
     """`binding` is how a class hands it out: "method", "staticmethod", "classmethod" or "property"."""
 
-    __slots__ = ("binding", "cases", "decorators", "defaults", "node", "owner", "scope", "source")
+    __slots__ = ("binding", "cases", "decorators", "defaults", "node", "owner", "parameters", "scope", "source")
 
     def __init__(self, node: FunctionNode, source: SourceFile, scope: Scope, defaults: dict[str, object]) -> None:
         self.node, self.source, self.scope, self.defaults = node, source, scope, defaults
+        self.parameters = [*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs]  # the named ones
         self.binding = "method"
         self.owner: Class | None = None
         self.decorators: list[object] = []
@@ -34,11 +35,6 @@ class Function(Value):
     @property
     def site(self) -> Site:
         return Site(self.source, self.node)
-
-    @property
-    def parameters(self) -> list[ast.arg]:
-        """The named ones: neither `*args` nor `**keywords`."""
-        return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
 
     def __repr__(self) -> str:
         return f"<function {self.name}>"

@@ -160,8 +160,6 @@ class External(Value):
         return self.members[name]
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        if self.dsl_name and machine.builder:
-            return machine.builder.call(self.dsl_name, args, keywords)
         return machine.call_external(self.path, args, keywords)
 
     def item(self, machine: Machine, key: object) -> object:

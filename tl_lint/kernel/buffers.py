@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from tl_lint.evaluate.values import Unknown, Value
 from tl_lint.facts.hardware import Memory
@@ -53,8 +53,7 @@ class Buffer(Value):
 
     @property
     def static_shape(self) -> tuple[int, ...] | None:
-        known = tuple(extent for extent in self.shape or () if isinstance(extent, int))
-        return known if self.shape is not None and len(known) == len(self.shape) else None
+        return None if self.shape is None or Expr in map(type, self.shape) else cast("tuple[int, ...]", self.shape)
 
     def whole(self, site: Site) -> Region:
         return Region(self, self._corner, self.shape, Form.WHOLE, site)
@@ -74,7 +73,10 @@ class Buffer(Value):
         extents: list[Index] = []
         form = Form.ELEMENT
         for axis, part in enumerate(parts):
-            if isinstance(part, slice):
+            if type(part) is int or type(part) is Expr:
+                starts.append(part)
+                extents.append(1)
+            elif isinstance(part, slice):
                 form = Form.SLICE
                 starts.append(0 if part.start is None else index_of(part.start))
                 extents.append((self._extent(axis) if part.stop is None else index_of(part.stop)) - starts[-1])

@@ -6,6 +6,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,15 @@ _ALIASES = {
     "tilelang.cdiv": "T.ceildiv",
 }
 _STAR_EXPORTS = re.compile(r"prim_func|macro|tile|serial|grid|ceildiv|symbolic|alloc_\w+|[A-Z][a-z]+")
+
+
+@lru_cache(maxsize=1024)
+def _canonical(path: str) -> str:
+    path = _SUBMODULE.sub("T.", _LANGUAGE.sub("T", path))
+    for alias, canonical in _ALIASES.items():
+        if path.startswith(alias) and path[len(alias) : len(alias) + 1] in ("", "."):
+            return canonical + path[len(alias) :]
+    return path
 
 
 class Macro(Value):
@@ -82,11 +92,7 @@ class Dsl:
 
     def resolve(self, path: str) -> object:
         self.imports_ascend_950 |= path.startswith("tilelang.ascend")
-        path = _SUBMODULE.sub("T.", _LANGUAGE.sub("T", path))
-        for alias, canonical in _ALIASES.items():
-            if path.startswith(alias) and path[len(alias) : len(alias) + 1] in ("", "."):
-                return External(canonical + path[len(alias) :])
-        return External(path)
+        return External(_canonical(path))
 
     def exports(self, name: str) -> bool:
         """Whether `from tilelang.language import *` is where a free name most likely comes from."""

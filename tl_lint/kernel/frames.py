@@ -10,7 +10,7 @@ from tl_lint.evaluate.containers import few_elements
 from tl_lint.evaluate.operators import truth
 from tl_lint.evaluate.values import Unknown, Value
 from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK
-from tl_lint.kernel.model import Branch, Call, Loop, Section
+from tl_lint.kernel.model import Branch, Call, Context, Loop, Section
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Index, Kind, Var, bounds
 
@@ -35,6 +35,8 @@ class Frame(Value):
 
 
 def _counter(name: str, kind: Kind, start: Index, extent: Index, origin: object) -> Var:
+    if type(start) is int and type(extent) is int:
+        return Var(name, kind, (start, start + max(extent - 1, 0)), origin)
     low = bounds(start)[0]
     return Var(name, kind, (low, max(low, bounds(start + extent - 1)[1])), origin)
 
@@ -89,8 +91,9 @@ def open_arm(builder: Builder, branch: Branch | bool, arm: bool) -> None:
         builder.open(builder.body, builder.context, is_live=branch == arm)
         return
     guard = branch.condition if arm else symbolic.negate(branch.condition)
-    guards = (*builder.context.guards, guard) if isinstance(guard, Expr) else builder.context.guards
-    builder.open(branch.then if arm else branch.otherwise, builder.context._replace(guards=guards))
+    loops, guards, section, macro_calls = builder.context
+    guards = (*guards, guard) if isinstance(guard, Expr) else guards
+    builder.open(branch.then if arm else branch.otherwise, Context(loops, guards, section, macro_calls))
 
 
 class IfFrame(Frame):
@@ -123,7 +126,8 @@ def open_loop(builder: Builder, loop: Loop) -> tuple[Expr, ...]:
     if builder.is_live:
         builder.kernel.loops.append(loop)
     runs = all(bounds(extent)[1] > 0 for extent in loop.extents)
-    builder.open(loop.body, builder.context._replace(loops=(*builder.context.loops, loop)), is_live=runs)
+    loops, guards, section, macro_calls = builder.context
+    builder.open(loop.body, Context((*loops, loop), guards, section, macro_calls), is_live=runs)
     return tuple(map(Expr.of, loop.variables))
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from tl_lint.evaluate.values import Arguments, Keywords
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET, Core, Memory
@@ -50,7 +51,10 @@ class Call:
     def bind(self, parameters: tuple[str, ...], defaults: dict[str, object] | None = None) -> dict[str, Any]:
         self.parameters = parameters
         self.arguments = arguments = defaults.copy() if defaults else {}
-        arguments.update(zip(parameters, self.args, strict=False), **self.keywords)
+        for at, value in enumerate(self.args[: len(parameters)]):  # `zip` with a keyword is three times slower
+            arguments[parameters[at]] = value
+        if self.keywords:
+            arguments.update(self.keywords)
         return arguments
 
     def site_of(self, parameter: str) -> Site | None:
@@ -75,7 +79,7 @@ class Loop:
         self.variables: tuple[Var, ...] = ()
         self.num_stages: Index = 0
         self.call: Call | None = None
-        self.context = Context()  # around it
+        self.context = _OUTERMOST  # around it
         self.body: list[Statement] = []
 
     @property
@@ -119,6 +123,9 @@ class Context(NamedTuple):
     macro_calls: tuple[Site, ...] = ()
 
 
+_OUTERMOST = Context()
+
+
 class Op:
     """One device statement.
 
@@ -132,7 +139,7 @@ class Op:
         self.kind, self.name, self.arguments, self.site, self.call = kind, name, arguments, site, call
         self.reads: list[Region] = []
         self.writes: list[Region] = []
-        self.context = Context()
+        self.context = _OUTERMOST
         self.order = -1  # its index in `Kernel.ops`
         self.core: Core | None = None  # that can do it; None if either can, or if the data moves between them
         self.pipe: str | None = None  # mte2, mte3, mte1, m, fix, v or s; None for synchronisation
@@ -214,28 +221,31 @@ class Kernel:
         self.arms_skipped: set[tuple[ast.If, bool]] = set()
         self.trace_unspecialised: Callable[[], Kernel | None] = lambda: None
         self._analyses: dict[object, Any] = {}
+        self._ops_of: dict[tuple[OpKind, ...], list[Op]] = {}
 
     def __repr__(self) -> str:
         return f"<kernel {self.name} {self.specialisation.known_arguments}>"
 
-    @property
+    @cached_property
     def tensors(self) -> list[Buffer]:
         return [parameter for parameter in self.parameters if isinstance(parameter, Buffer)]
 
-    @property
+    @cached_property
     def on_chip(self) -> list[Buffer]:
         return [buffer for buffer in self.allocations if buffer.memory is not Memory.VAR]
 
     def ops_of(self, *kinds: OpKind) -> list[Op]:
-        if kinds not in self._analyses:
-            self._analyses[kinds] = [op for op in self.ops if op.kind in kinds]
-        return cast(list[Op], self._analyses[kinds])
+        found = self._ops_of.get(kinds)
+        if found is None:
+            found = self._ops_of[kinds] = [op for op in self.ops if op.kind in kinds]
+        return found
 
     def analysis(self, analyse: Callable[[Kernel], Result]) -> Result:
         """What `analyse` makes of this kernel, worked out once."""
         if analyse not in self._analyses:
             self._analyses[analyse] = analyse(self)
-        return cast(Result, self._analyses[analyse])
+        result: Result = self._analyses[analyse]
+        return result
 
     def report(
         self,

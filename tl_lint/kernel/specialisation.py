@@ -12,7 +12,7 @@ from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.operators import index_of
 from tl_lint.evaluate.scope import Scope
 from tl_lint.evaluate.trace import Activation
-from tl_lint.evaluate.values import Arguments, External, Keywords, Native, Unknown, Value, identity_of, is_known
+from tl_lint.evaluate.values import Arguments, External, Items, Keywords, Native, Unknown, Value, identity_of, is_known
 from tl_lint.facts.dtypes import canonical
 from tl_lint.facts.hardware import Memory
 from tl_lint.kernel.buffers import Buffer, ScalarParameter
@@ -31,6 +31,8 @@ def dtype_of(value: object) -> str | None:
 
 
 def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
+    if isinstance(value, (tuple, Items)) and set(map(type, value)) == {int} and not getattr(value, "vague", False):
+        return tuple(value)
     extents = [value] if isinstance(value, (int, Expr)) else few_elements(machine, value)
     if extents is None or len(extents) > 32:
         return None
@@ -85,7 +87,7 @@ def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
 def _local_values(scope: Scope) -> list[Hashable]:
     values = []
     while scope.parent is not None:
-        values += [identity_of(value) for value in scope.names.values()]
+        values += [value if type(value) is int else identity_of(value) for value in scope.names.values()]
         scope = scope.parent
     return values
 
@@ -97,6 +99,7 @@ class Specialisation:
         self.prim_func, self.options = prim_func, options
         self.factory = factory  # the call of the jit function, or else of the function that defines the prim_func
         self.generic = factory.generic  # stands for any call, rather than for one that the program makes
+        self._positions: dict[str, list[int] | None] = {}
         self.tuned = False  # one of an autotuner's candidates
         self.expects_failure = False  # only ever built by a test of illegal input
 
@@ -120,10 +123,11 @@ class Specialisation:
 
     def positions(self, option: str) -> list[int] | None:
         """The parameters that `out_idx` or `workspace_idx` names. None if unknown or out of range."""
-        indexes, count = self.options.indexes(option), len(self.prim_func.parameters)
-        if indexes is None or not all(-count <= index < count for index in indexes):
-            return None
-        return [index % count for index in indexes]
+        if option not in self._positions:
+            indexes, count = self.options.indexes(option), len(self.prim_func.parameters)
+            is_valid = indexes is not None and all(-count <= index < count for index in indexes)
+            self._positions[option] = [index % count for index in indexes or ()] if is_valid else None
+        return self._positions[option]
 
 
 class CompiledKernel(Value):

@@ -128,7 +128,8 @@ def _bind(builder: Builder, node: ast.stmt, name: str, value: object, scope: Sco
     site = _site(builder, node)
     if isinstance(value, Calculation) or (isinstance(value, Region) and value.form is Form.ELEMENT):
         value = value if _is_new_variable(value) else _read_now(builder, name, value, site)
-    _name(value, name)
+    if type(value) is not int and type(value) is not Expr:
+        _name(value, name)
     builder.finish_reads(site)
     owner = None if name in scope.names else scope.owner(name)
     crossed = _blocks_inside(builder, owner) if owner else ()
