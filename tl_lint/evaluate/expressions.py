@@ -139,7 +139,8 @@ def _comparison(machine: Machine, node: ast.Compare, scope: Scope) -> object:
     left = evaluate(machine, node.left, scope)
     undecided = []
     for at, op in enumerate(node.ops):
-        right = evaluate(machine, node.comparators[at], scope)
+        operand = node.comparators[at]
+        right = evaluate(machine, operand, scope)
         machine.node = node
         if isinstance(op, (ast.Is, ast.IsNot)):
             answer = operators.identical(machine, left, right)
