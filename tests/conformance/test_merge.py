@@ -1,15 +1,27 @@
 """Merged examples pass when their kernels really run, and fail when the operator is wrong."""
 
-import shutil
+import json
 
 import pytest
 
-from tests.fixers.merge_styles import OPERATOR, STYLES, WRONG
+from tests.fixers.merge_styles import OPERATOR, STYLES
 from tests.harness import SAMPLES, document_of
 from tl_lint.fixers import merge_into_example
+from tl_lint.rule import Example
 
 FOLDERS = sorted([*(SAMPLES / "operators").iterdir(), *(SAMPLES / "merge").iterdir()])
 NAMES = [folder.name for folder in FOLDERS]
+DRIVER = """
+import contextlib, io, json, pathlib, runpy
+import no_npu
+
+root, results = pathlib.Path(__file__).parent, {}
+for path in [*root.glob("*.right"), *root.glob("*.wrong")]:
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        status = no_npu.exit_status(lambda: runpy.run_path(str(path), run_name="__main__"))
+    results[path.name] = {"exit": status, "output": output.getvalue().splitlines()}
+(root / "results.json").write_text(json.dumps(results))
+"""
 
 
 def standalone_example(operator, destination):
@@ -28,24 +40,22 @@ def examples(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def styled(tmp_path_factory):
-    """Each style with the right operator and with the wrong one."""
-    root, paths = tmp_path_factory.mktemp("styles"), {}
+def styled(oracle, tmp_path_factory):
+    """Each style's results with the right operator and with a wrong one. One process runs them all."""
+    root = tmp_path_factory.mktemp("styles")
     for name, style in STYLES.items():
-        for kind, operator in (("right", OPERATOR), ("wrong", WRONG)):
-            pair = root / "pair"
-            pair.mkdir()
-            (pair / "twice.py").write_text(operator)
-            (pair / "test_twice.py").write_text(style.test)
-            paths[name, kind] = standalone_example(pair / "twice.py", root / name / kind)
-            shutil.rmtree(pair)
-    return paths
+        text = merge_into_example(document_of(Example(OPERATOR, "twice.py", {"test_twice.py": style.test}))).text
+        (root / f"{name}.right").write_text(text)
+        (root / f"{name}.wrong").write_text(text.replace("SCALE = 2\n", "SCALE = 3\n"))
+    (root / "driver.py").write_text(DRIVER)
+    (result,) = oracle.run_example([root / "driver.py"], seconds=1200)
+    assert result["exit"] == 0, result
+    return json.loads((root / "results.json").read_text())
 
 
 @pytest.fixture(scope="module")
-def running(oracle, examples, styled):
-    paths = examples | styled
-    return dict(zip(paths, oracle.run_example(paths.values(), seconds=600), strict=True))
+def running(oracle, examples):
+    return dict(zip(examples, oracle.run_example(examples.values(), seconds=600), strict=True))
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +86,6 @@ def test_an_example_fails_when_its_kernel_computes_nothing(idle, name):
 
 
 @pytest.mark.parametrize("name", STYLES)
-def test_a_style_of_test_keeps_its_verdict(running, name):
-    assert_passed(running[name, "right"])
-    assert_failed_its_check(running[name, "wrong"])
+def test_a_style_of_test_keeps_its_verdict(styled, name):
+    assert_passed(styled[f"{name}.right"])
+    assert_failed_its_check(styled[f"{name}.wrong"])

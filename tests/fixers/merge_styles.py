@@ -1,6 +1,6 @@
 """Ways in which people write `test_twice.py`, each with what its merged example must say.
 
-The operator works in PyTorch, so that running an example costs no kernel build. `WRONG` is a faulty one.
+The operator works in PyTorch, so that running an example costs no kernel build.
 """
 
 from textwrap import dedent
@@ -40,7 +40,6 @@ def twice_and_sign(x):
 def twice_into(x, out):
     out.copy_(twice(x))
 """
-WRONG = OPERATOR.replace("SCALE = 2", "SCALE = 3")
 
 HEAD = """\
 import torch
