@@ -21,7 +21,7 @@ def check(program: Program) -> Iterator[Report]:
     forks = [kernel for kernel in program.kernels if kernel.dialect is Dialect.FORK]
     for kernel in forks:
         api = api_of(kernel)
-        names = {call.name for call in kernel.calls}
+        names = {call.name for call in kernel.calls if call.name != "range" or _is_written_as_member(call)}
         suspects = {name for name in names if not api.has(name) or f"tile.{name}" in OPERATIONS}
         for call in distinct_calls(kernel) if suspects else ():
             if call.name in suspects and (not api.has(call.name) or _is_scalar_function_on_tiles(call)):
@@ -32,6 +32,10 @@ def check(program: Program) -> Iterator[Report]:
                 yield from _check_call(
                     api_of(forks[0]), Call(path[2:], args, keywords, site, None), site.at(site.node.func)
                 )
+
+
+def _is_written_as_member(call: Call) -> bool:
+    return isinstance(call.site.node, ast.Call) and isinstance(call.site.node.func, ast.Attribute)
 
 
 def _has_only(program: Program, forks: list[Kernel]) -> bool:

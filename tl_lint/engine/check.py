@@ -83,7 +83,11 @@ def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding
                 if not has_subjects:
                     broken_models[rule.subjects] = error
         failed.setdefault(describe_fault(error), []).append(rule.code)
-    return findings, [f"rule {', '.join(codes)} {fault}" for fault, codes in failed.items()]
+    return findings, [f"rule {_some_of(codes)} {fault}" for fault, codes in failed.items()]
+
+
+def _some_of(codes: list[str], most: int = 4) -> str:
+    return ", ".join(codes[:most]) + (f" and {len(codes) - most} more" if len(codes) > most else "")
 
 
 def _unsuppressed(findings: list[Finding], document: Document) -> list[Finding]:
