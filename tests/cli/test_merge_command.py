@@ -21,7 +21,11 @@ def test_a_folder_or_either_file_gives_one_example(pair, paths):
     assert result.output.count(f"Wrote {EXAMPLE}\n  L0: case 2 (the largest shape, 4,096 elements)\n  L1: ") == 1
     first = pair.read(EXAMPLE)
     assert "is up to date" in pair.run("merge", *paths).output
-    assert (pair.read(EXAMPLE), pair.read("twice/twice.py"), pair.read("twice/test_twice.py")) == (first, OPERATOR, TEST)
+    assert (pair.read(EXAMPLE), pair.read("twice/twice.py"), pair.read("twice/test_twice.py")) == (
+        first,
+        OPERATOR,
+        TEST,
+    )
 
 
 def test_another_process_writes_the_same_bytes(project):
@@ -96,7 +100,7 @@ def test_bad_input_is_named(project, files, path, status, message):
     ],
 )
 def test_how_the_files_were_saved_makes_no_difference(project, saved):
-    operator = OPERATOR.replace("SCALE = 2", "名 = '倍'; SCALE = 2  # 两倍").replace("    return main", "    return main  # 核")
+    operator = OPERATOR.replace("SCALE = 2", "名 = '倍'; SCALE = 2  # 两倍")
     test = TEST.replace("    x = (torch", "    # 输入\n    x = (torch").replace("x + x", "x + x * len('一')")
     for folder, encode in (("clean", str.encode), ("saved", saved)):
         project.write(f"{folder}/twice.py", encode(operator))
