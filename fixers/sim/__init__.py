@@ -56,7 +56,8 @@ def convert_for_simulator(
     _require_work(selection)
     draft = best_draft(selection, values)
     docstring = _DOCSTRING.format(name=selection.kernel.name, verdict=_VERIFIED if draft.reference else _UNVERIFIED)
-    body = f"{preamble_of(document.source)}\n\n{docstring}\n{draft.body}"
+    licence = "" if header else preamble_of(document.source)  # a merged example's header is not this file's
+    body = f"{licence}\n\n{docstring}\n{draft.body}"
     _require_same_kernel(selection, SourceFile(path, body))
     options = [
         *(["--kernel", kernel] if kernel else []),

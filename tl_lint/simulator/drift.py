@@ -63,12 +63,18 @@ class _Comparison:
                 yield from self._of_make_kernel(nodes[0])
             elif (originals or name in roots) and not self._has_twin(nodes, originals):
                 yield self._drift(f"`{name}`", nodes[0], originals[0] if originals else None)
+            if self.is_simulated and name in roots and name != "make_kernel":
+                nodes = [each for each in ast.walk(nodes[0]) if isinstance(each, ast.stmt) and is_prim_func(each)]
             used = (each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name))
             defined = {each for each, _ in own} - _locals(nodes[0])
             pending += [each for each in dict.fromkeys(used) if each in defined and each not in pending]
 
     def _has_twin(self, nodes: list[ast.stmt], originals: list[Site]) -> bool:
-        if self.is_simulated and not any(map(is_prim_func, ast.walk(nodes[0]))):
+        kernels = list(filter(is_prim_func, ast.walk(nodes[0])))
+        if self.is_simulated and kernels:  # host code around them is rewritten
+            theirs = [node for each in originals for node in ast.walk(each.node) if is_prim_func(node)]
+            return all(any(self.likeness.same(kernel, each) for each in theirs) for kernel in kernels)
+        if self.is_simulated:
             is_rewritten = any(re.search(r"\bnpu\b|parse_(known_)?args", each.text) for each in originals)
             line = self.document.source.lines[(nodes[0].end_lineno or 1) - 1]
             if is_rewritten or "run_case() sets it" in line:
