@@ -22,3 +22,27 @@ def ascend_kernels(document: Document) -> list[Kernel]:
 def kernels(document: Document) -> list[Kernel]:
     """Kernels for tilelang-ascend: the subjects of every rule that rests on that compiler."""
     return [kernel for kernel in ascend_kernels(document) if kernel.dialect is Dialect.FORK]
+
+
+def kernel_outlines(document: Document) -> list[Kernel]:
+    """One of each group of `kernels` that differ in numbers alone: enough for a rule that reads no size or count."""
+    every = document.model(kernels)
+    if len({kernel.site.node for kernel in every}) == len(every):
+        return every
+    outlines: dict[object, Kernel] = {}
+    for kernel in every:
+        outlines.setdefault(_outline(kernel), kernel)
+    return list(outlines.values())
+
+
+def _outline(kernel: Kernel) -> object:
+    specialisation = kernel.specialisation
+    return (
+        kernel.options.identity(),
+        specialisation.tuned,
+        specialisation.generic,
+        *[call.site.node for call in kernel.calls],
+        *[op.site.node for op in kernel.ops],
+        *[(buffer.dtype, buffer.memory) for buffer in kernel.tensors + kernel.allocations],
+        *[value for call in kernel.calls for value in call.arguments.values() if type(value) is str],
+    )

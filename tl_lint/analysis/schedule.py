@@ -44,6 +44,8 @@ class _Shape(NamedTuple):
     period: int | None  # trips after which flag ids and slots repeat; None if they do not
     sync_guards: list[Expr]  # conditions and inner trip counts that decide which flags and barriers run
     has_sync: bool
+    sample: int = 2  # trips that show every back edge
+    is_balanced: bool = False  # each trip awaits as many flags as it sets
 
 
 class Replay:
@@ -105,7 +107,7 @@ class Replay:
         if isinstance(start, int) and isinstance(extent, int):
             yield from self._trips(loop, start, self._kept_trips(loop, shape, start, extent))
         else:
-            yield from self._in_doubt(self._trips(loop, start, [range((shape.period or 1) + 1)]))
+            yield from self._in_doubt(self._trips(loop, start, [range(shape.sample)]))
 
     def _trips(self, loop: Loop, start: Index, runs: list[range]) -> Iterator[Step | Doubt]:
         outer = self.values
@@ -117,7 +119,9 @@ class Replay:
 
     def _kept_trips(self, loop: Loop, shape: _Shape, start: int, extent: int) -> list[range]:
         if not shape.has_sync:
-            return [range(min(extent, (shape.period or 1) + 1))]
+            return [range(min(extent, shape.sample))]
+        if shape.period == 1 and not shape.sync_guards and shape.is_balanced:  # every trip is like the second
+            return [range(min(extent, 2))]
         if shape.period is None:
             return [range(extent)]
         lead = shape.period + 1
@@ -148,6 +152,8 @@ class Replay:
         syncs = [op for op in ops if op.kind in SYNC_KINDS]
         if len(loop.variables) != 1 or loop.kind == "Parallel":
             return _Shape(None, [], bool(syncs))
+        if not syncs and len({op.pipe for op in ops}) == 1 and ops[0].name != "gemm_v0":  # one pipe runs in order
+            return _Shape(1, [], False, sample=1)
         var = loop.variables[0]
         deciders = {guard for op in syncs for guard in op.context.guards}
         deciders.update(trips for op in syncs for inner in op.context.loops if isinstance(trips := inner.trips, Expr))
@@ -162,4 +168,7 @@ class Replay:
         }
         periods += [cycle for index in (*slots, *sync_guards) for cycle in cycles(index, var)]
         common = None if None in periods else lcm(*filter(None, periods))
-        return _Shape(common if common and common <= _LONGEST_PERIOD else None, sync_guards, bool(syncs))
+        common = common if common and common <= _LONGEST_PERIOD else None
+        sets = sum(op.kind is OpKind.SET_FLAG for op in syncs)
+        is_balanced = sets == sum(op.kind is OpKind.WAIT_FLAG for op in syncs)
+        return _Shape(common, sync_guards, bool(syncs), (common or 1) + 1, is_balanced)

@@ -60,7 +60,7 @@ def may_enter(machine: Machine, function: Function, arguments: dict[str, Any]) -
 def call_function(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> object:
     references = None if machine.activation.generic else machine.references
     if references and references.includes(function):
-        return Unknown()
+        return machine.tensors.call_unknown(function, args, keywords)
     before = references and references.progress()
     names = bind_arguments(machine, function, args, keywords)
     if not may_enter(machine, function, names):

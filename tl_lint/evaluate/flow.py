@@ -104,11 +104,12 @@ def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Sco
 class LoopAllowance:
     """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
 
-    __slots__ = ("kernel_limit", "kernels", "machine", "over_list", "started", "tensor_work")
+    __slots__ = ("kernel_limit", "kernels", "kernels_at_start", "machine", "over_list", "started", "tensor_work")
 
     def __init__(self, machine: Machine, values: Sequence[object] | None) -> None:
         self.machine = machine
         self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
+        self.kernels_at_start = machine.dsl.progress
         self.kernel_limit = machine.dsl.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
         self._restart()
 
@@ -116,10 +117,20 @@ class LoopAllowance:
         machine = self.machine
         self.kernels, self.started, self.tensor_work = machine.dsl.progress, machine.steps, machine.tensors.work
 
-    def _draws_inputs(self, work: int) -> bool:
-        """Whether it builds test data, whose shapes may decide a kernel's."""
+    @property
+    def computes_data(self) -> bool:
+        """One that draws test data is followed for longer: those shapes may decide a kernel's."""
+        work = self.machine.tensors.work - self.tensor_work
+        if work <= limits.TENSOR_OPERATIONS_PER_LOOP or self.over_list:
+            return False
         recent = self.machine.tensors.operations[-limits.TENSOR_OPERATIONS_PER_LOOP :]
-        return work < 16 * len(recent) and any(operation.effect is Effect.RANDOM for operation in recent)
+        return work > 16 * len(recent) or not any(operation.effect is Effect.RANDOM for operation in recent)
+
+    def is_hopeless(self, multiple: float) -> bool:
+        """Whether that many times its steps so far would pass the budget, with no kernel in sight."""
+        machine = self.machine
+        is_idle = machine.dsl.progress == self.kernels_at_start and not self.over_list
+        return is_idle and (machine.steps - self.started) * multiple > limits.STEPS_PER_LOOP
 
     def allows(self) -> bool:
         machine = self.machine
@@ -130,20 +141,24 @@ class LoopAllowance:
             return False
         if machine.dsl.progress != self.kernels:
             self._restart()
-        work = machine.tensors.work - self.tensor_work
-        if work > limits.TENSOR_OPERATIONS_PER_LOOP and not self.over_list and not self._draws_inputs(work):
-            return False
-        return machine.steps - self.started < limits.STEPS_PER_LOOP
+        return not self.computes_data and machine.steps - self.started < limits.STEPS_PER_LOOP
+
+
+_TRIAL_TRIPS = 8
 
 
 def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
     iterable = machine.evaluate(node.iter, scope)
     values = machine.elements(iterable)
-    if values is None:
+    if values is None or (node in machine.data_loops and isinstance(values, range) and len(values) > 1):
         return _summarise(machine, node, machine.any_element(iterable), scope)
     allowance = LoopAllowance(machine, values)
-    for value in values if isinstance(values, range) else tuple(values):
-        if not allowance.allows():
+    for done, value in enumerate(values if isinstance(values, range) else tuple(values)):
+        if not allowance.allows() or (
+            done == _TRIAL_TRIPS and allowance.is_hopeless(len(values) / done) and not _may_end_early(node)
+        ):
+            if allowance.computes_data and machine.dsl.progress == allowance.kernels_at_start:
+                machine.data_loops.add(node)
             return _summarise(machine, node, machine.any_element(iterable), scope)
         machine.assign(node.target, value, scope)
         flow = machine.execute(node.body, scope)
@@ -152,6 +167,11 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
         if flow is Flow.BREAK or flow is Flow.RETURN:
             return None if flow is Flow.BREAK else flow
     return machine.execute(node.orelse, scope)
+
+
+def _may_end_early(node: ast.For) -> bool:
+    """A search, such as for the largest divisor, is usually much shorter than its range."""
+    return any(isinstance(each, (ast.Break, ast.Return)) for each in ast.walk(node))
 
 
 def run_while(machine: Machine, node: ast.While, scope: Scope) -> Flow | None:

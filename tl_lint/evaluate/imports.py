@@ -55,8 +55,10 @@ class Importer:
         return self.modules[path]
 
     def find(self, importer: SourceFile, name: str, level: int = 0) -> Module | None:
+        if not level and name.partition(".")[0] in LIBRARIES:
+            return None
         folders = search_path(importer.path, name, level)
-        if not level and name.partition(".")[0] not in LIBRARIES:
+        if not level:
             folders = [*self.added_folders, *folders]
         path = find_module(self.machine.document, folders, name)
         return self.load(path) if path else None

@@ -46,6 +46,7 @@ class Machine:
         self.builder: Builder | None = None  # while a kernel is traced
         self._clock = 0
         self._externals: dict[str, object] = {}
+        self.data_loops: set[ast.AST] = set()  # were summarised once for computing data, and so are from the start
         self.loop_names: dict[ast.AST, list[str]] = {}
         self.modules_by_scope: dict[Scope, Module] = {}
 

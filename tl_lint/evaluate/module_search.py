@@ -9,7 +9,19 @@ from pathlib import Path
 from tl_lint.workspace import Document
 
 # Modelled or irrelevant: never read, even in a checkout that holds them.
-LIBRARIES = sys.stdlib_module_names | {"tilelang", "tvm", "torch", "torch_npu", "numpy", "pytest", "triton", "einops"}
+LIBRARIES = sys.stdlib_module_names | {
+    "tilelang",
+    "tvm",
+    "torch",
+    "torch_npu",
+    "numpy",
+    "pytest",
+    "triton",
+    "einops",
+    "scipy",
+    "pandas",
+    "matplotlib",
+}
 _ANCESTORS_SEARCHED = 6
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
 
 _REFERENCE_NAME = re.compile(r"(^|_)ref|golden")
-_WORTH_SKIPPING = 6  # tensor operations in one call
+_WORTH_SKIPPING = 4  # tensor operations in one call
 
 
 class References:

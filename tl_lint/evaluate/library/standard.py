@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tl_lint.evaluate import limits
 from tl_lint.evaluate.containers import few_elements
 from tl_lint.evaluate.library.builtin import exit_program, fold, on_elements, on_known
-from tl_lint.evaluate.objects import Class, Instance, Partial
+from tl_lint.evaluate.objects import Class, Function, Instance, Partial
 from tl_lint.evaluate.operators import derived
 from tl_lint.evaluate.values import Arguments, External, Handler, Items, Keywords, Table, Unknown
 
@@ -101,8 +101,10 @@ def _environment(machine: Machine, args: Arguments, keywords: Keywords) -> objec
 
 def _run_in_parallel(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     arguments = few_elements(machine, keywords.get("args", ()))
-    if arguments is not None:
-        machine.perhaps(machine.call, keywords.get("target"), arguments, {})
+    target = keywords.get("target")
+    started = len(machine.entered.get(target.node, ())) if isinstance(target, Function) else 0
+    if arguments is not None and started < limits.RANKS:
+        machine.perhaps(machine.call, target, arguments, {})
     return Unknown()
 
 
