@@ -38,6 +38,7 @@ class Program:
         entries.run_generically(machine, self.module)
         machine.dsl.add_uncompiled()
         self._kernels: dict[Specialisation, Kernel] = {}
+        self._generic: dict[ast.AST, Specialisation | None] = {}
         self._analyses: dict[object, Any] = {}
 
     def _test_files(self) -> list[SourceFile]:
@@ -59,12 +60,23 @@ class Program:
     def kernel(self, specialisation: Specialisation) -> Kernel:
         if specialisation not in self._kernels:
             self._kernels[specialisation] = kernel = build_kernel(self.machine, specialisation)
-            kernel.trace_unspecialised = partial(self._unspecialised, specialisation.prim_func.function.node)
+            kernel.trace_unspecialised = partial(self._unspecialised, specialisation)
         return self._kernels[specialisation]
 
-    def _unspecialised(self, node: ast.AST) -> Kernel | None:
-        generic = [each for each in self.specialisations if each.generic and each.prim_func.function.node is node]
-        return self.kernel(min(generic, key=lambda each: len(each.known_arguments))) if generic else None
+    def _unspecialised(self, like: Specialisation) -> Kernel | None:
+        node = like.prim_func.function.node
+        if node not in self._generic:
+            self._generic[node] = self._with_unknown_arguments(like)
+        generic = self._generic[node]
+        return self.kernel(generic) if generic else None
+
+    def _with_unknown_arguments(self, like: Specialisation) -> Specialisation | None:
+        factory, made = like.factory.function, self.machine.dsl.prim_funcs
+        earlier = len(made)
+        if factory:
+            entries.enter(self.machine, factory, factory, [], entries.unknown_arguments(self.machine, factory), True)
+        built = next((each for each in made[earlier:] if each.function.node is like.prim_func.function.node), None)
+        return Specialisation(built, like.options, built.activation) if built else None
 
     def _is_local(self, specialisation: Specialisation) -> bool:
         compiled_at = specialisation.options.site
@@ -86,8 +98,10 @@ class Program:
         for candidates in by_definition.values():
             called = [each for each in candidates if not each.generic]
             traced = [self.kernel(each) for at, each in enumerate(called) if not at or self.machine.steps < budget]
-            if not traced or _leave_code_unseen(traced):
-                traced += map(self.kernel, _most_informed([each for each in candidates if each.generic], bool(traced)))
+            if not traced:
+                traced += map(self.kernel, _most_informed(candidates))
+            elif _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
+                traced.append(unspecialised)
             kernels += traced
         return [kernel for kernel in kernels if kernel.dialect is not Dialect.GPU]
 
@@ -103,14 +117,11 @@ def _leave_code_unseen(kernels: list[Kernel]) -> bool:
     return any(kernel.arms_skipped - taken for kernel in kernels)
 
 
-def _most_informed(generic: list[Specialisation], for_coverage: bool) -> list[Specialisation]:
-    """Of the generic ones, those with compile options; and for coverage, the one that decides the fewest branches."""
+def _most_informed(generic: list[Specialisation]) -> list[Specialisation]:
+    """A few of those that have compile options and the most known arguments."""
     compiled = [each for each in generic if each.options.how] or generic
-    if not compiled:
-        return []
-    counts = [len(each.known_arguments) for each in compiled]
-    best = min(counts) if for_coverage else max(counts)
-    return [each for each, count in zip(compiled, counts, strict=True) if count == best][: 1 if for_coverage else 4]
+    most = max(len(each.known_arguments) for each in compiled)
+    return [each for each in compiled if len(each.known_arguments) == most][:4]
 
 
 def _build(document: Document) -> Program | None:

@@ -120,3 +120,14 @@ def _peak(blocks: Sequence[Block], memory: Memory) -> Demand:
         return Demand(_pinned_end(blocks), tuple(block for block in blocks if block.address is not None))
     together = (each for each in blocks if each.address is None and each.lifetime.first <= moment <= each.lifetime.last)
     return Demand(peak, tuple(together))
+
+
+def may_overflow(kernel: Kernel) -> bool:
+    """False if everything fits even with no reuse. It spares most kernels the working out of lifetimes."""
+    totals = dict.fromkeys(ON_CHIP, 0)
+    totals[Memory.UB] = sum([each.bytes for each in kernel.analysis(hidden_scratch)])
+    for buffer, size in kernel.analysis(buffer_sizes).items():
+        if buffer.address is not None or buffer.memory is None:
+            return True
+        totals[buffer.memory] += size.bytes
+    return any(total > PLANNER_CAPACITY[memory] for memory, total in totals.items())

@@ -94,7 +94,7 @@ def run_generically(machine: Machine, module: Module) -> None:
         elif _wants_generic_run(machine, definition):
             callee = module.scope.names.get(definition.name)
             if not machine.dsl.is_device_function(callee):
-                enter(machine, definition, callee, [], _unknown_arguments(machine, definition), generic=True)
+                enter(machine, definition, callee, [], unknown_arguments(machine, definition), generic=True)
 
 
 def _run_methods(machine: Machine, definition: Class) -> None:
@@ -103,12 +103,12 @@ def _run_methods(machine: Machine, definition: Class) -> None:
     wanted = [method for method in reversed(methods) if _wants_generic_run(machine, method)]
     instance: object = Instance(definition, 0, {field: Unknown(field) for field in definition.fields})
     if isinstance(initialiser, Function) and (wanted or _wants_generic_run(machine, initialiser)):
-        keywords = _unknown_arguments(machine, initialiser, skip=1)
+        keywords = unknown_arguments(machine, initialiser, skip=1)
         instance = enter(machine, initialiser, definition, [], keywords, generic=True)
     for method in wanted:
         if _wants_generic_run(machine, method):
             receiver = {"staticmethod": [], "classmethod": [definition]}.get(method.binding, [instance])
-            keywords = _unknown_arguments(machine, method, skip=len(receiver))
+            keywords = unknown_arguments(machine, method, skip=len(receiver))
             enter(machine, method, method, list(receiver), keywords, generic=True)
 
 
@@ -118,10 +118,22 @@ def _wants_generic_run(machine: Machine, function: Function) -> bool:
         return True
     if any(activation.generic for activation in activations):
         return False
-    return machine.dsl.defined_a_kernel(function) or any(map(machine.tensors.launches_its_arguments, activations))
+    return _has_unseen_kernel(machine, function) or any(map(machine.tensors.launches_its_arguments, activations))
 
 
-def _unknown_arguments(machine: Machine, function: Function, skip: int = 0) -> Keywords:
+def _has_unseen_kernel(machine: Machine, function: Function) -> bool:
+    """Whether a prim_func is written in it that no call has reached."""
+    first, last = function.node.lineno, function.node.end_lineno or 0
+    written = sum("prim_func" in line for line in function.source.lines[first:last])
+    defined = {
+        each.function.node
+        for each in machine.dsl.prim_funcs
+        if written and each.function.source.path == function.source.path
+    }
+    return written > sum(first < node.lineno <= last for node in defined)
+
+
+def unknown_arguments(machine: Machine, function: Function, skip: int = 0) -> Keywords:
     """A function that nothing calls keeps its default sizes and dtypes; a switch is unknown, so both arms are seen."""
     keeps_defaults = function.node not in machine.entered
     keywords: Keywords = {}
