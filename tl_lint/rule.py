@@ -15,7 +15,7 @@ Subject = TypeVar("Subject")
 
 
 class Report(NamedTuple):
-    """One problem, as a rule states it: what is wrong, with the numbers, and what to do.
+    """One problem, as a rule states it in whole sentences: what is wrong, with the numbers, and then what to do.
 
     Reports of one rule at one place become one finding: the heaviest, or else the first.
     A report that points into another file is left for that file's own check.
@@ -55,7 +55,7 @@ class Rule(Generic[Subject]):
         code: str,
         name: str,
         severity: Severity,
-        summary: str,  # one line
+        summary: str,  # one line, with no full stop
         reason: str,
         bad: Example,
         good: Example,

@@ -17,9 +17,9 @@ def check(host: Host) -> Iterator[Report]:
     for purpose, step in host.test_steps:
         operation = step.operation
         if operation.effect is Effect.CAST and not host.is_inside_reference(purpose, operation):
-            remedy = "cast before `.npu()`" if purpose is Purpose.PREPARATION else "cast on the CPU, after `.cpu()`"
+            remedy = "Cast before `.npu()`" if purpose is Purpose.PREPARATION else "Cast on the CPU, after `.cpu()`"
             yield step.report(
-                f"{step.what} casts {conversion(operation)} on the NPU; {remedy}",
+                f"{step.what} casts {conversion(operation)} on the NPU. {remedy}.",
                 around_transfer(host, operation) if step.is_direct else None,
                 severity=host.test_severity,
             )

@@ -16,10 +16,10 @@ def check(host: Host) -> Iterator[Report]:
         operation = step.operation
         target = operation.result.shape
         shape = f"shape {sizes_text(target)}" if is_presentable(target) and target else "the new shape"
-        remedy = "let the kernel write the final shape" if operation.launch else "pass the strides to the kernel"
+        remedy = "Let the kernel write the final shape" if operation.launch else "Pass the strides to the kernel"
         yield step.report(
-            f"{step.what} copies on the NPU, since {described(operation.inputs[0])} cannot be viewed with {shape}; "
-            f"{remedy}"
+            f"{step.what} copies on the NPU, since {described(operation.inputs[0])} cannot be viewed with {shape}. "
+            f"{remedy}."
         )
 
 

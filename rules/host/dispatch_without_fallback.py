@@ -18,8 +18,8 @@ def check(host: Host) -> Iterator[Report]:
         outcome = f"raises {failure}" if failure else "falls through"
         yield Report(
             dispatch.site,
-            f"`{dispatch.function}` has {paths} chosen by {key.value}, and any other {key.value} {outcome}; "
-            "add a general kernel as the fallback",
+            f"`{dispatch.function}` has {paths} chosen by {key.value}, and any other {key.value} {outcome}. "
+            "Add a general kernel as the fallback.",
             severity=Severity.ADVICE if may_be_domain else None,
         )
 

@@ -15,11 +15,13 @@ def check(host: Host) -> Iterator[Report]:
     steps = [step for step in host.wrapper_steps(Effect.COMPUTE) if host.reaches_kernel_or_caller(step.operation)]
     for step in outermost(steps):
         target = "a kernel's input" if step.operation in host.roles.feeding_launches else "the operator's result"
-        yield step.report(f"{step.what} computes {target} on the NPU with PyTorch; move the arithmetic into the kernel")
+        yield step.report(
+            f"{step.what} computes {target} on the NPU with PyTorch. Move the arithmetic into the kernel."
+        )
     for step in host.fallback_steps:
         yield step.report(
-            f"`{spelling(step.site)}` falls back to PyTorch on the NPU, starting with {step.what}; "
-            "cover these inputs with a kernel"
+            f"`{spelling(step.site)}` falls back to PyTorch on the NPU, starting with {step.what}. "
+            "Cover these inputs with a kernel."
         )
 
 

@@ -16,8 +16,8 @@ def check(host: Host) -> Iterator[Report]:
         operation = step.operation
         remedy = "read" if operation in host.roles.feeding_launches else "write"
         yield step.report(
-            f"{step.what} casts {conversion(operation)} on the NPU; "
-            f"let the kernel {remedy} that dtype, with `T.tile.cast` in UB"
+            f"{step.what} casts {conversion(operation)} on the NPU. "
+            f"Let the kernel {remedy} that dtype, with `T.tile.cast` in UB."
         )
 
 

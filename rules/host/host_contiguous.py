@@ -16,16 +16,16 @@ def check(host: Host) -> Iterator[Report]:
         operation = step.operation
         origin = operation.result.storage.origin
         if operation.copies:
-            remedy = "write this layout from the kernel" if operation.launch else "pass the strides to the kernel"
-            yield step.report(f"{step.what} copies {described(operation.inputs[0])} on the NPU; {remedy}", weight=2)
+            remedy = "Write this layout from the kernel" if operation.launch else "Pass the strides to the kernel"
+            yield step.report(f"{step.what} copies {described(operation.inputs[0])} on the NPU. {remedy}.", weight=2)
         elif operation.copies is None or origin is None or not host.roles.wrapper_of(origin.activation):
             yield step.report(
-                f"{step.what} copies on the NPU whenever the tensor is strided; "
-                "assert `is_contiguous()` instead, or pass the strides to the kernel",
+                f"{step.what} copies on the NPU whenever the tensor is strided. "
+                "Assert `is_contiguous()` instead, or pass the strides to the kernel.",
                 weight=1,
             )
         else:
-            yield step.report(f"{step.what} is banned in wrappers, and this tensor is contiguous already; remove it")
+            yield step.report(f"{step.what} is banned in wrappers, and this tensor is contiguous already. Remove it.")
 
 
 RULE = Rule(

@@ -15,10 +15,10 @@ def check(host: Host) -> Iterator[Report]:
     for step in host.wrapper_steps(Effect.COPY):
         operation = step.operation
         if operation.name == "clone":
-            remedy = "return the tensor itself" if operation.launch else "let the kernel write to a separate output"
+            remedy = "Return the tensor itself" if operation.launch else "Let the kernel write to a separate output"
         else:
-            remedy = "pass the destination to the kernel and let it write there"
-        yield step.report(f"{step.what} copies {described(operation.result)} on the NPU; {remedy}")
+            remedy = "Pass the destination to the kernel and let it write there"
+        yield step.report(f"{step.what} copies {described(operation.result)} on the NPU. {remedy}.")
 
 
 RULE = Rule(

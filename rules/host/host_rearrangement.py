@@ -10,9 +10,9 @@ from tl_lint.tensors.records import Effect
 from ._examples import beside_kernel
 
 _REMEDIES = (
-    (("cat", "stack"), "pass the parts to the kernel separately, or let it write them into one output"),
-    (("pad",), "handle the tail in the kernel, with `T.copy` and `pad_value`"),
-    (("repeat", "tile"), "let the kernel read the same elements again"),
+    (("cat", "stack"), "Pass the parts to the kernel separately, or let it write them into one output"),
+    (("pad",), "Handle the tail in the kernel, with `T.copy` and `pad_value`"),
+    (("repeat", "tile"), "Let the kernel read the same elements again"),
 )
 
 
@@ -22,7 +22,7 @@ def check(host: Host) -> Iterator[Report]:
         remedies = (remedy for words, remedy in _REMEDIES if any(word in name for word in words))
         action = "gathers elements" if name == "[]" else "rearranges elements"
         yield step.report(
-            f"{step.what} {action} on the NPU with an aclnn operator; {next(remedies, 'do it in the kernel')}"
+            f"{step.what} {action} on the NPU with an aclnn operator. {next(remedies, 'Do it in the kernel')}."
         )
 
 

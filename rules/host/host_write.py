@@ -16,7 +16,7 @@ def check(host: Host) -> Iterator[Report]:
         if host.restages(operation) or (operation.name in ("zero_", "fill_") and host.is_own_buffer(operation)):
             continue
         how = " through `out=`" if operation.name == "out=" else ""
-        yield step.report(f"{step.what} writes to an NPU tensor{how} outside the kernel; do it in the kernel")
+        yield step.report(f"{step.what} writes to an NPU tensor{how} outside the kernel. Do it in the kernel.")
 
 
 RULE = Rule(

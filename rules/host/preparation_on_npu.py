@@ -26,9 +26,10 @@ def check(host: Host) -> Iterator[Report]:
     steps = {step: purpose for purpose, step in host.test_steps if _is_reported(host, purpose, step.operation)}
     for step in outermost(list(steps)):
         is_input = steps[step] is Purpose.PREPARATION
+        when = "before `.npu()`" if is_input else "after `.cpu()`"
         action = "prepares an input" if is_input else "rearranges test data"
         yield step.report(
-            f"{step.what} {action} on the NPU; do it on the CPU, {'before `.npu()`' if is_input else 'after `.cpu()`'}",
+            f"{step.what} {action} on the NPU. Do it on the CPU, {when}.",
             around_transfer(host, step.operation) if step.is_direct else None,
             severity=host.test_severity,
         )

@@ -15,7 +15,7 @@ def check(host: Host) -> Iterator[Report]:
     for _, step in host.test_steps:
         if step.operation.effect is Effect.RANDOM:
             yield step.report(
-                f"{step.what} draws random numbers on the NPU; draw them on the CPU, then call `.npu()` once",
+                f"{step.what} draws random numbers on the NPU. Draw them on the CPU, then call `.npu()` once.",
                 drawn_on_cpu(step.operation) if step.is_direct else None,
                 severity=host.test_severity,
             )

@@ -14,7 +14,7 @@ def check(host: Host) -> Iterator[Report]:
     for step in outermost(host.reference_steps):
         first = "" if step.is_direct else f", starting with {step.what}"
         yield step.report(
-            f"`{spelling(step.site)}` computes the expected value on the NPU{first}; give it CPU tensors",
+            f"`{spelling(step.site)}` computes the expected value on the NPU{first}. Give it CPU tensors.",
             severity=host.test_severity,
         )
 

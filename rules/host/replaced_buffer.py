@@ -18,8 +18,8 @@ def check(host: Host) -> Iterator[Report]:
         is_input = operation in host.roles.feeding_launches
         remedy = "read the original tensor" if is_input else "write the final tensor"
         yield step.report(
-            f"{step.what} copies into a new NPU buffer that stands in for {'an input' if is_input else 'the output'}; "
-            f"let the kernel {remedy}, and handle any tail with `T.copy` and `pad_value`"
+            f"{step.what} copies into a new NPU buffer that stands in for {'an input' if is_input else 'the output'}. "
+            f"Let the kernel {remedy}, and handle any tail with `T.copy` and `pad_value`."
         )
 
 

@@ -15,7 +15,7 @@ def check(file: CheckoutTest) -> Iterator[Report]:
     program = program_of(file.document)
     for argument, allocation, addition in uninitialised_accumulations(program) if program else ():
         message = (
-            f"The kernel adds into `{argument.parameter.name}`, which this leaves uninitialised; use `torch.zeros`"
+            f"The kernel adds into `{argument.parameter.name}`, which this leaves uninitialised. Use `torch.zeros`."
         )
         yield Report(allocation.site, message, related=((addition, "the kernel adds here"),))
 

@@ -16,8 +16,8 @@ def check(build: Build) -> Iterator[Report]:
     for entry in build.entries:
         if entry.name and build.lacks_kernel(entry.name):
             spare = [f"`{each.name}`" for each in build.kernels if each.name and not build.is_registered(each.name)]
-            remedy = f"use {' or '.join(spare)}" if spare else f"add `kernels/{entry.name}.py`, or remove the entry"
-            yield Report(entry.names[0].place, f"No `@register_kernel` class is named `{entry.name}`; {remedy}")
+            remedy = f"Use {' or '.join(spare)}" if spare else f"Add `kernels/{entry.name}.py`, or remove the entry"
+            yield Report(entry.names[0].place, f"No `@register_kernel` class is named `{entry.name}`. {remedy}.")
 
 
 BAD, GOOD = pair(CMAKE, "tilelang_register_runtime_kernel(NAME scale ", "tilelang_register_runtime_kernel(NAME scaled ")

@@ -25,10 +25,10 @@ def check(kernel: KernelClass) -> Iterator[Report]:
         # A missing schema field is the specialisation's fault, and has its own rule.
         unfilled = [f"`{name}`" for name in parameters if name not in (*variant.fields, *function.defaults, *schema)]
         if refused:
-            message = f"{variant.label} passes {', '.join(refused)} to `generate_source`; add a parameter for each"
+            message = f"{variant.label} passes {', '.join(refused)} to `generate_source`. Add a parameter for each."
         elif unfilled and variant.is_complete:
             message = (
-                f"{variant.label} gives no {', '.join(unfilled)} to `generate_source`; add the field, or a default"
+                f"{variant.label} gives no {', '.join(unfilled)} to `generate_source`. Add the field, or a default."
             )
         else:
             continue

@@ -19,12 +19,13 @@ def check(wrapper: Wrapper) -> Iterator[Report]:
     for declared in wrapper.types:
         if declared.signature:
             if re.search("Kernel|Launch", declared.name) or re.search(r"aclrtStream|uint8_t\s*\*", declared.signature):
-                message = f"`{declared.name}` spells out the kernel's signature; use the generated `{prefix}KernelFn`"
+                message = f"`{declared.name}` spells out the kernel's signature. "
+                message += f"Delete it, and use the generated `{prefix}KernelFn`."
                 yield Report(declared.site, message)
         elif re.search("Speciali[sz]ation$", declared.name) or (
             declared.name.endswith("Spec") and _repeats_schema(wrapper, declared.members)
         ):
-            message = f"`{declared.name}` repeats the schema; use the generated `make_{name}_specialization`"
+            message = f"`{declared.name}` repeats the schema. Use the generated `make_{name}_specialization`."
             yield Report(declared.site, message)
 
 

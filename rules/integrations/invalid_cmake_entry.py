@@ -17,13 +17,13 @@ def check(build: Build) -> Iterator[Report]:
     for entry in build.entries:
         if entry.is_known and not (entry.names and entry.sources):
             keyword = "WRAPPER_SRCS <kernel>_wrapper.cpp" if entry.names else "NAME <kernel>"
-            yield Report(entry.command.place, f"This entry is incomplete; add `{keyword}`")
+            yield Report(entry.command.place, f"This entry is incomplete. Add `{keyword}`.")
         for source in entry.sources:
             if source.value and not build.document.is_file(build.path_of(source.value)):
-                yield Report(source.place, f"`{source.value}` does not exist; correct the name, or add the file")
+                yield Report(source.place, f"`{source.value}` does not exist. Correct the name, or add the file.")
         if entry.name and not entry.command.blocks:
             if entry.name in seen:
-                message = f"`{entry.name}` is registered twice; list all its sources in one entry"
+                message = f"`{entry.name}` is registered twice. List all its sources in one entry."
                 yield Report(entry.names[0].place, message, severity=Severity.WARNING)
             seen.add(entry.name)
 

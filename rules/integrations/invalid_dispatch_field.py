@@ -16,14 +16,14 @@ def check(kernel: KernelClass) -> Iterator[Report]:
     seen = set()
     for field in kernel.schema or ():
         if not field.is_well_formed:
-            yield Report(field.place, "The schema takes `DispatchField(name, kind)` entries alone; write this as one")
+            yield Report(field.place, "The schema takes `DispatchField(name, kind)` entries alone. Write this as one.")
         if isinstance(field.kind, str) and field.kind not in ("int32", "dtype"):
-            yield Report(field.place, f'The kind {field.kind!r} does not exist; use "int32" or "dtype"')
+            yield Report(field.place, f'The kind {field.kind!r} does not exist. Use "int32" or "dtype".')
         if isinstance(field.name, str):
             if not (field.name.isascii() and field.name.isidentifier()):
-                yield Report(field.place, f"{field.name!r} is not a C identifier; use letters, digits and underscores")
+                yield Report(field.place, f"{field.name!r} is not a C identifier. Use letters, digits and underscores.")
             elif field.name in seen:
-                yield Report(field.place, f"The schema has `{field.name}` twice; remove one")
+                yield Report(field.place, f"The schema has `{field.name}` twice. Remove one.")
             seen.add(field.name)
 
 

@@ -20,19 +20,19 @@ def check(kernel: KernelClass) -> Iterator[Report]:
     for variant in kernel.variants:
         key = variant.key
         if key is MISSING and variant.is_complete:
-            yield Report(variant.place, "This specialisation has no `variant_key`; give it a unique one")
+            yield Report(variant.place, "This specialisation has no `variant_key`. Give it a unique one.")
         elif type(key) in SCALARS and not (isinstance(key, str) and re.fullmatch(r"\w+", key, re.ASCII)):
             yield Report(
                 variant.place,
-                f"The variant key {key!r} cannot be part of a C symbol; use letters, digits and underscores",
+                f"The variant key {key!r} cannot be part of a C symbol. Use letters, digits and underscores.",
             )
         elif (
             kernel.variants_coexist and isinstance(key, str) and (first := seen.setdefault(key, variant)) is not variant
         ):
             differing = [f"`{name}`" for name, value in variant.fields.items() if first.fields.get(name) != value]
-            remedy = f"put {', '.join(differing)} into the key" if differing else "remove one"
+            remedy = f"Put {', '.join(differing)} into the key" if differing else "Remove one"
             related = () if first.place == variant.place else ((first.place, "first used here"),)
-            yield Report(variant.place, f"Two specialisations have the variant key `{key}`; {remedy}", related=related)
+            yield Report(variant.place, f"Two specialisations have the variant key `{key}`. {remedy}.", related=related)
 
 
 BAD, GOOD = pair(

@@ -21,11 +21,11 @@ def check(file: KernelFile) -> Iterator[Report]:
         first = file.registered[0].node.name
         yield Report(
             extra.place,
-            f"`{first}` is registered already, and a file holds one kernel; move this class to its own file",
+            f"`{first}` is registered already, and a file holds one kernel. Move this class to its own file.",
         )
     for kernel in file.registered:
         if kernel.has_base is False:
-            yield Report(kernel.place, f"`{kernel.node.name}` is registered, so it must derive from `{BASE}`")
+            yield Report(kernel.place, f"`{kernel.node.name}` is registered, so it must derive from `{BASE}`.")
     if not file.registered and file.is_read:
         yield from _check_unregistered(file)
 
@@ -38,12 +38,12 @@ def _check_unregistered(file: KernelFile) -> Iterator[Report]:
     has_wrapper = file.document.is_file(file.tree.wrappers / wrapper_name(stem))
     if candidates := complete or [each for each in file.classes if each.has_base and has_wrapper]:
         yield Report(
-            candidates[-1].place, f"The build skips `{candidates[-1].node.name}`; decorate it with `@register_kernel`"
+            candidates[-1].place, f"The build skips `{candidates[-1].node.name}`. Decorate it with `@register_kernel`."
         )
     elif has_wrapper or all(map(outline.defines, _MEMBERS)):
         members = ", ".join(f"`{name}`" for name in _MEMBERS)
         yield Report(
-            outline.top, f"The build skips this file; add a `@register_kernel` class whose members are {members}"
+            outline.top, f"The build skips this file. Add a `@register_kernel` class whose members are {members}."
         )
 
 

@@ -27,7 +27,7 @@ def check(build: Build) -> Iterator[Report]:
     anchor = plain[-1].place if plain else Location(build.cmake, build.cmake.line_span(1))
     calls = " and ".join(f"`{REGISTER}(NAME {name} WRAPPER_SRCS {wrapper_name(name)})`" for name in missing)
     for name, kernel in missing.items():
-        message = f"`{name}` is never linked; add {calls} to `{'/'.join(WRAPPERS)}/{CMAKE_NAME}`"
+        message = f"`{name}` is never linked. Add {calls} to `{'/'.join(WRAPPERS)}/{CMAKE_NAME}`."
         yield Report(kernel.place, message, related=((anchor, "the other entries"),))
     fix = None
     if plain and all(map(build.has_wrapper, missing)):
@@ -36,7 +36,7 @@ def check(build: Build) -> Iterator[Report]:
         text = "".join(f"\n\n{REGISTER}(\n  NAME {name}\n  WRAPPER_SRCS {wrapper_name(name)}\n)" for name in missing)
         fix = Fix("Register the kernel", Safety.SAFE, (Edit(Span(line, column, line, column), text),))
     related = tuple((kernel.place, "the kernel") for kernel in missing.values())
-    yield Report(anchor, f"No entry links {', '.join(f'`{name}`' for name in missing)}; add {calls}", fix, related)
+    yield Report(anchor, f"No entry links {', '.join(f'`{name}`' for name in missing)}. Add {calls}.", fix, related)
 
 
 _ENTRY = "tilelang_register_runtime_kernel(NAME {0} WRAPPER_SRCS {0}_wrapper.cpp)\n"

@@ -16,8 +16,8 @@ def check(kernel: KernelClass) -> Iterator[Report]:
     if kernel.file.names_pass_configs:
         for call in kernel.unconfigured_lowerings:
             message = (
-                "This lowers with every Ascend pass off, although the file has pass configs; "
-                "call it inside `with tilelang.tvm.transform.PassContext(opt_level=3, config=...)`"
+                "This lowers with every Ascend pass off, although the file has pass configs. "
+                "Call it inside `with tilelang.tvm.transform.PassContext(opt_level=3, config=...)`."
             )
             yield Report(call, message)
 

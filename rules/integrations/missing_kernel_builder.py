@@ -27,10 +27,10 @@ def check(kernel: KernelClass) -> Iterator[Report]:
         return
     if builders:
         place = outline.at(outline.functions[builders[0]])
-        yield Report(place, f"xLLM names this builder `{expected}`; rename it", severity=Severity.ADVICE)
+        yield Report(place, f"xLLM names this builder `{expected}`. Rename it.", severity=Severity.ADVICE)
     elif not any(re.search("build|kernel", outline.imports.get(name, "").rpartition(".")[2]) for name in names):
         yield Report(
-            function.site.header, f"`generate_source` calls no builder; make the `@T.prim_func` in `{expected}`"
+            function.site.header, f"`generate_source` calls no builder. Make the `@T.prim_func` in `{expected}`."
         )
 
 

@@ -24,17 +24,17 @@ def check(kernel: KernelClass) -> Iterator[Report]:
         if value is MISSING:
             missing.append(name)
         elif isinstance(value, list | tuple) and not value and not getattr(value, "vague", False):
-            yield Report(kernel.place_of(name), f"`{name}` is empty; the build needs at least one entry")
+            yield Report(kernel.place_of(name), f"`{name}` is empty, and the build needs an entry. Add one.")
     missing += [] if "generate_source" in kernel.definition.members else ["generate_source"]
     if missing:
         names = ", ".join(f"`{name}`" for name in missing)
-        yield Report(kernel.place, f"`{kernel.node.name}` lacks {names}; define each in the body of this class")
+        yield Report(kernel.place, f"`{kernel.node.name}` lacks {names}. Define each in the body of this class.")
     function = kernel.generator
     if function and function.owner is kernel.definition:
         if function.binding == "method":
-            yield Report(function.site.header, "The build calls `generate_source` on the class; add `@staticmethod`")
+            yield Report(function.site.header, "The build calls `generate_source` on the class. Add `@staticmethod`.")
         elif not any(node.value for node in within([function.node], ast.Return)):
-            yield Report(function.site.header, "`generate_source` returns nothing; return the lowered `kernel_source`")
+            yield Report(function.site.header, "`generate_source` returns nothing. Return the lowered `kernel_source`.")
 
 
 BAD, GOOD = pair(

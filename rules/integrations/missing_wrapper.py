@@ -19,7 +19,7 @@ def check(build: Build) -> Iterator[Report]:
     for kernel in build.kernels if build.cmake else ():
         if kernel.name and not build.has_wrapper(kernel.name):
             path = f"{'/'.join(WRAPPERS)}/{wrapper_name(kernel.name)}"
-            yield Report(kernel.place, f"Nothing can launch `{kernel.name}`; add `{path}`")
+            yield Report(kernel.place, f"Nothing can launch `{kernel.name}`. Add `{path}`.")
 
 
 BAD = example({path: text for path, text in XLLM.items() if path != WRAPPER}, KERNEL, "# there is no scale_wrapper.cpp")

@@ -16,7 +16,7 @@ def check(file: CheckoutTest) -> Iterator[Report]:
     if tests := file.unguarded:
         subject = f"{len(tests)} tests, from `{tests[0].name}` on, fail" if tests[1:] else f"`{tests[0].name}` fails"
         guard = '@pytest.mark.skipif(not (hasattr(torch, "npu") and torch.npu.is_available()), reason=...)'
-        yield Report(file.outline.at(tests[0]), f"{subject} without an NPU; add `{guard}`")
+        yield Report(file.outline.at(tests[0]), f"{subject} without an NPU. Add `{guard}`.")
 
 
 _SKIP = '@pytest.mark.skipif(not hasattr(torch, "npu") or not torch.npu.is_available(), reason="needs an NPU")\n'

@@ -16,7 +16,7 @@ def check(file: KernelFile) -> Iterator[Report]:
     for call in file.outline.calls_to("Parallel"):
         if file.outline.qualified(call.func).startswith("tilelang."):
             yield Report(
-                file.outline.at(call), "xLLM prefers Expert mode; write this loop with `T.tile.*` or `T.serial`"
+                file.outline.at(call), "xLLM prefers Expert mode. Write this loop with `T.tile.*` or `T.serial`."
             )
 
 

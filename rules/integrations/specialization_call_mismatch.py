@@ -21,7 +21,7 @@ def check(wrapper: Wrapper) -> Iterator[Report]:
         elif call.kernel != "runtime" and wrapper.build.lacks_kernel(call.kernel):
             yield Report(
                 call.site,
-                f"No kernel is named `{call.kernel}`, so this function is not generated; use the kernel's name",
+                f"No kernel is named `{call.kernel}`, so this function is not generated. Use the kernel's name.",
             )
 
 
@@ -32,17 +32,17 @@ def _check_arguments(wrapper: Wrapper, call: SpecializationCall, kernel: KernelC
     types = [field_type(call.kernel, name) for name in names]
     related = ((kernel.place_of("DISPATCH_SCHEMA"), "the schema"),)
     if len(call.arguments) != len(names):
-        message = f"The schema has {len(names)} fields, but this passes {len(call.arguments)}; pass {', '.join(types)}"
+        message = f"The schema has {len(names)} fields, but this passes {len(call.arguments)}. Pass {', '.join(types)}."
         yield Report(call.site, message, related=related)
         return
     for argument, name, wanted in zip(call.arguments, names, types, strict=True):
         if argument.type_name not in (None, wanted) and not wrapper.is_alias(argument.type_name or ""):
-            message = f"The schema has `{name}` here, not `{argument.type_name}`; pass `{wanted}{{...}}`"
+            message = f"The schema has `{name}` here, not `{argument.type_name}`. Pass `{wanted}{{...}}`."
             yield Report(argument.site, message, related=related)
         elif argument.literal is not None and (values := kernel.values_of(name)) and argument.literal not in values:
             shipped = ", ".join(map(str, sorted(values)))
             message = (
-                f"No variant has {name}={argument.literal}, only {shipped}; add a specialisation, or pass one of those"
+                f"No variant has {name}={argument.literal}, only {shipped}. Add a specialisation, or pass one of those."
             )
             yield Report(argument.site, message, related=((kernel.place_of("SPECIALIZATIONS"), "the variants"),))
 

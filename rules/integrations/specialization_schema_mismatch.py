@@ -19,12 +19,14 @@ def check(kernel: KernelClass) -> Iterator[Report]:
         if variant.is_complete and (missing := [f"`{name}`" for name in kinds if name not in variant.fields]):
             yield Report(
                 variant.place,
-                f"{variant.label} lacks {', '.join(missing)} of `DISPATCH_SCHEMA`; give it a value for each field",
+                f"{variant.label} lacks {', '.join(missing)} of `DISPATCH_SCHEMA`. Give it a value for each field.",
             )
         for name, value in variant.fields.items():
             wanted = int if kinds.get(name) == "int32" else str if kinds.get(name) == "dtype" else None
             if wanted and type(value) in SCALARS and type(value) is not wanted:
-                message = f"`{name}` is {value!r}, but its kind is {kinds[name]!r}; make it a plain `{wanted.__name__}`"
+                message = (
+                    f"`{name}` is {value!r}, but its kind is {kinds[name]!r}. Make it a plain `{wanted.__name__}`."
+                )
                 yield Report(variant.place_of(name), message)
 
 

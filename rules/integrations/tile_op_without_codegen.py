@@ -21,8 +21,8 @@ def check(api: TileApi) -> Iterator[Report]:
         for function in api.functions:
             if names := ", ".join(f"`tl.{op}`" for op in function.ops if op in missing):
                 message = (
-                    f"`T.tile.{function.name}` can emit {names}, for which no code is generated; "
-                    "handle it in `src/target/codegen_ascend.cc`"
+                    f"`T.tile.{function.name}` can emit {names}, for which no code is generated. "
+                    "Handle it in `src/target/codegen_ascend.cc`."
                 )
                 yield Report(function.place, message)
     elif api.checkout.document.path.name == "codegen_ascend.cc":
@@ -30,7 +30,7 @@ def check(api: TileApi) -> Iterator[Report]:
             needs = ", ".join(f"`tl::{op}()` for `T.tile.{function.name}`" for function, op in gap.missing)
             related = tuple((function.place, f"emits `tl.{op}`") for function, op in gap.missing)
             yield Report(
-                gap.place, f"Python emits an op for which no code is generated; handle {needs}", related=related
+                gap.place, f"Python emits an op for which no code is generated. Handle {needs}.", related=related
             )
 
 

@@ -17,7 +17,7 @@ from ._trees import (
 def check(api: TileApi) -> Iterator[Report]:
     for function in api.functions:
         if not function.is_deprecated and function.name not in api.checkout.documented:
-            message = f"`T.tile.{function.name}` is not documented; add it to `docs/language_ref/tilelibrary.md`"
+            message = f"`T.tile.{function.name}` is not documented. Add it to `docs/language_ref/tilelibrary.md`."
             yield Report(function.place, message)
 
 

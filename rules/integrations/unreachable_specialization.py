@@ -22,8 +22,8 @@ def check(kernel: KernelClass) -> Iterator[Report]:
             if first is not variant and first.key != variant.key:
                 fields = ", ".join(f"{name}={value!r}" for name, value in zip(names, values, strict=True))
                 message = (
-                    f"{variant.label} is never chosen, as an earlier variant has {fields} too; "
-                    "add what tells them apart to the schema"
+                    f"{variant.label} is never chosen, as an earlier variant has {fields} too. "
+                    "Add what tells them apart to the schema."
                 )
                 yield Report(variant.place, message)
 

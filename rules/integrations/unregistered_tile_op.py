@@ -20,8 +20,8 @@ def check(api: TileApi) -> Iterator[Report]:
             if missing := [op for op in function.ops if op not in registered]:
                 names, lines = zip(*((f"`tl.{op}`", f"`TIR_DEFINE_TL_BUILTIN({op})`") for op in missing), strict=True)
                 message = (
-                    f"`T.tile.{function.name}` can emit {', '.join(names)}, which is not registered; "
-                    f"add {', '.join(lines)} to `src/op/ascend.cc`"
+                    f"`T.tile.{function.name}` can emit {', '.join(names)}, which is not registered. "
+                    f"Add {', '.join(lines)} to `src/op/ascend.cc`."
                 )
                 yield Report(function.place, message, related=tuple((function.ops[op], "named here") for op in missing))
     elif api.checkout.document.path.name == "ascend.cc":
@@ -30,7 +30,7 @@ def check(api: TileApi) -> Iterator[Report]:
                 f"`TIR_DEFINE_TL_BUILTIN({op})` for `T.tile.{function.name}`" for function, op in gap.missing
             )
             related = tuple((function.place, f"emits `tl.{op}`") for function, op in gap.missing)
-            yield Report(gap.place, f"Python emits an op that is not registered; add {needs}", related=related)
+            yield Report(gap.place, f"Python emits an op that is not registered. Add {needs}.", related=related)
 
 
 BAD, GOOD = pair(REGISTRY, CHECKOUT[REGISTRY], "TIR_DEFINE_TL_BUILTIN(ascend_exp);\n")

@@ -17,7 +17,7 @@ def check(api: TileApi) -> Iterator[Report]:
     for function in api.functions:
         if not function.is_deprecated and function.name not in api.checkout.tested:
             yield Report(
-                function.place, f"No test uses `T.tile.{function.name}`; add a case under `testing/python/language`"
+                function.place, f"No test uses `T.tile.{function.name}`. Add a case under `testing/python/language`."
             )
 
 

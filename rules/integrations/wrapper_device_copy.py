@@ -13,11 +13,11 @@ from ._trees import (
 )
 
 _MESSAGES = {
-    Effect.CONTIGUOUS: "`{}` copies a device tensor unless it is dense; `CHECK` the layout, or pass strides",
-    Effect.IDLE_CONTIGUOUS: "`{}` is banned in a wrapper, and this tensor is contiguous already; remove the call",
-    Effect.COPY: "`{}` copies device memory; let the kernel read and write the caller's tensor",
-    Effect.ASSEMBLY: "`{}` copies device memory into a new tensor; pass the original, and index it in the kernel",
-    Effect.RESHAPE: "`{}` of this strided view copies device memory; give the kernel the strides",
+    Effect.CONTIGUOUS: "`{}` copies a device tensor unless it is dense. `CHECK` the layout, or pass strides.",
+    Effect.IDLE_CONTIGUOUS: "`{}` is banned in a wrapper, and this tensor is contiguous already. Remove the call.",
+    Effect.COPY: "`{}` copies device memory. Let the kernel read and write the caller's tensor.",
+    Effect.ASSEMBLY: "`{}` copies device memory into a new tensor. Pass the original, and index it in the kernel.",
+    Effect.RESHAPE: "`{}` of this strided view copies device memory. Give the kernel the strides.",
 }
 
 

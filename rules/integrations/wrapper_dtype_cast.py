@@ -17,8 +17,8 @@ def check(wrapper: Wrapper) -> Iterator[Report]:
     for operation in wrapper.operations:
         if operation.effect is Effect.CAST:
             message = (
-                f"`{operation.name}` copies a device tensor unless it has that dtype already; "
-                "`CHECK` the dtype, or cast in the kernel"
+                f"`{operation.name}` copies a device tensor unless it has that dtype already. "
+                "`CHECK` the dtype, or cast in the kernel."
             )
             yield Report(wrapper.file.at(operation.node), message)
 

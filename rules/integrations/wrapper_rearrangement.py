@@ -17,7 +17,7 @@ def check(wrapper: Wrapper) -> Iterator[Report]:
     for operation in wrapper.operations:
         if operation.effect is Effect.REARRANGEMENT:
             message = (
-                f"`{operation.name}` reaches the kernel only through a copy; index the original layout in the kernel"
+                f"`{operation.name}` reaches the kernel only through a copy. Index the original layout in the kernel."
             )
             yield Report(wrapper.file.at(operation.node), message)
 

@@ -44,7 +44,7 @@ RULE = Rule(
     code="TL422",
     name="bounded-slice-operand",
     severity=Severity.ADVICE,
-    summary="A tile operation is given `buffer[a:b]`, which the parser of 0.1.4 takes for a vector of elements.",
+    summary="A tile operation is given `buffer[a:b]`, which the parser of 0.1.4 takes for a vector of elements",
     reason="""
         In the positional arguments of any `T.` call but `T.copy`, the parser that ships with tilelang-ascend 0.1.4
         turns a slice with both bounds into a load. The call then fails with "BufferLoad has no attribute access_ptr".

@@ -46,7 +46,7 @@ RULE = Rule(
     code="TL443",
     name="broadcast-shape",
     severity=Severity.ERROR,
-    summary="The source of `T.tile.broadcast` cannot expand to its destination.",
+    summary="The source of `T.tile.broadcast` cannot expand to its destination",
     reason="""
         `T.tile.broadcast` expands one of the last two dimensions. An `(M, N)` destination takes an `(M, 1)`, `(1, N)`,
         `(M,)` or `(N,)` source, and `axis` must name the dimension that grows.

@@ -32,7 +32,7 @@ RULE = Rule(
     code="TL431",
     name="column-copy",
     severity=Severity.ERROR,
-    summary="A copy between GM and UB moves a single column.",
+    summary="A copy between GM and UB moves a single column",
     reason="""
         A copy moves rows of consecutive GM elements, and each row takes at least one 32-byte block of UB. The elements
         of a column are rows of one element, so they do not lie side by side in UB. This holds for an `(M, 1)` tensor

@@ -46,7 +46,7 @@ RULE = Rule(
     code="TL430",
     name="column-slice-operand",
     severity=Severity.ERROR,
-    summary="A tile operation is given a slice with gaps between its rows.",
+    summary="A tile operation is given a slice with gaps between its rows",
     reason="""
         A tile operation receives a start address and a number of elements, and works on that many in a row. A column,
         or a window narrower than its buffer, is therefore read as the elements that follow its first one.

@@ -112,7 +112,7 @@ RULE = Rule(
     code="TL441",
     name="copy-size-mismatch",
     severity=Severity.ERROR,
-    summary="The two sides of a copy do not match.",
+    summary="The two sides of a copy do not match",
     reason="""
         Two whole buffers must have the same shape. Slices are not compared: a copy between GM and a core moves what its
         GM side names, and one inside UB moves what its destination names. A copy does not reshape rows, and a point

@@ -39,7 +39,7 @@ RULE = Rule(
     code="TL451",
     name="forbidden-in-place",
     severity=Severity.ERROR,
-    summary="`silu` or `transpose` writes to its own source.",
+    summary="`silu` or `transpose` writes to its own source",
     reason="""
         Both operations read their source after they have begun to write the result. Element-wise arithmetic such as
         `add` and `exp` may work in place.

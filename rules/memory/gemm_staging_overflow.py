@@ -50,7 +50,7 @@ RULE = Rule(
     code="TL404",
     name="gemm-staging-overflow",
     severity=Severity.ERROR,
-    summary="The tiles of a `gemm_v0` do not fit in L0A or L0B.",
+    summary="The tiles of a `gemm_v0` do not fit in L0A or L0B",
     reason="""
         `T.gemm_v0` moves its operands from L1 through L0A and L0B, which hold 65,536 bytes each. It cuts K into steps
         of 128, and never cuts M or N. `pto` stages one step at a time and `ascendc` two. Nothing checks that they fit.

@@ -34,7 +34,7 @@ RULE = Rule(
     code="TL420",
     name="index-out-of-range",
     severity=Severity.ERROR,
-    summary="An index or slice leaves its buffer.",
+    summary="An index or slice leaves its buffer",
     reason="""
         Nothing checks on-chip indexes, so the access lands in a neighbouring buffer. In GM it lands in another tensor.
         The rule reports only an index that is really reached, given the loop bounds and the conditions around it. An

@@ -38,7 +38,7 @@ RULE = Rule(
     code="TL401",
     name="memory-overflow",
     severity=Severity.ERROR,
-    summary="The buffers of a kernel do not fit in UB, L1, L0A, L0B or L0C.",
+    summary="The buffers of a kernel do not fit in UB, L1, L0A, L0B or L0C",
     reason="""
         With memory planning off, which is the default, the compiler lays a core's buffers end to end and does not check
         the total. The kernel compiles, then corrupts its data or crashes. With `TL_ASCEND_MEMORY_PLANNING` on, buffers

@@ -42,7 +42,7 @@ RULE = Rule(
     code="TL450",
     name="multi-index-scalar",
     severity=Severity.ERROR,
-    summary="A scalar operand of a tile operation has several indexes, and only the first is used.",
+    summary="A scalar operand of a tile operation has several indexes, and only the first is used",
     reason="""
         Given `buffer[i, j]` as its second source, a tile operation reads the element at flat position `i`. That is
         right only for an `(M, 1)` buffer. An element that is first bound to a name is read correctly.

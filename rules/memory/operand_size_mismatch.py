@@ -78,7 +78,7 @@ RULE = Rule(
     code="TL440",
     name="operand-size-mismatch",
     severity=Severity.ERROR,
-    summary="The operands of a tile operation differ in size.",
+    summary="The operands of a tile operation differ in size",
     reason="""
         Tile operations do not broadcast. The front end rejects most operands of unequal size. It does not check a whole
         buffer as the second source, or a `count`, so the operation runs past the end of the buffer.

@@ -33,7 +33,7 @@ RULE = Rule(
     code="TL452",
     name="overwritten-source",
     severity=Severity.ERROR,
-    summary="On `pto`, the source of `sigmoid`, `silu` or `pow` is read after the operation has overwritten it.",
+    summary="On `pto`, the source of `sigmoid`, `silu` or `pow` is read after the operation has overwritten it",
     reason="""
         The `pto` back end computes these operations in their first source, which holds an intermediate result
         afterwards. `ascendc` leaves the source alone, so the same kernel can pass there.

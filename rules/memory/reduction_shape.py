@@ -58,7 +58,7 @@ RULE = Rule(
     code="TL442",
     name="reduction-shape",
     severity=Severity.ERROR,
-    summary="The output or `dim` of a reduction does not match its source.",
+    summary="The output or `dim` of a reduction does not match its source",
     reason="""
         Reducing an `(M, N)` tile along its last dimension gives `(M,)` or `(M, 1)`. Along dimension 0 it gives `(N,)`
         or `(1, N)`. A 1-D source gives `(1,)`. `dim` names one of the last two dimensions, and the source has at most

@@ -35,7 +35,7 @@ RULE = Rule(
     code="TL403",
     name="reserved-bytes",
     severity=Severity.ADVICE,
-    summary="A kernel uses the last 256 bytes of UB or L1, which the compiler keeps back.",
+    summary="A kernel uses the last 256 bytes of UB or L1, which the compiler keeps back",
     reason="""
         On A2 and A3, UB holds 196,608 bytes, but the compiler sets aside only 196,352 for buffers. L1 has the same
         margin. A kernel that fills the margin fits the hardware while memory planning is off. With planning on, it

@@ -32,7 +32,7 @@ RULE = Rule(
     code="TL405",
     name="run-time-buffer-size",
     severity=Severity.ERROR,
-    summary="An on-chip buffer has a size that is known only at run time.",
+    summary="An on-chip buffer has a size that is known only at run time",
     reason="""
         On-chip memory is laid out during compilation, so every extent of a buffer must be a constant. A `T.symbolic`
         size, a scalar parameter, a loop counter or a value read from a tensor is not.

@@ -35,7 +35,7 @@ RULE = Rule(
     code="TL406",
     name="run-time-row-width",
     severity=Severity.WARNING,
-    summary="The UB side of a copy to or from GM has a width that is known only at run time.",
+    summary="The UB side of a copy to or from GM has a width that is known only at run time",
     reason="""
         On `ascendc`, the last extent of the UB side becomes a C++ template argument. The GM side may have any extents,
         and decides how much moves. Revisions after 0.1.4 accept a run-time width, so this is a warning.

@@ -37,7 +37,7 @@ RULE = Rule(
     code="TL402",
     name="scratch-overflow",
     severity=Severity.WARNING,
-    summary="UB overflows once the compiler's hidden scratch is counted.",
+    summary="UB overflows once the compiler's hidden scratch is counted",
     reason="""
         Reductions, `sigmoid`, `clamp`, `sort`, `broadcast` and some other operations need scratch space, which the
         compiler adds to UB without an allocation in the kernel. On `ascendc` a reduction takes as much again as its

@@ -30,7 +30,7 @@ RULE = Rule(
     code="TL433",
     name="three-dimensional-copy",
     severity=Severity.ERROR,
-    summary="A copy spans more GM dimensions than one transfer can move.",
+    summary="A copy spans more GM dimensions than one transfer can move",
     reason="""
         One transfer moves rows of the tensor's last dimension, along one other dimension. Any further extent above 1 is
         ignored. A slice such as `X[m0:m1, n0:n1, k]` is affected too, because its last dimension counts as the rows'

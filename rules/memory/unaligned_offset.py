@@ -46,7 +46,7 @@ RULE = Rule(
     code="TL411",
     name="unaligned-offset",
     severity=Severity.WARNING,
-    summary="A UB operand starts at an offset that is not a multiple of 32 bytes.",
+    summary="A UB operand starts at an offset that is not a multiple of 32 bytes",
     reason="""
         Vector instructions and copies address UB in 32-byte blocks. Upstream's API reference (`T.copy`, `T.tile.add`)
         requires every UB operand to start on one. GM offsets and single elements need no alignment.

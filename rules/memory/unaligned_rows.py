@@ -31,7 +31,7 @@ RULE = Rule(
     code="TL410",
     name="unaligned-rows",
     severity=Severity.ERROR,
-    summary="A UB tile with several rows has rows that are not a multiple of 32 bytes.",
+    summary="A UB tile with several rows has rows that are not a multiple of 32 bytes",
     reason="""
         A copy between GM and UB starts each row on a 32-byte boundary. Tile operations and element indexes take the
         rows to lie end to end. If a row is not a whole number of 32-byte blocks, the two disagree from the second row

@@ -27,7 +27,7 @@ RULE = Rule(
     code="TL432",
     name="window-copy",
     severity=Severity.ERROR,
-    summary="A copy between GM and UB uses several rows of a window narrower than its UB buffer.",
+    summary="A copy between GM and UB uses several rows of a window narrower than its UB buffer",
     reason="""
         On `ascendc`, the copy takes the width of the window for the width of the buffer. The rows are packed end to
         end, not placed under one another.

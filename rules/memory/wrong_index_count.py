@@ -31,7 +31,7 @@ RULE = Rule(
     code="TL421",
     name="wrong-index-count",
     severity=Severity.ERROR,
-    summary="A buffer has more or fewer indexes than dimensions.",
+    summary="A buffer has more or fewer indexes than dimensions",
     reason="""
         Unlike a NumPy array, a buffer takes one index or slice for every dimension. `tile[i]` is not a row.
     """,

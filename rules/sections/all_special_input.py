@@ -12,7 +12,7 @@ from ._operator import changed
 def check(values: SpecialValues) -> Iterator[Report]:
     if not values.may_mix:
         for injection in values.injections:
-            message = f"Every element is {injection.value}, so a misplaced one cannot show; mix a few into finite data"
+            message = f"Every element is {injection.value}, so a misplaced one cannot show. Mix a few into finite data."
             yield Report(values.script.at(injection.node), message)
 
 

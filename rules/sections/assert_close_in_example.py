@@ -16,7 +16,7 @@ def check(script: Script) -> Iterator[Report]:
     for call in script.calls_to("assert_close", "assert_allclose"):
         is_carried_over = script.function_of(call) not in (None, script.entry)
         message = (
-            f"`{script.called(call)}` is not the two-gate check; assert the matched ratio and the largest error inline"
+            f"`{script.called(call)}` is not the two-gate check. Assert the matched ratio and the largest error inline."
         )
         yield Report(script.at(call), message, severity=Severity.ADVICE if is_carried_over else None)
 

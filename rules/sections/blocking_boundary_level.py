@@ -18,7 +18,7 @@ def check(script: Script) -> Iterator[Report]:
     for function in (function for level in LEVELS[2:] for function in script.levels.get(level, ())):
         for statement in function.body:
             if isinstance(statement, ast.Assert | ast.If | ast.Expr) and script.can_fail(statement):
-                message = f"`{function.name}` can fail the run; print `[BOUNDARY_WARN]` and go on"
+                message = f"`{function.name}` can fail the run. Print `[BOUNDARY_WARN]` and go on."
                 yield Report(script.at(statement), message)
 
 

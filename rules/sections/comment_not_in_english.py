@@ -27,7 +27,7 @@ def check(script: Script) -> Iterator[Report]:
         (line, start), (_, end) = comments[0].start, comments[0].end
         others = f", and the {len(comments) - 1} after it" if len(comments) > 1 else ""
         place = Location(script.source, Span(line, start + 1, line, end + 1))
-        yield Report(place, f"Translate this comment into English{others}")
+        yield Report(place, f"This comment is in Chinese. Translate it into English{others}.")
 
 
 BAD = changed("relu.py", "T.tile.relu(tile, tile)", "T.tile.relu(tile, tile)  # 原地计算")

@@ -15,7 +15,7 @@ def check(lookup: Lookup) -> Iterator[Report]:
         outcome = f"gets {miss.fallback}" if miss.fallback else "raises `KeyError`"
         spelling = f" (the table spells it {miss.respelled})" if miss.respelled else ""
         problems.append(f"{miss.dtype} {outcome}{spelling}")
-    yield Report(lookup.site, f"The precision table lacks a tested dtype: {'; '.join(problems)}; add its row")
+    yield Report(lookup.site, f"The precision table lacks a tested dtype: {'; '.join(problems)}. Add its row.")
 
 
 _ROWS = 'limits = {"float16": (2**-14, 2**-9, 0.1, 0.99), "float32": (2**-16, 2**-10, 0.01, 0.99)}'

@@ -23,8 +23,8 @@ def check(script: Script) -> Iterator[Report]:
         if later:
             fix = fix_of("Print `Test pass!`", [script.editor.reword(literal, SUCCESS, "Test pass!")])
             message = (
-                f"CI passes the script once this is printed, but line {later.lineno} can still fail; "
-                "print `Test pass!` here, and the success line after the last check"
+                f"CI passes the script once this is printed, but line {later.lineno} can still fail. "
+                "Print `Test pass!` here, and the success line after the last check."
             )
             related = ((script.at(later), "runs afterwards"),)
             yield Report(script.at(call), message, fix if final and literal not in final else None, related)

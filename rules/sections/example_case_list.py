@@ -22,7 +22,7 @@ def check(script: Script) -> Iterator[Report]:
         for loop in within(script.run, ast.For)
     ):
         yield Report(
-            script.entry_place, "No loop runs the cases; list an L0 and an L1 case in `test_configs`, and loop over it"
+            script.entry_place, "No loop runs the cases. List an L0 and an L1 case in `test_configs`, and loop over it."
         )
         return
     lists = [
@@ -32,11 +32,13 @@ def check(script: Script) -> Iterator[Report]:
     ]
     if not lists:
         yield Report(
-            script.entry_place, "There is no `test_configs`; give the list of cases that name", severity=Severity.ADVICE
+            script.entry_place,
+            "There is no `test_configs`. Give the list of cases that name.",
+            severity=Severity.ADVICE,
         )
     for node in lists:
         if isinstance(node.value, ast.List | ast.Tuple) and len(node.value.elts) > 2:
-            message = f"`test_configs` has {len(node.value.elts)} cases; keep one L0 case and one L1 case"
+            message = f"`test_configs` has {len(node.value.elts)} cases. Keep one L0 case and one L1 case."
             yield Report(script.at(node), message, severity=Severity.ADVICE)
 
 

@@ -16,11 +16,11 @@ def check(script: Script) -> Iterator[Report]:
     entries = script.document.entries(script.source.path.parent)
     siblings = {entry.removesuffix(".py") for entry in entries if entry.endswith(".py")}
     for statement in script.imports_of(*siblings):
-        yield Report(script.at(statement), "This file is submitted without its neighbours; copy in what it imports")
+        yield Report(script.at(statement), "This file is submitted without its neighbours. Copy in what it imports.")
     for call in script.calls:
         if script.qualified(call.func).startswith("sys.path."):
             yield Report(
-                script.at(call), "A merged example imports nothing from its folder; remove this `sys.path` change"
+                script.at(call), "A merged example imports nothing from its folder. Remove this `sys.path` change."
             )
 
 

@@ -16,7 +16,7 @@ def check(script: Script) -> Iterator[Report]:
     missing = [f"`{line}`" for line in ("Testing", "Init successful!", "Test pass!") if not script.mentions(line)]
     if script.entry and missing:
         yield Report(
-            script.entry_place, f"Print {', '.join(missing)} for each case, so that a log shows where a run stopped"
+            script.entry_place, f"A log cannot show where a run stopped. Print {', '.join(missing)} for each case."
         )
 
 

@@ -31,7 +31,7 @@ def check(script: Script) -> Iterator[Report]:
     ]
     for call in dropped:
         yield Report(
-            script.at(call), f"The verdict of `{callee(call)}` is dropped; exit with status 1 when it is false"
+            script.at(call), f"The verdict of `{callee(call)}` is dropped. Exit with status 1 when it is false."
         )
     is_decided_elsewhere = script.finds_tests_by_name or script.calls_neighbour(*script.run)
     if (
@@ -40,7 +40,9 @@ def check(script: Script) -> Iterator[Report]:
         and script.compares(*script.run)
         and not script.can_fail(*script.run)
     ):
-        yield Report(script.entry_place, "The script exits with status 0 even if a case fails; call `sys.exit(1)` then")
+        yield Report(
+            script.entry_place, "The script exits with status 0 even if a case fails. Call `sys.exit(1)` then."
+        )
 
 
 def _only_returns_verdict(script: Script, function: Function) -> bool:

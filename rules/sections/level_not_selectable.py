@@ -22,7 +22,7 @@ def check(script: Script) -> Iterator[Report]:
         return
     if not script.mentions("--level"):
         yield Report(
-            script.entry_place, f"There is no `--level` option; add it, with the choices {', '.join(_CHOICES)}"
+            script.entry_place, f"There is no `--level` option. Add it, with the choices {', '.join(_CHOICES)}."
         )
         return
     for option in script.calls_to("add_argument"):
@@ -31,7 +31,7 @@ def check(script: Script) -> Iterator[Report]:
     if not script.finds_tests_by_name:
         for level, functions in script.levels.items():
             if not script.is_stub(level) and not any(function in script.run for function in functions):
-                message = f"`{functions[0].name}` is never run; call it for `--level {level}` and `--level all`"
+                message = f"`{functions[0].name}` is never run. Call it for `--level {level}` and `--level all`."
                 yield Report(script.at(functions[0]), message)
 
 
@@ -41,10 +41,10 @@ def _check_option(script: Script, option: ast.Call) -> Iterator[Report]:
         offered = [str(constant(item)).lower() for item in choices.elts]
         if missing := [choice for choice in _CHOICES if choice not in offered]:
             yield Report(
-                script.at(choices), f"`--level` refuses {', '.join(missing)}; add to its choices, and run each"
+                script.at(choices), f"`--level` refuses {', '.join(missing)}. Add to its choices, and run each."
             )
     if isinstance(default, ast.Constant) and str(default.value).lower() != "l0":
-        message = f"`--level` defaults to {default.value!r}; make it 'l0', the quick gate"
+        message = f"`--level` defaults to {default.value!r}. Make it 'l0', the quick gate."
         yield Report(script.at(default), message, severity=Severity.ADVICE)
 
 

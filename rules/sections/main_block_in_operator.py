@@ -15,7 +15,7 @@ from ._operator import changed
 
 def check(script: Script) -> Iterator[Report]:
     if script.guard:
-        message = f"The operator file runs as a script; move this block to `{Role.TEST.file_name(script.name)}`"
+        message = f"The operator file runs as a script. Move this block to `{Role.TEST.file_name(script.name)}`."
         yield Report(script.at(script.guard), message)
 
 

@@ -42,7 +42,7 @@ def _in_operator(script: Script, call: ast.Call, needs_replacement: bool) -> Rep
     test = script.layout.test
     safety = Safety.SAFE if test and "disable_cache" in test.text else Safety.UNSAFE
     message = (
-        f"`{script.called(call)}()` runs whenever the operator is imported; leave the cache to the test's `main()`"
+        f"`{script.called(call)}()` runs whenever the operator is imported. Leave the cache to the test's `main()`."
     )
     return Report(script.at(call), message, fix_of("Remove the call", [remove_call(script, call)], safety))
 
@@ -50,10 +50,10 @@ def _in_operator(script: Script, call: ast.Call, needs_replacement: bool) -> Rep
 def _in_test(script: Script, call: ast.Call, needs_replacement: bool) -> Report:
     if script.called(call) == "clear_cache":
         message = (
-            "`clear_cache()` deletes every operator's compiled kernels; call `tilelang.disable_cache()` in `main()`"
+            "`clear_cache()` deletes every operator's compiled kernels. Call `tilelang.disable_cache()` in `main()`."
         )
     else:
-        message = "`disable_cache()` runs on import; move it into `main()` or under the `__main__` guard"
+        message = "`disable_cache()` runs on import. Move it into `main()` or under the `__main__` guard."
     edits = [remove_call(script, call)]
     if needs_replacement and not script.runs_on_import(call):
         (tilelang,), imports = script.editor.module_names("tilelang")
@@ -66,7 +66,7 @@ def _in_test(script: Script, call: ast.Call, needs_replacement: bool) -> Report:
 
 
 def _in_example(script: Script, call: ast.Call, needs_replacement: bool) -> Report:
-    message = "A merged example has one cache call, `tilelang.cache.clear_cache()` after its imports; use that instead"
+    message = "A merged example has one cache call, `tilelang.cache.clear_cache()` after its imports. Use that instead."
     edits = [remove_call(script, call)]
     if needs_replacement and script.statement_of(call) in script.module.body:
         (tilelang,), imports = script.editor.module_names("tilelang", before=script.statement_of(call))

@@ -22,11 +22,11 @@ def check(script: Script) -> Iterator[Report]:
     disabling, clearing = script.cache_calls("disable_cache"), script.cache_calls("clear_cache")
     if script.role is Role.TEST and script.entry and not (disabling or clearing):
         fix = fix_of("Disable the cache", call_in_entry(script, "tilelang", "disable_cache()"))
-        yield Report(script.entry_place, "A cached kernel could be tested; call `tilelang.disable_cache()` here", fix)
+        yield Report(script.entry_place, "A cached kernel could be tested. Call `tilelang.disable_cache()` here.", fix)
     if script.role is Role.EXAMPLE and not (disabling or clearing):
         fix = fix_of("Clear the cache", call_after_imports(script, "tilelang", "cache.clear_cache()"), Safety.UNSAFE)
         yield Report(
-            script.top, "A cached kernel could be run; call `tilelang.cache.clear_cache()` after the imports", fix
+            script.top, "A cached kernel could be run. Call `tilelang.cache.clear_cache()` after the imports.", fix
         )
 
 

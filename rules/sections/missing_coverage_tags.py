@@ -16,7 +16,7 @@ from ._operator import pair
 def check(script: Script) -> Iterator[Report]:
     is_tagged = any(re.match(r"D-[A-Z]+-", text) for _, text in script.strings)
     if not script.is_stub("l1") and not is_tagged:
-        message = "No case has a coverage tag; tag the cases (`D-SHAPE-ALIGNED`, ...) or fill in `COVERAGE_MANIFEST`"
+        message = "No case has a coverage tag. Tag the cases (`D-SHAPE-ALIGNED`, ...) or fill in `COVERAGE_MANIFEST`."
         yield Report(script.at(script.levels["l1"][0]), message)
 
 

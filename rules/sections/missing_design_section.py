@@ -15,7 +15,7 @@ def check(design: Design) -> Iterator[Report]:
     if topics := required or design.missing:
         parts = "; ".join(f"{topic.title} ({topic.contents})" for topic in topics)
         place = Location(design.source, design.source.line_span(1))
-        message = f"The design lacks {len(topics)} of its parts; add {parts}"
+        message = f"The design lacks {len(topics)} of its parts. Add {parts}."
         yield Report(place, message, severity=None if required else Severity.ADVICE)
 
 

@@ -21,7 +21,7 @@ def check(script: Script) -> Iterator[Report]:
         return
     for statement in script.imports_of(script.name)[:1]:
         if isinstance(statement, ast.Import) or (statement.module == script.name and not statement.level):
-            message = f"`{script.name}` is found only when this folder is on `sys.path`; add it before the import"
+            message = f"`{script.name}` is found only when this folder is on `sys.path`. Add it before the import."
             yield Report(script.at(statement), message, add_import_path(script, statement))
 
 

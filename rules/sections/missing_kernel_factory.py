@@ -19,7 +19,7 @@ def check(script: Script) -> Iterator[Report]:
     if not script.compiles_kernel:
         factories = [function for function in script.functions.values() if script.holds_prim_func(function)]
         place = script.at(factories[0]) if factories else script.top
-        yield Report(place, "No kernel is compiled here; add a `@tilelang.jit` factory that returns a `@T.prim_func`")
+        yield Report(place, "No kernel is compiled here. Add a `@tilelang.jit` factory that returns a `@T.prim_func`.")
 
 
 BAD, GOOD = pair(

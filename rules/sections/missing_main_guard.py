@@ -18,8 +18,8 @@ from ._operator import pair
 
 def check(script: Script) -> Iterator[Report]:
     if script.guard is None:
-        remedy = "call `main()`, with `--level`, under one" if script.role is Role.TEST else "run the cases under one"
-        message = f'There is no `if __name__ == "__main__":` guard; {remedy}'
+        remedy = "Call `main()`, with `--level`, under one" if script.role is Role.TEST else "Run the cases under one"
+        message = f'There is no `if __name__ == "__main__":` guard. {remedy}.'
         yield Report(script.entry_place, message, add_entry_point(script))
 
 

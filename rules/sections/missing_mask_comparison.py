@@ -12,12 +12,12 @@ from ._operator import pair
 def check(values: SpecialValues) -> Iterator[Report]:
     if values.compares_masks:
         return
-    remedy = "compare the `isnan`, `isposinf` and `isneginf` masks first, then the finite elements"
+    remedy = "Compare the `isnan`, `isposinf` and `isneginf` masks first, then the finite elements"
     for argument in values.equal_nan:
-        yield Report(values.script.at(argument), f"`equal_nan=True` does not replace a mask comparison; {remedy}")
+        yield Report(values.script.at(argument), f"`equal_nan=True` does not replace a mask comparison. {remedy}.")
     if values.injections and not values.equal_nan and values.script.calls_to("isfinite", "nan_to_num"):
         first = values.injections[0]
-        yield Report(values.script.at(first.node), f"This input holds {first.value}, which the check skips; {remedy}")
+        yield Report(values.script.at(first.node), f"This input holds {first.value}, which the check skips. {remedy}.")
 
 
 _MASKS = """\

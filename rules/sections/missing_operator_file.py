@@ -18,11 +18,11 @@ def check(script: Script) -> Iterator[Report]:
         return
     if script.layout.test is None:
         message = (
-            f"`{Role.TEST.file_name(script.name)}` is missing; add it beside this file, with a reference and L0 cases"
+            f"`{Role.TEST.file_name(script.name)}` is missing. Add it beside this file, with a reference and L0 cases."
         )
         yield Report(script.top, message)
     elif not any(entry.lower() == DESIGN_NAME for entry in script.document.entries(script.source.path.parent)):
-        message = f"`{script.name}` has no `{DESIGN_NAME}`; add one with its formula, tiling, test plan and precision"
+        message = f"`{script.name}` has no `{DESIGN_NAME}`. Add one with its formula, tiling, test plan and precision."
         yield Report(script.top, message, severity=Severity.ADVICE)
 
 

@@ -21,10 +21,10 @@ def check(script: Script) -> Iterator[Report]:
     helpers = (call for call in script.calls_to("get_precision", "check_precision") if isinstance(call.func, ast.Name))
     undefined = {callee(call): call for call in reversed([*helpers]) if not script.binds(callee(call))}
     for name, call in undefined.items():
-        yield Report(script.at(call), f"`{name}` is called but missing; define it in this file")
+        yield Report(script.at(call), f"`{name}` is called but missing. Define it in this file.")
     if not undefined and not script.compares(script.module):
-        remedy = "add `get_precision` and `check_precision`" if script.role is Role.TEST else "add the two-gate check"
-        yield Report(script.entry_place, f"No result is compared with the reference; {remedy}")
+        remedy = "Add `get_precision` and `check_precision`" if script.role is Role.TEST else "Add the two-gate check"
+        yield Report(script.entry_place, f"No result is compared with the reference. {remedy}.")
 
 
 BAD, GOOD = pair(

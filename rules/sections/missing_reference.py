@@ -17,9 +17,7 @@ from ._operator import pair
 def check(script: Script) -> Iterator[Report]:
     if not script.references and "*" not in script.imports:
         uses = [call for call in script.calls if is_reference_name(callee(call))]
-        message = (
-            f"There is no reference function; add `golden_{script.name}`, which computes the expected result on the CPU"
-        )
+        message = f"There is no reference function. Add `golden_{script.name}`, which computes the result on the CPU."
         yield Report(script.at(uses[0]) if uses else script.top, message)
 
 

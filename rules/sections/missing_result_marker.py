@@ -18,7 +18,7 @@ def check(script: Script) -> Iterator[Report]:
         written = [script.levels[level][0] for level in levels if not script.is_stub(level)]
         if written and not script.mentions(prefix) and not script.calls_neighbour(*written):
             message = (
-                f"`{written[0].name}` prints no marker; print `[{prefix}_PASS]` or `[{prefix}_{other}]` for each case"
+                f"`{written[0].name}` prints no marker. Print `[{prefix}_PASS]` or `[{prefix}_{other}]` for each case."
             )
             yield Report(script.at(written[0]), message)
 

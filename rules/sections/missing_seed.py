@@ -26,9 +26,9 @@ def check(script: Script) -> Iterator[Report]:
         fix = (
             fix_of("Seed torch", call_in_entry(script, "torch", "manual_seed(0)"), Safety.UNSAFE) if is_torch else None
         )
-        remedy = "call `torch.manual_seed(0)`" if is_torch else "seed its generator"
+        remedy = "Call `torch.manual_seed(0)`" if is_torch else "Seed its generator"
         yield Report(
-            script.at(draw), f"`{callee(draw)}` gives other inputs on every run; {remedy} before the first case", fix
+            script.at(draw), f"`{callee(draw)}` gives other inputs on every run. {remedy} before the first case.", fix
         )
 
 

@@ -31,10 +31,10 @@ def check(script: Script) -> Iterator[Report]:
             if is_whole_line
             else None
         )
-        yield Report(script.at(call), f"CI does not take this line for success; print `{wanted}`", fix)
+        yield Report(script.at(call), f"CI does not take this line for success. Print `{wanted}`.", fix)
     else:
         yield Report(
-            script.entry_place, f"No success line is printed; print `{wanted}` after the last check has passed"
+            script.entry_place, f"No success line is printed. Print `{wanted}` after the last check has passed."
         )
 
 

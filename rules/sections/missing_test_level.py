@@ -20,11 +20,13 @@ def check(script: Script) -> Iterator[Report]:
     missing = [level for level in LEVELS if level not in script.levels]
     if missing:
         names = ", ".join(f"`test_{script.name}_{level}`" for level in missing)
-        remedy = "put the block-aligned cases in L0; the others may be stubs" if "l0" in missing else "a stub will do"
-        yield Report(script.top, f"The test has no {names}; {remedy}", add_level_stubs(script, missing))
+        remedy = (
+            "Put the block-aligned cases in L0; the others may be stubs" if "l0" in missing else "Add a stub, at least"
+        )
+        yield Report(script.top, f"The test has no {names}. {remedy}.", add_level_stubs(script, missing))
     if "l0" in script.levels and script.is_stub("l0"):
         yield Report(
-            script.at(script.levels["l0"][0]), "L0 runs no case; give it the block-aligned cases of the design"
+            script.at(script.levels["l0"][0]), "L0 runs no case. Give it the block-aligned cases of the design."
         )
 
 

@@ -15,13 +15,13 @@ from ._operator import pair
 def check(script: Script) -> Iterator[Report]:
     if script.layout.operator is None:
         yield Report(
-            script.top, f"There is no `{script.name}.py` beside this test; keep the kernel there and import it"
+            script.top, f"There is no `{script.name}.py` beside this test. Keep the kernel there and import it."
         )
         return
     loads = script.calls_to("import_module", "spec_from_file_location", "run_path", "__import__", "importorskip")
     is_named = script.mentions(f"{script.name}.py") or any(script.name in name for name in script.imports.values())
     if not (script.imports_of(script.name, f"example_{script.name}") or loads or is_named):
-        yield Report(script.top, f"`{script.name}.py` is never imported; add `from {script.name} import ...`")
+        yield Report(script.top, f"`{script.name}.py` is never imported. Add `from {script.name} import ...`.")
 
 
 BAD, GOOD = pair("test_relu.py", "from relu import relu", "# no import of relu.py")

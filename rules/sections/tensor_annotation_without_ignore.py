@@ -31,7 +31,7 @@ def check(script: Script) -> Iterator[Report]:
         line, column = annotation.lineno, len(lines[0].rstrip()) + 1
         edit = Edit(Span(line, column, line, len(lines[0]) + 1), "  # type: ignore")
         is_plain = "#" not in lines[0] and not lines[0].endswith("\\") and '"""' not in lines[0]
-        message = f"Type checkers refuse the annotation of `{parameter.arg}`; end the line with `# type: ignore`"
+        message = f"Type checkers refuse the annotation of `{parameter.arg}`. End the line with `# type: ignore`."
         yield Report(script.at(parameter), message, fix_of("Add `# type: ignore`", [edit if is_plain else None]))
 
 

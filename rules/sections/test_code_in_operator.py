@@ -24,12 +24,12 @@ def check(script: Script) -> Iterator[Report]:
         if function.decorator_list or function in product or function not in script.module.body:
             continue
         if name.startswith("test_"):
-            yield Report(script.at(function), f"`{name}` is a test; move it to `{test_file}`")
+            yield Report(script.at(function), f"`{name}` is a test. Move it to `{test_file}`.")
         elif _REFERENCE.search(name):
-            yield Report(script.at(function), f"`{name}` is a reference implementation; move it to `{test_file}`")
+            yield Report(script.at(function), f"`{name}` is a reference implementation. Move it to `{test_file}`.")
     for call in script.calls_to(*CLOSENESS_CALLS, "parse_args"):
         if script.runs_on_import(call):
-            message = f"`{script.called(call)}` runs whenever the operator is imported; move it to `{test_file}`"
+            message = f"`{script.called(call)}` runs whenever the operator is imported. Move it to `{test_file}`."
             yield Report(script.at(call), message)
 
 

@@ -19,16 +19,16 @@ def check(script: Script) -> Iterator[Report]:
     helpers = [script.functions[name] for name in ("check_precision", "get_precision") if name in script.functions]
     for function in levels:
         yield Report(
-            script.at(function), f"`{function.name}` belongs to the layered test; run its case from `test_configs`"
+            script.at(function), f"`{function.name}` belongs to the layered test. Run its case from `test_configs`."
         )
     for function in helpers:
-        yield Report(script.at(function), f"`{function.name}` belongs to the layered test; write the check inline")
+        yield Report(script.at(function), f"`{function.name}` belongs to the layered test. Write the check inline.")
     for name, value in script.variables.items():
         if re.fullmatch(r"COVERAGE_\w+|(?:L[012]|BOUNDARY)_CASES", name):
-            yield Report(script.at(script.statement_of(value)), f"`{name}` belongs to the layered test; remove it")
+            yield Report(script.at(script.statement_of(value)), f"`{name}` belongs to the layered test. Remove it.")
     for call in script.calls_to("add_argument"):
         if "--level" in map(constant, call.args):
-            yield Report(script.at(call), "`--level` belongs to the layered test; always run both cases")
+            yield Report(script.at(call), "`--level` belongs to the layered test. Always run both cases.")
 
 
 _CASES = '    test_configs = [(64, "L0"), (4096, "L1")]'

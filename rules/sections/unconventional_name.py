@@ -15,13 +15,13 @@ from ._operator import pair
 
 def check(script: Script) -> Iterator[Report]:
     if script.role is Role.OPERATOR and not script.defines(script.name):
-        yield Report(script.top, f"Nothing here is named `{script.name}`; give the entry point the file's name")
+        yield Report(script.top, f"Nothing here is named `{script.name}`. Give the entry point the file's name.")
     if script.role is Role.TEST:
         expected = [f"golden_{script.name}"] if script.references else []
         expected += ["get_precision", "check_precision"] if script.compares(script.module) else []
         missing = [f"`{name}`" for name in expected if not script.defines(name) and not script.calls_to(name)]
         if missing:
-            yield Report(script.top, f"The test has no {', '.join(missing)}; give those parts the standard names")
+            yield Report(script.top, f"The test has no {', '.join(missing)}. Give those parts the standard names.")
 
 
 BAD, GOOD = pair("relu.py", "def relu(rows, dtype):", "def build_kernel(rows, dtype):")

@@ -48,7 +48,7 @@ RULE = Rule(
     code="TL542",
     name="dropped-tail",
     severity=Severity.ERROR,
-    summary="A grid or loop counts its tiles with `//`, and never reaches the end of a tensor.",
+    summary="A grid or loop counts its tiles with `//`, and never reaches the end of a tensor",
     reason="""
         `size // tile` rounds down, so a last partial tile is skipped, and a tensor smaller than one tile gets no work
         at all. `T.ceildiv` includes it, and `T.copy` clamps the rows and columns that it moves to the tensor's shape.

@@ -24,7 +24,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         message = f"An NPU grid has one dimension, not {len(launch.args)}. Launch the product, and recover the "
         yield Report(launch.site, f"{message}coordinates with `//` and `%`.")
     elif is_npu and _is_invalid(threads) and not kernel.specialisation.tuned:
-        message = f"`threads` counts the Vector cores of a block, so it is 1 or 2, not {threads}."
+        message = f"`threads` counts the Vector cores of a block, so it cannot be {threads}. Pass 1 or 2."
         site = launch.site_of("threads") or launch.site
         yield Report(site, message) if isinstance(site.node, ast.Constant) else kernel.report(site, message)
 

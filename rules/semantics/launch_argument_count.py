@@ -21,16 +21,16 @@ def _problem(subject: Launches, launch: Launch) -> str | None:
         return None
     takes = f"The kernel of `{name}` takes {len(expected)} argument{'s' * (len(expected) != 1)} ({_names(expected)})"
     if keywords := [each for each in launch.keywords if each != "stream"]:
-        return f"{takes} by position, and `{keywords[0]}` is passed by name; pass it in its place"
+        return f"{takes} by position, and `{keywords[0]}` is passed by name. Pass it in its place."
     if given < len(expected):
-        return f"{takes} but gets {given}; pass {_names(expected[given:])}, or name outputs in `out_idx`"
+        return f"{takes} but gets {given}. Pass {_names(expected[given:])}, or name outputs in `out_idx`."
     allocated = [each for each in launch.kernel.prim_func.parameters if each not in expected]
     if is_shifted(launch):
-        return f"{takes} but gets {given}, so they land in the wrong parameters; leave out {_names(allocated)}"
+        return f"{takes} but gets {given}, so they land in the wrong parameters. Leave out {_names(allocated)}."
     if given > len(expected) and launch.outputs and subject.awaits_surplus(launch):
         return (
             f"{takes} but gets {given}, and the rest are ignored: the kernel writes to a new tensor, which is "
-            "discarded; use the returned value, or drop `out_idx`"
+            "discarded. Use the returned value, or drop `out_idx`."
         )
     return None
 

@@ -15,7 +15,7 @@ def check(subject: Launches) -> Iterator[Report]:
         device = argument.tensor.device if argument.tensor else None
         if device is CPU or (device is IMPLICIT_CPU and not subject.may_have_default_device):
             yield from subject.report(
-                argument, f"{argument.what} is on the CPU, where the kernel cannot reach it; move it with `.npu()`"
+                argument, f"{argument.what} is on the CPU, where the kernel cannot reach it. Move it with `.npu()`."
             )
 
 

@@ -16,13 +16,13 @@ def check(subject: Launches) -> Iterator[Report]:
         if argument.value is None or isinstance(argument.value, (str, list, tuple)):
             kind = "None" if argument.value is None else "not a tensor"
             yield from subject.report(
-                argument, f"{argument.what} is {kind}, which the launcher refuses; pass a tensor for {argument.target}"
+                argument, f"{argument.what} is {kind}, which the launcher refuses. Pass a tensor for {argument.target}."
             )
         elif declared in BY_NAME and actual and actual != declared:
             yield from subject.report(
                 argument,
-                f"{argument.what} is {actual}, but {argument.target} is {declared}, so the launch raises ValueError; "
-                f"build the kernel for {actual}, or make the tensor {declared}",
+                f"{argument.what} is {actual}, but {argument.target} is {declared}, so the launch raises ValueError. "
+                f"Build the kernel for {actual}, or make the tensor {declared}.",
             )
 
 

@@ -19,8 +19,8 @@ def check(subject: Launches) -> Iterator[Report]:
         is_certain = tensor.is_contiguous is False
         if is_certain or (launch.activation.generic and launch.site.node not in called):
             message = (
-                f"{argument.what} is {described(tensor)}, and the launcher refuses one that is not contiguous; "
-                "pass the tensor that it is a view of, and let the kernel index it"
+                f"{argument.what} is {described(tensor)}, and the launcher refuses one that is not contiguous. "
+                "Pass the tensor that it is a view of, and let the kernel index it."
             )
             severity = None if is_certain else Severity.WARNING
             yield from (report._replace(severity=severity) for report in subject.report(argument, message))

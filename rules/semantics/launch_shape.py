@@ -63,7 +63,7 @@ def check(subject: Launches) -> Iterator[Report]:
             continue
         message = (
             f"{argument.what} has shape {sizes_text(actual)}, but {argument.target} is {sizes_text(declared)}: "
-            f"nothing checks it, and {fault[0]}; build the kernel for this shape, or pass the declared one"
+            f"nothing checks it, and {fault[0]}. Build the kernel for this shape, or pass the declared one."
         )
         yield from (report._replace(severity=fault[1]) for report in subject.report(argument, message))
 

@@ -37,7 +37,7 @@ def check(subject: Launches) -> Iterator[Report]:
     for argument, allocation, addition in uninitialised_accumulations(subject.program):
         message = (
             f"{argument.what} is uninitialised (line {allocation.site.line}), and the kernel only adds into "
-            f"`{argument.parameter.name}`; allocate it with `torch.zeros`"
+            f"`{argument.parameter.name}`. Allocate it with `torch.zeros`."
         )
         for report in subject.report(argument, message):
             yield report._replace(related=(*report.related, (addition, "the kernel adds here")))

@@ -30,7 +30,7 @@ RULE = Rule(
     code="TL543",
     name="odd-rows-on-two-threads",
     severity=Severity.ERROR,
-    summary="Under `threads=2`, a UB buffer has an odd first dimension.",
+    summary="Under `threads=2`, a UB buffer has an odd first dimension",
     reason="""
         With `threads=2` the compiler gives each Vector core half of the first dimension of every UB buffer. It rounds
         down, so neither core takes the last row.

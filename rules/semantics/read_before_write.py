@@ -32,7 +32,7 @@ RULE = Rule(
     code="TL540",
     name="read-before-write",
     severity=Severity.ERROR,
-    summary="An on-chip buffer is read before anything has written it.",
+    summary="An on-chip buffer is read before anything has written it",
     reason="""
         On-chip memory is not cleared. A new buffer holds whatever an earlier kernel left there, which may be NaN, so
         even multiplying it by 0 does not clear it. The rule follows loops and conditions, and reports a read only if no

@@ -29,7 +29,7 @@ RULE = Rule(
     code="TL541",
     name="uninitialised-output",
     severity=Severity.ERROR,
-    summary="A kernel accumulates into a tensor that the launcher leaves uninitialised.",
+    summary="A kernel accumulates into a tensor that the launcher leaves uninitialised",
     reason="""
         The launcher allocates the tensors that `out_idx` and `workspace_idx` name, and does not clear them. A kernel
         that adds to one, with `T.tile.atomic_add` or by reading it first, adds to leftover data. Passing a zeroed

@@ -51,7 +51,7 @@ RULE = Rule(
     code="TL611",
     name="event-id",
     severity=Severity.ERROR,
-    summary="An event id is outside 0 to 7, or a cross-core flag id outside 0 to 15.",
+    summary="An event id is outside 0 to 7, or a cross-core flag id outside 0 to 15",
     reason="""
         Ids are followed through macros and loop arithmetic. It is an error for `target="pto"`. For `ascendc`, and for
         cross-core flags, the effect on a device has not been verified, and it is a warning.

@@ -21,7 +21,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         site = options.key_site(AUTO_CV_SYNC)
         yield Report(
             site if site and site.source is kernel.document.source else options.site or kernel.site.header,
-            "TL_ASCEND_AUTO_CV_SYNC does nothing without TL_ASCEND_AUTO_CV_COMBINE: no cross-core flag is inserted. "
+            "`TL_ASCEND_AUTO_CV_SYNC` does nothing without `TL_ASCEND_AUTO_CV_COMBINE`: "
+            "no cross-core flag is inserted. "
             "Turn that on too, or remove this key and write the flags.",
             None if kernel.sections else add_pass_config(kernel, AUTO_CV_COMBINE),
         )
@@ -31,7 +32,7 @@ RULE = Rule(
     code="TL605",
     name="ineffective-pass-config",
     severity=Severity.WARNING,
-    summary="`TL_ASCEND_AUTO_CV_SYNC` is on while `TL_ASCEND_AUTO_CV_COMBINE` is off.",
+    summary="`TL_ASCEND_AUTO_CV_SYNC` is on while `TL_ASCEND_AUTO_CV_COMBINE` is off",
     reason="""
         The cross-core flags are inserted by the pass that splits the kernel between the cores, and that pass returns
         before it reads this key (`src/transform/ascend_combinecv.cc`, 0.1.4).

@@ -15,14 +15,15 @@ def check(kernel: Kernel) -> Iterator[Report]:
         buffer = store.writes[0].buffer
         if buffer.memory is Memory.VAR:
             message = (
-                f"TL_ASCEND_AUTO_CV_COMBINE keeps this assignment on the Cube core only, so the Vector core still sees "
+                f"`TL_ASCEND_AUTO_CV_COMBINE` keeps this assignment on the Cube core only, "
+                "so the Vector core still sees "
                 f"the first value of `{buffer.name}` at line {user.site.line}. Compute it from the loop variables, or "
                 "keep it in a UB element."
             )
         else:
             message = (
-                f"TL_ASCEND_AUTO_CV_COMBINE takes this store to `{buffer.name}` away from the Vector core, which has "
-                "its data. Store into a UB buffer and T.copy that out."
+                f"`TL_ASCEND_AUTO_CV_COMBINE` takes this store to `{buffer.name}` away from the Vector core, which has "
+                "its data. Store into a UB buffer and `T.copy` that out."
             )
         yield Report(store.site, message, related=() if user is store else ((user.site, "the Vector core's use"),))
 
@@ -31,7 +32,7 @@ RULE = Rule(
     code="TL608",
     name="store-lost-on-vector",
     severity=Severity.ERROR,
-    summary="A scalar store that the Vector core needs is removed by `TL_ASCEND_AUTO_CV_COMBINE`.",
+    summary="A scalar store that the Vector core needs is removed by `TL_ASCEND_AUTO_CV_COMBINE`",
     reason="""
         When the kernel is split, the Vector half keeps element stores to UB only. An assignment to a `T.alloc_var`, or
         a store to a GM element, survives in the Cube half alone.

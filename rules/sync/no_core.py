@@ -30,8 +30,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
     core = loose[0].core or Core.VECTOR
     yield Report(
         loose[0].site,
-        f"This {core.value} operation is in no T.Scope, so it is emitted for both kinds of core. "
-        f'Put it in T.Scope("{core.value[0]}"), or turn on TL_ASCEND_AUTO_CV_COMBINE.',
+        f"This {core.value} operation is in no `T.Scope`, so it is emitted for both kinds of core. "
+        f'Put it in `T.Scope("{core.value[0]}")`, or turn on `TL_ASCEND_AUTO_CV_COMBINE`.',
         None if kernel.sections else add_pass_config(kernel, AUTO_CV_COMBINE),
         severity=None if uses_both else Severity.ADVICE,
     )
@@ -41,7 +41,7 @@ RULE = Rule(
     code="TL603",
     name="no-core",
     severity=Severity.WARNING,
-    summary="An operation is in no `T.Scope`, and `TL_ASCEND_AUTO_CV_COMBINE` is off.",
+    summary="An operation is in no `T.Scope`, and `TL_ASCEND_AUTO_CV_COMBINE` is off",
     reason="""
         With neither, the body is emitted unguarded, for the Cube core and the Vector cores alike. What a core does with
         the other's instruction has not been verified on a device. Kernels that use one kind of core are reported as

@@ -51,7 +51,7 @@ RULE = Rule(
     code="TL614",
     name="one-way-cross-flag",
     severity=Severity.WARNING,
-    summary="A workspace slot is reused in a loop, and flags go only from its writer to its reader.",
+    summary="A workspace slot is reused in a loop, and flags go only from its writer to its reader",
     reason="""
         The flag stops the reader from starting early, but nothing holds the writer back. When it runs ahead, it
         overwrites data that has not been read yet.

@@ -17,8 +17,8 @@ def _message(hazard: Hazard) -> str:
     pair = f'"{earlier.pipe}", "{later.pipe}", id'
     return (
         f"Pipe {later.pipe} {action} `{later.region.buffer.name}` while pipe {earlier.pipe} may still be {pending} it "
-        f"(line {earlier.op.site.line}{trip}). Put T.set_flag({pair}) and T.wait_flag({pair}) between them, or turn on "
-        "TL_ASCEND_AUTO_SYNC."
+        f"(line {earlier.op.site.line}{trip}). Put `T.set_flag({pair})` and `T.wait_flag({pair})` between them, "
+        "or turn on `TL_ASCEND_AUTO_SYNC`."
     )
 
 
@@ -37,7 +37,7 @@ RULE = Rule(
     code="TL613",
     name="pipe-hazard",
     severity=Severity.WARNING,
-    summary="Two pipes of one core use the same data with no sync between them.",
+    summary="Two pipes of one core use the same data with no sync between them",
     reason="""
         Without `TL_ASCEND_AUTO_SYNC`, loads, computation and stores run side by side, and only flags and barriers order
         them. The first block is replayed with its real flag ids and buffer slots, around loop back edges too, counting

@@ -40,7 +40,7 @@ RULE = Rule(
     code="TL610",
     name="pipe-name",
     severity=Severity.ERROR,
-    summary="A flag or barrier names a pipe that does not exist.",
+    summary="A flag or barrier names a pipe that does not exist",
     reason="""
         The pipes are `mte2` (loads), `mte3` (UB stores), `mte1` (L1 to L0), `m` (products), `fix` (L0C stores), `v`
         (vector operations) and `s` (scalar code), in either case.

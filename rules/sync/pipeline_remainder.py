@@ -31,7 +31,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
                 loop.site,
                 f"This Cube/Vector pipeline runs only {trips - trips % stages} of its {trips} trips{{arguments}}: the "
                 f"compiler drops what is left after dividing by num_stages={stages}. Choose a num_stages that divides "
-                f"{trips}, or do the last {trips % stages} in a T.serial loop.",
+                f"{trips}, or do the last {trips % stages} in a `T.serial` loop.",
             )
 
 
@@ -39,7 +39,7 @@ RULE = Rule(
     code="TL609",
     name="pipeline-remainder",
     severity=Severity.ERROR,
-    summary="The trip count of a Cube/Vector `T.Pipelined` loop is not a multiple of `num_stages`.",
+    summary="The trip count of a Cube/Vector `T.Pipelined` loop is not a multiple of `num_stages`",
     reason="A pipeline that spans both cores becomes `n // num_stages` rounds, with no loop for the remainder.",
     evidence="""
         A defect confirmed on 0.1.4 (`ModifyOuterLoop` in `src/transform/cross_core_pipeline.cc`): the generated source

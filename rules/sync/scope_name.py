@@ -25,12 +25,12 @@ def check(kernel: Kernel) -> Iterator[Report]:
         written = section.call.site_of("name")
         if Core.VECTOR in needed:
             message = (
-                f'T.Scope({section.name!r}) runs on the Cube core, so its Vector operations never happen. Write "V".'
+                f'`T.Scope("{section.name}")` runs on the Cube core, so its Vector operations never happen. Write "V".'
             )
             fix = None if Core.CUBE in needed else replace_string(written, "V", Safety.SAFE)
             yield Report(written or section.call.site, message, fix)
         elif Core.CUBE in needed:
-            message = f'T.Scope({section.name!r}) means the Cube core only because it is not "V". Write "C".'
+            message = f'`T.Scope("{section.name}")` means the Cube core only because it is not "V". Write "C".'
             fix = replace_string(written, "C", Safety.SAFE)
             yield Report(written or section.call.site, message, fix, severity=Severity.ADVICE)
 
@@ -39,7 +39,7 @@ RULE = Rule(
     code="TL601",
     name="scope-name",
     severity=Severity.ERROR,
-    summary='`T.Scope` is given a name other than "C" or "V".',
+    summary='`T.Scope` is given a name other than "C" or "V"',
     reason="""
         Exactly `"V"` selects the Vector cores. Every other string, `"v"` and `"Vector"` included, silently selects the
         Cube core. A misspelt name around Cube work does no harm, and is advice.

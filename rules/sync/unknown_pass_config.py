@@ -35,21 +35,21 @@ def check(kernel: Kernel) -> Iterator[Report]:
         if member != key:
             meant = "TL_ASCEND_AUTO_CV_SYNC" if "CROSS_CORE_SYNC" in member else _nearest(member, list(_MEMBERS))
             if meant and not member.startswith(f"{meant}_"):
-                yield Report(place, f"PassConfigKey has no member {member}. Write {meant}.")
+                yield Report(place, f"`PassConfigKey` has no member `{member}`. Write `{meant}`.")
             continue
         meant = _MEANT.get(key) or _MEMBERS.get(key.upper()) or _nearest(key, list(_MEMBERS.values()))
         if meant and not key.startswith(f"{meant}_"):
             fix = replace_string(site, meant, Safety.UNSAFE) if place is site else None
             yield Report(place, f'The compiler has no pass config {key!r}. Write "{meant}".', fix)
         elif not key.startswith(_NAMESPACES):
-            yield Report(place, f"The compiler has no pass config {key!r}. Use a member of tilelang.PassConfigKey.")
+            yield Report(place, f"The compiler has no pass config {key!r}. Use a member of `tilelang.PassConfigKey`.")
 
 
 RULE = Rule(
     code="TL604",
     name="unknown-pass-config",
     severity=Severity.ERROR,
-    summary="A key of `pass_configs` does not exist.",
+    summary="A key of `pass_configs` does not exist",
     reason="""
         The strings do not follow from the member names: `TL_ASCEND_AUTO_CV_SYNC` is
         `"tl.ascend_auto_cross_core_sync"`. A key in the compiler's namespaces that resembles no known one is taken to

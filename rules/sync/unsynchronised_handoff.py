@@ -27,13 +27,13 @@ def check(kernel: Kernel) -> Iterator[Report]:
             continue
         fix = None
         remedy = (
-            f'Call T.set_cross_flag("{(handoff.store.pipe or "").upper()}", id) after the store '
-            "and T.wait_cross_flag(id) before this load"
+            f'Call `T.set_cross_flag("{(handoff.store.pipe or "").upper()}", id)` after the store '
+            "and `T.wait_cross_flag(id)` before this load"
         )
         if not kernel.sections:
             missing = [key for key in (AUTO_CV_COMBINE, AUTO_CV_SYNC) if not kernel.options.is_on(key)]
             fix = add_pass_config(kernel, missing[0]) if handoff.is_named_workspace and len(missing) == 1 else None
-            remedy = "Turn on both TL_ASCEND_AUTO_CV_COMBINE and TL_ASCEND_AUTO_CV_SYNC"
+            remedy = "Turn on both `TL_ASCEND_AUTO_CV_COMBINE` and `TL_ASCEND_AUTO_CV_SYNC`"
             remedy += "" if handoff.is_named_workspace else ", and put `workspace` in the tensor's name"
         yield Report(
             handoff.load.site,
@@ -48,7 +48,7 @@ RULE = Rule(
     code="TL606",
     name="unsynchronised-handoff",
     severity=Severity.WARNING,
-    summary="One core reads a GM tensor that the other writes, and no flag passes between them.",
+    summary="One core reads a GM tensor that the other writes, and no flag passes between them",
     reason="""
         The Cube and Vector cores run at the same time. `TL_ASCEND_AUTO_SYNC` and `T.barrier_all` order the pipes of one
         core only, so the reader may see the tensor before it is written.

@@ -46,9 +46,9 @@ def _unset_id(wait: Flag, setters: set[Flag]) -> tuple[int, bool] | None:
 
 def _spelling(wait: Flag, value: int) -> str:
     if wait.is_cross:
-        return f"T.set_cross_flag(pipe, {value})"
+        return f"`T.set_cross_flag(pipe, {value})`"
     source, target = wait.pipes or ("?", "?")
-    return f'T.set_flag("{source}", "{target}", {value})'
+    return f'`T.set_flag("{source}", "{target}", {value})`'
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
@@ -90,7 +90,7 @@ RULE = Rule(
     code="TL612",
     name="wait-never-set",
     severity=Severity.WARNING,
-    summary="A wait has no set to answer it.",
+    summary="A wait has no set to answer it",
     reason="""
         A wait pairs with one earlier set of the same pipes and id on the same core; a cross-core wait, with a set on
         the other core. With none, the kernel hangs until the device times out. Ids are followed through macros and

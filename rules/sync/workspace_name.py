@@ -42,7 +42,7 @@ RULE = Rule(
     code="TL607",
     name="workspace-name",
     severity=Severity.WARNING,
-    summary="A tensor that passes between the cores under automatic sync has no `workspace` in its name.",
+    summary="A tensor that passes between the cores under automatic sync has no `workspace` in its name",
     reason="""
         `TL_ASCEND_AUTO_CV_SYNC` finds hand-offs by the tensor's name; `workspace_idx` plays no part. For any other name
         it emits no flag, and the cores race. Confirmed on 0.1.4.

@@ -29,11 +29,11 @@ def check(kernel: Kernel) -> Iterator[Report]:
         # An element that is only read may feed an unused name, which the compiler removes.
         if op.kind is not OpKind.LOAD and section not in reported:
             reported.add(section)
-            what = "This element store" if op.kind is OpKind.STORE else f"This T.{op.name}"
+            what = "This element store" if op.kind is OpKind.STORE else f"This `T.{op.name}`"
             yield Report(
                 op.site,
-                f'{what} needs the {op.core.value} core but is inside T.Scope("{section.name}"). '
-                f'Move it into a T.Scope("{_SCOPE_NAMES[op.core]}").',
+                f'{what} needs the {op.core.value} core but is inside `T.Scope("{section.name}")`. '
+                f'Move it into a `T.Scope("{_SCOPE_NAMES[op.core]}")`.',
                 related=((section.call.site, "the scope"),),
             )
 
@@ -42,7 +42,7 @@ RULE = Rule(
     code="TL602",
     name="wrong-core",
     severity=Severity.ERROR,
-    summary="An operation is inside the scope of a core that cannot do it.",
+    summary="An operation is inside the scope of a core that cannot do it",
     reason="""
         The Cube core owns `gemm_v0`, `mma` and the copies that touch L1 or L0. The Vector cores own `T.tile.*`,
         reductions, and UB copies and elements. The first misplaced operation of each scope is reported.

@@ -42,6 +42,7 @@ def test_metadata(rule):
     assert rule.code[:3] in {family.prefix for family in FAMILIES}
     assert rule.summary.strip()
     assert "\n" not in rule.summary
+    assert not rule.summary.endswith(".")
     assert rule.reason.strip()
     assert rule.severity is not Severity.ERROR or rule.evidence.strip(), "an error needs evidence"
 
@@ -55,7 +56,7 @@ def test_the_bad_example_is_reported(project, rule):
     for finding in found:
         assert (1, 1) <= (finding["line"], finding["column"]) <= (finding["end_line"], finding["end_column"])
         assert finding["end_line"] <= len(lines)
-        assert finding["message"].strip()
+        assert finding["message"].endswith("."), "a message is whole sentences: what is wrong, then what to do"
     offered = {Safety(finding["fix"]["safety"]) for finding in found if finding["fix"]}
     assert bool(offered) == bool(rule.fix), "the bad example must show whether the rule has a fix"
     assert rule.fix is Safety.SAFE or Safety.SAFE not in offered

@@ -51,7 +51,7 @@ def rule_markdown(rule: Rule[Any], level: int = 1) -> str:
     severity = "Advice, off until selected." if rule.severity is Severity.ADVICE else f"{rule.severity.value.title()}."
     parts = [
         f"{'#' * level} {rule.code} {rule.name}",
-        f"{rule.summary.rstrip('.')}.",
+        f"{rule.summary}.",
         severity + (_FIX_NOTES[rule.fix] if rule.fix else ""),
         dedent(rule.reason).strip(),
         f"Evidence: {dedent(rule.evidence).strip()}" if rule.evidence else "",
@@ -71,7 +71,7 @@ def _table(rules: Sequence[Rule[Any]], page: str) -> str:
     rows = ["| Code | Name | Severity | Fix | Reports |", "|---|---|---|---|---|"]
     for rule in rules:
         link = f"[{rule.code}]({page}#{rule.code.lower()}-{rule.name})"
-        cells = link, rule.name, rule.severity.value, rule.fix.value if rule.fix else "", rule.summary.rstrip(".")
+        cells = link, rule.name, rule.severity.value, rule.fix.value if rule.fix else "", rule.summary
         rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(rows)
 
