@@ -12,8 +12,9 @@ from tl_lint.engine.errors import UsageError
 from tl_lint.engine.run import Run
 from tl_lint.findings import Finding
 from tl_lint.generated import is_generated
-from tl_lint.output.text import counted, printable
+from tl_lint.output.text import printable
 from tl_lint.source import SourceFile
+from tl_lint.wording import counted
 
 _GENERATED_NAME = "<generated>.cpp"
 _QUOTED_CHARACTERS = 160

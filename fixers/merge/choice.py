@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from tl_lint.evaluate.objects import Instance
 from tl_lint.facts.dtypes import canonical
-from tl_lint.output.text import counted
 from tl_lint.tensors.records import Effect
+from tl_lint.wording import counted
 
 from ..common.results import Refusal
 from .build import Case

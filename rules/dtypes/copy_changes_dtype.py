@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import Copy, back_ends, copies
-from tl_lint.analysis.spelling import listed
 from tl_lint.facts.cube import COPY_TARGETS, STORES_FROM_L0C
 from tl_lint.facts.dtypes import BITS
 from tl_lint.facts.hardware import Memory
@@ -10,6 +9,7 @@ from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from .._examples import in_kernel
 from ._examples import tensors

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.operands import back_ends
 from tl_lint.analysis.products import products
-from tl_lint.analysis.spelling import listed
 from tl_lint.facts.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
 from tl_lint.facts.operations import OpKind
 from tl_lint.facts.vector import BackEnd
@@ -12,6 +11,7 @@ from tl_lint.kernel.buffers import Form
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from ._examples import gemm_example
 

@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import named
-from tl_lint.analysis.spelling import is_string, listed, string_edit
+from tl_lint.analysis.spelling import is_string, string_edit
 from tl_lint.facts.vector import MODES
 from tl_lint.findings import Fix, Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from ._examples import select_example
 

@@ -2,6 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.mentions import mentions
 from tl_lint.analysis.products import Product, products
 from tl_lint.analysis.spelling import ancestors, string_edit
 from tl_lint.facts.cube import ACCUMULATOR_DTYPES, STORES_FROM_L0C
@@ -83,14 +84,14 @@ def _sole_definition(argument: Site, buffer: Buffer) -> Site | None:
     for scope in reversed(ancestors(argument)):
         if not isinstance(scope, (ast.FunctionDef, ast.Module)):
             continue
-        mentions = [node for node in ast.walk(scope) if getattr(node, "id", getattr(node, "arg", None)) == name]
-        if len(mentions) == 1:
+        found = list(mentions(argument.source, scope, name))
+        if len(found) == 1:
             continue
-        values = [each.value for each in scope.body if isinstance(each, ast.Assign) and each.targets[0] in mentions]
+        values = [each.value for each in scope.body if isinstance(each, ast.Assign) and each.targets[0] in found]
         if isinstance(scope, ast.FunctionDef):
             defaults = zip(reversed(scope.args.args), reversed(scope.args.defaults), strict=False)
-            values += [default for parameter, default in defaults if parameter in mentions]
-        value = values[0] if len(mentions) == 2 and values else None
+            values += [default for parameter, default in defaults if parameter in found]
+        value = values[0] if len(found) == 2 and values else None
         is_origin = isinstance(value, ast.Constant) and canonical(value.value) == buffer.dtype
         return argument.at(value) if value and is_origin else None
     return None

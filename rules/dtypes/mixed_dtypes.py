@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, tile, vector_operations
-from tl_lint.analysis.spelling import listed
 from tl_lint.facts.vector import ONE_DTYPE, WIDENING, BackEnd
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from .._examples import in_kernel
 from ._examples import tensors

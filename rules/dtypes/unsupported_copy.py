@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import copies
-from tl_lint.analysis.spelling import listed
 from tl_lint.facts.cube import COPY_TARGETS
 from tl_lint.facts.hardware import Memory
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from .._examples import in_kernel
 from ._reports import described

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, is_computed_scalar, tile, vector_operations
-from tl_lint.analysis.spelling import listed
 from tl_lint.facts.dtypes import BITS
 from tl_lint.facts.vector import SUPPORT, BackEnd
 from tl_lint.findings import Severity
@@ -9,6 +8,7 @@ from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from .._examples import in_kernel
 from ._examples import tensors

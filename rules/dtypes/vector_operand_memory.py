@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import tile, vector_operations
-from tl_lint.analysis.spelling import listed
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OPERATIONS
 from tl_lint.findings import Severity
@@ -9,6 +8,7 @@ from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from .._examples import in_kernel
 from ._reports import described

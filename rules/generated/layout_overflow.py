@@ -7,6 +7,7 @@ from tl_lint.facts.hardware import ON_CHIP, capacity, physical_capacity
 from tl_lint.findings import Severity
 from tl_lint.generated import generated_kernels
 from tl_lint.rule import Report, Rule
+from tl_lint.wording import listed
 
 from ._examples import in_source
 
@@ -33,7 +34,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
         message = (
             f"{memory.label} is laid out up to byte {end:,}, and {kernel.platform} has {limit:,}: `{culprit.name}` "
             f"takes bytes {culprit.offset:,} to {culprit.end:,}. The largest buffers are "
-            f"{', '.join(f'`{buffer.name}` ({buffer.size:,})' for buffer in largest)}. "
+            f"{listed((f'`{buffer.name}` ({buffer.size:,})' for buffer in largest), 'and')}. "
             "Shrink the tiles, or turn on `TL_ASCEND_MEMORY_PLANNING` so that buffers can share space."
         )
         report = Report(culprit.place, message, weight=end, severity=None if lost else Severity.ADVICE)

@@ -6,6 +6,7 @@ from tl_lint.findings import Severity
 from tl_lint.host.dispatch import Key, incomplete_dispatches
 from tl_lint.host.model import Host, hosts
 from tl_lint.rule import Report, Rule
+from tl_lint.wording import counted
 
 from ._examples import beside_kernel
 
@@ -14,7 +15,7 @@ def check(host: Host) -> Iterator[Report]:
     for dispatch in incomplete_dispatches(host):
         key, failure = dispatch.key, dispatch.failure
         may_be_domain = key in (Key.DTYPE, Key.RANK) and failure not in (None, "NotImplementedError")
-        paths = f"{dispatch.cases} path{'s' * (dispatch.cases > 1)}"
+        paths = counted(dispatch.cases, "path")
         outcome = f"raises {failure}" if failure else "falls through"
         yield Report(
             dispatch.site,

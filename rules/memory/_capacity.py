@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 from tl_lint.analysis.fitting import fitting_values
 from tl_lint.analysis.sizes import buffer_sizes
-from tl_lint.analysis.spelling import listed
 from tl_lint.analysis.usage import Block, Demand, memory_usage
 from tl_lint.analysis.variants import Variants
 from tl_lint.facts.hardware import Memory, physical_capacity
@@ -14,6 +13,7 @@ from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report
 from tl_lint.source import Site
+from tl_lint.wording import listed
 
 _BUFFERS_LISTED = 3
 _FITS_LISTED = 2

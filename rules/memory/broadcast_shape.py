@@ -6,13 +6,13 @@ from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.regions import (
     shape_text,
 )
-from tl_lint.analysis.spelling import listed
 from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
 from tl_lint.facts.operations import OpKind
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.symbolic import Index
+from tl_lint.wording import listed
 
 from .._examples import in_kernel
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
-from tl_lint.analysis.regions import is_run_time
+from tl_lint.analysis.regions import is_run_time_extent
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
@@ -18,7 +18,7 @@ _WITH_WIDTH = 'X: T.Tensor((2, 128), "float32"), width: T.int32, Y: T.Tensor((2,
 def check(kernel: Kernel) -> Iterator[Report]:
     for buffer in kernel.on_chip:
         for extent in buffer.shape or ():
-            if is_run_time(extent) and any(
+            if is_run_time_extent(extent) and any(
                 is_compiled(kernel, op.context) for op in kernel.analysis(buffer_uses).get(buffer, ())
             ):
                 yield Report(

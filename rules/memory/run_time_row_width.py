@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.regions import is_run_time
+from tl_lint.analysis.regions import is_run_time_extent
 from tl_lint.analysis.transfers import transfers
 from tl_lint.facts.hardware import Memory
 from tl_lint.findings import Severity
@@ -22,7 +22,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             tile.buffer.memory is Memory.UB
             and tile.extents
             and tile.buffer.static_shape
-            and is_run_time(tile.extents[-1])
+            and is_run_time_extent(tile.extents[-1])
         ):
             yield Report(
                 transfer.op.site_of("dst" if transfer.is_load else "src"),

@@ -1,6 +1,7 @@
 import ast
 from collections.abc import Iterator
 
+from tl_lint.analysis.mentions import mentions
 from tl_lint.analysis.operands import back_ends
 from tl_lint.analysis.spelling import enclosing_function
 from tl_lint.facts.cpp_names import KERNEL_LOCALS, KEYWORDS, LAUNCHER_LOCALS, RENAMED_BY_TVM, TYPE_NAMES
@@ -77,15 +78,12 @@ def _renaming(site: Site, name: str) -> Fix | None:
     function, new = enclosing_function(site), f"{name}_"
     if not function or new in site.source.text or "hygienic" in site.source.text:
         return None
-    nodes = list(ast.walk(function))
-    if any(isinstance(node, ast.arg) and node.arg == name for node in nodes):
+    nodes = sorted(mentions(site.source, function, name), key=site.source.span_of)
+    if any(isinstance(node, ast.arg) for node in nodes):
         return None
-    mentions = sorted(
-        (site.at(node).span, type(node.ctx)) for node in nodes if isinstance(node, ast.Name) and node.id == name
-    )
-    if not mentions or mentions[0][1] is not ast.Store:
+    if not nodes or not isinstance(getattr(nodes[0], "ctx", None), ast.Store):
         return None
-    return Fix(f"Rename `{name}` to `{new}`", Safety.SAFE, tuple(Edit(span, new) for span, _ in mentions))
+    return Fix(f"Rename `{name}` to `{new}`", Safety.SAFE, tuple(Edit(site.at(node).span, new) for node in nodes))
 
 
 def _example(name: str) -> Example:

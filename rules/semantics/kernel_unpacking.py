@@ -1,6 +1,7 @@
 import ast
 from collections.abc import Iterator
 
+from tl_lint.analysis.mentions import variables
 from tl_lint.analysis.spelling import ancestors
 from tl_lint.evaluate.expressions import SPREAD_KEYWORD
 from tl_lint.findings import Edit, Fix, Safety, Severity
@@ -39,27 +40,19 @@ def _writing(target: Site, text: str) -> Fix:
     return Fix(f"Write `as {text}`", Safety.UNSAFE, (Edit(target.span, text),))
 
 
-def _body(target: Site) -> list[ast.AST]:
-    block = next((node for node in reversed(ancestors(target)) if isinstance(node, ast.With)), None)
-    return [node for statement in (block.body if block else ()) for node in ast.walk(statement)]
-
-
 def _uses(target: Site, name: str) -> list[ast.Name]:
-    return [
-        node
-        for node in _body(target)
-        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
-    ]
+    block = next((node for node in reversed(ancestors(target)) if isinstance(node, ast.With)), None)
+    body = block.body if block else ()
+    return [node for statement in body for node in variables(target.source, statement, name, ast.Load)]
 
 
 def _is_used_as_a_number(target: Site, name: str) -> bool:
     """In arithmetic, a comparison or an index. `ids[0]`, `cid, vid = ids` and passing it on may be right."""
-    uses = _uses(target, name)
-    for node in _body(target):
-        operands = list(ast.iter_child_nodes(node)) if isinstance(node, (ast.BinOp, ast.Compare, ast.Slice)) else []
-        if isinstance(node, ast.Subscript):
-            operands = [*node.slice.elts] if isinstance(node.slice, ast.Tuple) else [node.slice]
-        if any(operand in uses for operand in operands):
+    for use in _uses(target, name):
+        *_, outer, parent = ancestors(target.at(use))
+        subscript, index = (outer, parent) if isinstance(parent, ast.Tuple) else (parent, use)
+        is_index = isinstance(subscript, ast.Subscript) and subscript.slice is index
+        if is_index or isinstance(parent, (ast.BinOp, ast.Compare, ast.Slice)):
             return True
     return False
 

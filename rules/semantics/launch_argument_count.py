@@ -7,6 +7,7 @@ from tl_lint.host.arguments import Launches, is_shifted, launches
 from tl_lint.kernel.buffers import Buffer, ScalarParameter
 from tl_lint.rule import Report, Rule
 from tl_lint.tensors.records import Launch
+from tl_lint.wording import counted
 
 from ..host._examples import beside_kernel
 
@@ -19,7 +20,7 @@ def _problem(subject: Launches, launch: Launch) -> str | None:
     expected, given, name = launch.expected, len(launch.args), launch.kernel.name
     if expected is None or launch.has_spread:
         return None
-    takes = f"The kernel of `{name}` takes {len(expected)} argument{'s' * (len(expected) != 1)} ({_names(expected)})"
+    takes = f"The kernel of `{name}` takes {counted(len(expected), 'argument')} ({_names(expected)})"
     if keywords := [each for each in launch.keywords if each != "stream"]:
         return f"{takes} by position, and `{keywords[0]}` is passed by name. Pass it in its place."
     if given < len(expected):

@@ -1,6 +1,7 @@
 import ast
 from collections.abc import Iterator
 
+from tl_lint.analysis.mentions import variables
 from tl_lint.analysis.spelling import enclosing_function, in_own_file
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
@@ -16,12 +17,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         if note.kind != "undefined" or not isinstance(node, ast.Name):
             continue
         function = enclosing_function(note.site)
-        earlier = [
-            each
-            for each in (ast.walk(function) if function else ())
-            if isinstance(each, ast.Name) and each.id == node.id and isinstance(each.ctx, ast.Store)
-            if each.lineno < node.lineno
-        ]
+        stores = variables(note.site.source, function, node.id, ast.Store) if function else ()
+        earlier = [each for each in stores if each.lineno < node.lineno]
         if earlier:
             definition = note.site.at(max(earlier, key=lambda each: each.lineno))
             message = f"`{node.id}` is undefined here: the one of line {definition.line} ended with its block. "

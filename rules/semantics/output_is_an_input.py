@@ -3,13 +3,13 @@ import re
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.spelling import listed
 from tl_lint.findings import Edit, Fix, Safety, Severity
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.source import Site
 from tl_lint.subjects import kernels
+from tl_lint.wording import listed
 
 from ._indexes import OPTIONS, copy_example, option_site
 

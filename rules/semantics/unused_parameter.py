@@ -1,12 +1,13 @@
-import ast
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from tl_lint.analysis.mentions import variables
 from tl_lint.findings import Severity
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
+from tl_lint.source import Site
 from tl_lint.subjects import kernels
 from tl_lint.symbolic import Expr, Kind
 
@@ -20,9 +21,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
     suspects = [each for each in kernel.parameters if not isinstance(each, Buffer) or each not in touched]
     if not suspects or "hygienic" in kernel.site.source.text:
         return
-    mentioned = _names_in(kernel.specialisation.prim_func.function.node)
     for parameter in suspects:
-        if parameter.name in mentioned or _MEANT_TO_BE_UNUSED.search(parameter.name):
+        if _MEANT_TO_BE_UNUSED.search(parameter.name) or _is_mentioned(kernel.site, parameter.name):
             continue
         if isinstance(parameter, Buffer) and _binds_a_size(kernel, parameter):
             continue
@@ -32,9 +32,9 @@ def check(kernel: Kernel) -> Iterator[Report]:
         yield Report(parameter.site, message)
 
 
-@lru_cache(maxsize=1)  # a prim_func's specialisations come one after another
-def _names_in(function: ast.AST) -> frozenset[str]:
-    return frozenset(node.id for node in ast.walk(function) if type(node) is ast.Name)
+@lru_cache(maxsize=64)  # a prim_func's specialisations come one after another
+def _is_mentioned(function: Site, name: str) -> bool:
+    return any(variables(function.source, function.node, name))
 
 
 def _binds_a_size(kernel: Kernel, tensor: Buffer) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tl_lint.analysis.spelling import is_string, string_edit
 from tl_lint.facts.pass_configs import KEYS
 from tl_lint.findings import Edit, Fix, Safety
 from tl_lint.kernel.model import Kernel
@@ -23,6 +24,14 @@ a = T.alloc_L1((64, 64), "float16")
 b = T.alloc_L1((64, 64), "float16")
 acc = T.alloc_L0C((64, 64), "float32")
 act = T.alloc_ub((32, 64), "float32")
+"""
+HANDOFF = """
+    T.copy(A[0, 0], a)
+    T.copy(B, b)
+    T.gemm_v0(a, b, acc, init=True)
+    T.copy(acc, workspace[0, 0])
+    T.copy(workspace[vid * 32, 0], act)
+    T.copy(act, Y[vid * 32, 0])
 """
 
 
@@ -51,10 +60,10 @@ def mixed(body: str, *keys: str, scratch: str = "workspace") -> Example:
 
 def replace_string(site: Site | None, text: str, safety: Safety) -> Fix | None:
     """Respells a string literal, keeping its quotes."""
-    if not site or not isinstance(site.node, ast.Constant) or not isinstance(site.node.value, str):
+    if not site or not is_string(site):
         return None
-    quote = site.text[-1]
-    return Fix(f"Write {quote}{text}{quote}", safety, (Edit(site.span, f"{quote}{text}{quote}"),))
+    edit = string_edit(site, text)
+    return Fix(f"Write {edit.text}", safety, (edit,))
 
 
 def add_pass_config(kernel: Kernel, key: str) -> Fix | None:

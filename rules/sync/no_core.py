@@ -8,16 +8,7 @@ from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
 
-from ._support import add_pass_config, mixed
-
-_BODY = """
-    T.copy(A[0, 0], a)
-    T.copy(B, b)
-    T.gemm_v0(a, b, acc, init=True)
-    T.copy(acc, workspace[0, 0])
-    T.copy(workspace[vid * 32, 0], act)
-    T.copy(act, Y[vid * 32, 0])
-"""
+from ._support import HANDOFF, add_pass_config, mixed
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
@@ -47,8 +38,8 @@ RULE = Rule(
         the other's instruction has not been verified on a device. Kernels that use one kind of core are reported as
         advice, since upstream's own tests hold many of them.
     """,
-    bad=mixed(_BODY, AUTO_SYNC),
-    good=mixed(_BODY, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
+    bad=mixed(HANDOFF, AUTO_SYNC),
+    good=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
     subjects=kernels,
     check=check,
     fix=Safety.UNSAFE,

@@ -7,16 +7,7 @@ from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.subjects import kernels
 
-from ._support import add_pass_config, mixed
-
-_BODY = """
-    T.copy(A[0, 0], a)
-    T.copy(B, b)
-    T.gemm_v0(a, b, acc, init=True)
-    T.copy(acc, workspace[0, 0])
-    T.copy(workspace[vid * 32, 0], act)
-    T.copy(act, Y[vid * 32, 0])
-"""
+from ._support import HANDOFF, add_pass_config, mixed
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
@@ -53,8 +44,8 @@ RULE = Rule(
         The Cube and Vector cores run at the same time. `TL_ASCEND_AUTO_SYNC` and `T.barrier_all` order the pipes of one
         core only, so the reader may see the tensor before it is written.
     """,
-    bad=mixed(_BODY, AUTO_SYNC, AUTO_CV_COMBINE),
-    good=mixed(_BODY, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
+    bad=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE),
+    good=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
     subjects=kernels,
     check=check,
     fix=Safety.UNSAFE,

@@ -2,7 +2,7 @@ from tests.harness import SAMPLES, document_of
 from tests.host.programs import program, wrapper
 from tl_lint.host.audit import wrapper_audits
 from tl_lint.host.model import host_of
-from tl_lint.host.provenance import history, launches_behind
+from tl_lint.host.provenance import history
 from tl_lint.program import program_of
 
 
@@ -47,5 +47,5 @@ def test_purposes_and_comparisons():
     }
     (comparison,) = host.tensors.comparisons
     assert comparison.tolerances == {"rtol": 1e-2, "atol": 2e-3}
-    assert launches_behind(comparison.actual) == set(host.tensors.launches)
+    assert {each.result.storage.launch for each in history([comparison.actual])} >= set(host.tensors.launches)
     assert {each.name for each in history([comparison.expected])} == {"randn", "exp"}

@@ -9,6 +9,7 @@ from tl_lint.evaluate.expressions import SPREAD_KEYWORD, has_spread
 from tl_lint.facts import exports
 from tl_lint.facts.signatures import SIGNATURES, Signature
 from tl_lint.kernel.model import Call, Kernel
+from tl_lint.wording import counted
 from tl_lint.workspace import Document
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def _mismatch(signature: Signature, call: Call) -> str | None:
     if count > len(positional) and not signature.takes_any_positional:
         most = len([each for each in positional if each not in signature.later])
         limit = f"at most {most}" if most else "none"
-        return f"gets {count} positional argument{'s' * (count != 1)}, but takes {limit}"
+        return f"gets {counted(count, 'positional argument')}, but takes {limit}"
     missing = [each for each in signature.required if each not in positional[:count] and each not in call.keywords]
     if missing and SPREAD_KEYWORD not in call.keywords:
         return f"is missing {' and '.join(f'`{each}`' for each in missing)}"

@@ -45,7 +45,7 @@ def is_block_aligned(region: Region, item: int) -> bool:
 
 def is_several(extent: Index) -> bool:
     """Whether it is above 1, or is worked out at run time and can be, like the rows of a tail."""
-    return extent > 1 if isinstance(extent, int) else bounds(extent)[1] > 1 and is_run_time(extent)
+    return extent > 1 if isinstance(extent, int) else bounds(extent)[1] > 1 and is_run_time_extent(extent)
 
 
 def is_gapped(region: Region) -> bool:
@@ -105,7 +105,7 @@ def shape_text(extents: tuple[Index, ...] | None) -> str:
     return " x ".join(map(str, extents or ("?",)))
 
 
-def is_run_time(extent: Index) -> bool:
+def is_run_time_extent(extent: Index) -> bool:
     """Whether the compiler certainly cannot fold it to a constant."""
     if not isinstance(extent, Expr) or bounds(extent)[0] == bounds(extent)[1]:
         return False

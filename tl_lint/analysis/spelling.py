@@ -58,8 +58,3 @@ def string_edit(site: Site, text: str) -> Edit:
 
 def is_string(site: Site | None) -> bool:
     return site is not None and isinstance(site.node, ast.Constant) and isinstance(site.node.value, str)
-
-
-def listed(words: Iterable[str], conjunction: str = "or") -> str:
-    *most, last = words
-    return f"{', '.join(most)} {conjunction} {last}" if most else last

@@ -71,7 +71,10 @@ def _discard_output() -> None:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    if not arguments or arguments[0] not in _COMMANDS:
+    if not arguments:
+        _overview().print_help(sys.stderr)
+        return 2
+    if arguments[0] not in _COMMANDS:
         _overview().parse_args(arguments)  # prints help, the version or a usage error, and exits
         raise UsageError("the command must come first")
     command = import_module(f"{__name__}.{arguments[0]}")

@@ -19,7 +19,8 @@ from tl_lint.engine.check import Outcome
 from tl_lint.engine.errors import UsageError
 from tl_lint.engine.run import Run
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, codes_of
-from tl_lint.output.text import counted, display_path
+from tl_lint.output.text import display_path
+from tl_lint.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -12,7 +12,8 @@ from tl_lint.benchmark.measure import Benchmark, Row
 from tl_lint.cli.common import discover
 from tl_lint.config import Configurations, Overrides, absolute
 from tl_lint.engine.errors import UsageError
-from tl_lint.output.text import counted, display_path, printable
+from tl_lint.output.text import display_path, printable
+from tl_lint.wording import counted
 
 _MEMORY_TARGET_MEGABYTES = 300
 _LIBRARIES = ("libcst", "pydantic", "rich")

@@ -26,7 +26,8 @@ from tl_lint.engine.run import Run
 from tl_lint.engine.writing import unified_diff
 from tl_lint.findings import Finding, Severity
 from tl_lint.output import plain, summary
-from tl_lint.output.text import STDIN_STEM, counted, display_path
+from tl_lint.output.text import STDIN_STEM, display_path
+from tl_lint.wording import counted
 from tl_lint.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -18,6 +18,7 @@ from tl_lint.cost.workload import Repeat, ScalarAccess, Transfer, Workload
 from tl_lint.settings import Settings
 from tl_lint.source import Place
 from tl_lint.symbolic import Expr, bounds
+from tl_lint.wording import listed
 
 FEW_ACCESSES = 16  # for one block on one core: sizes, offsets and coefficients rather than a tensor's elements
 SHORT_DMA_BYTES = 256  # one vector instruction's width
@@ -65,7 +66,7 @@ class ScalarLoop(NamedTuple):
             (True,): "Collect the elements in UB, and store them with one `T.copy` after the loop",
             (False, True): "Move blocks between GM and UB with `T.copy`, and keep the loop on UB",
         }
-        subject = f"{_listed(tensors)} {'is' if len(tensors) == 1 else 'are'}"
+        subject = f"{listed(tensors, 'and')} {'is' if len(tensors) == 1 else 'are'}"
         return f"{subject} {verb} in GM one element at a time: {amount}. {remedies[tuple(sorted(stores))]}"
 
 
@@ -151,7 +152,3 @@ def dma_flood(workload: Workload, settings: Settings) -> Flood | None:
     counted.sort(key=lambda entry: -bounds(entry[2])[1])
     flood = Flood([entry[:2] for entry in counted], total(entry[1] for entry in counted))
     return flood if bounds(flood.number.most)[1] > settings.dma_threshold else None
-
-
-def _listed(words: list[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

@@ -31,8 +31,6 @@ class Core(str, Enum):
 ON_CHIP = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 CUBE_MEMORIES = frozenset({Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C})
 
-PLATFORMS = ("A2", "A3", "A5")
-TARGETS = ("ascendc", "pto")
 DEFAULT_PLATFORM = "A3"  # what `platform="auto"` falls back to (tilelang/utils/target.py)
 DEFAULT_TARGET = "ascendc"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from tl_lint.tensors.records import Effect, Launch, Operation
+from tl_lint.tensors.records import Effect, Operation
 from tl_lint.tensors.tensor import Tensor
 
 
@@ -25,9 +25,3 @@ def history(tensors: Iterable[Tensor], *, through_launches: bool = True) -> set[
                 found.add(operation)
                 pending += operation.inputs
     return found
-
-
-def launches_behind(tensor: Tensor) -> set[Launch]:
-    """The launches that its value depends on."""
-    storages = {tensor.storage, *[operation.result.storage for operation in history([tensor])]}
-    return {storage.launch for storage in storages if storage.launch}

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tl_lint.findings import Finding, Safety, Severity
-from tl_lint.output.text import counted
+from tl_lint.wording import counted
 
 
 def closing_lines(findings: Sequence[Finding], files: int, *, fixed: int, baselined: int) -> Iterator[str]:

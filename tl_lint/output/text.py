@@ -29,10 +29,6 @@ def repository_root() -> Path:
     return next((folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")), here)
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def wants_colour() -> bool:
     """On standard output, by the conventions of no-color.org and force-color.org."""
     if os.environ.get("NO_COLOR"):

@@ -1,0 +1,31 @@
+"""Where the source mentions a name, whether or not a specialisation reaches that code."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tl_lint.source import SourceFile
+
+
+def mentions(source: SourceFile, scope: ast.AST, name: str) -> Iterator[ast.Name | ast.arg]:
+    """The variables and parameters called `name` in `scope`. Statements whose text lacks it are not entered."""
+    pending = [scope]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, (ast.Name, ast.arg)) and name == (node.id if isinstance(node, ast.Name) else node.arg):
+            yield node
+        if not isinstance(node, ast.stmt) or _spells(source, node, name):
+            pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+def variables(
+    source: SourceFile, scope: ast.AST, name: str, use: type[ast.expr_context] = ast.expr_context
+) -> Iterator[ast.Name]:
+    """The mentions that are not parameters; with `use`, only the loads or the stores."""
+    return (node for node in mentions(source, scope, name) if isinstance(node, ast.Name) and isinstance(node.ctx, use))
+
+
+def _spells(source: SourceFile, statement: ast.stmt, name: str) -> bool:
+    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    return any(name in line for line in source.lines[first - 1 : statement.end_lineno])
