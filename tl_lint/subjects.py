@@ -41,6 +41,8 @@ def _outline(kernel: Kernel) -> object:
         kernel.options.identity(),
         specialisation.tuned,
         specialisation.generic,
+        kernel.complete,
+        kernel.site.node,
         *[call.site.node for call in kernel.calls],
         *[op.site.node for op in kernel.ops],
         *[(buffer.dtype, buffer.memory) for buffer in kernel.tensors + kernel.allocations],

@@ -8,7 +8,7 @@ from tl_lint.facts.vector import BackEnd
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.wording import listed
 
 from .._examples import in_kernel
@@ -80,6 +80,6 @@ RULE = Rule(
         """,
         parameters=tensors("float16", "float32"),
     ),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

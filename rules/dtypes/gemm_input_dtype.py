@@ -9,7 +9,7 @@ from tl_lint.facts.vector import BackEnd
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._examples import gemm_example
 from ._reports import with_dtype_arguments
@@ -54,6 +54,6 @@ RULE = Rule(
     """,
     bad=gemm_example(b='T.alloc_L1((64, 64), "bfloat16")'),
     good=gemm_example(),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -7,7 +7,7 @@ from tl_lint.facts.operations import OpKind
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._examples import gemm_example
 from ._reports import described
@@ -41,6 +41,6 @@ RULE = Rule(
     """,
     bad=gemm_example(a='T.alloc_ub((64, 64), "float16")'),
     good=gemm_example(),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -6,7 +6,7 @@ from tl_lint.facts.dtypes import canonical
 from tl_lint.findings import Fix, Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 
@@ -55,7 +55,7 @@ RULE = Rule(
     evidence="The parser of tilelang-ascend 0.1.4 stops at the allocation.",
     bad=in_kernel(_EXAMPLE.format("fp32")),
     good=in_kernel(_EXAMPLE.format("float32")),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

@@ -6,7 +6,7 @@ from tl_lint.facts.vector import MODES
 from tl_lint.findings import Fix, Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.wording import listed
 
 from ._examples import select_example
@@ -55,7 +55,7 @@ RULE = Rule(
     """,
     bad=select_example(compare='0.0, "gt"'),
     good=select_example(),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

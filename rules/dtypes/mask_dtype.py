@@ -7,7 +7,7 @@ from tl_lint.findings import Severity
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._examples import select_example
 from ._reports import with_dtype_arguments
@@ -51,6 +51,6 @@ RULE = Rule(
     """,
     bad=select_example(mask='(64, 128), "float32"'),
     good=select_example(),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

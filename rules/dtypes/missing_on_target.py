@@ -6,7 +6,7 @@ from tl_lint.facts.vector import NOT_IN_PTO, ONLY_IN_PTO, BackEnd
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import AUTOMATIC, in_kernel
 
@@ -53,6 +53,6 @@ RULE = Rule(
     evidence="Code generation in tilelang-ascend 0.1.4 stops at the call (`src/target/codegen_ascend*.cc`).",
     bad=_example("pto"),
     good=_example("ascendc"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

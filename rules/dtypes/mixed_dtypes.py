@@ -5,7 +5,7 @@ from tl_lint.facts.vector import ONE_DTYPE, WIDENING, BackEnd
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.wording import listed
 
 from .._examples import in_kernel
@@ -59,6 +59,6 @@ RULE = Rule(
         _EXAMPLE.format('T.tile.cast(y_ub, x_in, "CAST_NONE", 64 * 128)\n    T.tile.exp(y_ub, y_ub)'),
         parameters=tensors("float16", "float32"),
     ),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -10,7 +10,7 @@ from tl_lint.findings import Edit, Fix, Safety, Severity
 from tl_lint.kernel.buffers import Form, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._examples import select_example
 
@@ -91,7 +91,7 @@ RULE = Rule(
     evidence="tilelang-ascend 0.1.4 stops at the call (`tilelang/language/ascend_tile.py`).",
     bad=select_example(compare='0, "GT"'),
     good=select_example(),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

@@ -6,7 +6,7 @@ from tl_lint.facts.vector import MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SEL
 from tl_lint.findings import Fix, Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._examples import select_example
 
@@ -38,7 +38,7 @@ RULE = Rule(
     evidence="The asserts of `select` in `tilelang/language/ascend_tile.py`, tilelang-ascend 0.1.4.",
     bad=select_example(select='0.0, "VSEL_CMPMASK_SPR"'),
     good=select_example(),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

@@ -6,7 +6,7 @@ from tl_lint.facts.vector import INDIRECT_CONVERSIONS, BackEnd
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 from ._examples import tensors
@@ -44,6 +44,6 @@ RULE = Rule(
     """,
     bad=_example("float32"),
     good=_example("float16", "float32"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

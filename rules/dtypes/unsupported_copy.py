@@ -6,7 +6,7 @@ from tl_lint.facts.hardware import Memory
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.wording import listed
 
 from .._examples import in_kernel
@@ -54,6 +54,6 @@ RULE = Rule(
         T.copy(X, x_ub)
         T.copy(x_ub, Y)
     """),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

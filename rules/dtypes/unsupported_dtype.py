@@ -7,7 +7,7 @@ from tl_lint.findings import Severity
 from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.wording import listed
 
 from .._examples import in_kernel
@@ -92,6 +92,6 @@ RULE = Rule(
         """,
         parameters=_BFLOAT16,
     ),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -7,7 +7,7 @@ from tl_lint.findings import Severity
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.wording import listed
 
 from .._examples import in_kernel
@@ -61,6 +61,6 @@ RULE = Rule(
     """,
     bad=in_kernel(_EXAMPLE.format("alloc_fragment")),
     good=in_kernel(_EXAMPLE.format("alloc_ub")),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.analysis.scratch import hidden_scratch
-from tl_lint.analysis.usage import memory_usage
+from tl_lint.analysis.usage import may_overflow, memory_usage
 from tl_lint.analysis.variants import Variants, kernel_variants
 from tl_lint.facts.hardware import Memory
 from tl_lint.findings import Severity
@@ -15,6 +15,8 @@ from ._capacity import largest_buffers, memory_advice, sized_report, worst_varia
 
 
 def _excess(kernel: Kernel) -> int:
+    if not kernel.analysis(may_overflow):
+        return 0
     usage = kernel.analysis(memory_usage)[Memory.UB]
     return usage.with_scratch.bytes - usage.limit if usage.declared.bytes <= usage.limit else 0
 

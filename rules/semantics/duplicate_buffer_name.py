@@ -5,7 +5,7 @@ from tl_lint.findings import Severity
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Context, Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 
@@ -55,6 +55,6 @@ RULE = Rule(
     evidence='Confirmed on tilelang-ascend 0.1.4: lowering stops with "Duplicate buffer name found".',
     bad=in_kernel(_EXAMPLE.format("tile")),
     good=in_kernel(_EXAMPLE.format("lower")),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -5,7 +5,7 @@ from tl_lint.facts.exports import GPU_ONLY
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 from ._calls import place_of
@@ -41,6 +41,6 @@ RULE = Rule(
     """,
     bad=_example("T.gemm(a_l1, a_l1, acc)"),
     good=_example("T.gemm_v0(a_l1, a_l1, acc, init=True)"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -6,7 +6,7 @@ from tl_lint.kernel.buffers import ScalarParameter
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.source import Site
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._indexes import OPTIONS, copy_example, option_site
 
@@ -46,7 +46,7 @@ RULE = Rule(
     evidence="`_legalize_auto_memory_idx` in `tilelang/jit/adapter/base.py` raises, in tilelang-ascend 0.1.4.",
     bad=copy_example("(1,)"),
     good=copy_example("[1]"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

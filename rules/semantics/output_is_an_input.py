@@ -8,7 +8,7 @@ from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
 from tl_lint.source import Site
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.wording import listed
 
 from ._indexes import OPTIONS, copy_example, option_site
@@ -71,7 +71,7 @@ RULE = Rule(
     """,
     bad=copy_example("[0]"),
     good=copy_example("[1]"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -6,7 +6,7 @@ from tl_lint.analysis.spelling import dsl_prefix, enclosing_function
 from tl_lint.findings import Edit, Fix, Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 from ._calls import place_of
@@ -54,7 +54,7 @@ RULE = Rule(
     evidence="Confirmed on tilelang-ascend 0.1.4: a parser error, followed by a segmentation fault.",
     bad=_example("range"),
     good=_example("T.serial"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

@@ -7,18 +7,18 @@ from tl_lint.facts.exports import ADVICE, GPU_ONLY, RENAMED
 from tl_lint.facts.operations import OPERATIONS
 from tl_lint.findings import Fix, Safety, Severity
 from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Call, Dialect, Kernel
+from tl_lint.kernel.model import Call, Kernel
 from tl_lint.program import Program
 from tl_lint.rule import Report, Rule
 from tl_lint.source import Site
-from tl_lint.subjects import programs
+from tl_lint.subjects import kernel_outlines, programs
 
 from .._examples import in_kernel
 from ._calls import place_of, renaming_fix
 
 
 def check(program: Program) -> Iterator[Report]:
-    forks = [kernel for kernel in program.kernels if kernel.dialect is Dialect.FORK]
+    forks = program.document.model(kernel_outlines)
     for kernel in forks:
         api = api_of(kernel)
         names = {call.name for call in kernel.calls if call.name != "range" or _is_written_as_member(call)}

@@ -8,7 +8,7 @@ from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
 from tl_lint.source import Site
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 from tl_lint.symbolic import Expr, Kind
 
 from .._examples import in_kernel
@@ -69,6 +69,6 @@ RULE = Rule(
     """,
     bad=_example("0.5"),
     good=_example("scale"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -6,7 +6,7 @@ from tl_lint.facts.signatures import Signature
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Call, Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 
@@ -57,6 +57,6 @@ RULE = Rule(
     evidence="The signatures of tilelang-ascend 0.1.4, in `tilelang/language/`. Its parser stops at the call.",
     bad=in_kernel(_EXAMPLE.format(""), parameters=_PARAMETERS),
     good=in_kernel(_EXAMPLE.format(', "CAST_NONE", 64 * 128'), parameters=_PARAMETERS),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

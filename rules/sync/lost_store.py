@@ -5,7 +5,7 @@ from tl_lint.facts.hardware import Memory
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 
@@ -56,6 +56,6 @@ RULE = Rule(
             T.copy(X[row + vid, 0], line)
             T.copy(line, Y[row + vid, 0])
     """),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -5,7 +5,7 @@ from tl_lint.facts.pipes import PIPES
 from tl_lint.findings import Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._support import manual, replace_string
 
@@ -48,7 +48,7 @@ RULE = Rule(
     evidence="0.1.4 pastes the name into the generated source unchecked, as `PIPE_<NAME>`, and the C++ build fails.",
     bad=manual(_BODY.format(name="PIPE_MTE3")),
     good=manual(_BODY.format(name="mte3")),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

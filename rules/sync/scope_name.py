@@ -4,7 +4,7 @@ from tl_lint.facts.hardware import Core
 from tl_lint.findings import Safety, Severity
 from tl_lint.kernel.model import Kernel, Op, walk
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from .._examples import in_kernel
 from ._support import replace_string
@@ -50,7 +50,7 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format(name="v")),
     good=in_kernel(_BODY.format(name="V")),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.SAFE,
 )

@@ -4,7 +4,7 @@ from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC,
 from tl_lint.findings import Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._support import configured, replace_string
 
@@ -58,7 +58,7 @@ RULE = Rule(
     evidence="On 0.1.4, `PassContext` raises `Invalid config option` for a key that no pass has registered.",
     bad=configured(_BODY, f'{{"tl.ascend_autosync": True, "{AUTO_CV_COMBINE}": True}}'),
     good=configured(_BODY, f'{{"{AUTO_SYNC}": True, "{AUTO_CV_COMBINE}": True}}'),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -5,7 +5,7 @@ from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 from tl_lint.findings import Safety, Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._support import HANDOFF, add_pass_config, mixed
 
@@ -46,7 +46,7 @@ RULE = Rule(
     """,
     bad=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE),
     good=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -5,7 +5,7 @@ from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._support import mixed
 
@@ -49,6 +49,6 @@ RULE = Rule(
     """,
     bad=_example("scratch"),
     good=_example("workspace"),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

@@ -6,7 +6,7 @@ from tl_lint.facts.pass_configs import AUTO_SYNC
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.subjects import kernel_outlines
 
 from ._support import configured
 
@@ -53,6 +53,6 @@ RULE = Rule(
     """,
     bad=configured(_BODY.format(name="C"), _CONFIGS)._replace(excerpt=_BODY.format(name="C")),
     good=configured(_BODY.format(name="V"), _CONFIGS)._replace(excerpt=_BODY.format(name="V")),
-    subjects=kernels,
+    subjects=kernel_outlines,
     check=check,
 )

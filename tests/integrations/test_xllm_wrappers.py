@@ -130,7 +130,7 @@ def test_hand_written_types(declaration, count):
 @pytest.mark.parametrize(
     ("path", "change", "words"),
     [
-        (WRAPPER, (WIDTH + ",", ""), "has 2 fields, but this passes 1; pass RowSumRowWidth, RowSumDType"),
+        (WRAPPER, (WIDTH + ",", ""), "has 2 fields, but this passes 1. Pass RowSumRowWidth, RowSumDType"),
         (WRAPPER, ("RowSumRowWidth", "RowSumWidth"), "has `row_width` here"),
         (WRAPPER, (WIDTH, "RowSumRowWidth{100}"), "No variant has row_width=100, only 64, 256, 512, 1024"),
         (WRAPPER, ("make_row_sum_", "make_rowsum_"), "No kernel is named `rowsum`"),
