@@ -51,6 +51,8 @@ def merge_into_example(
         notes.append(f"Check of `{text_of(check.actual)}`: {' / '.join(map(str, dict.fromkeys(check.limits)))}")
     for line in sorted({statement.lineno for statement in loop.unrecognised}):
         notes.append(f"The comparison at {test.path.name}:{line} is not a two-gate check, so it is kept as written.")
+    for line in found.aggregates:
+        notes.append(f"The assertion at {test.path.name}:{line} is about all cases together, so it is left out.")
     notes += [f"`{old}` of {test.path.name} is `{new}` here." for old, new in example.renamed.items() if "." not in old]
     return Generated(path, text, tuple(dict.fromkeys(notes)))
 

@@ -4,43 +4,32 @@ from __future__ import annotations
 
 import ast
 import copy
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Class, Function, Instance
+from tl_lint.evaluate.objects import Instance
 from tl_lint.evaluate.operators import truth
 
-from ..common.names import bound_names, read_names, same_scope
+from ..common.names import bound_names, changed_names, read_names, same_scope
 from ..common.results import Refusal
 from .build import Case, NoCheck, Setting, build_case
-from .dataflow import is_setup
 from .flatten import Flattener, as_loop
 from .literals import literal
 from .loaders import note_loaded_modules, without_loaders
+from .outline import OTHER, level_in, script_of, setup_of, tests_of
 from .suite import Suite, loads_module
 from .trees import Block, assigned_name, assignment, blocks_of, calls_in, load, placed, spelling, statements_in, walk
 
 MAX_ROWS = 48  # of one list
 _DEPTH = 6
-_LEVEL = re.compile(r"(?:^|[^a-z0-9]|test)l(?:evel_?)?([012])(?![0-9])", re.IGNORECASE)
-_OTHER_LEVEL = re.compile(r"boundary|invalid|illegal|reject|perf(?:ormance)?(?:_|$)|benchmark", re.IGNORECASE)
-_SETUP_FUNCTIONS = ("main", "setup_module", "setup_function")
-OTHER = "other"
-
-
-def level_in(name: str) -> str | None:
-    match = _LEVEL.search(name)
-    if match:
-        return OTHER if match[1] == "2" else f"L{match[1]}"
-    return OTHER if _OTHER_LEVEL.search(name) else None
 
 
 class Found(NamedTuple):
     cases: list[Case]
     setup: Block  # what the script sets before any case: seeds and defaults
     obstacles: dict[str | None, Refusal]  # why a case of each level had to be passed over
+    aggregates: list[int]  # the lines of the bounds that are asserted over all cases together
 
 
 def find_cases(suite: Suite, operator: str) -> Found:
@@ -49,7 +38,18 @@ def find_cases(suite: Suite, operator: str) -> Found:
     finder.search_script()
     finder.search_tests()
     unique = {case.identity: case for case in reversed(finder.cases)}
-    return Found([case for case in finder.cases if unique[case.identity] is case], finder.setup(), finder.obstacles)
+    cases = [case for case in finder.cases if unique[case.identity] is case]
+    return Found(cases, setup_of(suite), finder.obstacles, sorted(finder.aggregates))
+
+
+def _bounds_on(cases: ast.stmt, later: Sequence[ast.stmt]) -> Iterator[int]:
+    """The lines that assert a bound on what the cases gathered, as in `assert max(errors) < 0.1`."""
+    gathered = bound_names([cases]) | changed_names([cases])
+    for statement in later:
+        if not isinstance(statement, ast.Assert) or not read_names([statement.test]) & gathered:
+            continue
+        if any(isinstance(node, (ast.Lt, ast.LtE, ast.Gt, ast.GtE)) for node in ast.walk(statement.test)):
+            yield statement.lineno
 
 
 class _Finder:
@@ -57,13 +57,14 @@ class _Finder:
         self.suite, self.flattener, self.operator = suite, Flattener(suite), operator
         self.cases: list[Case] = []
         self.obstacles: dict[str | None, Refusal] = {}
+        self.aggregates: set[int] = set()
         self._entered: set[int] = set()  # the lines of the functions whose cases have been looked for
         self._blocked = 0  # cases that could not be read
-        self._shared = {statement.lineno for statement in self.setup()}
+        self._shared = {statement.lineno for statement in setup_of(suite)}
         self._option: str | None = None  # the value given to `--level`
 
     def search_script(self) -> None:
-        block, _ = self.flattener.localised(self._script())
+        block, _ = self.flattener.localised(script_of(self.suite))
         has_option = '"--level"' in self.suite.source.text.replace("'", '"')
         for self._option in ("l0", "l1") if has_option else (None,):
             self._visit(block, Setting([], {}, None, self.suite.scope()), 0)
@@ -71,7 +72,7 @@ class _Finder:
 
     def search_tests(self) -> None:
         """The test functions that running the script did not lead to."""
-        for function, owner in self._test_functions():
+        for function, owner in tests_of(self.suite):
             node = function.node
             if (
                 isinstance(node, ast.FunctionDef)
@@ -80,54 +81,6 @@ class _Finder:
             ):
                 for row in islice(product(*reversed(function.cases)), MAX_ROWS):
                     self._enter_test(node, {name: value for cells in row for name, value in cells.items()}, owner)
-
-    def setup(self) -> Block:
-        """The settings that are made outside any test function, and that need no local variable."""
-        functions = [
-            node
-            for name, node in self.suite.functions.items()
-            if name in _SETUP_FUNCTIONS or "autouse=True" in "".join(map(ast.unparse, node.decorator_list))
-        ]
-        found: Block = []
-        for block in (self.suite.source.tree.body, *(function.body for function in functions)):
-            guards = [
-                piece.node for piece in self.suite.namespace.pieces if piece.is_main_guard and piece.node in block
-            ]
-            body = [
-                each
-                for statement in block
-                for each in (blocks_of(statement)[0] if statement in guards else [statement])
-            ]
-            own = bound_names(guards if block is self.suite.source.tree.body else body)
-            own -= {name for name in own if name in self.suite.namespace.imports}
-            found += [each for each in body if is_setup(each, self.suite) and not read_names([each]) & own]
-        return copy.deepcopy(found)
-
-    def _script(self) -> Block:
-        """The top level, without the definitions and the variables that they read."""
-        pieces = [piece for piece in self.suite.namespace.pieces if not piece.is_import]
-        definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-        shared = {*self.suite.namespace.modules, *self.suite.namespace.members}
-        script = []
-        kept = [piece for piece in pieces if isinstance(piece.node, definitions)]
-        for piece in kept:
-            shared |= piece.reads | piece.binds
-            kept += [
-                each
-                for each in pieces
-                if each.binds & shared and each not in kept and not self.suite.carrier.skip(each)
-            ]
-        for piece in pieces:
-            if piece not in kept:
-                script += blocks_of(piece.node)[0] if piece.is_main_guard else [piece.node]
-        return [each for each in script if not any(each is piece.node for piece in kept)]
-
-    def _test_functions(self) -> Iterator[tuple[Function, str]]:
-        for definition in self.suite.module.definitions:
-            members = definition.members.values() if isinstance(definition, Class) else [definition]
-            for member in members:
-                if isinstance(member, Function) and (member.name.startswith("test") or level_in(member.name)):
-                    yield member, "" if member is definition else definition.name
 
     def _enter_test(self, node: ast.FunctionDef, cells: dict[str, object], owner: str) -> None:
         level = self._level(node.name) or self._level(owner) or self._level_of_lists(node.decorator_list)
@@ -202,7 +155,9 @@ class _Finder:
         for at, statement in enumerate(block):
             here = setting._replace(context=list(context), scope=scope)
             if statement in launching and self._holds_cases([statement]):
-                found |= self._descend(statement, here, depth + 1)
+                if self._descend(statement, here, depth + 1):
+                    found = True
+                    self.aggregates.update(_bounds_on(statement, block[at + 1 :]))
             elif statement in runs:
                 end = next((index for index in range(at + 1, len(block)) if block[index] in launching), len(block))
                 follows = [

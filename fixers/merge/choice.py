@@ -14,8 +14,9 @@ from tl_lint.wording import counted
 
 from ..common.results import Refusal
 from .build import Case
-from .cases import OTHER, Found, level_in
+from .cases import Found
 from .literals import dtype_name
+from .outline import OTHER, level_in
 from .suite import Suite
 from .trees import spelling
 

@@ -150,3 +150,9 @@ def test_ctrl_c_stops_everything_quietly(project, jobs):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_no_command_lists_the_commands(project):
+    result = project.run()
+    assert result.status == 2
+    assert "convert a script for the A5 simulator" in result.errors

@@ -134,3 +134,16 @@ def test_several_calls_give_one_finding_with_the_largest_count():
 def test_the_threshold_is_configurable():
     few = program("for c in range(4):\n    x[c] = X[row, c]")
     assert [len(findings("TL201", few, gm_scalar_threshold=limit)) for limit in (255, 256)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for c in T.serial(width):\n    y[c] = x[n[c]]",
+        "for c in T.serial(2):\n    x[c] = X[row, c]",
+        "if width < 0:\n    for c in T.serial(width):\n        x[c] = X[row, c]",
+    ],
+    ids=["gather within UB", "two elements a row", "dead branch"],
+)
+def test_loops_that_stay_under_the_threshold(body):
+    assert findings("TL201", program(body)) == []

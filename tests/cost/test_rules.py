@@ -165,3 +165,26 @@ def test_idle_blocks(tasks, reported):
     body = TILES + f"for k in T.serial(5):\n    if k * 24 + cid < {tasks}:\n        T.copy(X[0, 0], a)"
     found = findings("TL212", in_kernel(body, launch="24"))
     assert ["first 5" in finding.message for finding in found] == [True] * reported
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for i, j in T.grid(8, 64):\n    b[i, j] = 1.0 - a[i, j]",
+        "for i, j in T.Parallel(2, 4):\n    b[i, j] = 1.0 - a[i, j]",
+        "for i in T.unroll(64):\n    y[i] = 0.0",
+        "if 64 < 32:\n    for i in T.Parallel(64):\n        y[i] = 1.0 - x[i]",
+    ],
+)
+def test_other_scalar_code_is_not_a_silent_fallback(loop):
+    assert findings("TL203", parallel_cases.program(loop)) == []
+
+
+@pytest.mark.parametrize(("rows", "steps", "reported"), [(1, 100, True), (4, 100, False), (1, 4, False)])
+def test_small_tiles(rows, steps, reported):
+    body = f"""
+        tile = T.alloc_ub(({rows}, 2048), "float32")
+        for step in T.serial({steps}):
+            T.copy(X[step, cid, 0], tile)
+    """
+    assert len(findings("TL216", in_kernel(body, parameters=RECORDS.format(2048), launch="24"))) == reported

@@ -107,3 +107,19 @@ def test_samples(path):
     code = FAULTS.get(path.stem.removesuffix("_bad"))
     lines = enumerate(path.read_text().split("\n"), 1)
     assert reported(path) == [(number, code) for number, line in lines if code and "# FAULT" in line]
+
+
+@pytest.mark.parametrize("allocator", ["alloc_L0C", "alloc_fragment"])
+@pytest.mark.parametrize("inputs", ["float16", "bfloat16", "int8"])
+@pytest.mark.parametrize(
+    ("acc", "before"),
+    [
+        ("ACC[d]", 'ACC = {"float16": "float", "bfloat16": "float32", "int8": "int32"}'),
+        ("wide(d)", 'def wide(d):\n    return "int32" if d.startswith("int") else "float32"'),
+        ("wide(d)", "from elsewhere import wide"),
+    ],
+    ids=["table", "helper", "unseen helper"],
+)
+def test_an_accumulator_chosen_for_its_inputs(allocator, inputs, acc, before):
+    text = gemm("d", acc, allocator=allocator, signature="d", before=before, after=f"build({inputs!r})")
+    assert findings("TL301", text) == []

@@ -237,3 +237,23 @@ def test_an_operator_named_like_a_builtin_does_not_hide_it_from_the_check():
     text = merged(test, OPERATOR + "print = twice\n").text
     assert "from builtins import print as print_2" in text
     assert 'print_2("Kernel Output Match!")' in text
+
+
+@pytest.mark.parametrize(
+    ("last", "is_noted"),
+    [("assert sum(errors) / len(errors) < 1e-4", True), ("assert len(errors) == 2", False), ("assert 1 < 2", False)],
+)
+def test_a_bound_over_all_cases_is_left_out_with_a_note(last, is_noted):
+    lines = [
+        "def test_twice_l0():",
+        "    errors = []",
+        "    for rows in (16, 32):",
+        "        x = torch.randn(rows, 64)",
+        "        y = twice(x.npu()).cpu()",
+        "        assert torch.allclose(y, golden_twice(x))",
+        "        errors.append((y - golden_twice(x)).abs().max().item())",
+        f"    {last}",
+    ]
+    test = HEAD + "\n".join(lines)
+    note = f"The assertion at test_twice.py:{len(test.splitlines())} is about all cases together, so it is left out."
+    assert (note in merged(test).notes) == is_noted

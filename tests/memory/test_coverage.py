@@ -84,6 +84,7 @@ CASES = [
         {"launch": 24},
     ),
     ("TL542", None, TILES, tiled(48, 16)),
+    ("TL542", None, TILES, tiled(40, 16, launch="-(-M // tile)")),
     ("TL542", None, TILES, tiled(40, 16, launch="T.ceildiv(M, tile)")),
     ("TL542", None, TILES, tiled(40, 16, launch="(M + tile - 1) // tile")),
     ("TL542", None, TILES, tiled(40, 16, launch=2)),

@@ -167,6 +167,7 @@ CASES = [
     ("TL405", "`n * 2`", "a = ub(n * 2); T.tile.fill(a, 0.0)", {"more": "n: T.int32, "}),
     ("TL405", None, "a = ub(n); T.tile.fill(a, 0.0)", {"arguments": "n", "call": ""}),
     ("TL405", None, "a = ub(T.ceildiv(100, 8)); T.tile.fill(a, 0.0)"),
+    ("TL405", None, "a = ub(n * 2); T.tile.fill(a, 0.0)", {"arguments": "n", "call": "build(64)"}),
     ("TL405", None, "a = ub(N - N + 8); T.tile.fill(a, 0.0)"),
     ("TL406", "warning: This part of `a` is `N` wide", "a = ub(128); T.copy(X[0, :N], a[:N])"),
     ("TL406", None, "a = ub(128); T.copy(X[0, :N], a)"),

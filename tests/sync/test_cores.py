@@ -52,6 +52,8 @@ CASES = {
         program(handoff("workspace"), COMBINE),
         program("T.tile.fill(x, 0.0)"),
         program(handoff("workspace"), options="pass_configs=unseen()"),
+        program(PRODUCT, scope="C"),
+        program(two_scopes("T.copy(acc, workspace[0, 0])", "T.tile.fill(x, 0.0)")),
     ],
     "TL604": [
         program("pass", options='pass_configs={"tl.ascend_auto_cv_sync": True}').replace("True})", "True})  # !"),

@@ -161,6 +161,8 @@ IDS = {
     "guarded": 'for i in T.serial(trips):\n    if i < 8:\n        T.set_flag("v", "mte2", i)',
     "never reached": 'for i in T.serial(trips):\n    T.set_flag("v", "mte2", (2 * i) % 4 + 5)',
     "from memory": 'T.set_flag("v", "mte2", Index[0])',
+    "wrapped": 'for i in T.serial(trips):\n    handshake("v", "mte2", i % 8)',
+    "one for each Vector core": 'T.set_cross_flag("V", 14 + vid)',
 }
 
 

@@ -1,0 +1,70 @@
+"""The parts of a test file in which cases are looked for, and the levels that their names give."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import re
+from collections.abc import Iterator
+
+from tl_lint.evaluate.objects import Class, Function
+
+from ..common.names import bound_names, read_names
+from .dataflow import is_setup
+from .suite import Suite
+from .trees import Block, blocks_of
+
+_LEVEL = re.compile(r"(?:^|[^a-z0-9]|test)l(?:evel_?)?([012])(?![0-9])", re.IGNORECASE)
+_OTHER_LEVEL = re.compile(r"boundary|invalid|illegal|reject|perf(?:ormance)?(?:_|$)|benchmark", re.IGNORECASE)
+_SETUP_FUNCTIONS = ("main", "setup_module", "setup_function")
+OTHER = "other"
+
+
+def level_in(name: str) -> str | None:
+    match = _LEVEL.search(name)
+    if match:
+        return OTHER if match[1] == "2" else f"L{match[1]}"
+    return OTHER if _OTHER_LEVEL.search(name) else None
+
+
+def setup_of(suite: Suite) -> Block:
+    """The settings that are made outside any test function, and that need no local variable."""
+    functions = [
+        node
+        for name, node in suite.functions.items()
+        if name in _SETUP_FUNCTIONS or "autouse=True" in "".join(map(ast.unparse, node.decorator_list))
+    ]
+    found: Block = []
+    for block in (suite.source.tree.body, *(function.body for function in functions)):
+        guards = [piece.node for piece in suite.namespace.pieces if piece.is_main_guard and piece.node in block]
+        body = [
+            each for statement in block for each in (blocks_of(statement)[0] if statement in guards else [statement])
+        ]
+        own = bound_names(guards if block is suite.source.tree.body else body)
+        own -= {name for name in own if name in suite.namespace.imports}
+        found += [each for each in body if is_setup(each, suite) and not read_names([each]) & own]
+    return copy.deepcopy(found)
+
+
+def script_of(suite: Suite) -> Block:
+    """The top level, without the definitions and the variables that they read."""
+    pieces = [piece for piece in suite.namespace.pieces if not piece.is_import]
+    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    shared = {*suite.namespace.modules, *suite.namespace.members}
+    script = []
+    kept = [piece for piece in pieces if isinstance(piece.node, definitions)]
+    for piece in kept:
+        shared |= piece.reads | piece.binds
+        kept += [each for each in pieces if each.binds & shared and each not in kept and not suite.carrier.skip(each)]
+    for piece in pieces:
+        if piece not in kept:
+            script += blocks_of(piece.node)[0] if piece.is_main_guard else [piece.node]
+    return [each for each in script if not any(each is piece.node for piece in kept)]
+
+
+def tests_of(suite: Suite) -> Iterator[tuple[Function, str]]:
+    for definition in suite.module.definitions:
+        members = definition.members.values() if isinstance(definition, Class) else [definition]
+        for member in members:
+            if isinstance(member, Function) and (member.name.startswith("test") or level_in(member.name)):
+                yield member, "" if member is definition else definition.name
