@@ -7,14 +7,13 @@ cannot resolve counts as the strongest sync that it could be.
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from itertools import islice
 from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running, in_parallel_loop
 from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.footprints import footprint
 from tl_lint.analysis.handoffs import has_automatic_sync, is_workspace
-from tl_lint.analysis.schedule import Doubt, Replay, Values
+from tl_lint.analysis.schedule import Doubt, Values, replay
 from tl_lint.facts import pipes as facts
 from tl_lint.facts.hardware import Core, Memory
 from tl_lint.facts.operations import OpKind
@@ -101,14 +100,22 @@ class _CoreState:
         self.stored_tensors = {each.buffer for op in kernel.ops for each in op.writes if op.core is core}
 
     def run(self) -> None:
-        steps = max(_LEAST_STEPS, _STEPS_AN_OPERATION * len(self.kernel.ops))
-        for step in islice(Replay(self.kernel, self.core, self.tracks_data), steps):
+        limit = max(_LEAST_STEPS, _STEPS_AN_OPERATION * len(self.kernel.ops))
+        for step in replay(self.kernel, self.core, self._matters, limit):
             if isinstance(step, Doubt):
                 self._open_doubt(step.number) if step.opens else self._close_doubt()
-            elif flag := self.flags.get(step.op):
-                self._cross_flag(flag) if flag.is_cross else self._flag(flag, step.values)
+            elif flag := self.flags.get(step[0]):
+                self._cross_flag(flag) if flag.is_cross else self._flag(flag, step[1])
             elif self.tracks_data:
-                self._operation(step.op, step.values)
+                self._operation(*step)
+
+    def _matters(self, op: Op) -> bool:
+        """Scalar code that touches only variables and read-only tensors cannot take part in a hazard."""
+        return self.tracks_data and (op.pipe != "s" or any(map(self._is_tracked, op.reads + op.writes)))
+
+    def _is_tracked(self, region: Region) -> bool:
+        memory = region.buffer.memory
+        return memory is not Memory.VAR and (memory is not Memory.GM or region.buffer in self.stored_tensors)
 
     def _counts(self) -> dict[tuple[Pair, int], int]:
         return {key: len(clocks) for key, clocks in self.outstanding.items() if clocks}
@@ -214,8 +221,7 @@ class _CoreState:
         self.clocks[pipe][pipe] = self.time
         for regions, is_write in ((reads, False), (writes, True)):
             for region in regions:
-                memory = region.buffer.memory
-                if memory is Memory.VAR or (memory is Memory.GM and region.buffer not in self.stored_tensors):
+                if not self._is_tracked(region):
                     continue
                 by_pipe = self.history[region.buffer.storage]
                 access = Access(op, region, pipe_name, is_write, values, self.time, self.doubts)

@@ -7,12 +7,14 @@ where every guard around a flag or barrier goes the same way, so the flags that 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain
 from math import lcm
 from typing import NamedTuple
 
-from tl_lint.analysis.cores import cores_running
+from tl_lint.analysis.cores import BOTH, Cores, cores_running
 from tl_lint.analysis.periods import cycles, period
 from tl_lint.evaluate.operators import index_of
 from tl_lint.facts.hardware import Core, Memory
@@ -28,16 +30,18 @@ _LONGEST_PERIOD = 8
 Values = dict[Var, Index]
 
 
-class Step(NamedTuple):
-    op: Op
-    values: Values
-
-
 class Doubt(NamedTuple):
     """The start or end of code that the replay cannot tell is reached."""
 
     number: int
     opens: bool
+
+
+Step = tuple[Op, Values] | Doubt
+
+
+class _OutOfSteps(Exception):
+    pass
 
 
 class _Shape(NamedTuple):
@@ -48,73 +52,80 @@ class _Shape(NamedTuple):
     is_balanced: bool = False  # each trip awaits as many flags as it sets
 
 
-class Replay:
-    def __init__(self, kernel: Kernel, core: Core, with_data: bool) -> None:
-        self.kernel, self.core = kernel, core
-        self._ops = {op for op in kernel.ops if (with_data or op.kind in SYNC_KINDS) and self._runs_here(op)}
-        self._by_loop: dict[Loop, list[Op]] = defaultdict(list)
-        for op in self._ops:
-            for loop in op.context.loops:
-                self._by_loop[loop].append(op)
+def replay(kernel: Kernel, core: Core, wanted: Callable[[Op], bool], limit: int) -> list[Step]:
+    """At most about `limit` steps, of the operations that are wanted and of every flag and barrier."""
+    run = _Replay(kernel, core, wanted, limit)
+    with suppress(_OutOfSteps):
+        run.block(kernel.body)
+    return run.steps
+
+
+class _Replay:
+    def __init__(self, kernel: Kernel, core: Core, wanted: Callable[[Op], bool], limit: int) -> None:
+        self.core, self.limit = core, limit
+        self.steps: list[Step] = []
         self.values: Values = {var: 0 for var in (kernel.block_id, kernel.vector_id) if var}
-        self._shapes: dict[Loop, _Shape | None] = {}
-        self._doubts = count(1)
+        self._ops: set[Op] = set()
+        self._trips_left = limit  # a trip may add no step
+        self._by_loop: dict[Loop, list[Op]] = defaultdict(list)
+        self._shapes: dict[Loop, _Shape] = {}
+        for op in kernel.ops:
+            if (op.kind in SYNC_KINDS or wanted(op)) and core in _cores_or_both(kernel, op):
+                self._ops.add(op)
+                for loop in op.context.loops:
+                    self._by_loop[loop].append(op)
 
-    def __iter__(self) -> Iterator[Step | Doubt]:
-        return self._block(self.kernel.body)
-
-    def _runs_here(self, op: Op) -> bool:
-        cores = cores_running(self.kernel, op)
-        return cores is None or self.core in cores
-
-    def _block(self, body: Sequence[Statement]) -> Iterator[Step | Doubt]:
+    def block(self, body: Sequence[Statement]) -> None:
         for statement in body:
             if isinstance(statement, Op):
                 if statement in self._ops:
-                    yield Step(statement, self.values)
+                    self.steps.append((statement, self.values))
             elif isinstance(statement, Loop):
-                yield from self._loop(statement)
+                if statement in self._by_loop:
+                    self._loop(statement)
             elif isinstance(statement, Branch):
-                yield from self._branch(statement)
+                self._branch(statement)
             elif statement.core in (None, self.core):
-                yield from self._block(statement.body)
+                self.block(statement.body)
 
-    def _in_doubt(self, steps: Iterator[Step | Doubt]) -> Iterator[Step | Doubt]:
-        number = next(self._doubts)
-        yield Doubt(number, True)
-        yield from steps
-        yield Doubt(number, False)
-
-    def _branch(self, branch: Branch) -> Iterator[Step | Doubt]:
-        condition = substitute(branch.condition, self.values)
-        if isinstance(condition, Expr):
-            for arm in filter(None, (branch.then, branch.otherwise)):
-                yield from self._in_doubt(self._block(arm))
+    def _in_doubt(self, replay_part: Callable[[], None]) -> None:
+        number = len(self.steps)
+        self.steps.append(Doubt(number, True))
+        replay_part()
+        if len(self.steps) == number + 1:
+            self.steps.pop()
         else:
-            yield from self._block(branch.then if condition else branch.otherwise)
+            self.steps.append(Doubt(number, False))
 
-    def _loop(self, loop: Loop) -> Iterator[Step | Doubt]:
+    def _branch(self, branch: Branch) -> None:
+        condition = substitute(branch.condition, self.values)
+        if not isinstance(condition, Expr):
+            self.block(branch.then if condition else branch.otherwise)
+            return
+        for arm in filter(None, (branch.then, branch.otherwise)):
+            self._in_doubt(partial(self.block, arm))
+
+    def _loop(self, loop: Loop) -> None:
         if loop not in self._shapes:
             self._shapes[loop] = self._shape(loop)
         shape = self._shapes[loop]
-        if shape is None:
-            return
         if loop.kind == "Parallel" or len(loop.variables) != 1:  # all trips at once, with the variables left open
-            steps = self._block(loop.body)
-            yield from self._in_doubt(steps) if shape.has_sync else steps
+            self._in_doubt(partial(self.block, loop.body)) if shape.has_sync else self.block(loop.body)
             return
         start, extent = substitute(loop.starts[0], self.values), substitute(loop.extents[0], self.values)
         if isinstance(start, int) and isinstance(extent, int):
-            yield from self._trips(loop, start, self._kept_trips(loop, shape, start, extent))
+            self._trips(loop, start, self._kept_trips(loop, shape, start, extent))
         else:
-            yield from self._in_doubt(self._trips(loop, start, [range(shape.sample)]))
+            self._in_doubt(partial(self._trips, loop, start, [range(shape.sample)]))
 
-    def _trips(self, loop: Loop, start: Index, runs: list[range]) -> Iterator[Step | Doubt]:
+    def _trips(self, loop: Loop, start: Index, runs: list[range]) -> None:
         outer = self.values
-        for run in runs:
-            for trip in run:
-                self.values = outer | {loop.variables[0]: start + trip}
-                yield from self._block(loop.body)
+        for trip in chain(*runs):
+            self._trips_left -= 1
+            if len(self.steps) > self.limit or self._trips_left < 0:
+                raise _OutOfSteps
+            self.values = outer | {loop.variables[0]: start + trip}
+            self.block(loop.body)
         self.values = outer
 
     def _kept_trips(self, loop: Loop, shape: _Shape, start: int, extent: int) -> list[range]:
@@ -144,11 +155,8 @@ class Replay:
                 return False
         return True
 
-    def _shape(self, loop: Loop) -> _Shape | None:
-        """None if nothing in the loop runs on this core."""
+    def _shape(self, loop: Loop) -> _Shape:
         ops = self._by_loop[loop]
-        if not ops:
-            return None
         syncs = [op for op in ops if op.kind in SYNC_KINDS]
         if len(loop.variables) != 1 or loop.kind == "Parallel":
             return _Shape(None, [], bool(syncs))
@@ -172,3 +180,8 @@ class Replay:
         sets = sum(op.kind is OpKind.SET_FLAG for op in syncs)
         is_balanced = sets == sum(op.kind is OpKind.WAIT_FLAG for op in syncs)
         return _Shape(common, sync_guards, bool(syncs), (common or 1) + 1, is_balanced)
+
+
+def _cores_or_both(kernel: Kernel, op: Op) -> Cores:
+    cores = cores_running(kernel, op)
+    return BOTH if cores is None else cores

@@ -124,7 +124,7 @@ def _wants_generic_run(machine: Machine, function: Function) -> bool:
 def _has_unseen_kernel(machine: Machine, function: Function) -> bool:
     """Whether a prim_func is written in it that no call has reached."""
     first, last = function.node.lineno, function.node.end_lineno or 0
-    written = sum("prim_func" in line for line in function.source.lines[first:last])
+    written = "\n".join(function.source.lines[first:last]).count("prim_func")
     defined = {
         each.function.node
         for each in machine.dsl.prim_funcs

@@ -12,9 +12,10 @@ from tl_lint.evaluate import limits
 from tl_lint.evaluate.operators import truth
 from tl_lint.evaluate.scope import MISSING, Scope, assigned_names
 from tl_lint.evaluate.trace import Decision, Raised
-from tl_lint.evaluate.values import Unknown
+from tl_lint.evaluate.values import Items, Members, Table, Unknown
 from tl_lint.source import Site
 from tl_lint.tensors.records import Effect
+from tl_lint.tensors.tensor import known_tensor
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
@@ -155,7 +156,7 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
     allowance = LoopAllowance(machine, values)
     for done, value in enumerate(values if isinstance(values, range) else tuple(values)):
         if not allowance.allows() or (
-            done == _TRIAL_TRIPS and allowance.is_hopeless(len(values) / done) and not _may_end_early(node)
+            done == _TRIAL_TRIPS and allowance.is_hopeless(len(values) / done) and not _may_end_early(machine, node)
         ):
             if allowance.computes_data and machine.dsl.progress == allowance.kernels_at_start:
                 machine.data_loops.add(node)
@@ -169,9 +170,10 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
     return machine.execute(node.orelse, scope)
 
 
-def _may_end_early(node: ast.For) -> bool:
+def _may_end_early(machine: Machine, node: ast.For) -> bool:
     """A search, such as for the largest divisor, is usually much shorter than its range."""
-    return any(isinstance(each, (ast.Break, ast.Return)) for each in ast.walk(node))
+    lines = machine.activation.source.lines[node.lineno - 1 : node.end_lineno]
+    return any("break" in line or "return" in line for line in lines)
 
 
 def run_while(machine: Machine, node: ast.While, scope: Scope) -> Flow | None:
@@ -189,13 +191,17 @@ def run_while(machine: Machine, node: ast.While, scope: Scope) -> Flow | None:
 
 def _summarise(machine: Machine, node: ast.For | ast.While, element: object, scope: Scope) -> Flow | None:
     """Stands for any number of further trips: what the body assigns loses its value, and the body is seen once."""
-    if node not in machine.loop_names:
+    is_familiar = node in machine.loop_names
+    if not is_familiar:
         machine.loop_names[node] = sorted(assigned_names([node]))
     for name in machine.loop_names[node]:
         if name in scope.names:
             scope.names[name] = machine.widened(name, scope.names[name])
     if isinstance(node, ast.For):
         machine.assign(node.target, element, scope)
+    if is_familiar and machine.summarising and node in machine.data_loops:  # else a nest is seen once for each level
+        _pass_over(machine, node, scope)
+        return None
     machine.summarising += 1
     try:
         either(machine, (node.body, node.orelse), scope)
@@ -205,3 +211,14 @@ def _summarise(machine: Machine, node: ast.For | ast.While, element: object, sco
         if name in scope.names:
             scope.names[name] = machine.widened(name, scope.names[name])
     return None
+
+
+def _pass_over(machine: Machine, node: ast.For | ast.While, scope: Scope) -> None:
+    """What is older than the enclosing summary has met this loop before. Anything newer, it may have changed."""
+    for name in machine.loop_names[node]:
+        scope.names.setdefault(name, Unknown(name))
+    for value in scope.names.values():
+        if isinstance(value, (Items, Table, Members)):
+            value.vague |= not machine.is_doubtful(value.born)
+        elif (tensor := known_tensor(value)) and not machine.is_doubtful(tensor.storage.born):
+            tensor.storage.forget_contents()

@@ -23,6 +23,8 @@ def _parts(key: object) -> Sequence[Any]:
 
 def _gathers(part: object) -> bool:
     """A tensor of rank zero acts as an integer."""
+    if type(part) is slice or type(part) is int:
+        return False
     tensor = known_tensor(part)
     return (
         isinstance(part, (list, tuple, range, bool)) if tensor is None else tensor.shape != () or tensor.dtype == "bool"

@@ -180,7 +180,11 @@ def tensors_in(values: Sequence[object], depth: int = 2) -> list[Tensor]:
     """The known tensors among some values, and in their lists and dicts."""
     found: list[Tensor] = []
     for value in values[:MAX_CONTENTS]:
-        if tensor := known_tensor(value):
+        if type(value) is Tensor:
+            found.append(value)
+        elif type(value) is int:
+            continue
+        elif tensor := known_tensor(value):
             found.append(tensor)
         elif depth and isinstance(value, (tuple, list, dict)):
             found += tensors_in(list(value.values()) if isinstance(value, dict) else value, depth - 1)
