@@ -68,6 +68,10 @@ class SourceFile:
         text = self.lines[line - 1]
         return Span(line, len(text) - len(text.lstrip()) + 1, line, len(text) + 1)
 
+    def first_line(self, span: Span) -> Location:
+        end = span.end_column if span.line == span.end_line else len(self.lines[span.line - 1].rstrip()) + 1
+        return Location(self, Span(span.line, span.column, span.line, end))
+
     def text_of(self, span: Span) -> str:
         lines = self.lines[span.line - 1 : span.end_line]
         lines[-1] = lines[-1][: span.end_column - 1]
@@ -111,11 +115,7 @@ class Site(NamedTuple):
     @property
     def header(self) -> Location:
         """The first line alone, for pointing at a `def`, `for` or `with` without its body."""
-        span = self.span
-        if span.line == span.end_line:
-            return Location(self.source, span)
-        end = len(self.source.lines[span.line - 1].rstrip()) + 1
-        return Location(self.source, Span(span.line, span.column, span.line, end))
+        return self.source.first_line(self.span)
 
     def at(self, node: Positioned) -> Site:
         return Site(self.source, node)

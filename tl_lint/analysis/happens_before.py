@@ -44,6 +44,8 @@ class Access(NamedTuple):
     doubts: tuple[int, ...]
 
     def overlaps(self, other: Access) -> bool:
+        if self.region.form is Form.WHOLE or other.region.form is Form.WHOLE:
+            return True
         return footprint(self.region, self.values).overlaps(footprint(other.region, other.values))
 
 
@@ -97,25 +99,30 @@ class _CoreState:
         self.counts_at_doubt: list[dict[tuple[Pair, int], int]] = []
         self.history: dict[Buffer, dict[int, deque[Access]]] = defaultdict(dict)
         self.has_automatic_flags = has_automatic_sync(kernel) is not False
-        self.stored_tensors = {each.buffer for op in kernel.ops for each in op.writes if op.core is core}
+        self.shared = _shared_by_pipes(kernel, core) if tracks_data else set()
 
     def run(self) -> None:
         limit = max(_LEAST_STEPS, _STEPS_AN_OPERATION * len(self.kernel.ops))
-        for step in replay(self.kernel, self.core, self._matters, limit):
+        steps = replay(self.kernel, self.core, self._matters, limit)
+        barriers = {op for op in self.kernel.ops_of(OpKind.BARRIER) if op.name == "barrier_all"}
+        for step, following in zip(steps, [*steps[1:], None], strict=False):
             if isinstance(step, Doubt):
                 self._open_doubt(step.number) if step.opens else self._close_doubt()
             elif flag := self.flags.get(step[0]):
                 self._cross_flag(flag) if flag.is_cross else self._flag(flag, step[1])
-            elif self.tracks_data:
+            elif self.tracks_data and (self.history or not following or following[0] not in barriers):
                 self._operation(*step)
 
     def _matters(self, op: Op) -> bool:
-        """Scalar code that touches only variables and read-only tensors cannot take part in a hazard."""
-        return self.tracks_data and (op.pipe != "s" or any(map(self._is_tracked, op.reads + op.writes)))
+        """Scalar and vector code on buffers that no other pipe uses can neither cause a hazard nor mend one."""
+        if not self.tracks_data or op.pipe not in ("s", "v"):
+            return self.tracks_data
+        has_barrier = op.pipe == "v" or in_parallel_loop(op)
+        regions = op.reads + op.writes
+        return any(map(self._is_tracked, regions)) or (has_barrier and _may_hold_barrier(op))
 
     def _is_tracked(self, region: Region) -> bool:
-        memory = region.buffer.memory
-        return memory is not Memory.VAR and (memory is not Memory.GM or region.buffer in self.stored_tensors)
+        return region.buffer.storage in self.shared
 
     def _counts(self) -> dict[tuple[Pair, int], int]:
         return {key: len(clocks) for key, clocks in self.outstanding.items() if clocks}
@@ -195,13 +202,13 @@ class _CoreState:
             self._plain(op, op.pipe, values)
 
     def _parallel_store(self, op: Op, values: Values) -> None:
-        if any(region.buffer.memory is Memory.GM for region in (*op.reads, *op.writes)):
+        if _may_hold_barrier(op):
             self._barrier()  # a copy or a scalar loop, on pipes that the model does not know
         else:
             self._touch(op, op.reads, op.writes, "v", values)
 
     def _plain(self, op: Op, pipe: str, values: Values) -> None:
-        if op.kind is OpKind.TILE and any(_is_element(value) for value in op.arguments.values()):
+        if op.kind is OpKind.TILE and _may_hold_barrier(op):
             self._barrier()  # the code generator puts one before it reads a scalar operand
         if pipe == "mte2" and op.core is Core.VECTOR and self.history and _may_be_padded(op, values):
             self._sync(facts.PADDING_SYNC)
@@ -221,9 +228,10 @@ class _CoreState:
         self.clocks[pipe][pipe] = self.time
         for regions, is_write in ((reads, False), (writes, True)):
             for region in regions:
-                if not self._is_tracked(region):
+                storage = region.buffer.storage
+                if storage not in self.shared:
                     continue
-                by_pipe = self.history[region.buffer.storage]
+                by_pipe = self.history[storage]
                 access = Access(op, region, pipe_name, is_write, values, self.time, self.doubts)
                 for other_pipe, accesses in by_pipe.items():
                     if accesses[-1].time > self.clocks[pipe][other_pipe]:
@@ -243,6 +251,27 @@ class _CoreState:
                 self.found.hazards.append(Hazard(other, access))
                 self._sync(((other.pipe, access.pipe),))  # as if mended: one missing flag is one hazard
                 return
+
+
+def _shared_by_pipes(kernel: Kernel, core: Core) -> set[Buffer]:
+    """The storage that is written, and that more than one pipe of the core uses."""
+    pipes: dict[Buffer, set[str | None]] = defaultdict(set)
+    written = set()
+    for op in kernel.ops:
+        if op.core is core or op.core is None:
+            pipe = "parallel" if op.kind is OpKind.STORE and in_parallel_loop(op) else op.pipe
+            for region in op.reads:
+                pipes[region.buffer.storage].add("s" if region.form is Form.ELEMENT and pipe != "parallel" else pipe)
+            for region in op.writes:
+                pipes[region.buffer.storage].add(pipe)
+                written.add(region.buffer.storage)
+    return {buffer for buffer in written if len(pipes[buffer]) > 1 and buffer.memory is not Memory.VAR}
+
+
+def _may_hold_barrier(op: Op) -> bool:
+    if op.kind is OpKind.STORE:
+        return any(region.buffer.memory is Memory.GM for region in op.reads + op.writes)
+    return op.kind is OpKind.TILE and any(map(_is_element, op.arguments.values()))
 
 
 def _is_element(value: object) -> bool:

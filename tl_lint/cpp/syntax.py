@@ -68,11 +68,7 @@ class CppSite(NamedTuple):
     @property
     def header(self) -> Location:
         """The first line alone, for pointing at a function or a loop without its body."""
-        span = self.span
-        if span.line == span.end_line:
-            return Location(self.source, span)
-        end = len(self.source.lines[span.line - 1].rstrip()) + 1
-        return Location(self.source, Span(span.line, span.column, span.line, end))
+        return self.source.first_line(self.span)
 
 
 def cpp_file(document: Document) -> CppFile:

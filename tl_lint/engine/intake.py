@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ def obstacles(document: Document) -> Sequence[Obstacle]:
         line = source.text.count("\n", 0, source.text.index("\0")) + 1
         return [Obstacle(_point(source, line, 1), "the file holds a null byte; save it as UTF-8 text", False)]
     try:
-        deep_line = _too_deep_line(source.tree)
+        deep_line = _too_deep_line(source)
     except SyntaxError as error:
         place = _point(source, error.lineno or 1, error.offset or 1)
         if any(words in error.msg for words in _PARSER_NESTING):
@@ -93,18 +94,20 @@ def obstacles(document: Document) -> Sequence[Obstacle]:
     return [Obstacle(_point(source, deep_line, 1), _TOO_DEEP, True)] if deep_line else ()
 
 
-def _too_deep_line(tree: ast.Module) -> int | None:
-    """Passes over whatever is too short to reach the limit, which is nearly every statement."""
-    pending: list[tuple[ast.AST, int, int]] = [(tree, 0, 1)]
+def _too_deep_line(source: SourceFile) -> int | None:
+    """Passes over whatever has too few characters to reach the limit, which is nearly every statement."""
+    before = [0, *accumulate(map(len, map(str.strip, source.lines)))]
+    pending: list[tuple[ast.AST, int, int]] = [(source.tree, 0, 1)]
     while pending:
         node, depth, line = pending.pop()
         if depth > MAX_DEPTH:
             return line
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, (ast.stmt, ast.expr)):
-                pending += [(child, depth, line)] if child._fields else ()
-            elif child.lineno != child.end_lineno or (child.end_col_offset or 0) + depth >= MAX_DEPTH:
-                pending.append((child, depth + 1, child.lineno))
+        for value in vars(node).values():
+            for child in value if type(value) is list else (value,) if isinstance(value, ast.AST) else ():
+                if not isinstance(child, (ast.stmt, ast.expr)):
+                    pending += [(child, depth, line)] if getattr(child, "_fields", None) else ()
+                elif before[child.end_lineno or 0] - before[child.lineno - 1] + depth >= MAX_DEPTH:
+                    pending.append((child, depth + 1, child.lineno))
     return None
 
 

@@ -180,7 +180,10 @@ def _spread(machine: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[A
     values: list[Any] = []
     for node in nodes:
         if type(node) is ast.Name:
-            values.append(evaluate(machine, node, scope))
+            value = scope.names.get(node.id, MISSING)
+            values.append(evaluate(machine, node, scope) if value is MISSING else value)
+        elif type(node) is ast.Constant and type(node.value) is str:
+            values.append(node.value)
         elif type(node) is ast.Starred:
             found = containers.few_elements(machine, evaluate(machine, node.value, scope))
             values += [SPREAD] if found is None or len(values) > limits.CONTAINER_ITEMS else found
@@ -219,8 +222,11 @@ def _dict(machine: Machine, node: ast.Dict, scope: Scope) -> object:
 
 
 def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
-    callee = evaluate(machine, node.func, scope)
-    args = _spread(machine, node.args, scope)
+    function = node.func
+    callee = (
+        _attribute(machine, function, scope) if type(function) is ast.Attribute else evaluate(machine, function, scope)
+    )
+    args = _spread(machine, node.args, scope) if node.args else []
     keywords: Keywords = {}
     for keyword in node.keywords:
         value = evaluate(machine, keyword.value, scope)

@@ -159,11 +159,12 @@ def _region(operand: object) -> Region | None:
 def _size_corners(op: Op) -> None:
     """A point index starts a tile that takes the other side's extents, on its trailing dimensions."""
     source, target = _region(op.arguments.get("src")), _region(op.arguments.get("dst"))
+    element = Form.ELEMENT
     for name, side, opposite in (("src", source, target), ("dst", target, source)):
-        if side and side.form is Form.ELEMENT:
+        if side and side.form is element:
             rank = len(side.starts)
             extents: tuple[Index, ...] | None = None
-            if opposite and opposite.form is not Form.ELEMENT and opposite.extents is not None:
+            if opposite and opposite.form is not element and opposite.extents is not None:
                 extents = ((1,) * rank + opposite.extents)[len(opposite.extents) :]
             op.arguments[name] = Region(side.buffer, side.starts, extents, Form.CORNER, side.site)
 
