@@ -14,6 +14,7 @@ from tl_lint.evaluate.objects import Module
 from tl_lint.evaluate.references import References
 from tl_lint.kernel.build import build_kernel
 from tl_lint.kernel.model import Dialect, Kernel
+from tl_lint.kernel.sampling import telling
 from tl_lint.kernel.specialisation import Specialisation
 from tl_lint.relevance import may_concern_ascend
 from tl_lint.source import SourceFile
@@ -88,6 +89,14 @@ class Program:
 
         The unspecialised kernel is among them when nothing calls its factory, or when the calls leave code unseen.
         """
+        return self._trace(sampled=False)
+
+    @cached_property
+    def checked_kernels(self) -> list[Kernel]:
+        """`kernels`, less the specialisations of a long list that tell nothing new. xLLM's variants all count."""
+        return self._trace(sampled=not self.machine.shipped_variants)
+
+    def _trace(self, sampled: bool) -> list[Kernel]:
         by_definition: dict[ast.AST, list[Specialisation]] = defaultdict(list)
         for each in self.specialisations:
             if self._is_local(each) and not each.expects_failure:
@@ -96,14 +105,26 @@ class Program:
         budget += self.machine.shipped_variants * limits.STEPS_PER_VARIANT
         kernels: list[Kernel] = []
         for candidates in by_definition.values():
-            called = [each for each in candidates if not each.generic]
-            traced = [self.kernel(each) for at, each in enumerate(called) if not at or self.machine.steps < budget]
+            traced = self._trace_calls([each for each in candidates if not each.generic], sampled, budget)
             if not traced:
                 traced += map(self.kernel, _most_informed(candidates))
             elif _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
                 traced.append(unspecialised)
             kernels += traced
         return [kernel for kernel in kernels if kernel.dialect is not Dialect.GPU]
+
+    def _trace_calls(self, called: list[Specialisation], sampled: bool, budget: int) -> list[Kernel]:
+        traced: list[Kernel] = []
+        wanted, operations = None, 0
+        for each in called:
+            if traced and self.machine.steps > budget:
+                break
+            if sampled and wanted is None and operations > limits.OPERATIONS_BEFORE_SAMPLING:
+                wanted = telling(called)
+            if wanted is None or each in wanted:
+                traced.append(self.kernel(each))
+                operations += len(traced[-1].ops)
+        return traced
 
     def analysis(self, analyse: Callable[[Program], Result]) -> Result:
         """What `analyse` makes of this program, worked out once."""

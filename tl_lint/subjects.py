@@ -13,10 +13,16 @@ def programs(document: Document) -> list[Program]:
     return [program] if program else []
 
 
+def every_kernel(document: Document) -> list[Kernel]:
+    """Every specialisation, for showing or lowering them. Rules take the sample in `ascend_kernels`."""
+    program = program_of(document)
+    return program.kernels if program else []
+
+
 def ascend_kernels(document: Document) -> list[Kernel]:
     """Kernels of all three Ascend dialects."""
     program = program_of(document)
-    return program.kernels if program else []
+    return program.checked_kernels if program else []
 
 
 def kernels(document: Document) -> list[Kernel]:

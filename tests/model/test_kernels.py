@@ -6,6 +6,7 @@ from tests.harness import SAMPLES, document_of
 from tl_lint.facts.hardware import Core, Memory
 from tl_lint.kernel.buffers import Form
 from tl_lint.kernel.model import Dialect
+from tl_lint.program import program_of
 from tl_lint.rule import Example
 from tl_lint.subjects import ascend_kernels
 from tl_lint.symbolic import render
@@ -82,6 +83,15 @@ def test_lowering_takes_the_surrounding_pass_context():
 
 def test_each_distinct_case_is_one_kernel():
     assert shapes(JIT + "for m, n in [(8, 64), (16, 32), (8, 64)]:\n    build(m, n)") == [(8, 64), (16, 32)]
+
+
+def test_a_long_case_list_is_sampled_for_rules_alone():
+    text = JIT.replace("            T.copy", "            T.barrier_all()\n" * 80 + "            T.copy")
+    cases = [(64, 64), (128, 64), (192, 64), (256, 64), (66, 64), (128, 72), (32, 64), (320, 64), (4096, 64)]
+    document = document_of(f"{IMPORTS}{text}for case in {cases}:\n    build(*case)")
+    checked = [kernel.tensors[0].shape for kernel in ascend_kernels(document)]
+    assert checked == [(64, 64), (128, 64), (66, 64), (128, 72), (32, 64), (4096, 64)]
+    assert [kernel.tensors[0].shape for kernel in program_of(document).kernels] == cases
 
 
 def test_the_neighbouring_test_specialises_an_operator():

@@ -18,7 +18,7 @@ from tl_lint.generated.model import GeneratedKernel
 from tl_lint.kernel.model import Dialect, Kernel
 from tl_lint.settings import Settings
 from tl_lint.source import Site
-from tl_lint.subjects import ascend_kernels
+from tl_lint.subjects import every_kernel
 from tl_lint.symbolic import Index
 from tl_lint.workspace import Document
 
@@ -64,7 +64,7 @@ class Audit(NamedTuple):
 
 def audits_of(document: Document) -> list[Audit]:
     if document.is_python:
-        return [_of_python(kernel) for kernel in ascend_kernels(document)]
+        return [_of_python(kernel) for kernel in every_kernel(document)]
     return [_of_generated(kernel) for kernel in document.model(generated_kernels)]
 
 

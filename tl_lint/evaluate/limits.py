@@ -13,6 +13,7 @@ INTEGER_BITS = 256
 CONTAINER_ITEMS = 10_000
 STRING_LENGTH = 10_000
 SPECIALISATIONS = 64  # of one kernel
+OPERATIONS_BEFORE_SAMPLING = 150  # traced for one kernel, after which `check` skips cases that tell nothing new
 TUNED_CANDIDATES = 6  # of one autotuned call
 KERNELS_PER_RANGE = 16  # a loop over `range` that has built this many is summarised
 RANKS = 2  # processes or threads that are started on one function

@@ -15,9 +15,9 @@ from tl_lint.generated.compiler import Answer, Compiler, CompilerUnavailable
 from tl_lint.generated.model import GeneratedKernel
 from tl_lint.generated.origin import PythonOrigin
 from tl_lint.generated.reader import read_kernels
-from tl_lint.kernel.model import Kernel
+from tl_lint.kernel.model import Dialect, Kernel
 from tl_lint.source import Location, Place, SourceFile
-from tl_lint.subjects import kernels
+from tl_lint.subjects import every_kernel
 from tl_lint.symbolic import Expr, Kind
 from tl_lint.workspace import Document, Workspace
 
@@ -45,7 +45,8 @@ class LoweringWorkspace(Workspace):
         self.compiler = compiler
 
     def lower(self, document: Document) -> list[Lowering]:
-        own = [kernel for kernel in kernels(document) if kernel.site.source is document.source]
+        forks = [kernel for kernel in every_kernel(document) if kernel.dialect is Dialect.FORK]
+        own = [kernel for kernel in forks if kernel.site.source is document.source]
         called = {kernel.site.node for kernel in own if not kernel.specialisation.generic}
         wanted = [each for each in own if not each.specialisation.generic or each.site.node not in called]
         return [_lower(self.compiler, kernel) for kernel in wanted]

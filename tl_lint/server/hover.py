@@ -18,7 +18,7 @@ from tl_lint.kernel.model import Kernel
 from tl_lint.output.text import printable
 from tl_lint.server.diagnostics import View
 from tl_lint.source import Site, SourceFile, Span
-from tl_lint.subjects import ascend_kernels
+from tl_lint.subjects import every_kernel
 
 _DESCRIPTIONS_SHOWN = 6
 
@@ -29,7 +29,7 @@ def hover(view: View, position: types.Position) -> types.Hover | None:
     if span is None or not view.checked.outcome.relevant or document.model(obstacles):
         return None
     found: dict[str, str] = {}  # each description, with the first specialisation that gives it
-    for kernel in document.model(ascend_kernels):
+    for kernel in document.model(every_kernel):
         for buffer in _buffers_named(kernel, document.source, span):
             found.setdefault(_description(kernel, buffer), f"{kernel.name}{kernel.describe_arguments()}")
     if not found:
