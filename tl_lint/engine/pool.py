@@ -33,8 +33,9 @@ def examine_in_parallel(overrides: Overrides, files: Mapping[Path, bool], jobs: 
     with suppress(OSError, NotImplementedError, BrokenExecutor):  # some containers have no semaphores
         pool = ProcessPoolExecutor(workers, context, _start_worker, (overrides,))
         try:
-            for outcomes in pool.map(_examine, batches):
-                yield from outcomes
+            # Not `pool.map`: it cancels its futures on Ctrl-C, which races with the pool's own clean-up and prints.
+            for future in [pool.submit(_examine, batch) for batch in batches]:
+                yield from future.result()
         except BaseException:
             for worker in multiprocessing.active_children():
                 worker.terminate()
