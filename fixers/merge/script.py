@@ -141,4 +141,5 @@ def source_of(block: Block, test: SourceFile, choices: Sequence[Choice] = ()) ->
         return [*comments, statement]
 
     text = ast.unparse(ast.fix_missing_locations(ast.Module(rewritten(copy.deepcopy(block), commented), [])))
+    text = re.sub(r"(?m)^( *)\((\w+(?:, \w+)+)\) = ", r"\1\2 = ", text)  # Python 3.10 parenthesises these targets
     return re.sub(r"\b2 \*\* \((-\d+)\)", r"2**\1", text)

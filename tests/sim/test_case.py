@@ -21,7 +21,7 @@ def after_launch(text):
 
 
 def test_a_plain_script():
-    assert function(convert(SCALE + PLAIN), "run_case") == dedent(
+    expected = dedent(
         """\
         def run_case():
             M, N = (8, 64)
@@ -30,6 +30,7 @@ def test_a_plain_script():
             y = kernel(x)
             verify_close(y.cpu(), torch.as_tensor(as_float32(x) * 2), rtol=0.001, atol=0.0001)"""
     )
+    assert function(convert(SCALE + PLAIN), "run_case") == function(expected, "run_case")
 
 
 @pytest.mark.parametrize(
