@@ -1,5 +1,6 @@
 """Recovering the inputs, the reference and the comparison from host code."""
 
+import ast
 import re
 from textwrap import dedent
 
@@ -30,7 +31,7 @@ def test_a_plain_script():
             y = kernel(x)
             verify_close(y.cpu(), torch.as_tensor(as_float32(x) * 2), rtol=0.001, atol=0.0001)"""
     )
-    assert function(convert(SCALE + PLAIN), "run_case") == function(expected, "run_case")
+    assert function(convert(SCALE + PLAIN), "run_case") == ast.unparse(ast.parse(expected))
 
 
 @pytest.mark.parametrize(
