@@ -136,7 +136,8 @@ def test_ctrl_c_stops_everything_quietly(project, jobs):
     for number in range(20):
         project.write(f"k{number}.py", HEADER + "# padding\n" * 4000)
     script = (
-        "import sys, time; from tl_lint.cli import main; from tl_lint.engine.run import Run\n"
+        "import signal, sys, time; from tl_lint.cli import main; from tl_lint.engine.run import Run\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored\n"
         "Run.examine_file = lambda *_, **__: (open('../started', 'w').close(), time.sleep(600))\n"
         f"sys.exit(main(['check', '--jobs', '{jobs}']))"
     )
