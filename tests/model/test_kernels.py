@@ -86,7 +86,7 @@ def test_each_distinct_case_is_one_kernel():
 
 
 def test_a_long_case_list_is_sampled_for_rules_alone():
-    text = JIT.replace("            T.copy", "            T.barrier_all()\n" * 80 + "            T.copy")
+    text = JIT.replace("            T.copy", "            T.barrier_all()\n" * 40 + "            T.copy")
     cases = [(64, 64), (128, 64), (192, 64), (256, 64), (66, 64), (128, 72), (32, 64), (320, 64), (4096, 64)]
     document = document_of(f"{IMPORTS}{text}for case in {cases}:\n    build(*case)")
     checked = [kernel.tensors[0].shape for kernel in ascend_kernels(document)]

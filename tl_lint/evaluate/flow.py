@@ -151,6 +151,8 @@ _TRIAL_TRIPS = 8
 def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
     iterable = machine.evaluate(node.iter, scope)
     values = machine.elements(iterable)
+    if isinstance(values, range) and machine.references and machine.references.is_inside_one():
+        machine.data_loops.add(node)
     if values is None or (node in machine.data_loops and isinstance(values, range) and len(values) > 1):
         return _summarise(machine, node, machine.any_element(iterable), scope)
     allowance = LoopAllowance(machine, values)

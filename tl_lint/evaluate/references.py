@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
 
 _REFERENCE_NAME = re.compile(r"(^|_)ref|golden")
+_PLAINLY_REFERENCE = re.compile(r"^_?(ref|reference|golden|torch)(_|$)|_(ref|reference|golden)$")
 _WORTH_SKIPPING = 4  # tensor operations in one call
 
 
@@ -42,6 +43,10 @@ class References:
             may_dispatch = call.decisions and not _REFERENCE_NAME.search(function.name)
             launches = len(self.machine.tensors.launches)
             self._first_calls[function.node] = (tensors, launches) if is_data and not may_dispatch else None
+
+    def is_inside_one(self) -> bool:
+        """By its name alone, which is enough to summarise its loops from the first trip."""
+        return bool(_PLAINLY_REFERENCE.search(self.machine.activation.name))
 
     def includes(self, function: Function) -> bool:
         first_call = self._first_calls.get(function.node)
