@@ -39,3 +39,8 @@ def in_kernel(
     lines = indent(dedent(body).strip("\n"), " " * 12)
     text = _PROGRAM.format(options=options, parameters=parameters, launch=launch, ids=ids, body=lines)
     return Example(text, excerpt=body)
+
+
+def with_helper(helper: str, body: str) -> Example:
+    """An example that shows `helper` alone, above a kernel whose `body` calls it."""
+    return Example(in_kernel(body).text.replace("\n@tilelang", f"{dedent(helper)}\n\n@tilelang"), excerpt=helper)

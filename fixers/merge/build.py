@@ -11,6 +11,7 @@ from tl_lint.evaluate.objects import Instance
 from tl_lint.evaluate.scope import Scope
 from tl_lint.tensors.records import Launch, Operation
 
+from ..common.blocks import statements_in
 from ..common.names import bound_names, changed_names, same_scope
 from ..common.results import Refusal
 from .dataflow import Dataflow, free_names, is_setup, needed_by, without_copies
@@ -20,16 +21,7 @@ from .propagation import propagated
 from .rehearsal import Rehearsal
 from .suite import Suite
 from .tidying import trimmed, with_named_operands
-from .trees import (
-    Block,
-    assigned_name,
-    binding_counts,
-    is_local,
-    replace,
-    rewritten,
-    spelling,
-    statements_in,
-)
+from .trees import Block, assigned_name, binding_counts, is_local, replace, rewritten, spelling
 from .verdicts import Verdicts
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tl_lint.evaluate.objects import Instance
 from tl_lint.evaluate.operators import truth
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, changed_names, read_names, same_scope
 from ..common.results import Refusal
 from .build import Case, NoCheck, Setting, build_case
@@ -19,7 +20,7 @@ from .literals import literal
 from .loaders import note_loaded_modules, without_loaders
 from .outline import OTHER, level_in, script_of, setup_of, tests_of
 from .suite import Suite, loads_module
-from .trees import Block, assigned_name, assignment, blocks_of, calls_in, load, placed, spelling, statements_in, walk
+from .trees import Block, assigned_name, assignment, calls_in, load, placed, spelling, walk
 
 MAX_ROWS = 48  # of one list
 _DEPTH = 6

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, changed_names, read_names, same_scope
 from .suite import Suite
 from .trees import (
@@ -16,14 +17,12 @@ from .trees import (
     assignment,
     bare_call,
     binding_counts,
-    blocks_of,
     calls_in,
     heads_of,
     is_local,
     last_name,
     rename,
     rewritten,
-    statements_in,
     walk,
     without,
 )

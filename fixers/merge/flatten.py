@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from tl_lint.evaluate.scope import Scope
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import COMPREHENSIONS, bound_names, parameters_of, same_scope
 from .loaders import without_loaders, without_module_aliases
 from .suite import Suite
@@ -17,7 +18,6 @@ from .trees import (
     Block,
     assignment,
     bare_call,
-    blocks_of,
     calls_in,
     heads_of,
     is_local,
@@ -28,7 +28,6 @@ from .trees import (
     replace,
     rewritten,
     spelling,
-    statements_in,
 )
 
 _HARMLESS_DECORATORS = ("pytest.", "torch.no_grad", "torch.inference_mode", "unittest.", "staticmethod")

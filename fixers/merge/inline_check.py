@@ -8,10 +8,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..common.blocks import statements_in
 from .literals import LIBRARY, dtype_name, number
 from .recognition import Demand
 from .terms import Criterion, Operand
-from .trees import LEVEL, Block, load, replace, spelling, statements_in
+from .trees import LEVEL, Block, load, replace, spelling
 
 _CHECK = """
 {widen}

@@ -9,10 +9,11 @@ from tl_lint.evaluate.objects import Module
 from tl_lint.evaluate.scope import Scope
 from tl_lint.evaluate.values import Value
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, read_names
 from ..common.namespace import Member
 from .suite import Suite, loads_module
-from .trees import Block, assigned_name, blocks_of, heads_of, load, rename, replace, rewritten, statements_in
+from .trees import Block, assigned_name, heads_of, load, rename, replace, rewritten
 
 
 def note_loaded_modules(suite: Suite) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, fresh_name, outer_references, read_names
 from .build import Case
 from .choice import Choice
@@ -15,7 +16,7 @@ from .dataflow import Dataflow, free_names, sliced
 from .inline_check import Check, checks_for, selector, written
 from .recognition import Demand, demands
 from .suite import Suite
-from .trees import LEVEL, Block, blocks_of, calls_in, is_local, load, placed, rename, rewritten, spelling, statements_in
+from .trees import LEVEL, Block, calls_in, is_local, load, placed, rename, rewritten, spelling
 
 
 class Loop:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 from tl_lint.evaluate.objects import Class, Function
 
+from ..common.blocks import blocks_of
 from ..common.names import bound_names, read_names
 from .dataflow import is_setup
 from .suite import Suite
-from .trees import Block, blocks_of
+from .trees import Block
 
 _LEVEL = re.compile(r"(?:^|[^a-z0-9]|test)l(?:evel_?)?([012])(?![0-9])", re.IGNORECASE)
 _OTHER_LEVEL = re.compile(r"boundary|invalid|illegal|reject|perf(?:ormance)?(?:_|$)|benchmark", re.IGNORECASE)

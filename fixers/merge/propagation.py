@@ -6,8 +6,9 @@ import ast
 import copy
 from collections.abc import Sequence
 
+from ..common.blocks import statements_in
 from ..common.names import bound_names, changed_names, root_name
-from .trees import LOOPS, Block, assigned_name, is_local, last_name, load, negated, placed, statements_in
+from .trees import LOOPS, Block, assigned_name, is_local, last_name, load, negated, placed
 
 # The flags that must be true at a point, and with `!` those that must be false. None where the case fails anyway.
 Required = set[str] | None

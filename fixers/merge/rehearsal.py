@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from tl_lint.evaluate.operators import truth
 from tl_lint.evaluate.values import Unknown
 
+from ..common.blocks import blocks_of
 from ..common.names import bound_names
 from .suite import Suite
-from .trees import blocks_of
 
 _TRIPS = 16  # of a loop inside a case that are followed one by one
 

@@ -10,13 +10,14 @@ from collections.abc import Mapping, Sequence
 from tl_lint.output.text import printable
 from tl_lint.source import SourceFile
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, fresh_name, outer_references, read_names
 from .choice import Choice
 from .dataflow import Dataflow, is_setup
 from .inline_check import from_template
 from .literals import literal
 from .loop import Loop
-from .trees import LEVEL, Block, blocks_of, is_local, load, rename, replace, rewritten, spelling, statements_in, walk
+from .trees import LEVEL, Block, is_local, load, rename, replace, rewritten, spelling, walk
 
 CONFIGS = "test_configs#own"
 

@@ -15,13 +15,14 @@ from tl_lint.evaluate.values import External, Unknown
 from tl_lint.source import Site, SourceFile
 from tl_lint.workspace import Document
 
+from ..common.blocks import blocks_of
 from ..common.carry import Carrier
 from ..common.names import read_names
 from ..common.namespace import Defined
 from ..common.pieces import Piece
 from ..common.results import Refusal
 from .probe import Probe
-from .trees import assigned_name, binding_counts, blocks_of, calls_in, is_local, last_name, walk
+from .trees import assigned_name, binding_counts, calls_in, is_local, last_name, walk
 
 _KERNEL_MAKERS = ("prim_func", "jit")
 _LOADERS = ("module_from_spec", "import_module", "importorskip")

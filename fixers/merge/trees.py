@@ -10,6 +10,7 @@ import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, outer_references, same_scope
 
 Block = list[ast.stmt]
@@ -18,7 +19,6 @@ Node = TypeVar("Node", bound=ast.AST)
 LEVEL = "level#own"  # the column that labels each case
 RESULT = "returned"  # the spelling of a variable that takes what a runner returns
 LOOPS = (ast.For, ast.While)
-_BLOCK_FIELDS = ("body", "orelse", "finalbody")
 
 
 def is_local(name: str) -> bool:
@@ -75,26 +75,11 @@ def calls_in(*nodes: ast.AST) -> Iterator[ast.Call]:
     return (node for node in walk(nodes) if isinstance(node, ast.Call))
 
 
-def blocks_of(statement: ast.stmt) -> list[Block]:
-    """The blocks that run as part of a statement."""
-    if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-        return []
-    owners = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-    return [getattr(owner, field) for owner in owners for field in _BLOCK_FIELDS if hasattr(owner, field)]
-
-
 def heads_of(statement: ast.stmt) -> list[ast.AST]:
     """The parts of a statement that lie outside its blocks."""
     if not blocks_of(statement):
         return [statement]
     return [node for node in ast.iter_child_nodes(statement) if isinstance(node, (ast.expr, ast.withitem))]
-
-
-def statements_in(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in block:
-        yield statement
-        for inner in blocks_of(statement):
-            yield from statements_in(inner)
 
 
 def rewritten(block: Sequence[ast.stmt], change: Callable[[ast.stmt], Block]) -> Block:

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Sequence
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import read_names, root_name, same_scope
 from .suite import Suite
 from .trees import (
@@ -13,14 +14,12 @@ from .trees import (
     Block,
     assigned_name,
     bare_call,
-    blocks_of,
     heads_of,
     is_local,
     last_name,
     negated,
     placed,
     spelling,
-    statements_in,
     walk,
 )
 

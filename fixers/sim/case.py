@@ -17,6 +17,7 @@ from tl_lint.evaluate.trace import Activation
 from tl_lint.facts.torch_operations import COMPARISONS
 from tl_lint.source import Positioned, Site, SourceFile
 
+from ..common.blocks import blocks_of, statements_in
 from ..common.names import COMPREHENSIONS, bound_names, changed_names, parameters_of, same_scope
 from .checks import Check
 from .editing import block, standing_alone
@@ -25,7 +26,7 @@ from .recording import TENSOR_PREFIX, Step
 from .retarget import Retargeting
 from .slicing import Line, sliced
 from .sources import Sources
-from .syntax import blocks_of, body_of, contains, holder, is_report, statements_in
+from .syntax import body_of, contains, holder, is_report
 
 
 class Unrecoverable(Exception):

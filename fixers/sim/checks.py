@@ -12,11 +12,12 @@ from tl_lint.facts.torch_operations import COMPARISONS
 from tl_lint.source import Site
 from tl_lint.tensors.tensor import known_tensor, tensors_in
 
+from ..common.blocks import statements_in
 from ..common.names import bound_names, fresh_name, read_names, same_scope
 from .recording import TENSOR_PREFIX, Step
 from .selection import Selection
 from .sources import Sources
-from .syntax import body_of, contains, innermost_statement, statements_in
+from .syntax import body_of, contains, innermost_statement
 
 _DIFFERENCES = frozenset({"-", "==", "!=", "sub", "eq", "ne", "isclose"})
 _EXACT = ("equal", "array_equal", "assert_array_equal", "assert_equal")

@@ -14,13 +14,14 @@ from tl_lint.kernel.dsl import Macro
 from tl_lint.kernel.model import Kernel
 from tl_lint.source import Site
 
+from ..common.blocks import blocks_of
 from ..common.names import bound_names, read_names
 from ..common.results import Refusal
 from .editing import Rewriter, block
 from .literals import Speller
 from .slicing import Line, sliced
 from .sources import Sources
-from .syntax import DEFINITIONS, IMPORTS, blocks_of, holder
+from .syntax import DEFINITIONS, IMPORTS, holder
 
 
 def narrow_accumulators(kernel: Kernel) -> list[Buffer]:

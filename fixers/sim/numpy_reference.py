@@ -9,10 +9,11 @@ from tl_lint.evaluate.trace import Activation
 from tl_lint.tensors.dtypes import Dtype
 from tl_lint.tensors.tensor import Tensor, known_tensor
 
+from ..common.blocks import statements_in
 from .checks import Check
 from .recording import Recorder, Step
 from .sources import Sources
-from .syntax import Spellings, body_of, statements_in
+from .syntax import Spellings, body_of
 
 _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.MatMult: "@"}
 _FUNCTIONS = {

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from tl_lint.evaluate.trace import Activation
 from tl_lint.source import Positioned, SourceFile
+
+from ..common.blocks import blocks_of
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -39,13 +41,6 @@ def contains(outer: Positioned, inner: Positioned) -> bool:
     return starts and (inner.end_lineno, inner.end_col_offset) <= (outer.end_lineno, outer.end_col_offset)
 
 
-def blocks_of(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
-    """The blocks that run in the statement's own scope."""
-    if not isinstance(statement, DEFINITIONS):
-        yield from (block for name in ("body", "orelse", "finalbody") if (block := getattr(statement, name, None)))
-        yield from (part.body for name in ("handlers", "cases") for part in getattr(statement, name, ()))
-
-
 def holder(block: Sequence[ast.stmt], node: Positioned) -> ast.stmt | None:
     """The statement of this block that the node is part of."""
     return next((statement for statement in block if contains(statement, node)), None)
@@ -55,14 +50,6 @@ def innermost_statement(block: Sequence[ast.stmt], node: Positioned) -> ast.stmt
     statement = holder(block, node)
     inner = (innermost_statement(each, node) for each in blocks_of(statement)) if statement else ()
     return next(filter(None, inner), statement)
-
-
-def statements_in(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    """Those of one scope, in order."""
-    for statement in block:
-        yield statement
-        for inner in blocks_of(statement):
-            yield from statements_in(inner)
 
 
 def is_report(statement: ast.stmt) -> bool:

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from textwrap import dedent
 
 from tl_lint.analysis.spelling import enclosing_function
 from tl_lint.facts.operations import OPERATIONS
@@ -8,7 +7,7 @@ from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Example, Report, Rule
 from tl_lint.subjects import kernels
 
-from .._examples import in_kernel
+from .._examples import with_helper
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
@@ -26,13 +25,13 @@ def _example(decorator: str) -> Example:
         def negate(tile):
             T.tile.mul(tile, tile, -1.0)
     """
-    kernel = in_kernel("""
+    body = """
         x_ub = T.alloc_ub((64, 128), "float32")
         T.copy(X, x_ub)
         negate(x_ub)
         T.copy(x_ub, Y)
-    """)
-    return Example(kernel.text.replace("\n@tilelang", f"{dedent(helper)}\n\n@tilelang"), excerpt=helper)
+    """
+    return with_helper(helper, body)
 
 
 RULE = Rule(

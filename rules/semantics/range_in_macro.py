@@ -1,6 +1,5 @@
 import ast
 from collections.abc import Iterator
-from textwrap import dedent
 
 from tl_lint.analysis.spelling import dsl_prefix, enclosing_function
 from tl_lint.findings import Edit, Fix, Safety, Severity
@@ -8,7 +7,7 @@ from tl_lint.kernel.model import Kernel
 from tl_lint.rule import Example, Report, Rule
 from tl_lint.subjects import kernel_outlines
 
-from .._examples import in_kernel
+from .._examples import with_helper
 from ._calls import place_of
 
 
@@ -36,13 +35,13 @@ def _example(loop: str) -> Example:
             for row in {loop}(64):
                 T.tile.mul(tile[row, :], tile[row, :], 2.0)
     """
-    kernel = in_kernel("""
+    body = """
         x_ub = T.alloc_ub((64, 128), "float32")
         T.copy(X, x_ub)
         double_rows(x_ub)
         T.copy(x_ub, Y)
-    """)
-    return Example(kernel.text.replace("\n@tilelang", f"{dedent(macro)}\n\n@tilelang"), excerpt=macro)
+    """
+    return with_helper(macro, body)
 
 
 RULE = Rule(

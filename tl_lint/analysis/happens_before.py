@@ -18,7 +18,7 @@ from tl_lint.facts import pipes as facts
 from tl_lint.facts.hardware import Core, Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.facts.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
-from tl_lint.kernel.buffers import Buffer, Form, Region
+from tl_lint.kernel.buffers import Buffer, Form, Region, is_element
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import bounds, substitute
 from tl_lint.workspace import Document
@@ -271,11 +271,7 @@ def _shared_by_pipes(kernel: Kernel, core: Core) -> set[Buffer]:
 def _may_hold_barrier(op: Op) -> bool:
     if op.kind is OpKind.STORE:
         return any(region.buffer.memory is Memory.GM for region in op.reads + op.writes)
-    return op.kind is OpKind.TILE and any(map(_is_element, op.arguments.values()))
-
-
-def _is_element(value: object) -> bool:
-    return isinstance(value, Region) and value.form is Form.ELEMENT
+    return op.kind is OpKind.TILE and any(map(is_element, op.arguments.values()))
 
 
 def _may_be_padded(copy: Op, values: Values) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tl_lint.facts.dtypes import is_integer
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Calculation, Form, Region, regions_in
+from tl_lint.kernel.buffers import Calculation, Region, is_element, regions_in
 from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Kind, Var, variables_of
@@ -83,7 +83,7 @@ def _check_statement(statement: Statement, lane: Var) -> None:
     if statement.kind is OpKind.LOAD and "result" in statement.arguments:
         raise _Scalar("its body binds an element to a name", "Write the expression out in the store")
     target = statement.region("dst")
-    if target and target.buffer.memory is Memory.L1 and _is_load(statement.arguments.get("value")):
+    if target and target.buffer.memory is Memory.L1 and is_element(statement.arguments.get("value")):
         return
     if statement.kind is not OpKind.STORE or target is None or target.buffer.memory not in (Memory.UB, Memory.GM):
         raise _Undecided
@@ -98,7 +98,7 @@ def _check_statement(statement: Statement, lane: Var) -> None:
         raise _Scalar("it fills with a constant", "Use `T.tile.fill`")
     elif isinstance(value, Expr) and lane in value.variables:
         raise _Scalar("it stores a loop index", "Use `T.tile.createvecindex` or `T.tile.arith_progression`")
-    elif not (isinstance(value, Calculation) and value.op == "cast" and _is_load(value.operands[0])):
+    elif not (isinstance(value, Calculation) and value.op == "cast" and is_element(value.operands[0])):
         _check_expression(value)
         _check_dtypes(value, target)
 
@@ -108,12 +108,8 @@ def _check_copy(source: Region, target: Region) -> None:
     widths = {shape[-1] for shape in shapes if shape and len(shape) >= 2}
     if len(widths) == 2:
         raise _Scalar("it copies between UB rows of different widths", "Use `T.copy` on slices")
-    if not _is_load(source):
+    if not is_element(source):
         raise _Undecided
-
-
-def _is_load(value: object) -> bool:
-    return isinstance(value, Region) and value.form is Form.ELEMENT
 
 
 def _is_plain_scalar(value: object) -> bool:
@@ -137,7 +133,7 @@ def _check_expression(value: object) -> None:
         raise _Scalar("it has a cast inside arithmetic", _CONVERT_FIRST)
     if value.op in _NEVER_VECTORISED:
         raise _Scalar(f"`{value.op}` has no vector form there", "Use `T.tile.*` operations")
-    if value.op in _UNARY and len(operands) == 1 and _is_load(operands[0]):
+    if value.op in _UNARY and len(operands) == 1 and is_element(operands[0]):
         return
     if value.op not in _BINARY or len(operands) != 2:
         raise _Undecided
@@ -147,7 +143,7 @@ def _check_expression(value: object) -> None:
         try:
             if isinstance(operand, Expr) and not operand.var and _is_decided_on_the_device(operand):
                 raise _Scalar("an operand is computed from an index", "Work it out in a tile, before the loop")
-            if not _is_load(operand) and not (_is_plain_scalar(operand) and operand is operands[1]):
+            if not is_element(operand) and not (_is_plain_scalar(operand) and operand is operands[1]):
                 _check_expression(operand)
         except _Undecided:
             undecided = True

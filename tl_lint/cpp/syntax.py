@@ -90,3 +90,7 @@ def walk(node: Node, skip: Container[str] = ()) -> Iterator[Node]:
         yield current
         if current.type not in skip:
             pending.extend(reversed(current.named_children))
+
+
+def children_of(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from tl_lint.cpp import text_of
+from tl_lint.cpp import children_of, text_of
 from tl_lint.facts.hardware import Core, Memory
 
 if TYPE_CHECKING:
@@ -104,10 +104,6 @@ def name_of(node: Node | None) -> Name:
         else:
             break
     return Name(text_of(node), [], receiver)
-
-
-def children_of(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def dtype_of(node: Node | None) -> str | None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from tl_lint import symbolic
 from tl_lint.cost.workload import Context
-from tl_lint.cpp import text_of
+from tl_lint.cpp import children_of, text_of
 from tl_lint.facts.dtypes import is_integer
-from tl_lint.generated.dialect import BLOCK_ID, VECTOR_ID, children_of, dtype_of, name_of
+from tl_lint.generated.dialect import BLOCK_ID, VECTOR_ID, dtype_of, name_of
 from tl_lint.generated.helpers import read_helper_call
 from tl_lint.generated.recorder import Recorder, unknown
 from tl_lint.symbolic import Expr, Index

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from tl_lint.cost.counting import executions_on_one_core
 from tl_lint.cost.fallbacks import accumulating_reduce_fallback, index_fill_fallback, transpose_fallback
 from tl_lint.cost.workload import Context, Transfer
-from tl_lint.cpp import text_of
+from tl_lint.cpp import children_of, text_of
 from tl_lint.facts.dtypes import BITS
-from tl_lint.generated.dialect import COPIES, Copy, Name, children_of, dtype_of, name_of
+from tl_lint.generated.dialect import COPIES, Copy, Name, dtype_of, name_of
 from tl_lint.generated.model import Fallback
 from tl_lint.symbolic import Expr, Index, bounds, ceildiv, compare, select
 

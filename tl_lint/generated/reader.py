@@ -6,10 +6,10 @@ import re
 from typing import TYPE_CHECKING
 
 from tl_lint.cost.workload import Context
-from tl_lint.cpp import CppFile, text_of, walk
+from tl_lint.cpp import CppFile, children_of, text_of, walk
 from tl_lint.facts.dtypes import is_integer
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, Memory, capacity
-from tl_lint.generated.dialect import TILE_VIEW, as_standard_cpp, children_of, dtype_of
+from tl_lint.generated.dialect import TILE_VIEW, as_standard_cpp, dtype_of
 from tl_lint.generated.expressions import ExpressionReader
 from tl_lint.generated.model import Damage, GeneratedKernel
 from tl_lint.generated.recorder import Recorder, unknown

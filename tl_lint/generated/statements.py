@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from tl_lint.cost.counting import until
 from tl_lint.cost.workload import BOTH_CORES, Context, Repeat
-from tl_lint.cpp import text_of, walk
+from tl_lint.cpp import children_of, text_of, walk
 from tl_lint.facts.hardware import Core, Memory
-from tl_lint.generated.dialect import POSITIONS, TILES, children_of, core_tested_by, dtype_of, name_of
+from tl_lint.generated.dialect import POSITIONS, TILES, core_tested_by, dtype_of, name_of
 from tl_lint.generated.expressions import ExpressionReader
 from tl_lint.generated.helpers import HELPER_NAMES
 from tl_lint.generated.model import OnChipBuffer, Tensor

@@ -172,3 +172,7 @@ def regions_in(value: object, limit: int = 500) -> Iterator[Region]:
             pending += reversed(value.operands)
         elif isinstance(value, (tuple, list)):
             pending += reversed(value)
+
+
+def is_element(value: object) -> bool:
+    return isinstance(value, Region) and value.form is Form.ELEMENT

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from tl_lint.cpp import CppFile, text_of, walk
+from tl_lint.cpp import CppFile, children_of, text_of, walk
 from tl_lint.integrations.xllm.cpp_values import Device, Opaque, Options, Tensor, Value, join
 from tl_lint.integrations.xllm.torch_calls import FACTORIES, Effect, Shape, call_method, create, merged, named_constant
 
@@ -53,10 +53,6 @@ def declared_name(declarator: Node | None) -> str:
     return text_of(declarator)
 
 
-def parts_of(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
-
-
 class _Flow:
     def __init__(self, file: CppFile) -> None:
         functions = [node for node in walk(file.root) if node.type == "function_definition"]
@@ -84,7 +80,7 @@ class _Flow:
         declarator = function.child_by_field_name("declarator")
         lists = (node for node in walk(declarator) if node.type == "parameter_list") if declarator else iter(())
         names = []
-        for index, parameter in enumerate(parts_of(next(lists, None))):
+        for index, parameter in enumerate(children_of(next(lists, None))):
             name, kind = declared_name(parameter.child_by_field_name("declarator")), _type_of(parameter)
             if arguments is None:
                 scope[name] = _incoming(kind, name)
@@ -107,7 +103,7 @@ class _Flow:
 
     def _other(self, node: Node, scope: Scope) -> Value:
         """An operator, a subscript or a braced list gives a tensor if it holds one."""
-        values = [self.value(child, scope) for child in parts_of(node)]
+        values = [self.value(child, scope) for child in children_of(node)]
         if node.type in ("parenthesized_expression", "pointer_expression", "subscript_expression") and values:
             return Tensor(values[0].device) if node.type[0] == "s" and isinstance(values[0], Tensor) else values[0]
         return _computed(values) if node.type.endswith(("expression", "_list")) else None
@@ -133,7 +129,7 @@ class _Flow:
             initial = declarator.child_by_field_name("value")
             value = self.value(initial, scope) if initial else None
             if initial and initial.type == "argument_list" and re.search("Device$|TensorOptions", kind):
-                value = _constructed(kind, [self.value(part, scope) for part in parts_of(initial)])
+                value = _constructed(kind, [self.value(part, scope) for part in children_of(initial)])
             target = declarator.child_by_field_name("declarator") or declarator
             for name in (part for part in walk(target) if part.type == "identifier"):
                 is_unset = not initial and kind.endswith(("Tensor", "Tensor>"))
@@ -154,7 +150,7 @@ class _Flow:
         return value
 
     def _return_statement(self, node: Node, scope: Scope) -> None:
-        for part in parts_of(node):
+        for part in children_of(node):
             scope[_RESULT] = join(scope.get(_RESULT), self.value(part, scope))
 
     def _compound_statement(self, node: Node, scope: Scope) -> None:
@@ -191,7 +187,7 @@ class _Flow:
         self._field(node, "body", inner)
 
     def _call_expression(self, node: Node, scope: Scope) -> Value:
-        function, nodes = node.child_by_field_name("function"), parts_of(node.child_by_field_name("arguments"))
+        function, nodes = node.child_by_field_name("function"), children_of(node.child_by_field_name("arguments"))
         if function is None:
             return None
         if function.type == "field_expression" and (field := function.child_by_field_name("field")):
@@ -290,7 +286,7 @@ def _shape(arguments: list[Node]) -> Shape:
         return Shape(1, True)
     if not arguments or arguments[0].type != "initializer_list":
         return Shape()
-    sizes = parts_of(arguments[0])
+    sizes = children_of(arguments[0])
     return Shape(len(sizes), bool(sizes) and (_plain(sizes[0]) == "-1" or "*" in _plain(sizes[0])))
 
 

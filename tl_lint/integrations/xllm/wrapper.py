@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from tl_lint.cpp import CppSite, cpp_file, text_of, walk
+from tl_lint.cpp import CppSite, children_of, cpp_file, text_of, walk
 from tl_lint.integrations.xllm.layout import WRAPPERS, Tree, tree_of
 from tl_lint.integrations.xllm.registration import Build
-from tl_lint.integrations.xllm.tensor_flow import Operation, declared_name, device_operations, parts_of
+from tl_lint.integrations.xllm.tensor_flow import Operation, declared_name, device_operations
 from tl_lint.workspace import Document
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Wrapper:
         if node.type in ("struct_specifier", "class_specifier") and body:
             if name is None and node.parent and node.parent.type == "type_definition":
                 name = node.parent.child_by_field_name("declarator")
-            fields = (field for field in parts_of(body) if field.type == "field_declaration")
+            fields = (field for field in children_of(body) if field.type == "field_declaration")
             members = (declared_name(each) for field in fields for each in field.children_by_field_name("declarator"))
             yield TypeDeclaration(self.file.at(name or node), text_of(name), frozenset(members))
         elif node.type in ("alias_declaration", "type_definition"):
@@ -79,7 +79,7 @@ class Wrapper:
         for node in nodes:
             function = node.child_by_field_name("function") if node.type == "call_expression" else None
             if function and (match := _MAKE.fullmatch(text_of(function))) and match[0] not in defined:
-                parts = parts_of(node.child_by_field_name("arguments"))
+                parts = children_of(node.child_by_field_name("arguments"))
                 if not node.has_error and all(part.type != "parameter_pack_expansion" for part in parts):
                     calls.append(SpecializationCall(self.file.at(function), match[1], [*map(self._argument, parts)]))
         return calls
@@ -87,7 +87,7 @@ class Wrapper:
     def _argument(self, node: Node) -> FieldArgument:
         if node.type != "compound_literal_expression":
             return FieldArgument(self.file.at(node), None, None)
-        values = [text_of(value) for value in parts_of(node.child_by_field_name("value"))]
+        values = [text_of(value) for value in children_of(node.child_by_field_name("value"))]
         literal = int(values[0]) if len(values) == 1 and re.fullmatch(r"0|[1-9][0-9]{0,9}", values[0]) else None
         return FieldArgument(self.file.at(node), text_of(node.child_by_field_name("type")).rpartition("::")[2], literal)
 

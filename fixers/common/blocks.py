@@ -1,0 +1,21 @@
+"""The statements of one scope, block by block."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+_BLOCK_FIELDS = ("body", "orelse", "finalbody")
+
+
+def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
+    """The blocks that run as part of a statement."""
+    if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        return []
+    owners = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+    return [getattr(owner, field) for owner in owners for field in _BLOCK_FIELDS if hasattr(owner, field)]
+
+
+def statements_in(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in block:
+        yield statement
+        for inner in blocks_of(statement):
+            yield from statements_in(inner)
