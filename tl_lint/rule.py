@@ -63,7 +63,8 @@ class Rule(Generic[Subject]):
         check: Callable[[Subject], Iterable[Report]],
         evidence: str = "",  # required of errors: what shows the failure, and on which compiler version
         fix: Safety | None = None,  # the safest fix that the rule offers
+        is_advice_in: Callable[[Document], bool] | None = None,  # where all that it reports is only advice
     ) -> None:
         self.code, self.name, self.severity, self.fix = code, name, severity, fix
         self.summary, self.reason, self.evidence, self.bad, self.good = summary, reason, evidence, bad, good
-        self.subjects, self.check = subjects, check
+        self.subjects, self.check, self.is_advice_in = subjects, check, is_advice_in

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.findings import Safety, Severity
-from tl_lint.host.model import Host, hosts
+from tl_lint.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.host.moves import around_transfer
 from tl_lint.host.places import conversion
 from tl_lint.host.roles import Purpose
@@ -21,7 +21,6 @@ def check(host: Host) -> Iterator[Report]:
             yield step.report(
                 f"{step.what} casts {conversion(operation)} on the NPU. {remedy}.",
                 around_transfer(host, operation) if step.is_direct else None,
-                severity=host.test_severity,
             )
 
 
@@ -53,5 +52,6 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
+    is_advice_in=is_outside_operator_test,
     fix=Safety.SAFE,
 )

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.findings import Safety, Severity
-from tl_lint.host.model import Host, hosts
+from tl_lint.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.host.moves import around_transfer
 from tl_lint.host.places import outermost
 from tl_lint.host.roles import Purpose
@@ -31,7 +31,6 @@ def check(host: Host) -> Iterator[Report]:
         yield step.report(
             f"{step.what} {action} on the NPU. Do it on the CPU, {when}.",
             around_transfer(host, step.operation) if step.is_direct else None,
-            severity=host.test_severity,
         )
 
 
@@ -63,5 +62,6 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
+    is_advice_in=is_outside_operator_test,
     fix=Safety.SAFE,
 )

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.findings import Safety, Severity
-from tl_lint.host.model import Host, hosts
+from tl_lint.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.host.moves import drawn_on_cpu
 from tl_lint.rule import Report, Rule
 from tl_lint.tensors.records import Effect
@@ -17,7 +17,6 @@ def check(host: Host) -> Iterator[Report]:
             yield step.report(
                 f"{step.what} draws random numbers on the NPU. Draw them on the CPU, then call `.npu()` once.",
                 drawn_on_cpu(step.operation) if step.is_direct else None,
-                severity=host.test_severity,
             )
 
 
@@ -49,5 +48,6 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
+    is_advice_in=is_outside_operator_test,
     fix=Safety.UNSAFE,
 )

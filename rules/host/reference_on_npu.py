@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.findings import Severity
-from tl_lint.host.model import Host, hosts
+from tl_lint.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.host.places import outermost, spelling
 from tl_lint.rule import Report, Rule
 
@@ -15,7 +15,6 @@ def check(host: Host) -> Iterator[Report]:
         first = "" if step.is_direct else f", starting with {step.what}"
         yield step.report(
             f"`{spelling(step.site)}` computes the expected value on the NPU{first}. Give it CPU tensors.",
-            severity=host.test_severity,
         )
 
 
@@ -46,4 +45,5 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
+    is_advice_in=is_outside_operator_test,
 )

@@ -45,8 +45,8 @@ def catalogue(monkeypatch):
         toy_rule("TL201", "mild-word", matching(r"\bmild\b", severity=Severity.ADVICE)),
     ]
     for module in ("engine.check", "engine.selection", "output.sarif"):
-        monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: rules)
-    monkeypatch.setattr("tl_lint.engine.check.rules_for", lambda document: rules)
+        monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: tuple(rules))
+    monkeypatch.setattr("tl_lint.engine.check.rules_for", lambda document: tuple(rules))
     codes_of.cache_clear()
     yield rules
     codes_of.cache_clear()

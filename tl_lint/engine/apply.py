@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tl_lint.findings import Finding, Related
+from tl_lint.findings import Finding, Related, Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.source import Span
 from tl_lint.workspace import Document
@@ -19,18 +19,18 @@ def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
             span = report.place.span
             if span not in heaviest or report.weight > heaviest[span].weight:
                 heaviest[span] = report
-    if not heaviest:
-        return []
-    return [
-        Finding(
-            code=rule.code,
-            name=rule.name,
-            severity=report.severity or rule.severity,
-            path=document.path,
-            span=span,
-            message=report.message,
-            fix=report.fix,
-            related=tuple(Related(place.source.path, place.span, note) for place, note in report.related),
-        )
-        for span, report in sorted(heaviest.items())
-    ]
+    return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())] if heaviest else []
+
+
+def _finding(rule: Rule[Any], document: Document, span: Span, report: Report) -> Finding:
+    is_advice = rule.is_advice_in and rule.is_advice_in(document)
+    return Finding(
+        code=rule.code,
+        name=rule.name,
+        severity=Severity.ADVICE if is_advice else report.severity or rule.severity,
+        path=document.path,
+        span=span,
+        message=report.message,
+        fix=report.fix,
+        related=tuple(Related(place.source.path, place.span, note) for place, note in report.related),
+    )

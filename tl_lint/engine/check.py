@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tl_lint.engine.apply import apply_rule
@@ -31,42 +32,55 @@ class Outcome(NamedTuple):
 def check_document(document: Document, selection: Selection | None = None, *, parse: bool = True) -> Outcome:
     """With `parse` false, a file that cannot concern Ascend is skipped even if it has a syntax error."""
     selection = selection or Selection.default()
-    # Whether a suppression is unused is known only if its rule has had its say.
-    candidates = all_rules() if may_name_rules(document.source) else rules_for(document)
-    rules = [rule for rule in candidates if selection.runs(rule)]
-    relevant = _is_relevant(document, rules)
+    # Whether a suppression is unused is known only if its rule has had its say, if only as advice.
+    names_rules = may_name_rules(document.source)
+    code_rules, comment_rules = _selected(all_rules() if names_rules else rules_for(document), selection)
+    relevant = _is_relevant(document, code_rules, names_rules)
     if not relevant and not parse:
         return Outcome(relevant=False)
     if not relevant or document.model(obstacles):
-        rules = [rule for rule in rules if rule.code in UNCHECKED_FILE_CODES]
-    comment_rules = [rule for rule in rules if rule.subjects is suppressions]
-    code_rules = [rule for rule in rules if rule.subjects is not suppressions]
+        code_rules, comment_rules = [rule for rule in code_rules if rule.code in UNCHECKED_FILE_CODES], []
 
-    findings, faults = _apply(code_rules, document)
-    if not findings and not may_name_rules(document.source):
+    findings, faults = _apply(code_rules, document, None if names_rules else selection.advised)
+    if not findings and not names_rules:
         return Outcome((), tuple(faults), relevant)
 
-    findings = _unsuppressed(findings, document)
-    if not faults:
-        _mark_unused(document, code_rules)
-    comment_findings, comment_faults = _apply(comment_rules, document)
-    findings += _unsuppressed(comment_findings, document)
+    if document.model(suppressions):
+        findings = _unsuppressed(findings, document)
+        if not faults:
+            _mark_unused(document, code_rules)
+        comment_findings, comment_faults = _apply(comment_rules, document)
+        findings += _unsuppressed(comment_findings, document)
+        faults += comment_faults
     shown = sorted(filter(selection.shows, findings), key=lambda finding: (finding.span[:2], finding.code))
-    return Outcome(tuple(shown), (*faults, *comment_faults), relevant)
+    return Outcome(tuple(shown), tuple(faults), relevant)
 
 
-def _is_relevant(document: Document, rules: Sequence[Rule[Any]]) -> bool:
+@lru_cache(maxsize=64)
+def _selected(
+    candidates: tuple[Rule[Any], ...], selection: Selection
+) -> tuple[Sequence[Rule[Any]], Sequence[Rule[Any]]]:
+    """The rules on code, and those on suppression comments."""
+    rules = list(filter(selection.runs, candidates))
+    on_comments = [rule for rule in rules if rule.subjects is suppressions]
+    return [rule for rule in rules if rule not in on_comments], on_comments
+
+
+def _is_relevant(document: Document, rules: Sequence[Rule[Any]], names_rules: bool) -> bool:
     """Whether any rule has business here. Each decides that from the text, without parsing, for most files."""
     if isinstance(document.source, RefusedSource):
         return document.source.mentions_tilelang
-    askers = dict.fromkeys(rule.subjects for rule in rules if rule.subjects not in (obstacles, suppressions))
+    askers = (rule.subjects for rule in rules if rule.subjects is not obstacles)
     try:
-        return may_concern_ascend(document) or may_name_rules(document.source) or any(map(document.model, askers))
+        return may_concern_ascend(document) or names_rules or any(map(document.model, askers))
     except Exception:  # a syntax error or a fault, which the check itself will name
         return True
 
 
-def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding], list[str]]:
+def _apply(
+    rules: Sequence[Rule[Any]], document: Document, advised: frozenset[str] | None = None
+) -> tuple[list[Finding], list[str]]:
+    """With `advised`, any other rule is spared where it could give only advice."""
     findings: list[Finding] = []
     failed: dict[str, list[str]] = {}  # a fault in a shared model is told once, with every rule that it stopped
     broken_models: dict[object, Exception] = {}
@@ -75,6 +89,13 @@ def _apply(rules: Sequence[Rule[Any]], document: Document) -> tuple[list[Finding
         if error is None:
             has_subjects = False
             try:
+                if (
+                    rule.is_advice_in
+                    and advised is not None
+                    and rule.code not in advised
+                    and rule.is_advice_in(document)
+                ):
+                    continue
                 if has_subjects := bool(document.model(rule.subjects)):
                     findings += apply_rule(rule, document)
                 continue

@@ -105,12 +105,9 @@ class Discovery:
 
     def _patterns_above(self, top: Path) -> tuple[Patterns, ...]:
         """The ignore files between a folder and its repository's root, but for those that ignore the folder itself."""
-        found: list[Patterns] = []
-        for folder in top.parents:
-            found += self._patterns_in(folder)
-            if os.path.exists(folder / ".git"):
-                return tuple(patterns for patterns in found if not patterns.verdict(top, is_folder=True))
-        return ()
+        depth = next((at for at, folder in enumerate(top.parents, 1) if os.path.exists(folder / ".git")), 0)
+        found = [patterns for folder in top.parents[:depth] for patterns in self._patterns_in(folder)]
+        return tuple(patterns for patterns in found if not patterns.verdict(top, is_folder=True))
 
     def _patterns_in(self, folder: Path) -> tuple[Patterns, ...]:
         if folder not in self._gitignores:

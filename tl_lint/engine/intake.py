@@ -16,6 +16,7 @@ CMAKE_NAME = "CMakeLists.txt"
 MAX_DEPTH = 200  # levels of statements and expressions; each `elif`, operator and call in a chain is one
 
 _HEAD_BYTES = 65_536
+_WORD_BYTES = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) == "_")
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _PARSER_NESTING = ("too many nested", "too many levels of indentation", "too complex")
 
@@ -95,18 +96,20 @@ def obstacles(document: Document) -> Sequence[Obstacle]:
 
 
 def _too_deep_line(source: SourceFile) -> int | None:
-    """Passes over whatever has too few characters to reach the limit, which is nearly every statement."""
-    before = [0, *accumulate(map(len, map(str.strip, source.lines)))]
+    """A level takes at least one sign or space, and nearly every statement has too few of them to reach the limit."""
+    signs = "\n".join(map(str.strip, source.lines)).encode(errors="replace").translate(None, _WORD_BYTES)
+    before = [0, *accumulate(map(len, (signs + b"\n").splitlines(keepends=True)))]
     pending: list[tuple[ast.AST, int, int]] = [(source.tree, 0, 1)]
     while pending:
         node, depth, line = pending.pop()
         if depth > MAX_DEPTH:
             return line
+        needed = MAX_DEPTH - depth - 2  # a statement and a name take none
         for value in vars(node).values():
             for child in value if type(value) is list else (value,) if isinstance(value, ast.AST) else ():
                 if not isinstance(child, (ast.stmt, ast.expr)):
                     pending += [(child, depth, line)] if getattr(child, "_fields", None) else ()
-                elif before[child.end_lineno or 0] - before[child.lineno - 1] + depth >= MAX_DEPTH:
+                elif before[child.end_lineno or 0] - before[child.lineno - 1] >= needed:
                     pending.append((child, depth + 1, child.lineno))
     return None
 

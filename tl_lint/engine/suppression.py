@@ -67,8 +67,8 @@ class Suppressions:
 
 def may_name_rules(source: SourceFile) -> bool:
     """Most `noqa` comments name other tools' codes, and a file with no findings need not be tokenized for those."""
-    text = source.text.lower()
-    return "tl-lint:" in text or ("noqa:" in text and bool(re.search(r"noqa:[^:\n]*tl\d", text)))
+    text = source.text.encode(errors="surrogatepass").lower()  # several times faster than for text with Chinese in it
+    return b"tl-lint:" in text or (b"noqa:" in text and bool(re.search(rb"noqa:[^:\n]*tl\d", text)))
 
 
 def _has_bare_noqa(source: SourceFile) -> bool:

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import takewhile
 
 from tl_lint.evaluate.trace import Activation
-from tl_lint.findings import Severity
 from tl_lint.host.places import Step, site_in
 from tl_lint.host.provenance import history
 from tl_lint.host.roles import Purpose, Role, Roles, held_tensors
@@ -104,10 +103,6 @@ class Host:
     # Tests
 
     @cached_property
-    def test_severity(self) -> Severity:
-        return Severity.WARNING if is_operator_test(self.program.document) else Severity.ADVICE
-
-    @cached_property
     def test_steps(self) -> list[tuple[Purpose, Step]]:
         """What this file's tests do on the NPU, apart from launches, allocations and views."""
         steps = []
@@ -162,7 +157,7 @@ class Host:
         if operation.site.source is not self.source:
             return False
         is_in_driver = operation.activation is driver and self.roles.role(driver) is Role.DRIVER
-        return is_in_driver or self.test_severity is Severity.WARNING
+        return is_in_driver or is_operator_test(self.program.document)
 
 
 def _runs_on_npu(operation: Operation) -> bool:
@@ -176,6 +171,11 @@ def _runs_on_npu(operation: Operation) -> bool:
 def _reference_under(wrapper: Activation, activation: Activation) -> Activation | None:
     callers = takewhile(lambda each: each is not wrapper, activation.stack())
     return next(filter(is_reference, reversed(list(callers))), None)
+
+
+def is_outside_operator_test(document: Document) -> bool:
+    """The guides' rules on test data bind `test_{op}.py` alone."""
+    return not is_operator_test(document)
 
 
 def host_of(program: Program) -> Host:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tl_lint.evaluate.trace import Activation
-from tl_lint.findings import Fix, Severity
+from tl_lint.findings import Fix
 from tl_lint.rule import Report
 from tl_lint.source import Location, Place, Site, SourceFile, Span
 from tl_lint.symbolic import Index, render
@@ -34,11 +35,11 @@ class Step(NamedTuple):
         where = "" if self.is_direct else f" in `{self.operation.activation.name}` ({own.source.path.name}:{own.line})"
         return f"`{spelling(own)}`{where}"
 
-    def report(self, message: str, fix: Fix | None = None, weight: int = 0, severity: Severity | None = None) -> Report:
+    def report(self, message: str, fix: Fix | None = None, weight: int = 0) -> Report:
         """A call that the program really makes describes it better than one with unknown arguments."""
         related = () if self.is_direct else ((_narrowed(self.operation.site), "the operation is here"),)
         weight = 2 * weight + (not self.operation.activation.generic)
-        return Report(_narrowed(self.site), message, fix, related, weight, severity)
+        return Report(_narrowed(self.site), message, fix, related, weight)
 
 
 def spelling(site: Site) -> str:
@@ -52,6 +53,7 @@ def spelling(site: Site) -> str:
     return f"{quoted(node)} = ..." if is_target else quoted(node)
 
 
+@lru_cache(maxsize=64)  # each case of a test names the same operations
 def quoted(node: ast.AST) -> str:
     text = ast.unparse(node)
     return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 3]}..."
