@@ -44,7 +44,7 @@ def kernel_outlines(document: Document) -> list[Kernel]:
 def _outline(kernel: Kernel) -> object:
     specialisation = kernel.specialisation
     return (
-        kernel.options.identity(),
+        kernel.options.identity,
         specialisation.tuned,
         specialisation.generic,
         kernel.complete,

@@ -31,7 +31,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 def _works_on_own_row(op: Op, loop: Loop) -> bool:
     """An iteration that reads another row of its target carries a dependency, and cannot be merged with the rest."""
-    target = op.region("dst")
+    target = op.target
     if not target or target.form is not Form.SLICE:
         return False
     moves = any(not variables_of(start).isdisjoint(loop.variables) for start in target.starts)

@@ -18,7 +18,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 
 def _fallback(kernel: Kernel, op: Op) -> str | None:
-    if op.name == "tile.transpose" and (source := op.region("src")) and kernel.target and kernel.platform:
+    if op.name == "tile.transpose" and (source := op.source) and kernel.target and kernel.platform:
         shape, dtype = source.buffer.static_shape, source.buffer.dtype
         if shape and len(shape) == 2 and dtype:
             return transpose_fallback(kernel.target, kernel.platform, dtype, _rows(kernel, shape[0]), shape[1])

@@ -39,7 +39,7 @@ def _could_hold_a_layout(tensor: Buffer) -> bool:
 
 def _address_multipliers(kernel: Kernel) -> set[Buffer]:
     """The tensors with an element, at a fixed place, that scales a variable in a GM address."""
-    copies = [(op.region("src"), op.region("dst")) for op in kernel.ops_of(OpKind.COPY)]
+    copies = [(op.source, op.target) for op in kernel.ops_of(OpKind.COPY)]
     loaded_from = {target.buffer: source.buffer for source, target in copies if source and target}
     addresses = [
         start

@@ -27,7 +27,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 
 def _result(op: Op) -> Region | None:
-    target = op.region("dst")
+    target = op.target
     return target if target and target.buffer.dtype in _FUSABLE else None
 
 
@@ -40,7 +40,7 @@ def _same(first: Region | None, second: Region | None) -> bool:
 
 
 def _fusion(kernel: Kernel, first: Op, second: Op) -> str | None:
-    between, target = _result(first), second.region("dst")
+    between, target = _result(first), second.target
     left, right = second.region("src0"), second.region("src1")
     if between is None or not (_same(between, target) or _is_dead_after(kernel, between, second)):
         return None

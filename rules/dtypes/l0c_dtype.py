@@ -102,7 +102,7 @@ def _readers_accept(kernel: Kernel, buffer: Buffer, needed: str) -> bool:
     producers = [product.op for product in products(kernel) if product.c and product.c.buffer is buffer]
     for op in kernel.ops:
         if op not in producers and any(region.buffer.storage is buffer for region in (*op.reads, *op.writes)):
-            target = op.region("dst") if op.kind is OpKind.COPY else None
+            target = op.target if op.kind is OpKind.COPY else None
             if not target or target.buffer.dtype not in STORES_FROM_L0C[needed]:
                 return False
     return True

@@ -18,7 +18,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         return
     within_ub = [copy.op for copy in copies(kernel) if copy.source.memory is Memory.UB is copy.target.memory]
     for op in (*within_ub, *named(kernel, "cast")):
-        source, target = op.region("src"), op.region("dst")
+        source, target = op.source, op.target
         pair = (source.buffer.dtype or "", target.buffer.dtype or "") if source and target else ("", "")
         if through := INDIRECT_CONVERSIONS.get(pair):
             message = f"A2 and A3 cannot convert {pair[0]} to {pair[1]} in one step. Convert through {through}."

@@ -21,7 +21,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for op in kernel.ops_of(OpKind.TILE):
         if op.name != "tile.broadcast" or not is_compiled(kernel, op.context):
             continue
-        source, target, axis = op.region("src"), op.region("dst"), op.arguments["axis"]
+        source, target, axis = op.source, op.target, op.arguments["axis"]
         if not source or not target or not source.extents or not target.extents or axis not in (None, 0, 1):
             continue
         have, want = source.extents[-2:], target.extents[-2:]

@@ -32,7 +32,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
     moves = kernel.analysis(transfers)
     reshaped = {each.transfer.op for each in kernel.analysis(misplaced_transfers) if each.kind is Misplacement.RESHAPE}
     for op in kernel.ops_of(OpKind.COPY):
-        source, target = op.region("src"), op.region("dst")
+        source, target = op.source, op.target
         if not source or not target or not is_compiled(kernel, op.context):
             continue
         fault = _rejected(op, source, target)

@@ -24,7 +24,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for op in kernel.ops_of(OpKind.TILE):
         if op.name not in ("tile.silu", "tile.transpose"):
             continue
-        source, target = op.region("src"), op.region("dst")
+        source, target = op.source, op.target
         if not source or not target or (op.name == "tile.transpose" and _may_be_one_instruction(source)):
             continue
         if certainly_overlap(source, target):

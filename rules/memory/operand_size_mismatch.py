@@ -25,7 +25,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 
 def _unequal(op: Op) -> tuple[str, str] | None:
-    target = op.region("dst") if op.name in SAME_SIZE else None
+    target = op.target if op.name in SAME_SIZE else None
     for name in ("src0", "src1") if target else ():
         source = op.region(name)
         if not target or not source or Form.ELEMENT in (source.form, target.form):

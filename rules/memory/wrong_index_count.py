@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.regions import (
+    indexed_regions,
     shape_text,
 )
 from tl_lint.findings import Severity
@@ -15,16 +16,15 @@ from .._examples import in_kernel
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for op in kernel.ops:
-        for region in op.reads + op.writes:
-            shape, given = region.buffer.shape, len(region.starts)
-            if shape and given != len(shape) and is_compiled(kernel, op.context):
-                advice = "Write `:` for each dimension that is taken whole." if given < len(shape) else "Drop the rest."
-                yield Report(
-                    region.site if region.site.source is op.site.source else op.site,
-                    f"`{region.buffer.name}` is {shape_text(shape)}, so its index needs {len(shape)} "
-                    f"{'part' if len(shape) == 1 else 'parts'}, not {given}. {advice}",
-                )
+    for op, region in kernel.analysis(indexed_regions):
+        shape, given = region.buffer.shape, len(region.starts)
+        if shape and given != len(shape) and is_compiled(kernel, op.context):
+            advice = "Write `:` for each dimension that is taken whole." if given < len(shape) else "Drop the rest."
+            yield Report(
+                region.site if region.site.source is op.site.source else op.site,
+                f"`{region.buffer.name}` is {shape_text(shape)}, so its index needs {len(shape)} "
+                f"{'part' if len(shape) == 1 else 'parts'}, not {given}. {advice}",
+            )
 
 
 RULE = Rule(

@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.api import distinct_calls
 from tl_lint.facts.exports import GPU_ONLY
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
@@ -12,7 +11,7 @@ from ._calls import place_of
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for call in distinct_calls(kernel):
+    for call in () if kernel.call_names.isdisjoint(GPU_ONLY) else kernel.calls:
         if call.name in GPU_ONLY:
             message = f"`T.{call.name}` is for GPUs, and has no lowering for Ascend. {GPU_ONLY[call.name]}"
             yield Report(place_of(kernel, call), message)

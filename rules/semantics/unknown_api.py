@@ -2,7 +2,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tl_lint.analysis.api import Api, api_of, distinct_calls
+from tl_lint.analysis.api import Api, api_of
 from tl_lint.facts.exports import ADVICE, GPU_ONLY, RENAMED
 from tl_lint.facts.operations import OPERATIONS
 from tl_lint.findings import Fix, Safety, Severity
@@ -21,17 +21,22 @@ def check(program: Program) -> Iterator[Report]:
     forks = program.document.model(kernel_outlines)
     for kernel in forks:
         api = api_of(kernel)
-        names = {call.name for call in kernel.calls if call.name != "range" or _is_written_as_member(call)}
-        suspects = {name for name in names if not api.has(name) or f"tile.{name}" in OPERATIONS}
-        for call in distinct_calls(kernel) if suspects else ():
+        suspects = {name for name in kernel.call_names - {"range"} if _is_suspect(api, name)}
+        if "range" in kernel.call_names:  # nearly always the built-in
+            suspects |= {call.name for call in kernel.calls if call.name == "range" and _is_written_as_member(call)}
+        for call in kernel.calls if suspects else ():
             if call.name in suspects and (not api.has(call.name) or _is_scalar_function_on_tiles(call)):
                 yield from _check_call(api, call, place_of(kernel, call))
     if forks and _has_only(program, forks):
-        for path, args, keywords, site, _ in program.machine.external_calls:
-            if path.startswith("T.") and isinstance(site.node, ast.Call):
-                yield from _check_call(
-                    api_of(forks[0]), Call(path[2:], args, keywords, site, None), site.at(site.node.func)
-                )
+        api, calls = api_of(forks[0]), program.machine.external_calls
+        paths = {path for path in {call.path for call in calls} if path.startswith("T.") and _is_suspect(api, path[2:])}
+        for path, args, keywords, site, _ in calls if paths else ():
+            if path in paths and isinstance(site.node, ast.Call):
+                yield from _check_call(api, Call(path[2:], args, keywords, site, None), site.at(site.node.func))
+
+
+def _is_suspect(api: Api, name: str) -> bool:
+    return (name not in OPERATIONS and f"tile.{name}" in OPERATIONS) or not api.has(name)
 
 
 def _is_written_as_member(call: Call) -> bool:

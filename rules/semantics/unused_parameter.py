@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.mentions import variables
 from tl_lint.findings import Severity
 from tl_lint.kernel.buffers import Buffer
@@ -17,7 +18,7 @@ _MEANT_TO_BE_UNUSED = re.compile(r"^_|unused|dummy|placeholder", re.IGNORECASE)
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    touched = {region.buffer for op in kernel.ops for region in (*op.reads, *op.writes)}
+    touched = kernel.analysis(buffer_uses)
     suspects = [each for each in kernel.parameters if not isinstance(each, Buffer) or each not in touched]
     if not suspects or "hygienic" in kernel.site.source.text:
         return

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.evaluate.operators import truth
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
@@ -36,11 +37,12 @@ def _accumulators(kernel: Kernel) -> list[Accumulator]:
         return []
     writers: dict[Buffer, list[Op]] = defaultdict(list)
     readers: dict[Buffer, list[Op]] = defaultdict(list)
-    for op in kernel.ops:
-        for uses, regions in ((writers, op.writes), (readers, () if op.kind is OpKind.GEMM else op.reads)):
-            for region in regions:
-                if region.buffer.memory is Memory.L0C:
-                    uses[region.buffer.storage].append(op)
+    for buffer, users in kernel.analysis(buffer_uses).items():
+        for op in users if buffer.memory is Memory.L0C else ():
+            for uses, regions in ((writers, op.writes), (readers, () if op.kind is OpKind.GEMM else op.reads)):
+                for region in regions:
+                    if region.buffer.storage is buffer:
+                        uses[buffer].append(op)
     only_read = [buffer for buffer in readers if buffer not in writers and buffer.address is not None]
     return [
         Accumulator(buffer, ops, readers[buffer])

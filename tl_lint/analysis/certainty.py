@@ -9,9 +9,13 @@ from tl_lint.symbolic import Expr, Kind
 
 def is_compiled(kernel: Kernel, context: Context) -> bool:
     """False under a condition on an unknown argument, which may never hold together with the known ones."""
-    if not context.guards or not kernel.specialisation.known_arguments:
-        return True
-    return not any(all(var.kind is Kind.ARGUMENT for var in guard.variables) for guard in context.guards)
+    for guard in context.guards:
+        for var in guard.variables:
+            if var.kind is not Kind.ARGUMENT:
+                break
+        else:
+            return not kernel.specialisation.known_arguments
+    return True
 
 
 def is_run_time(value: object) -> bool:

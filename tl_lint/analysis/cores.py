@@ -15,24 +15,25 @@ ONLY: dict[Core, Cores] = {core: frozenset({core}) for core in Core}
 
 def cores_running(kernel: Kernel, op: Op) -> Cores | None:
     """Empty for an operation that the compiler drops; None if unknown."""
-    return kernel.analysis(_placements)[op.order]
+    return kernel.analysis(placements)[op.order]
 
 
 def in_parallel_loop(op: Op) -> bool:
-    return any(loop.kind == "Parallel" for loop in op.context.loops)
+    return "Parallel" in [loop.kind for loop in op.context.loops]
 
 
-def _placements(kernel: Kernel) -> list[Cores | None]:
+def placements(kernel: Kernel) -> list[Cores | None]:
+    """`cores_running` for each of `kernel.ops`."""
     combined = kernel.options.is_on(AUTO_CV_COMBINE)
     halves = _halves(kernel) if combined else [BOTH] * len(kernel.ops)
-    placements: list[Cores | None] = []
+    found: list[Cores | None] = []
     for op, half in zip(kernel.ops, halves, strict=True):
         section = op.context.section
         if section:
-            placements.append(ONLY[section.core] & half if section.core and half is not None else None)
+            found.append(ONLY[section.core] & half if section.core and half is not None else None)
         else:
-            placements.append(None if combined is None else half)
-    return placements
+            found.append(None if combined is None else half)
+    return found
 
 
 def _halves(kernel: Kernel) -> list[Cores | None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from tl_lint.analysis.cores import Cores, cores_running
@@ -23,14 +24,8 @@ class Flag(NamedTuple):
     pipes: tuple[str, ...] | None
     id: Index | None
     cores: Cores | None
-
-    @property
-    def is_set(self) -> bool:
-        return self.op.kind in (OpKind.SET_FLAG, OpKind.SET_CROSS_FLAG)
-
-    @property
-    def is_cross(self) -> bool:
-        return self.op.kind in (OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG)
+    is_set: bool
+    is_cross: bool
 
     @property
     def id_parameter(self) -> str:
@@ -57,12 +52,13 @@ class Flag(NamedTuple):
 def flags(kernel: Kernel) -> dict[Op, Flag]:
     found = {}
     for op in kernel.ops_of(OpKind.SET_FLAG, OpKind.WAIT_FLAG):
-        names = [op.arguments.get("src"), op.arguments.get("dst")]
-        pipes = tuple(name.lower() for name in names if isinstance(name, str))
+        source, target = op.arguments.get("src"), op.arguments.get("dst")
+        pipes = (source.lower(), target.lower()) if isinstance(source, str) and isinstance(target, str) else None
         event = index_of(op.arguments.get("eventId"))
-        found[op] = Flag(op, pipes if len(pipes) == 2 else None, event, cores_running(kernel, op))
+        found[op] = Flag(op, pipes, event, cores_running(kernel, op), op.kind is OpKind.SET_FLAG, False)
     for op in kernel.ops_of(OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG):
-        found[op] = Flag(op, (), index_of(op.arguments.get("flag")), cores_running(kernel, op))
+        event = index_of(op.arguments.get("flag"))
+        found[op] = Flag(op, (), event, cores_running(kernel, op), op.kind is OpKind.SET_CROSS_FLAG, True)
     return found
 
 
@@ -72,7 +68,9 @@ def _trips(op: Op, subject: Expr) -> Iterator[dict[Var, Index]]:
         return
     guards = [guard for guard in op.context.guards if guard.variables & subject.variables]
     wanted = subject.variables.union(*map(variables_of, guards))
-    ordered = sorted((var for var in wanted if var.kind in (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)), key=hash)
+    ordered = sorted(
+        (var for var in wanted if var.kind in (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)), key=attrgetter("order")
+    )
     for trip in islice(_assignments(ordered, {}), _ASSIGNMENTS):
         outcomes = [substitute(guard, trip) for guard in guards]
         if all(isinstance(outcome, int) and outcome for outcome in outcomes):

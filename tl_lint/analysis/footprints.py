@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from math import prod
 from typing import NamedTuple
 
 from tl_lint.facts.hardware import Memory
@@ -33,14 +32,14 @@ def footprint(region: Region, values: Mapping[Var, Index]) -> Footprint:
     if region.extents is None or buffer.shape is None or len(region.starts) != len(buffer.shape):
         return Footprint(buffer, None)
     ranges = []
-    for start, extent in zip(region.starts, region.extents, strict=True):
-        first, size = substitute(start, values), substitute(extent, values)
-        if not isinstance(size, int) or (isinstance(first, Expr) and not _is_swept(first)):
+    is_whole = buffer.memory is not Memory.GM
+    for axis, start in enumerate(region.starts):
+        first, size = substitute(start, values), substitute(region.extents[axis], values)
+        if not isinstance(size, int) or (type(first) is Expr and not _is_swept(first)):
             return Footprint(buffer, None)
         low, high = bounds(first)
         ranges.append((int(low), int(high) + size))
-    shape = buffer.static_shape
-    is_whole = shape and buffer.memory is not Memory.GM and ranges == [(0, extent) for extent in shape] and prod(shape)
+        is_whole = is_whole and low == 0 and 0 < high + size == buffer.shape[axis]
     return Footprint(buffer, () if is_whole else tuple(ranges))
 
 

@@ -43,7 +43,7 @@ def handoffs(kernel: Kernel) -> list[Handoff]:
     stores: dict[Buffer, dict[Core, tuple[Op, Region]]] = defaultdict(dict)
     loads: dict[Buffer, dict[Core, list[Op]]] = defaultdict(lambda: defaultdict(list))
     for op in kernel.ops_of(OpKind.COPY):
-        source, target = op.region("src"), op.region("dst")
+        source, target = op.source, op.target
         if op.core and source and target:
             if target.buffer.memory is Memory.GM:
                 stores[target.buffer.storage].setdefault(op.core, (op, target))

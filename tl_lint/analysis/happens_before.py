@@ -1,4 +1,4 @@
-"""Orders the pipes of one core with vector clocks, and finds the accesses that nothing orders.
+"""Orders the pipes of one core with logical clocks, and finds the accesses that nothing orders.
 
 The scalar pipe issues every instruction, so what it has done or waited for precedes all later work. Whatever the replay
 cannot resolve counts as the strongest sync that it could be.
@@ -7,11 +7,13 @@ cannot resolve counts as the strongest sync that it could be.
 from __future__ import annotations
 
 from collections import defaultdict, deque
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running, in_parallel_loop
 from tl_lint.analysis.flags import Flag, flags
-from tl_lint.analysis.footprints import footprint
+from tl_lint.analysis.footprints import Footprint, footprint
 from tl_lint.analysis.handoffs import has_automatic_sync, is_workspace
 from tl_lint.analysis.schedule import Doubt, Values, replay
 from tl_lint.facts import pipes as facts
@@ -20,7 +22,7 @@ from tl_lint.facts.operations import OpKind
 from tl_lint.facts.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
 from tl_lint.kernel.buffers import Buffer, Form, Region, is_element
 from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import bounds, substitute
+from tl_lint.symbolic import Expr, Index, bounds, substitute
 from tl_lint.workspace import Document
 
 _STEPS_AN_OPERATION = 6  # how far the replay goes, for each operation that the kernel holds
@@ -30,23 +32,31 @@ _ACCESSES_KEPT = 12  # for each buffer and pipe
 _PIPE = {name: number for number, name in enumerate(facts.PIPES)}
 _SCALAR = _PIPE["s"]
 
-Clock = list[int]
+Clock = int  # a bit for each moment, set if what was done then is known to be complete
 Pair = tuple[int, int]
+Action = Callable[[Values], None]
+
+_PAIRS: dict[object, Pair] = {(source, target): (_PIPE[source], _PIPE[target]) for source in _PIPE for target in _PIPE}
 
 
-class Access(NamedTuple):
-    op: Op
-    region: Region
-    pipe: str
-    writes: bool
-    values: Values
-    time: int
-    doubts: tuple[int, ...]
+class Access:
+    __slots__ = ("_footprint", "doubts", "op", "pipe", "region", "time", "values", "writes")
+
+    def __init__(
+        self, op: Op, region: Region, pipe: str, writes: bool, values: Values, time: int, doubts: tuple[int, ...]
+    ) -> None:
+        self.op, self.region, self.pipe, self.writes = op, region, pipe, writes
+        self.values, self.time, self.doubts = values, time, doubts
+        self._footprint: Footprint | None = None
+
+    def footprint(self) -> Footprint:
+        self._footprint = self._footprint or footprint(self.region, self.values)
+        return self._footprint
 
     def overlaps(self, other: Access) -> bool:
         if self.region.form is Form.WHOLE or other.region.form is Form.WHOLE:
             return True
-        return footprint(self.region, self.values).overlaps(footprint(other.region, other.values))
+        return self.footprint().overlaps(other.footprint())
 
 
 class Hazard(NamedTuple):
@@ -67,17 +77,19 @@ def ordering(kernel: Kernel) -> Ordering:
     """Hazards are looked for only where the compiler is known to add no sync of its own."""
     found = Ordering([], [])
     is_manual = kernel.options.is_on(AUTO_SYNC) is False and kernel.options.is_on(AUTO_SYNC_VS) is False
+    if not kernel.complete or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
+        return found
     # A staged pipeline reorders its body and multiplies its buffers.
-    is_staged = any(loop.num_stages != 0 for loop in kernel.loops)
-    if not kernel.complete or is_staged or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
+    if any(loop.num_stages != 0 for loop in kernel.loops):
         return found
     # Specialisations with the same operations, and the same loops that repeat, differ in little that matters here.
     replayed = kernel.document.model(_replayed_outlines)
     outline = (is_manual, *[op.site.node for op in kernel.ops], *[loop.trips == 1 for loop in kernel.loops])
     if outline not in replayed:
         replayed.add(outline)
+        used = {op.core for op in kernel.ops}
         for core in Core:
-            if any(op.core is core for op in kernel.ops):
+            if core in used:
                 _CoreState(kernel, core, found, is_manual).run()
     return found
 
@@ -91,13 +103,15 @@ class _CoreState:
         self.kernel, self.core, self.found, self.tracks_data = kernel, core, found, tracks_data
         self.flags = kernel.analysis(flags)
         self.time = 0
-        self.clocks: list[Clock] = [[0] * len(_PIPE) for _ in _PIPE]  # for each pipe, how far it has seen the others
+        self.clocks: list[Clock] = [0] * len(_PIPE)
         self.outstanding: dict[tuple[Pair, int], deque[Clock]] = defaultdict(deque)
         self.unresolved: set[Pair] = set()
-        self.signalled: Clock = [0] * len(_PIPE)  # what the other core has been told is done
+        self.signalled: Clock = 0  # what the other core has been told is done
         self.doubts: tuple[int, ...] = ()
         self.counts_at_doubt: list[dict[tuple[Pair, int], int]] = []
         self.history: dict[Buffer, dict[int, deque[Access]]] = defaultdict(dict)
+        self.plans: dict[Op, list[Action]] = {}
+        self.rooms: dict[Op, list[Index]] = {}
         self.has_automatic_flags = has_automatic_sync(kernel) is not False
         self.shared = _shared_by_pipes(kernel, core) if tracks_data else set()
 
@@ -105,24 +119,30 @@ class _CoreState:
         limit = max(_LEAST_STEPS, _STEPS_AN_OPERATION * len(self.kernel.ops))
         steps = replay(self.kernel, self.core, self._matters, limit)
         barriers = {op for op in self.kernel.ops_of(OpKind.BARRIER) if op.name == "barrier_all"}
-        for step, following in zip(steps, [*steps[1:], None], strict=False):
-            if isinstance(step, Doubt):
+        for at, step in enumerate(steps, 1):
+            if type(step) is Doubt:
                 self._open_doubt(step.number) if step.opens else self._close_doubt()
-            elif flag := self.flags.get(step[0]):
-                self._cross_flag(flag) if flag.is_cross else self._flag(flag, step[1])
-            elif self.tracks_data and (self.history or not following or following[0] not in barriers):
-                self._operation(*step)
+                continue
+            op, values = step
+            if op in self.flags:
+                flag = self.flags[op]
+                self._cross_flag(flag) if flag.is_cross else self._flag(flag, values)
+            elif op in barriers:
+                self._barrier()
+            elif self.tracks_data and (self.history or at == len(steps) or steps[at][0] not in barriers):
+                if op not in self.plans:
+                    self.plans[op] = self._plan(op)
+                for action in self.plans[op]:
+                    action(values)
 
     def _matters(self, op: Op) -> bool:
         """Scalar and vector code on buffers that no other pipe uses can neither cause a hazard nor mend one."""
         if not self.tracks_data or op.pipe not in ("s", "v"):
             return self.tracks_data
-        has_barrier = op.pipe == "v" or in_parallel_loop(op)
-        regions = op.reads + op.writes
-        return any(map(self._is_tracked, regions)) or (has_barrier and _may_hold_barrier(op))
-
-    def _is_tracked(self, region: Region) -> bool:
-        return region.buffer.storage in self.shared
+        for region in op.reads + op.writes:
+            if region.buffer.storage in self.shared:
+                return True
+        return _may_hold_barrier(op) and (op.pipe == "v" or in_parallel_loop(op))
 
     def _counts(self) -> dict[tuple[Pair, int], int]:
         return {key: len(clocks) for key, clocks in self.outstanding.items() if clocks}
@@ -138,116 +158,128 @@ class _CoreState:
         self.unresolved.update(pair for (pair, _), _ in changed)
 
     def _learn(self, pipe: int, clock: Clock) -> None:
-        for waiting in self.clocks if pipe == _SCALAR else (self.clocks[pipe],):
-            for other, time in enumerate(clock):
-                if time > waiting[other]:
-                    waiting[other] = time
+        if pipe == _SCALAR:
+            self.clocks = [known | clock for known in self.clocks]
+        else:
+            self.clocks[pipe] |= clock
 
-    def _sync(self, pairs: tuple[tuple[str, str], ...]) -> None:
+    def _sync(self, pairs: tuple[tuple[str, str], ...], _: Values | None = None) -> None:
         for source, target in pairs:
             self._learn(_PIPE[target], self.clocks[_PIPE[source]])
 
-    def _barrier(self) -> None:
+    def _barrier(self, _: Values | None = None) -> None:
         self.history.clear()
 
     def _flag(self, flag: Flag, values: Values) -> None:
-        if flag.pipes is None or not all(name in _PIPE for name in flag.pipes):
-            self.unresolved.update((source, target) for source in _PIPE.values() for target in _PIPE.values())
+        op, pipes, event, cores, is_set, _ = flag
+        if pipes not in _PAIRS:
+            self.unresolved.update(_PAIRS.values())
             self._barrier()
             return
-        source, target = pair = _PIPE[flag.pipes[0]], _PIPE[flag.pipes[1]]
-        event = None if flag.id is None or flag.cores is None else substitute(flag.id, values)
-        if not isinstance(event, int):
+        source, target = pair = _PAIRS[pipes]
+        if type(event) is Expr:
+            event = substitute(event, values)
+        if not isinstance(event, int) or cores is None:
             self.unresolved.add(pair)
-        elif flag.is_set:
-            self.outstanding[pair, event].append(self.clocks[source].copy())
+        elif is_set:
+            self.outstanding[pair, event].append(self.clocks[source])
         elif self.outstanding[pair, event]:
             self._learn(target, self.outstanding[pair, event].popleft())
         elif pair not in self.unresolved:
             self.unresolved.add(pair)
             if not self.doubts:
-                self.found.stuck.append((flag.op, event))
-        if not flag.is_set and pair in self.unresolved:
+                self.found.stuck.append((op, event))
+        if not is_set and pair in self.unresolved:
             self._learn(target, self.clocks[source])
 
     def _cross_flag(self, flag: Flag) -> None:
         """The other core may set its flag only after it has seen ours."""
         name = flag.op.arguments.get("pipe")
-        pipe = _PIPE.get(name.lower()) if isinstance(name, str) else None
-        if not flag.is_set:
-            self._learn(_SCALAR, self.signalled)
+        if flag.is_set:
+            self._signal(_PIPE.get(name.lower()) if isinstance(name, str) else None)
         else:
-            done = [self.time] * len(_PIPE) if pipe is None else self.clocks[pipe]
-            self.signalled = list(map(max, self.signalled, done))
+            self._await_other_core()
 
-    def _operation(self, op: Op, values: Values) -> None:
+    def _signal(self, pipe: int | None, _: Values | None = None) -> None:
+        self.signalled |= (2 << self.time) - 1 if pipe is None else self.clocks[pipe]
+
+    def _await_other_core(self, _: Values | None = None) -> None:
+        self._learn(_SCALAR, self.signalled)
+
+    def _plan(self, op: Op) -> list[Action]:
+        """What the operation does each time that it runs."""
         if op.name == "pipe_barrier":
             name = op.arguments.get("pipe")
-            if not isinstance(name, str) or name.lower() not in _PIPE:
-                self._barrier()
-        elif op.pipe is None or cores_running(self.kernel, op) is None:
-            if op.name != "reinterpretcast":
-                self._barrier()
-        elif op.core not in (None, self.core):
-            return
-        elif op.name == "gemm_v0":
-            self._sync(facts.GEMM_SYNC_BEFORE_LOAD)
-            self._touch(op, [each for each in op.reads if each not in op.writes], [], "mte1", values)
-            self._sync(facts.GEMM_SYNC_BEFORE_PRODUCT)
-            self._touch(op, [], op.writes, "m", values)
-            self._sync(facts.GEMM_SYNC_AFTER)
-        elif op.kind is OpKind.STORE and in_parallel_loop(op):
-            self._parallel_store(op, values)
-        else:
-            self._plain(op, op.pipe, values)
+            return [] if isinstance(name, str) and name.lower() in _PIPE else [self._barrier]
+        if op.pipe is None or cores_running(self.kernel, op) is None:
+            return [] if op.name == "reinterpretcast" else [self._barrier]
+        if op.core not in (None, self.core):
+            return []
+        if op.name == "gemm_v0":
+            return [
+                partial(self._sync, facts.GEMM_SYNC_BEFORE_LOAD),
+                *self._touching(op, [each for each in op.reads if each not in op.writes], [], "mte1"),
+                partial(self._sync, facts.GEMM_SYNC_BEFORE_PRODUCT),
+                *self._touching(op, [], op.writes, "m"),
+                partial(self._sync, facts.GEMM_SYNC_AFTER),
+            ]
+        if op.kind is OpKind.STORE and in_parallel_loop(op):
+            # With GM in it, it is a copy or a scalar loop, on pipes that the model does not know.
+            return [self._barrier] if _may_hold_barrier(op) else self._touching(op, op.reads, op.writes, "v")
+        return self._plain(op, op.pipe)
 
-    def _parallel_store(self, op: Op, values: Values) -> None:
-        if _may_hold_barrier(op):
-            self._barrier()  # a copy or a scalar loop, on pipes that the model does not know
-        else:
-            self._touch(op, op.reads, op.writes, "v", values)
-
-    def _plain(self, op: Op, pipe: str, values: Values) -> None:
+    def _plain(self, op: Op, pipe: str) -> list[Action]:
+        actions: list[Action] = []
         if op.kind is OpKind.TILE and _may_hold_barrier(op):
-            self._barrier()  # the code generator puts one before it reads a scalar operand
-        if pipe == "mte2" and op.core is Core.VECTOR and self.history and _may_be_padded(op, values):
-            self._sync(facts.PADDING_SYNC)
+            actions.append(self._barrier)  # the code generator puts one before it reads a scalar operand
+        if pipe == "mte2" and op.core is Core.VECTOR:
+            actions.append(partial(self._pad, op))
         if self.has_automatic_flags and any(is_workspace(region.buffer) for region in op.reads):
-            self._learn(_SCALAR, self.signalled)
-        elements = [region for region in op.reads if region.form is Form.ELEMENT] if pipe != "s" else []
-        if elements:
-            self._touch(op, elements, [], "s", values)
-        reads = [region for region in op.reads if region not in elements] if elements else op.reads
-        self._touch(op, reads, op.writes, pipe, values)
+            actions.append(self._await_other_core)
+        reads = op.reads
+        if pipe != "s" and (elements := list(filter(is_element, reads))):
+            actions += self._touching(op, elements, [], "s")
+            reads = [region for region in reads if region not in elements]
+        actions += self._touching(op, reads, op.writes, pipe)
         if self.has_automatic_flags and any(is_workspace(region.buffer) for region in op.writes):
-            self.signalled = list(map(max, self.signalled, self.clocks[_PIPE[pipe]]))
+            actions.append(partial(self._signal, _PIPE[pipe]))
+        return actions
 
-    def _touch(self, op: Op, reads: list[Region], writes: list[Region], pipe_name: str, values: Values) -> None:
+    def _pad(self, copy: Op, values: Values) -> None:
+        if not self.history:
+            return
+        if copy not in self.rooms:
+            self.rooms[copy] = _rooms(copy)
+        for room in self.rooms[copy]:
+            if isinstance(left := substitute(room, values), int) and left < 0:
+                self._sync(facts.PADDING_SYNC)
+                return
+
+    def _touching(self, op: Op, reads: list[Region], writes: list[Region], pipe: str) -> list[Action]:
+        shared = self.shared
+        tracked = [(each, at >= len(reads)) for at, each in enumerate(reads + writes) if each.buffer.storage in shared]
+        return [partial(self._touch, op, tracked, pipe)] if tracked else []
+
+    def _touch(self, op: Op, regions: list[tuple[Region, bool]], pipe_name: str, values: Values) -> None:
         pipe = _PIPE[pipe_name]
         self.time += 1
-        self.clocks[pipe][pipe] = self.time
-        for regions, is_write in ((reads, False), (writes, True)):
-            for region in regions:
-                storage = region.buffer.storage
-                if storage not in self.shared:
-                    continue
-                by_pipe = self.history[storage]
-                access = Access(op, region, pipe_name, is_write, values, self.time, self.doubts)
-                for other_pipe, accesses in by_pipe.items():
-                    if accesses[-1].time > self.clocks[pipe][other_pipe]:
-                        self._compare(access, accesses, self.clocks[pipe][other_pipe])
-                if pipe in by_pipe:
-                    by_pipe[pipe].append(access)
-                elif pipe != _SCALAR:
-                    by_pipe[pipe] = deque([access], _ACCESSES_KEPT)
+        self.clocks[pipe] |= 1 << self.time
+        for region, is_write in regions:
+            by_pipe = self.history[region.buffer.storage]
+            access = Access(op, region, pipe_name, is_write, values, self.time, self.doubts)
+            for other_pipe, accesses in by_pipe.items():
+                if other_pipe != pipe:
+                    self._compare(access, accesses, self.clocks[pipe])
+            if pipe in by_pipe:
+                by_pipe[pipe].append(access)
+            elif pipe != _SCALAR:
+                by_pipe[pipe] = deque([access], _ACCESSES_KEPT)
 
-    def _compare(self, access: Access, earlier: deque[Access], seen: int) -> None:
+    def _compare(self, access: Access, earlier: deque[Access], seen: Clock) -> None:
         for other in reversed(earlier):
-            if other.time <= seen:
+            if seen >> other.time & 1:
                 return
-            shared = min(len(other.doubts), len(access.doubts))
-            on_one_path = other.doubts[:shared] == access.doubts[:shared]
-            if (other.writes or access.writes) and on_one_path and other.overlaps(access):
+            if (other.writes or access.writes) and other.overlaps(access) and _on_one_path(other.doubts, access.doubts):
                 self.found.hazards.append(Hazard(other, access))
                 self._sync(((other.pipe, access.pipe),))  # as if mended: one missing flag is one hazard
                 return
@@ -274,16 +306,20 @@ def _may_hold_barrier(op: Op) -> bool:
     return op.kind is OpKind.TILE and any(map(is_element, op.arguments.values()))
 
 
-def _may_be_padded(copy: Op, values: Values) -> bool:
-    """Whether the tile is known to reach past the tensor, or to be filled only in part."""
-    source, target = copy.region("src"), copy.region("dst")
+def _on_one_path(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+    return first[: len(second)] == second[: len(first)]
+
+
+def _rooms(copy: Op) -> list[Index]:
+    """One of these is negative when the tile reaches past the tensor, or is filled only in part."""
+    source, target = copy.source, copy.target
     if not source or not target or source.extents is None or source.buffer.shape is None:
-        return True
-    for start, extent, size in zip(source.starts, source.extents, source.buffer.shape, strict=False):
-        if isinstance(size, int) and bounds(start)[1] + bounds(extent)[1] <= size:
-            continue
-        room = substitute(size - start - extent, values)
-        if isinstance(room, int) and room < 0:
-            return True
+        return [-1]
     columns = target.buffer.shape and target.buffer.shape[-1]
-    return source.size != target.size or (target.extents or (None,))[-1] != columns
+    if source.size != target.size or (target.extents or (None,))[-1] != columns:
+        return [-1]
+    return [
+        size - start - extent
+        for start, extent, size in zip(source.starts, source.extents, source.buffer.shape, strict=False)
+        if not isinstance(size, int) or bounds(start)[1] + bounds(extent)[1] > size
+    ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
@@ -41,8 +41,8 @@ def early_reads(kernel: Kernel) -> list[EarlyRead]:
 def _sharing_addresses(kernel: Kernel) -> set[Buffer]:
     """Outside UB, buffers with no address start at 0, whatever the others' addresses are."""
     sharing: set[Buffer] = set()
-    sizes = kernel.analysis(buffer_sizes)
     for memory in {buffer.memory for buffer in kernel.on_chip if buffer.address is not None}:
+        sizes = kernel.analysis(buffer_sizes)
         placed = [
             each
             for each in kernel.on_chip
@@ -71,7 +71,7 @@ def early_output_reads(kernel: Kernel) -> list[EarlyRead]:
     found = []
     for tensor in kernel.tensors if kernel.complete else ():
         users = uses.get(tensor, ()) if tensor.position in allocated else ()
-        read = _early_read(kernel, tensor, users)
+        read = _early_read(kernel, tensor, users) if users else None
         if read and any(_touched(op.writes, tensor) for op in users) and not _may_follow_another_core(kernel, read):
             found.append(read)
     return found
@@ -86,41 +86,55 @@ def _may_follow_another_core(kernel: Kernel, read: EarlyRead) -> bool:
 
 
 def _touched(regions: Sequence[Region], storage: Buffer) -> list[Region]:
-    return [region for region in regions if region.buffer.storage is storage]
+    found = []
+    for region in regions:  # a comprehension would take twice as long over so few
+        if region.buffer.storage is storage:
+            found.append(region)
+    return found
 
 
 def _overwritten(op: Op, storage: Buffer) -> list[Region]:
     return [] if op.name == "tile.atomic_add" else _touched(op.writes, storage)
 
 
-def _needed(op: Op, storage: Buffer) -> Iterator[Region]:
+def _needed(op: Op, storage: Buffer) -> list[Region]:
     """What it reads for certain. An accumulator's `init` is a matter for the Cube rules."""
-    if op.kind is OpKind.OTHER:
-        return
-    value = op.arguments.get("value")
-    chosen = isinstance(value, Calculation) and value.op == "select"
-    optional = list(regions_in(value.operands[1:])) if isinstance(value, Calculation) and chosen else []
-    for region in _touched(op.reads, storage):
-        if region not in optional and not (op.kind is OpKind.GEMM and region in op.writes):
-            yield region
+    regions = [] if op.kind is OpKind.OTHER else _touched(op.reads, storage)
+    value = op.arguments.get("value") if regions else None
+    if type(value) is Calculation and value.op == "select":
+        optional = list(regions_in(value.operands[1:]))
+        return [region for region in regions if region not in optional]
+    return [region for region in regions if region not in op.writes] if op.kind is OpKind.GEMM else regions
 
 
 def _early_read(kernel: Kernel, storage: Buffer, users: Sequence[Op]) -> EarlyRead | None:
-    if not users or (_always_fills(users[0], storage) and not _touched(users[0].reads, storage)):
+    if not users or _starts_with_a_fill(storage, users):
         return None
     tried = 0
     for op in users:
-        for region in _needed(op, storage) if _touched(op.reads, storage) else ():
+        for region in _needed(op, storage):
             if read := _before_every_write(kernel, op, region, users):
                 return read
             tried += 1
-        if tried >= _READS_TRIED or _always_fills(op, storage):
+        if tried >= _READS_TRIED or (not op.context.guards and _fills(op, storage)):
             break
     return None
 
 
-def _always_fills(op: Op, storage: Buffer) -> bool:
-    return not op.context.guards and any(region.form is Form.WHOLE for region in _overwritten(op, storage))
+def _starts_with_a_fill(storage: Buffer, users: Sequence[Op]) -> bool:
+    """The usual case: its first use writes all of it, under no condition but those of every other use."""
+    first = users[0]
+    if not _fills(first, storage) or _touched(first.reads, storage):
+        return False
+    guards = first.context.guards
+    return not guards or not [op for op in users if op.context.guards[: len(guards)] != guards]
+
+
+def _fills(op: Op, storage: Buffer) -> bool:
+    for region in op.writes:
+        if region.buffer.storage is storage and region.form is Form.WHOLE:
+            return op.name != "tile.atomic_add"
+    return False
 
 
 def _may_supply(writer: Op, wanted: Region) -> bool:

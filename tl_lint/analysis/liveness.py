@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,13 +23,15 @@ class Lifetime(NamedTuple):
 
 def buffer_uses(kernel: Kernel) -> dict[Buffer, list[Op]]:
     """The operations that touch each storage, in order. The compiler drops an allocation that has none."""
-    uses: dict[Buffer, list[Op]] = defaultdict(list)
+    uses: dict[Buffer, list[Op]] = {}
     for op in kernel.ops:
         for region in op.reads + op.writes:
-            users = uses[region.buffer.storage]
-            if not users or users[-1] is not op:
-                users.append(op)
-    return dict(uses)
+            storage = region.buffer.storage
+            if storage not in uses:
+                uses[storage] = [op]
+            elif uses[storage][-1] is not op:
+                uses[storage].append(op)
+    return uses
 
 
 def is_unconditional(op: Op) -> bool:

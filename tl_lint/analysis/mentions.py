@@ -15,7 +15,7 @@ def mentions(source: SourceFile, scope: ast.AST, name: str) -> Iterator[ast.Name
         node = pending.pop()
         if isinstance(node, (ast.Name, ast.arg)) and name == (node.id if isinstance(node, ast.Name) else node.arg):
             yield node
-        if not isinstance(node, ast.stmt) or _spells(source, node, name):
+        if not isinstance(node, ast.stmt) or spells(source, node, name):
             pending += reversed(list(ast.iter_child_nodes(node)))
 
 
@@ -26,6 +26,7 @@ def variables(
     return (node for node in mentions(source, scope, name) if isinstance(node, ast.Name) and isinstance(node.ctx, use))
 
 
-def _spells(source: SourceFile, statement: ast.stmt, name: str) -> bool:
-    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-    return any(name in line for line in source.lines[first - 1 : statement.end_lineno])
+def spells(source: SourceFile, statement: ast.stmt, name: str) -> bool:
+    decorators = getattr(statement, "decorator_list", None)
+    first = (decorators[0] if decorators else statement).lineno
+    return name in "\n".join(source.lines[first - 1 : statement.end_lineno])

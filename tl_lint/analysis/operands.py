@@ -33,7 +33,7 @@ def _copies(kernel: Kernel) -> list[Copy]:
     return [
         Copy(op, source.buffer, target.buffer)
         for op in kernel.ops_of(OpKind.COPY)
-        if (source := op.region("src")) and (target := op.region("dst")) and is_compiled(kernel, op.context)
+        if (source := op.source) and (target := op.target) and is_compiled(kernel, op.context)
     ]
 
 

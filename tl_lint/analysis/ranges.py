@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from tl_lint.analysis.regions import flat_offset, has_full_rank, item_bytes
+from tl_lint.analysis.cores import in_parallel_loop
+from tl_lint.analysis.regions import flat_offset, indexed_regions, item_bytes
 from tl_lint.analysis.sizes import reserved_bytes
 from tl_lint.analysis.transfers import Transfer, transfers
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
@@ -31,26 +32,26 @@ class Overrun(NamedTuple):
 def overruns(kernel: Kernel) -> list[Overrun]:
     """The first for each operation and buffer."""
     found: dict[tuple[Op, Buffer], Overrun] = {}
-    moves = kernel.analysis(transfers)
-    for op in kernel.ops:
-        for region in op.reads + op.writes:
-            if region.form is Form.WHOLE or region.buffer.memory is Memory.VAR or not has_full_rank(region):
-                continue
-            overrun = _overrun(kernel, op, region, moves.get(op))
-            if overrun and _is_evaluated(op, region):
-                found.setdefault((op, region.buffer), overrun)
+    for op, region in kernel.analysis(indexed_regions):
+        overrun = _overrun(kernel, op, region)
+        if overrun and _is_evaluated(op, region):
+            found.setdefault((op, region.buffer), overrun)
     return list(found.values())
 
 
-def _overrun(kernel: Kernel, op: Op, region: Region, transfer: Transfer | None) -> Overrun | None:
-    for axis, size in enumerate(region.buffer.shape or ()):
-        start = region.starts[axis]
-        extent = region.extents[axis] if region.extents else 1
-        if (start == 0 and extent == size) or _is_clear(start, extent, size):
+def _overrun(kernel: Kernel, op: Op, region: Region) -> Overrun | None:
+    shape, starts, extents = region.buffer.shape, region.starts, region.extents
+    if not shape or len(shape) != len(starts) or region.buffer.memory is Memory.VAR:
+        return None
+    for axis, size in enumerate(shape):
+        start, extent = starts[axis], extents[axis] if extents else 1
+        if type(start) is int and type(extent) is int and type(size) is int and 0 <= start <= size - extent:
+            continue
+        if _is_clear(start, extent, size):
             continue
         if isinstance(start, Expr) and (_is_guarded_by_compiler(kernel, op, region) or _becomes_cube_copy(op, region)):
             continue
-        for index, condition in _ways_out(op, region, axis, transfer):
+        for index, condition in _ways_out(op, region, axis, kernel.analysis(transfers).get(op)):
             if (witness := find_witness(kernel, op, condition)) is not None:
                 reached = substitute(index, witness)
                 return Overrun(op, region, axis, reached, witness, _leaves_buffer(kernel, op, region, axis, index))
@@ -63,9 +64,8 @@ def _is_clear(start: Index, extent: Index, size: Index) -> bool:
     if low < 0:
         return not is_countable(start)
     if isinstance(size, Expr):
-        return not size.variables <= variables_of(start) | variables_of(extent) or not is_countable(
-            start + extent - size
-        )
+        is_related = size.variables <= variables_of(start) | variables_of(extent)
+        return not is_related or (start == 0 and extent == size) or not is_countable(start + extent - size)
     return high + (extent if isinstance(extent, int) else bounds(extent)[1]) <= size or not is_countable(start)
 
 
@@ -128,7 +128,7 @@ def _is_guarded_by_compiler(kernel: Kernel, op: Op, region: Region) -> bool:
 
 def _becomes_cube_copy(op: Op, region: Region) -> bool:
     """`T.Parallel` over a Cube buffer turns into a copy, which the buffer's shape sizes."""
-    return region.buffer.memory in CUBE_MEMORIES and any(loop.kind == "Parallel" for loop in op.context.loops)
+    return region.buffer.memory in CUBE_MEMORIES and in_parallel_loop(op)
 
 
 def _is_evaluated(op: Op, region: Region) -> bool:

@@ -6,10 +6,12 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tl_lint.analysis.mentions import spells, variables
 from tl_lint.analysis.spelling import ancestors
 from tl_lint.evaluate.values import Unknown
 from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Binding, Kernel
+from tl_lint.source import SourceFile
 from tl_lint.symbolic import Expr
 from tl_lint.workspace import Document
 
@@ -51,17 +53,17 @@ def _changes_a_value(kernel: Kernel, binding: Binding) -> bool:
 
 
 def _first_stale_read(binding: Binding) -> LostUpdate | None:
-    name, statement = binding.name, binding.site.node
+    name, (source, statement) = binding.name, binding.site
     path = [*ancestors(binding.site), statement]
-    is_used_inside = isinstance(_first_use(name, _following(path, statement)), ast.Name)
+    is_used_inside = isinstance(_first_use(source, name, _following(path, statement)), ast.Name)
     reader: ast.Name | ast.stmt | None
     for block in reversed(binding.crossed):
         if isinstance(block, (ast.For, ast.While)):
-            reader = _read_in(name, block.test) if isinstance(block, ast.While) else None
-            reader = reader or _first_use(name, block.body)
+            reader = _read_in(source, name, block.test) if isinstance(block, ast.While) else None
+            reader = reader or _first_use(source, name, block.body)
             if isinstance(reader, ast.Name) and not (is_used_inside and _is_fresh_each_trip(binding, reader)):
                 return LostUpdate(binding, block, reader, True, False)
-        reader = _first_use(name, _following(path, block))
+        reader = _first_use(source, name, _following(path, block))
         if isinstance(reader, ast.Name):
             return LostUpdate(binding, block, reader, False, is_used_inside)
         if reader:
@@ -88,40 +90,36 @@ def _following(path: Sequence[ast.AST], statement: ast.AST) -> Sequence[ast.stmt
     return ()
 
 
-def _first_use(name: str, body: Sequence[ast.stmt]) -> ast.Name | ast.stmt | None:
+def _first_use(source: SourceFile, name: str, body: Sequence[ast.stmt]) -> ast.Name | ast.stmt | None:
     """The first read of the value that `name` has on entry, or the statement of this block that replaces it first."""
     for statement in body:
+        if not spells(source, statement, name):
+            continue
         if isinstance(statement, (ast.For, ast.While, ast.If, ast.With)):
-            reader = _read_in_block(name, statement)
+            reader = _read_in_block(source, name, statement)
         elif isinstance(statement, ast.AugAssign) and getattr(statement.target, "id", None) == name:
             return statement.target if isinstance(statement.target, ast.Name) else None
         else:
-            reader = _read_in(name, statement)
-            if not reader and _binds(name, statement):
+            reader = _read_in(source, name, statement)
+            if not reader and _binds(source, name, statement):
                 return statement
         if reader:
             return reader
     return None
 
 
-def _read_in_block(name: str, block: ast.For | ast.While | ast.If | ast.With) -> ast.Name | None:
+def _read_in_block(source: SourceFile, name: str, block: ast.For | ast.While | ast.If | ast.With) -> ast.Name | None:
     header = [child for child in ast.iter_child_nodes(block) if not isinstance(child, ast.stmt)]
-    reader = next(filter(None, (_read_in(name, part) for part in header)), None)
-    if reader or any(_binds(name, part) for part in header):
+    reader = next(filter(None, (_read_in(source, name, part) for part in header)), None)
+    if reader or any(_binds(source, name, part) for part in header):
         return reader
-    uses = (_first_use(name, body) for body in (block.body, getattr(block, "orelse", ())))
+    uses = (_first_use(source, name, body) for body in (block.body, getattr(block, "orelse", ())))
     return next((use for use in uses if isinstance(use, ast.Name)), None)
 
 
-def _mentions(name: str, node: ast.AST, context: type[ast.expr_context]) -> Iterator[ast.Name]:
-    return (
-        each for each in ast.walk(node) if isinstance(each, ast.Name) and each.id == name and type(each.ctx) is context
-    )
+def _read_in(source: SourceFile, name: str, node: ast.AST) -> ast.Name | None:
+    return next(variables(source, node, name, ast.Load), None)
 
 
-def _read_in(name: str, node: ast.AST) -> ast.Name | None:
-    return next(_mentions(name, node, ast.Load), None)
-
-
-def _binds(name: str, node: ast.AST) -> bool:
-    return any(_mentions(name, node, ast.Store))
+def _binds(source: SourceFile, name: str, node: ast.AST) -> bool:
+    return any(variables(source, node, name, ast.Store))

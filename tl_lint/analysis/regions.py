@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.facts.dtypes import BITS
 from tl_lint.facts.hardware import BLOCK_BYTES, Memory
@@ -32,10 +34,10 @@ def flat_offset(region: Region) -> Index | None:
 
 def is_block_aligned(region: Region, item: int) -> bool:
     """A quick test that every term of its offset is a whole number of blocks."""
-    stride = item
-    for start, size in zip(reversed(region.starts), reversed(region.buffer.shape or ()), strict=False):
-        terms = start.terms.values() if isinstance(start, Expr) else (start,)
-        if any(term * stride % BLOCK_BYTES for term in terms):
+    stride, shape = item, region.buffer.shape or ()
+    for axis in range(-1, -1 - min(len(region.starts), len(shape)), -1):
+        start, size = region.starts[axis], shape[axis]
+        if (gcd(*start.terms.values()) if isinstance(start, Expr) else start) * stride % BLOCK_BYTES:
             return False
         stride *= size if isinstance(size, int) else 1
         if stride % BLOCK_BYTES == 0:
@@ -53,10 +55,11 @@ def is_gapped(region: Region) -> bool:
     if region.form is Form.WHOLE or region.extents is None or not has_full_rank(region):
         return False
     has_rows = False
-    for extent, size in zip(region.extents, region.buffer.shape or (), strict=True):
+    for axis, size in enumerate(region.buffer.shape or ()):
+        extent = region.extents[axis]
         if has_rows and bounds(size - extent)[0] > 0:
             return True
-        has_rows = has_rows or is_several(extent)
+        has_rows = has_rows or (extent != 1 and is_several(extent))
     return False
 
 
@@ -90,15 +93,21 @@ def certainly_overlap(first: Region, second: Region) -> bool:
 
 def ub_slices(kernel: Kernel) -> list[tuple[Op, str, Region]]:
     """Each operand of a copy or a Vector operation that is a part of a UB buffer, with its parameter."""
+    ub, parts, kinds = Memory.UB, (Form.SLICE, Form.CORNER), (OpKind.COPY, OpKind.TILE, OpKind.REDUCE)
+    ops = dict.fromkeys([op for op, region in kernel.analysis(indexed_regions) if region.buffer.memory is ub])
     return [
         (op, name, value)
-        for op in kernel.ops_of(OpKind.COPY, OpKind.TILE, OpKind.REDUCE)
+        for op in ops
+        if op.kind in kinds and is_compiled(kernel, op.context)
         for name, value in op.arguments.items()
-        if isinstance(value, Region)
-        and value.form in (Form.SLICE, Form.CORNER)
-        and value.buffer.memory is Memory.UB
-        and is_compiled(kernel, op.context)
+        if type(value) is Region and value.form in parts and value.buffer.memory is ub
     ]
+
+
+def indexed_regions(kernel: Kernel) -> list[tuple[Op, Region]]:
+    """What each operation reads or writes through an index, rather than as a whole buffer."""
+    whole = Form.WHOLE
+    return [(op, region) for op in kernel.ops for region in op.reads + op.writes if region.form is not whole]
 
 
 def shape_text(extents: tuple[Index, ...] | None) -> str:
@@ -107,7 +116,7 @@ def shape_text(extents: tuple[Index, ...] | None) -> str:
 
 def is_run_time_extent(extent: Index) -> bool:
     """Whether the compiler certainly cannot fold it to a constant."""
-    if not isinstance(extent, Expr) or bounds(extent)[0] == bounds(extent)[1]:
+    if type(extent) is not Expr or bounds(extent)[0] == bounds(extent)[1]:
         return False
     return all(
         isinstance(var.origin, Region)

@@ -12,13 +12,14 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from math import lcm
-from typing import NamedTuple
+from typing import NamedTuple, final
 
-from tl_lint.analysis.cores import BOTH, Cores, cores_running
+from tl_lint.analysis.cores import placements
 from tl_lint.analysis.periods import cycles, period
 from tl_lint.evaluate.operators import index_of
 from tl_lint.facts.hardware import Core, Memory
 from tl_lint.facts.operations import OpKind
+from tl_lint.kernel.buffers import Form
 from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement
 from tl_lint.symbolic import Expr, Index, Kind, Var, substitute, variable
 
@@ -30,6 +31,7 @@ _LONGEST_PERIOD = 8
 Values = dict[Var, Index]
 
 
+@final
 class Doubt(NamedTuple):
     """The start or end of code that the replay cannot tell is reached."""
 
@@ -69,15 +71,15 @@ class _Replay:
         self._trips_left = limit  # a trip may add no step
         self._by_loop: dict[Loop, list[Op]] = defaultdict(list)
         self._shapes: dict[Loop, _Shape] = {}
-        for op in kernel.ops:
-            if (op.kind in SYNC_KINDS or wanted(op)) and core in _cores_or_both(kernel, op):
+        for op, cores in zip(kernel.ops, kernel.analysis(placements), strict=True):
+            if (cores is None or core in cores) and (op.kind in SYNC_KINDS or wanted(op)):
                 self._ops.add(op)
                 for loop in op.context.loops:
                     self._by_loop[loop].append(op)
 
     def block(self, body: Sequence[Statement]) -> None:
         for statement in body:
-            if isinstance(statement, Op):
+            if type(statement) is Op:
                 if statement in self._ops:
                     self.steps.append((statement, self.values))
             elif isinstance(statement, Loop):
@@ -163,25 +165,21 @@ class _Replay:
         if not syncs and len({op.pipe for op in ops}) == 1 and ops[0].name != "gemm_v0":  # one pipe runs in order
             return _Shape(1, [], False, sample=1)
         var = loop.variables[0]
-        deciders = {guard for op in syncs for guard in op.context.guards}
-        deciders.update(trips for op in syncs for inner in op.context.loops if isinstance(trips := inner.trips, Expr))
+        contexts = {id(op.context): op.context for op in syncs}.values()
+        deciders = {guard for context in contexts for guard in context.guards}
+        deciders.update([trips for each in contexts for inner in each.loops if isinstance(trips := inner.trips, Expr)])
         sync_guards = [guard for guard in deciders if var in guard.variables]
-        periods = [period(index_of(op.arguments.get("eventId")) or 0, var) for op in syncs]
+        periods = [period(event or 0, var) for event in {index_of(op.arguments.get("eventId")) for op in syncs}]
         slots = {
             start
             for op in ops
-            for region in (*op.reads, *op.writes)
-            if region.buffer.memory is not Memory.GM
+            for region in op.reads + op.writes
+            if region.form is not Form.WHOLE and region.buffer.memory is not Memory.GM
             for start in region.starts
         }
         periods += [cycle for index in (*slots, *sync_guards) for cycle in cycles(index, var)]
         common = None if None in periods else lcm(*filter(None, periods))
         common = common if common and common <= _LONGEST_PERIOD else None
-        sets = sum(op.kind is OpKind.SET_FLAG for op in syncs)
-        is_balanced = sets == sum(op.kind is OpKind.WAIT_FLAG for op in syncs)
+        kinds = [op.kind for op in syncs]
+        is_balanced = kinds.count(OpKind.SET_FLAG) == kinds.count(OpKind.WAIT_FLAG)
         return _Shape(common, sync_guards, bool(syncs), (common or 1) + 1, is_balanced)
-
-
-def _cores_or_both(kernel: Kernel, op: Op) -> Cores:
-    cores = cores_running(kernel, op)
-    return BOTH if cores is None else cores

@@ -70,6 +70,9 @@ _TYPED = {
 }
 
 
+_WITH_SCRATCH = {name for table in (*_SHARED.values(), *_TYPED.values()) for name in table}
+
+
 def hidden_scratch(kernel: Kernel) -> list[Scratch]:
     target = kernel.target or ""
     if target not in _SHARED:
@@ -77,7 +80,7 @@ def hidden_scratch(kernel: Kernel) -> list[Scratch]:
     shared: dict[Op, int] = {}
     typed: dict[Op, int] = {}
     for op in kernel.ops_of(OpKind.TILE, OpKind.REDUCE):
-        if op.region("tmp"):
+        if (op.name not in _WITH_SCRATCH and op.kind is OpKind.TILE) or op.region("tmp"):
             continue
         if op.kind is OpKind.REDUCE:
             shared[op] = _reduction_need(op, target)

@@ -7,6 +7,7 @@ Sources: `src/transform/ascend_{vid_reduction,collect_buffer_shape,memory_planni
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -31,16 +32,19 @@ def buffer_sizes(kernel: Kernel) -> dict[Buffer, Size]:
     sizes = {}
     for buffer in kernel.on_chip:
         shape, dtype, memory = buffer.static_shape, buffer.dtype, buffer.memory
-        if not shape or not dtype or not memory or min(shape) < 1:
+        if not shape or not dtype or not memory:
             continue
-        if memory is Memory.UB and isinstance(kernel.threads, Expr):
+        if min(shape) < 1 or (type(kernel.threads) is Expr and memory is Memory.UB):
             continue
         if buffer in halved:
             shape = (max(shape[0] // VECTOR_CORES_PER_BLOCK, 1), *shape[1:])
-        count = copies.get(buffer, 1)
-        reserved = reserved_bytes((count, *shape), dtype, memory)
-        sizes[buffer] = Size(shape, count, byte_size(dtype, count * prod(shape)), reserved)
+        sizes[buffer] = _size(shape, copies.get(buffer, 1), dtype, memory)
     return sizes
+
+
+@lru_cache(maxsize=1024)  # most buffers are like others
+def _size(shape: tuple[int, ...], copies: int, dtype: str, memory: Memory) -> Size:
+    return Size(shape, copies, byte_size(dtype, copies * prod(shape)), reserved_bytes((copies, *shape), dtype, memory))
 
 
 def round_up(size: int, unit: int = BLOCK_BYTES) -> int:
@@ -60,7 +64,7 @@ def halved_buffers(kernel: Kernel) -> frozenset[Buffer]:
         return frozenset()
     halved = {buffer for buffer in kernel.on_chip if buffer.memory is Memory.UB}
     for op in kernel.ops_of(OpKind.COPY):
-        source, target = op.region("src"), op.region("dst")
+        source, target = op.source, op.target
         for tile, other in ((source, target), (target, source)):
             if tile and other and other.buffer.memory is not Memory.UB and any(map(_is_ub_element, other.starts)):
                 halved.discard(tile.buffer.storage)

@@ -73,12 +73,14 @@ def _is_persistent(kernel: Kernel) -> bool:
 
 def _gaps(kernel: Kernel) -> Iterator[Gap]:
     uses = kernel.analysis(buffer_uses)
-    outputs = kernel.specialisation.positions("out_idx") or ()
+    outputs, others = kernel.specialisation.positions("out_idx") or (), set(kernel.ops_of(OpKind.OTHER))
     for tensor in kernel.tensors:
         users = uses.get(tensor, ())
+        if not tensor.shape or int not in map(type, tensor.shape):
+            continue
         written = [region for op in users for region in op.writes if region.buffer.storage is tensor]
         regions = written or [region for op in users for region in op.reads if region.buffer.storage is tensor]
-        if any(op.kind is OpKind.OTHER for op in users) or not (regions or tensor.position in outputs):
+        if not others.isdisjoint(users) or not (regions or tensor.position in outputs):
             continue
         for axis, size in enumerate(tensor.shape or ()):
             if isinstance(size, int):
@@ -93,7 +95,9 @@ def _reach(tensor: Buffer, axis: int, size: int, regions: list[Region]) -> int:
     for region in regions:
         if region.buffer is not tensor or region.extents is None or not has_full_rank(region):
             return size
-        reached = max(reached, bounds(region.starts[axis] + region.extents[axis])[1])
+        start, extent = region.starts[axis], region.extents[axis]
+        end = bounds(start)[1] + extent if type(extent) is int else bounds(start + extent)[1]
+        reached = end if end > reached else reached
         if reached >= size:
             return size
     return int(reached)

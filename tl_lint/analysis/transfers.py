@@ -6,15 +6,14 @@ Sources: `src/op/ascend.cc`, and `copy_gm_to_ub` in `src/tl_templates/ascend/com
 from __future__ import annotations
 
 from collections import defaultdict
-from enum import Enum
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import has_full_rank, is_several, item_bytes
 from tl_lint.analysis.sizes import round_up
+from tl_lint.enumeration import Enumeration
 from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, Memory
-from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Index, bounds, product
@@ -31,7 +30,7 @@ class Transfer(NamedTuple):
     planes: Index  # the product of the other extents. Only the first plane moves
 
 
-class Misplacement(Enum):
+class Misplacement(Enumeration):
     COLUMN = "column"  # rows of one element, meant to lie side by side
     UNALIGNED = "unaligned"  # the buffer's rows are not whole blocks
     WINDOW = "window"  # the tile is narrower than its buffer
@@ -48,42 +47,47 @@ class Misplaced(NamedTuple):
 
 
 def transfers(kernel: Kernel) -> dict[Op, Transfer]:
-    found = {}
-    for op in kernel.ops_of(OpKind.COPY, OpKind.TILE):
-        if (op.kind is OpKind.COPY or op.name == "tile.atomic_add") and is_compiled(kernel, op.context):
-            source, target = op.region("src"), op.region("dst")
-            if source and target and (transfer := _transfer(op, source, target)):
-                found[op] = transfer
-    return found
+    return {op: transfer for op in kernel.moves if (transfer := _transfer(op)) and is_compiled(kernel, op.context)}
 
 
-def _transfer(op: Op, source: Region, target: Region) -> Transfer | None:
+def _transfer(op: Op) -> Transfer | None:
+    source, target = op.source, op.target
+    if not source or not target:
+        return None
     is_load = source.buffer.memory is Memory.GM
     gm, tile = (source, target) if is_load else (target, source)
-    if gm.buffer.memory is not Memory.GM or tile.buffer.memory not in ON_CHIP or not has_full_rank(gm):
+    if not (is_load or gm.buffer.memory is Memory.GM) or tile.buffer.memory not in ON_CHIP:
         return None
-    if not gm.extents or not gm.buffer.shape or not tile.extents or not has_full_rank(tile):
+    extents, shape, starts = gm.extents, gm.buffer.shape, gm.starts
+    if not extents or not shape or len(shape) != len(starts) or not tile.extents or not has_full_rank(tile):
         return None
-    extents, shape, last = gm.extents, gm.buffer.shape, len(gm.extents) - 1
-    active = [axis for axis in range(last) if extents[axis] != 1]
-    axes = (*(active[-1:] or range(last)[-1:]), last)
-    moved = [_clamped(extents[axis], shape[axis], gm.starts[axis]) for axis in axes]
-    planes = product(extents[axis] for axis in active[:-1])
-    return Transfer(op, gm, tile, is_load, axes, product(moved[:-1]), moved[-1], planes)
+    last = len(extents) - 1
+    columns = _clamped(extents[last], shape[last], starts[last])
+    if not last:
+        return Transfer(op, gm, tile, is_load, (last,), 1, columns, 1)
+    row_axis = last - 1
+    while row_axis and extents[row_axis] == 1:
+        row_axis -= 1
+    if extents[row_axis] == 1:
+        return Transfer(op, gm, tile, is_load, (last - 1, last), 1, columns, 1)
+    rows = _clamped(extents[row_axis], shape[row_axis], starts[row_axis])
+    return Transfer(op, gm, tile, is_load, (row_axis, last), rows, columns, product(extents[:row_axis]))
 
 
 def _clamped(extent: Index, size: Index, start: Index) -> Index:
-    if extent == 1:
-        return 1
-    if isinstance(extent, int) and isinstance(size, int):
-        return min(extent, size - int(max(bounds(start)[0], 0)))
-    return 1 if size == 1 else extent
+    if type(extent) is not int or type(size) is not int or extent == 1:
+        return 1 if size == 1 else extent
+    lowest = bounds(start)[0]
+    room = size - int(lowest) if lowest > 0 else size
+    return extent if extent < room else room
 
 
 def misplaced_transfers(kernel: Kernel) -> list[Misplaced]:
-    in_ub = (each for each in kernel.analysis(transfers).values() if each.tile.buffer.memory is Memory.UB)
+    in_ub = [
+        each for each in kernel.analysis(transfers).values() if each.rows != 1 and each.tile.buffer.memory is Memory.UB
+    ]
     found = {each.op: misplaced for each in in_ub if (misplaced := _misplaced(each))}
-    harmless = _round_trips(kernel, found)
+    harmless = _round_trips(kernel, found) if found else ()
     return [each for op, each in found.items() if op not in harmless]
 
 

@@ -13,13 +13,14 @@ from typing import NamedTuple
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Core
 from tl_lint.kernel.model import Context, Kernel, Loop, Op
-from tl_lint.symbolic import Atom, Expr, Index, Kind, Var, bounds, compare, substitute, variables_of
+from tl_lint.symbolic import Atom, Expr, Index, Kind, Var, bounds, compare, interval_product, substitute, variables_of
 from tl_lint.symbolic.polynomial import Interval
 
 Witness = dict[Var, int]
 _Box = dict[Var, Interval]
 
 _COUNTERS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
+_NOT_COUNTERS = tuple(kind for kind in Kind if kind not in _COUNTERS)
 _BOXES_TRIED = 160
 
 
@@ -33,7 +34,7 @@ class _Domain(NamedTuple):
 
 def is_countable(index: Index) -> bool:
     """Whether loop counters and core ids alone decide it."""
-    return all(var.kind in _COUNTERS for var in variables_of(index))
+    return type(index) is not Expr or not index.involves(*_NOT_COUNTERS)
 
 
 def find_witness(kernel: Kernel, op: Op, condition: Index) -> Witness | None:
@@ -166,17 +167,18 @@ def _truth(interval: Interval) -> Interval:
 
 
 def _interval(index: Index, box: _Box) -> Interval:
-    if not isinstance(index, Expr):
+    if type(index) is not Expr:
         return index, index
     total_low: float = 0
     total_high: float = 0
     for monomial, coefficient in index.terms.items():
-        ends: Sequence[float] = (coefficient,)
+        low: float = coefficient
+        high: float = coefficient
         for atom in monomial:
-            factor = box[atom] if isinstance(atom, Var) else _atom_interval(atom, box)
-            ends = [a * b if a and b else 0 for a in (min(ends), max(ends)) for b in factor]
-        total_low += min(ends)
-        total_high += max(ends)
+            least, most = box[atom] if type(atom) is Var else _atom_interval(atom, box)
+            low, high = interval_product(low, high, least, most)
+        total_low += low
+        total_high += high
     return total_low, total_high
 
 

@@ -126,7 +126,7 @@ class _Collector:
             context = context._replace(cores=context.cores & self.kernel.analysis(cores_needing_loads)[op])
         if addresses and context.loop:
             self.addresses.setdefault(context.loop, (context, []))[1].extend(addresses)
-        target = op.region("dst") if op.kind is OpKind.STORE else None
+        target = op.target if op.kind is OpKind.STORE else None
         is_stored = target is not None and target.buffer.memory is not Memory.VAR
         operands = {id(region): where for region, where in _operands(op.arguments.get("value"), context)}
         for region in in_gm:
@@ -153,7 +153,7 @@ class _Collector:
                 self._add_uniform(op, context, region.buffer.storage.name, region in op.writes, size)
 
     def _copy(self, op: Op) -> None:
-        source, target = op.region("src"), op.region("dst")
+        source, target = op.source, op.target
         if source is None or target is None or not (source.buffer.memory and target.buffer.memory):
             self.complete = False
         elif (source.buffer.memory, target.buffer.memory) in _THROUGH_WORKSPACE:

@@ -82,7 +82,7 @@ def _check_statement(statement: Statement, lane: Var) -> None:
         raise _Undecided
     if statement.kind is OpKind.LOAD and "result" in statement.arguments:
         raise _Scalar("its body binds an element to a name", "Write the expression out in the store")
-    target = statement.region("dst")
+    target = statement.target
     if target and target.buffer.memory is Memory.L1 and is_element(statement.arguments.get("value")):
         return
     if statement.kind is not OpKind.STORE or target is None or target.buffer.memory not in (Memory.UB, Memory.GM):

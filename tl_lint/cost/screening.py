@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from math import inf, prod
+from math import inf
 
+from tl_lint.analysis.regions import indexed_regions
 from tl_lint.cost.hotspots import FEW_ACCESSES, SHORT_DMA_BYTES
 from tl_lint.facts.dtypes import BITS, is_integer
 from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Memory
@@ -17,10 +18,8 @@ def may_have_scalar_loop(kernel: Kernel) -> bool:
     gm, element = Memory.GM, Form.ELEMENT
     suspects = [
         (op, region)
-        for op in kernel.ops
-        if op.context.loops
-        for region in op.reads + op.writes
-        if region.form is element and region.buffer.memory is gm
+        for op, region in kernel.analysis(indexed_regions)
+        if region.form is element and region.buffer.memory is gm and op.context.loops
     ]
     if not suspects:
         return False
@@ -37,22 +36,41 @@ def may_flood(kernel: Kernel) -> bool:
     blocks = bounds(product(kernel.grid))[1]
     if blocks == inf:
         return False
-    movers = [op for op in kernel.ops if (op.kind is OpKind.COPY and op.pipe != "v") or op.name == "tile.atomic_add"]
-    repeats = [_repeats(op) for op in movers if any(map(_may_be_short, _sides_in_gm(op)))]
-    for op in kernel.ops_of(OpKind.STORE):  # in a vectorised `T.Parallel`
-        repeats += [_repeats(op) for region in op.reads + op.writes if region.buffer.memory is Memory.GM]
-    runs = sum([each for each in repeats if each < inf])
-    return runs * (1 + VECTOR_CORES_PER_BLOCK) * blocks > kernel.settings.dma_threshold
+    allowed = kernel.settings.dma_threshold // ((1 + VECTOR_CORES_PER_BLOCK) * max(blocks, 1))
+    stored = sum(  # in a vectorised `T.Parallel`
+        [
+            _runs(op)
+            for op in kernel.ops_of(OpKind.STORE)
+            for each in op.reads + op.writes
+            if each.buffer.memory is Memory.GM
+        ]
+    )
+    moves = [(op, _runs(op)) for op in kernel.moves if op.pipe in ("mte2", "mte3", "fix", None)]
+    if stored + sum([runs for _, runs in moves]) <= allowed:
+        return False
+    return stored + sum([runs for op, runs in moves if any(map(_may_be_short, _sides_in_gm(op)))]) > allowed
+
+
+def _runs(op: Op) -> float:
+    """A symbolic count is never compared with the threshold."""
+    repeats = _repeats(op)
+    return repeats if repeats < inf else 0
 
 
 def _repeats(op: Op) -> float:
-    highs = [max(bounds(extent)[1], 1) for loop in op.context.loops for extent in loop.extents]
-    return inf if inf in highs else prod(highs)
+    repeats: float = 1
+    for loop in op.context.loops:
+        for extent in loop.extents:
+            high = extent if type(extent) is int else bounds(extent)[1]
+            if high == inf:
+                return inf
+            repeats *= high if high > 1 else 1
+    return repeats
 
 
 def _sides_in_gm(copy: Op) -> list[Region]:
     """Both sides of a copy between the cores, which passes through GM."""
-    sides = [side for side in (copy.region("src"), copy.region("dst")) if side]
+    sides = [side for side in (copy.source, copy.target) if side]
     return sides if copy.core is None else [side for side in sides if side.buffer.memory is Memory.GM]
 
 

@@ -19,27 +19,27 @@ if TYPE_CHECKING:
 
 def bind_arguments(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> dict[str, Any]:
     """Parameters and their values, in order. One that the call leaves out, with no default, is unknown."""
-    signature = function.node.args
-    positional = len(signature.posonlyargs) + len(signature.args)
+    parameters, positional, rest_name, keywords_name = function.signature
     spread_at = None
+    names: dict[str, Any] = {}
     for at, value in enumerate(args):
         if value is SPREAD:
             spread_at = at
             break
-    given = min(positional, len(args) if spread_at is None else spread_at)
-    names: dict[str, Any] = {}
-    for at, parameter in enumerate(function.parameters):
-        name = parameter.arg
-        if at < given or name in keywords:
-            names[name] = args[at] if at < given else keywords[name]
+        if at < positional:
+            names[parameters[at]] = value
+    for at in range(len(names), len(parameters)):
+        name = parameters[at]
+        if name in keywords:
+            names[name] = keywords[name]
         else:
             hidden = SPREAD_KEYWORD in keywords or (spread_at is not None and at < positional)
             names[name] = function.defaults[name] if name in function.defaults and not hidden else Unknown(name)
-    if signature.kwarg:
+    if keywords_name:
         rest = [(name, value) for name, value in keywords.items() if name not in names and value is not SPREAD]
-        names[signature.kwarg.arg] = Table(rest, machine.now(), SPREAD_KEYWORD in keywords)
-    if signature.vararg:
-        names[signature.vararg.arg] = tuple(args[positional:]) if spread_at is None else Unknown()
+        names[keywords_name] = Table(rest, machine.now(), SPREAD_KEYWORD in keywords)
+    if rest_name:
+        names[rest_name] = tuple(args[positional:]) if spread_at is None else Unknown()
     return names
 
 
@@ -49,12 +49,10 @@ def may_enter(machine: Machine, function: Function, arguments: dict[str, Any]) -
     caller = machine.activation
     if machine.steps > machine.step_limit or caller.depth >= limits.CALL_DEPTH:
         return False
-    active = [each.arguments for each in caller.stack() if each.function is function]
-    if not active:
+    if function not in caller.functions:
         return True
-    return len(active) < limits.RECURSION_DEPTH and identity_of(arguments, 4) not in [
-        identity_of(each, 4) for each in active
-    ]
+    active = [identity_of(each.arguments, 4) for each in caller.stack() if each.function is function]
+    return len(active) < limits.RECURSION_DEPTH and identity_of(arguments, 4) not in active
 
 
 def call_function(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> object:

@@ -40,6 +40,8 @@ def is_hashable(key: object, depth: int = 3) -> bool:
 
 def elements(machine: Machine, value: Any) -> Sequence[object] | None:
     """What iterating gives, or None if that is unknown. A range is returned as it is, however long."""
+    if type(value) is tuple:
+        return value
     if isinstance(value, Value):
         return value.elements(machine)
     if getattr(value, "vague", False):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tl_lint.evaluate import containers, definitions, limits, operators
 from tl_lint.evaluate.operators import binary, truth, within_limits
 from tl_lint.evaluate.scope import MISSING, Scope
-from tl_lint.evaluate.values import SCALARS, External, Items, Keywords, Table, Unknown, Value, is_known
+from tl_lint.evaluate.values import External, Items, Keywords, Table, Unknown, Value, is_known
 from tl_lint.source import Site
 
 if TYPE_CHECKING:
@@ -50,55 +50,69 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(machine: Machine, node: ast.expr, scope: Scope) -> Any:
-    if type(node) is ast.Name:  # half of all nodes
-        name = node.id
-        current: Scope | None = scope
-        while current is not None:
-            if name in current.names:
-                return current.names[name]
-            current = current.parent
-        machine.node = node
-        return machine.undefined(name, scope)
-    return _HANDLERS[type(node)](machine, node, scope)
+    """The handlers below dispatch their own operands in the same way, which saves a call for each node."""
+    return HANDLERS[type(node)](machine, node, scope)
+
+
+def _name(machine: Machine, node: ast.Name, scope: Scope) -> object:
+    name = node.id
+    current: Scope | None = scope
+    while current is not None:
+        names = current.names
+        if name in names:
+            return names[name]
+        current = current.parent
+    machine.node = node
+    return machine.undefined(name, scope)
 
 
 def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
     value = node.value
-    return value if type(value) is str or (type(value) is int and value < 1 << 62) else within_limits(value)
+    if type(value) is int:
+        return value if value < 1 << 62 else within_limits(value)
+    return within_limits(value) if type(value) is complex or type(value) is bytes else value
 
 
 def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:
-    owner = evaluate(machine, node.value, scope)
-    if type(owner) is External and node.attr in owner.members:
-        return owner.members[node.attr]
+    inner, name = node.value, node.attr
+    owner = HANDLERS[type(inner)](machine, inner, scope)
+    if type(owner) is External and name in owner.members:
+        return owner.members[name]
     machine.node = node
-    return owner.attribute(machine, node.attr) if isinstance(owner, Value) else containers.attribute(owner, node.attr)
+    return owner.attribute(machine, name) if isinstance(owner, Value) else containers.attribute(owner, name)
 
 
 def _subscript(machine: Machine, node: ast.Subscript, scope: Scope) -> object:
-    container, key = evaluate(machine, node.value, scope), evaluate(machine, node.slice, scope)
+    inner, index = node.value, node.slice
+    container, key = HANDLERS[type(inner)](machine, inner, scope), HANDLERS[type(index)](machine, index, scope)
     machine.node = node
-    return containers.item(machine, container, key)
+    return container.item(machine, key) if isinstance(container, Value) else containers.item(machine, container, key)
 
 
 def _slice(machine: Machine, node: ast.Slice, scope: Scope) -> object:
-    lower = node.lower and evaluate(machine, node.lower, scope)
-    upper = node.upper and evaluate(machine, node.upper, scope)
-    return slice(lower, upper, node.step and evaluate(machine, node.step, scope))
+    lower, upper, step = node.lower, node.upper, node.step
+    return slice(
+        None if lower is None else HANDLERS[type(lower)](machine, lower, scope),
+        None if upper is None else HANDLERS[type(upper)](machine, upper, scope),
+        None if step is None else HANDLERS[type(step)](machine, step, scope),
+    )
 
 
 def _binary(machine: Machine, node: ast.BinOp, scope: Scope) -> object:
-    left, right = evaluate(machine, node.left, scope), evaluate(machine, node.right, scope)
+    first, second = node.left, node.right
+    left, right = HANDLERS[type(first)](machine, first, scope), HANDLERS[type(second)](machine, second, scope)
     machine.node = node
     return binary(machine, SPELLING[type(node.op)], left, right)
 
 
 def _unary(machine: Machine, node: ast.UnaryOp, scope: Scope) -> object:
-    operand = evaluate(machine, node.operand, scope)
-    if machine.builder and type(node.op) is ast.Not:
+    operand, op = evaluate(machine, node.operand, scope), type(node.op)
+    if op is ast.USub and type(operand) is int:
+        return -operand
+    if machine.builder and op is ast.Not:
         machine.builder.note_test(node, operand, scope)
     machine.node = node
-    return operand if isinstance(node.op, ast.UAdd) else operators.unary(machine, SPELLING[type(node.op)], operand)
+    return operand if op is ast.UAdd else operators.unary(machine, SPELLING[op], operand)
 
 
 def _connected(machine: Machine, op: str, undecided: Sequence[object], scope: Scope) -> object:
@@ -136,23 +150,24 @@ def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
 
 
 def _comparison(machine: Machine, node: ast.Compare, scope: Scope) -> object:
-    left = evaluate(machine, node.left, scope)
+    first, ops, operands = node.left, node.ops, node.comparators
+    left = HANDLERS[type(first)](machine, first, scope)
     undecided = []
-    for at, op in enumerate(node.ops):
-        operand = node.comparators[at]
-        right = evaluate(machine, operand, scope)
+    for at in range(len(ops)):
+        op, operand = type(ops[at]), operands[at]
+        right = HANDLERS[type(operand)](machine, operand, scope)
         machine.node = node
-        if isinstance(op, (ast.Is, ast.IsNot)):
+        if op in SPELLING:
+            answer = binary(machine, SPELLING[op], left, right)
+            if machine.builder and operand is not operands[-1]:
+                machine.builder.note_test(node, answer, scope)
+        elif op is ast.Is or op is ast.IsNot:
             answer = operators.identical(machine, left, right)
-        elif isinstance(op, (ast.In, ast.NotIn)):
+        else:
             answer = operators.contains(machine, right, left)
             if machine.builder and isinstance(right, (tuple, list, range)):
                 machine.builder.note_test(node, left, scope)
-        else:
-            answer = binary(machine, SPELLING[type(op)], left, right)
-            if machine.builder and operand is not node.comparators[-1]:
-                machine.builder.note_test(node, answer, scope)
-        if isinstance(op, (ast.IsNot, ast.NotIn)):
+        if op is ast.IsNot or op is ast.NotIn:
             answer = operators.unary(machine, "not", answer)
         if answer is False:
             return False
@@ -179,31 +194,34 @@ def _conditional(machine: Machine, node: ast.IfExp, scope: Scope) -> object:
 def _spread(machine: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
     values: list[Any] = []
     for node in nodes:
-        if type(node) is ast.Name:
-            value = scope.names.get(node.id, MISSING)
-            values.append(evaluate(machine, node, scope) if value is MISSING else value)
-        elif type(node) is ast.Constant and type(node.value) is str:
-            values.append(node.value)
-        elif type(node) is ast.Starred:
+        if type(node) is not ast.Starred:
+            values.append(HANDLERS[type(node)](machine, node, scope))
+        else:
             found = containers.few_elements(machine, evaluate(machine, node.value, scope))
             values += [SPREAD] if found is None or len(values) > limits.CONTAINER_ITEMS else found
-        else:
-            values.append(_HANDLERS[type(node)](machine, node, scope))
     return values
 
 
 def has_spread(values: Sequence[object]) -> bool:
-    return any(value is SPREAD for value in values)
+    return id(SPREAD) in map(id, values)
 
 
-def _sequence(machine: Machine, node: ast.Tuple | ast.List | ast.Set, scope: Scope) -> object:
+def _tuple(machine: Machine, node: ast.Tuple | ast.List | ast.Set, scope: Scope) -> tuple[object, ...] | Unknown:
     values = _spread(machine, node.elts, scope)
     for value in values:
         if value is SPREAD:
             return Unknown()
-    if type(node) is ast.Tuple:
-        return tuple(values)
-    return machine.items(values) if type(node) is ast.List else machine.call_external("set", [tuple(values)], {})
+    return tuple(values)
+
+
+def _list(machine: Machine, node: ast.List, scope: Scope) -> object:
+    values = _tuple(machine, node, scope)
+    return Items(values, machine.now()) if type(values) is tuple else values
+
+
+def _set(machine: Machine, node: ast.Set, scope: Scope) -> object:
+    values = _tuple(machine, node, scope)
+    return machine.call_external("set", [values], {}) if type(values) is tuple else values
 
 
 def _dict(machine: Machine, node: ast.Dict, scope: Scope) -> object:
@@ -223,24 +241,25 @@ def _dict(machine: Machine, node: ast.Dict, scope: Scope) -> object:
 
 def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
     function = node.func
-    callee = (
-        _attribute(machine, function, scope) if type(function) is ast.Attribute else evaluate(machine, function, scope)
-    )
-    args = _spread(machine, node.args, scope) if node.args else []
+    callee = HANDLERS[type(function)](machine, function, scope)
+    args = _spread(machine, node.args, scope)
     keywords: Keywords = {}
     for keyword in node.keywords:
-        value = evaluate(machine, keyword.value, scope)
-        if keyword.arg:
-            keywords[keyword.arg] = value
+        name, given = keyword.arg, keyword.value
+        value = HANDLERS[type(given)](machine, given, scope)
+        if name:
+            keywords[name] = value
             continue
         if isinstance(value, Table):
             keywords.update({key: entry for key, entry in value.items() if isinstance(key, str)})
         if not isinstance(value, Table) or value.vague:
             keywords[SPREAD_KEYWORD] = SPREAD
     machine.node, machine.scope = node, scope
-    if machine.builder and type(callee) is External and callee.dsl_name:  # most of a kernel
+    if type(callee) is not External:
+        return callee.call(machine, args, keywords) if isinstance(callee, Value) else Unknown()
+    if machine.builder and callee.dsl_name:  # most of a kernel
         return machine.builder.call(callee.dsl_name, args, keywords)
-    return callee.call(machine, args, keywords) if isinstance(callee, Value) else Unknown()
+    return machine.call_external(callee.path, args, keywords)
 
 
 def _comprehension(machine: Machine, node: Comprehension, scope: Scope) -> object:
@@ -278,8 +297,8 @@ def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, r
 
 
 def _formatted_string(machine: Machine, node: ast.JoinedStr, scope: Scope) -> object:
-    parts = [evaluate(machine, part, scope) for part in node.values]
-    return within_limits("".join(parts)) if all(type(part) is str for part in parts) else PartlyKnownText(parts)
+    parts = _spread(machine, node.values, scope)
+    return within_limits("".join(parts)) if set(map(type, parts)) <= {str} else PartlyKnownText(parts)
 
 
 class PartlyKnownText(Unknown):
@@ -294,12 +313,17 @@ class PartlyKnownText(Unknown):
 
 def _field(machine: Machine, node: ast.FormattedValue, scope: Scope) -> object:
     value = evaluate(machine, node.value, scope)
+    if type(value) is int and not node.format_spec:
+        return str(value)
     spec = evaluate(machine, node.format_spec, scope) if node.format_spec else ""
     if isinstance(value, Value) and not isinstance(value, Unknown):
         value = machine.call_external("str", [value], {})
-    if not isinstance(spec, str) or operators.WIDE_FORMAT.search(spec):
-        return Unknown()
-    if type(value) not in SCALARS and not is_known(value, 100):
+    if (
+        type(value) is Unknown
+        or not isinstance(spec, str)
+        or operators.WIDE_FORMAT.search(spec)
+        or not is_known(value, 100)
+    ):
         return Unknown()
     try:
         return format(repr(value) if node.conversion == ord("r") else value, spec)
@@ -323,36 +347,31 @@ def _yield(machine: Machine, node: ast.Yield | ast.YieldFrom, scope: Scope) -> o
     return Unknown()
 
 
-class _Handlers(dict[type[ast.AST], Callable[["Machine", Any, Scope], object]]):
-    def __missing__(self, node_type: type[ast.AST]) -> Callable[[Machine, Any, Scope], object]:
-        return lambda *_: Unknown()
-
-
-_HANDLERS = _Handlers(
-    {
-        ast.Constant: _constant,
-        ast.Attribute: _attribute,
-        ast.Subscript: _subscript,
-        ast.Slice: _slice,
-        ast.BinOp: _binary,
-        ast.UnaryOp: _unary,
-        ast.BoolOp: _boolean,
-        ast.Compare: _comparison,
-        ast.IfExp: _conditional,
-        ast.Tuple: _sequence,
-        ast.List: _sequence,
-        ast.Set: _sequence,
-        ast.Dict: _dict,
-        ast.Call: _call,
-        ast.ListComp: _comprehension,
-        ast.SetComp: _comprehension,
-        ast.GeneratorExp: _comprehension,
-        ast.DictComp: _comprehension,
-        ast.JoinedStr: _formatted_string,
-        ast.FormattedValue: _field,
-        ast.NamedExpr: _walrus,
-        ast.Lambda: definitions.make_function,
-        ast.Yield: _yield,
-        ast.YieldFrom: _yield,
-    }
-)
+HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Any]] = {
+    **dict.fromkeys(ast.expr.__subclasses__(), lambda *_: Unknown()),
+    ast.Name: _name,
+    ast.Constant: _constant,
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.BoolOp: _boolean,
+    ast.Compare: _comparison,
+    ast.IfExp: _conditional,
+    ast.Tuple: _tuple,
+    ast.List: _list,
+    ast.Set: _set,
+    ast.Dict: _dict,
+    ast.Call: _call,
+    ast.ListComp: _comprehension,
+    ast.SetComp: _comprehension,
+    ast.GeneratorExp: _comprehension,
+    ast.DictComp: _comprehension,
+    ast.JoinedStr: _formatted_string,
+    ast.FormattedValue: _field,
+    ast.NamedExpr: _walrus,
+    ast.Lambda: definitions.make_function,
+    ast.Yield: _yield,
+    ast.YieldFrom: _yield,
+}

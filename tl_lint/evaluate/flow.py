@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from enum import Enum
 from math import inf
 from typing import TYPE_CHECKING, Any
 
+from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate import limits
 from tl_lint.evaluate.operators import truth
 from tl_lint.evaluate.scope import MISSING, Scope, assigned_names
 from tl_lint.evaluate.trace import Decision, Raised
 from tl_lint.evaluate.values import Items, Members, Table, Unknown
-from tl_lint.source import Site
 from tl_lint.tensors.records import Effect
 from tl_lint.tensors.tensor import known_tensor
 
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
 
 
-class Flow(Enum):
+class Flow(Enumeration):
     """How a block ended, when it did not run off its end."""
 
     RETURN = "return"
@@ -63,7 +62,7 @@ def run_if(machine: Machine, node: ast.If, scope: Scope) -> Flow | None:
     test = machine.evaluate(node.test, scope)
     taken = truth(test)
     activation = machine.activation
-    activation.decisions.append(Decision(Site(activation.source, node), test, taken))
+    activation.decisions.append(Decision(activation.source, node, taken))
     if taken is None:
         if machine.builder:
             machine.builder.note_test(node, test, scope)

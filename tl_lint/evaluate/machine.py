@@ -14,7 +14,17 @@ from tl_lint.evaluate.imports import Importer
 from tl_lint.evaluate.objects import Class, Function, Module
 from tl_lint.evaluate.scope import MISSING, Scope
 from tl_lint.evaluate.trace import Activation, ExternalCall, Raised
-from tl_lint.evaluate.values import SCALARS, Arguments, External, Items, Keywords, Table, Unknown, Value
+from tl_lint.evaluate.values import (
+    ASCEND_950_PACKAGE,
+    SCALARS,
+    Arguments,
+    External,
+    Items,
+    Keywords,
+    Table,
+    Unknown,
+    Value,
+)
 from tl_lint.kernel.dsl import Dsl
 from tl_lint.source import Positioned, Site
 from tl_lint.tensors import Tensors
@@ -45,7 +55,6 @@ class Machine:
         self.references: References | None = None  # set to evaluate each reference function only once
         self.builder: Builder | None = None  # while a kernel is traced
         self._clock = 0
-        self._externals: dict[str, object] = {}
         self.data_loops: set[ast.AST] = set()  # were summarised once for computing data, and so are from the start
         self.loop_names: dict[ast.AST, list[str]] = {}
         self.modules_by_scope: dict[Scope, Module] = {}
@@ -64,6 +73,11 @@ class Machine:
     @property
     def site(self) -> Site:
         return _new_tuple(Site, (self.activation.source, self.node))
+
+    @property
+    def expects_failure(self) -> bool:
+        """Whether this is a test of illegal input, which is what an operator's L2 tests are."""
+        return bool(self.expecting_failure or [f for f in self.activation.functions if f and f.name.endswith("_l2")])
 
     def allow(self, steps: int) -> None:
         self.step_limit = self.steps + steps
@@ -96,7 +110,7 @@ class Machine:
         if "T" in star_imports and self.dsl.exports(name):
             return self.external(f"T.{name}")
         if name in _BUILTINS:
-            return self.external(name)
+            return library.resolve(name)
         if self.builder and scope.on_device and not star_imports:
             self.builder.note_undefined(self.site)
         return self.external(f"{star_imports[-1]}.{name}") if star_imports else Unknown(name)
@@ -106,9 +120,9 @@ class Machine:
             module.definitions.append(definition)
 
     def external(self, path: str) -> object:
-        if path not in self._externals:
-            self._externals[path] = library.resolve(self, path)
-        return self._externals[path]
+        if path.startswith(ASCEND_950_PACKAGE):
+            self.dsl.imports_ascend_950 = True
+        return library.resolve(path)
 
     # Values
 
@@ -151,9 +165,10 @@ class Machine:
         return calls.call_function(self, function, args, keywords)
 
     def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
-        if self.builder is None and ("." in path or path == "print"):
+        handler, is_recorded = library.route(path)
+        if is_recorded and self.builder is None:
             self.external_calls.append(ExternalCall(path, args, keywords, self.site, self.activation))
-        return library.call(self, path, args, keywords)
+        return handler(self, args, keywords)
 
     def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
         if isinstance(callee, Function) or (isinstance(callee, External) and _MUTATORS.search(callee.path)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tl_lint.evaluate.scope import MISSING, Scope
 from tl_lint.evaluate.trace import FunctionNode
@@ -15,22 +15,48 @@ if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
 
 
+class Signature(NamedTuple):
+    names: list[str]
+    positional: int  # how many of them can be given by position
+    rest: str | None  # after `*`
+    keywords: str | None  # after `**`
+
+
 class Function(Value):
     """`binding` is how a class hands it out: "method", "staticmethod", "classmethod" or "property"."""
 
-    __slots__ = ("binding", "cases", "decorators", "defaults", "node", "owner", "parameters", "scope", "source")
+    __slots__ = (
+        "_signature",
+        "binding",
+        "cases",
+        "decorators",
+        "defaults",
+        "name",
+        "node",
+        "owner",
+        "parameters",
+        "scope",
+        "source",
+    )
 
     def __init__(self, node: FunctionNode, source: SourceFile, scope: Scope, defaults: dict[str, object]) -> None:
         self.node, self.source, self.scope, self.defaults = node, source, scope, defaults
-        self.parameters = [*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs]  # the named ones
+        self.name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
+        written = node.args
+        self.parameters = [*written.posonlyargs, *written.args, *written.kwonlyargs]  # the named ones
+        self._signature: Signature | None = None
         self.binding = "method"
         self.owner: Class | None = None
         self.decorators: list[object] = []
         self.cases: list[list[Keywords]] = []  # one list of rows for each `pytest.mark.parametrize`
 
     @property
-    def name(self) -> str:
-        return "<lambda>" if isinstance(self.node, ast.Lambda) else self.node.name
+    def signature(self) -> Signature:
+        if self._signature is None:
+            written, names = self.node.args, [each.arg for each in self.parameters]
+            rest, keywords = (each.arg if each else None for each in (written.vararg, written.kwarg))
+            self._signature = Signature(names, len(names) - len(written.kwonlyargs), rest, keywords)
+        return self._signature
 
     @property
     def site(self) -> Site:
@@ -107,7 +133,10 @@ class Class(Value):
         return any(isinstance(base, External) and base.path.endswith(endings) for base in bases)
 
     def find(self, name: str) -> Any:
-        return next((current.members[name] for current in self.lineage() if name in current.members), MISSING)
+        for current in self.lineage() if self.bases else (self,):
+            if name in current.members:
+                return current.members[name]
+        return MISSING
 
     def attribute(self, machine: Machine, name: str) -> object:
         member = self.find(name)

@@ -54,10 +54,11 @@ _SYMBOLIC: dict[str, Callable[..., Index]] = {
     "not": symbolic.negate,
     "neg": operator.neg,
 }
-_PLAIN = frozenset({"+", "-", "*", "//", "%", *COMPARISONS})  # on positive integers they cannot fail
-_INTEGERS = (int, bool, Expr)
-_NUMBERS = (int, bool, float)
+_PLAIN = frozenset({"+", "-", "*", "//", "%", *COMPARISONS})  # on integers other than zero they cannot fail
+_INTEGERS = frozenset({int, bool, Expr})
+_NUMBERS = frozenset({int, bool, float})
 _LARGEST = 1 << limits.INTEGER_BITS
+_SMALLEST = -_LARGEST
 WIDE_FORMAT = re.compile(r"\d{4}|\*")  # a field width that could fill memory
 
 
@@ -89,7 +90,7 @@ def _is_condition(index: Index) -> bool:
 
 def index_of(value: object, depth: int = 50) -> Index | None:
     """The value as an integer, if it can be one. An unknown becomes a symbol, or the expression it was made by."""
-    if isinstance(value, (int, Expr)):
+    if type(value) is Expr or isinstance(value, int):
         return value
     if not isinstance(value, Unknown):
         return None
@@ -130,7 +131,7 @@ def truth(value: object) -> bool | None:
 
 def within_limits(value: object) -> object:
     if type(value) is int:
-        return value if -_LARGEST < value < _LARGEST else Unknown()
+        return value if _SMALLEST < value < _LARGEST else Unknown()
     if isinstance(value, (str, bytes)):
         return value if len(value) <= limits.STRING_LENGTH else Unknown()
     return Unknown() if isinstance(value, complex) else value
@@ -138,13 +139,13 @@ def within_limits(value: object) -> object:
 
 def binary(machine: Machine, op: str, left: Any, right: Any) -> object:
     left_type, right_type = type(left), type(right)
-    if left_type is right_type is int and op in _PLAIN and right > 0:
+    if left_type is right_type is int and op in _PLAIN and (right or op in COMPARISONS):
         result = _NATIVE[op](left, right)
-        return result if -_LARGEST < result < _LARGEST else Unknown()
+        return result if _SMALLEST < result < _LARGEST else Unknown()
     if left_type in _NUMBERS and right_type in _NUMBERS:
         return _native(op, left, right)
     if left_type in _INTEGERS and right_type in _INTEGERS and (op != "/" or machine.builder):
-        return index_operation(op, left, right)
+        return _SYMBOLIC[op](left, right) if op in _SYMBOLIC else index_operation(op, left, right)
     if left_type is Unknown and left.tensor:
         left = left.tensor
     if right_type is Unknown and right.tensor:
@@ -244,7 +245,7 @@ def identical(machine: Machine, left: object, right: object) -> object:
 def contains(machine: Machine, container: Any, member: Any) -> object:
     if isinstance(container, (str, range)):
         return member in container if isinstance(member, str if isinstance(container, str) else int) else Unknown()
-    if isinstance(container, (dict, set)) and type(member) in SCALARS and member in container:
+    if type(member) in SCALARS and isinstance(container, (dict, set, tuple)) and member in container:
         return True
     elements = machine.elements(container)
     if elements is None:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tl_lint.evaluate import containers, definitions, flow
+from tl_lint.evaluate import containers, definitions, expressions, flow
 from tl_lint.evaluate.expressions import SPELLING, evaluate
 from tl_lint.evaluate.flow import Flow
 from tl_lint.evaluate.operators import binary, truth
@@ -23,11 +23,10 @@ _WELCOMES_FAILURE = re.compile(r"PASS|(?i:\bexpected|correctly|\brejected|\brefu
 
 
 def execute(machine: Machine, statements: Sequence[ast.stmt], scope: Scope) -> Flow | None:
-    for at, statement in enumerate(statements):
+    for statement in statements:
         machine.steps += 1
-        handler = _HANDLERS.get(type(statement))
         try:
-            outcome = handler(machine, statement, scope) if handler else None
+            outcome = _HANDLERS[type(statement)](machine, statement, scope)
         except RecursionError:
             if machine.activation.depth > 1:
                 raise
@@ -36,7 +35,7 @@ def execute(machine: Machine, statements: Sequence[ast.stmt], scope: Scope) -> F
         if outcome is None:
             continue
         if outcome in flow.PARTIAL_EXITS:
-            rest = flow.either(machine, (statements[at + 1 :], ()), scope)
+            rest = flow.either(machine, (statements[statements.index(statement) + 1 :], ()), scope)
             return Flow.MAYBE_BREAK if rest is Flow.MAYBE_BREAK else outcome
         return outcome
     return None
@@ -50,8 +49,9 @@ def assign(machine: Machine, target: ast.expr, value: object, scope: Scope) -> N
     if type(target) is ast.Name:
         machine.bind(target.id, value, scope)
     elif isinstance(target, (ast.Tuple, ast.List)):
-        for part, part_value in zip(target.elts, unpacked(machine, target.elts, value), strict=True):
-            assign(machine, part.value if isinstance(part, ast.Starred) else part, part_value, scope)
+        values = iter(unpacked(machine, target.elts, value))
+        for part in target.elts:
+            assign(machine, part.value if type(part) is ast.Starred else part, next(values), scope)
     elif isinstance(target, ast.Attribute):
         owner = evaluate(machine, target.value, scope)
         if isinstance(owner, Value):
@@ -65,7 +65,8 @@ def assign(machine: Machine, target: ast.expr, value: object, scope: Scope) -> N
 
 def unpacked(machine: Machine, targets: Sequence[ast.expr], value: object) -> Sequence[object]:
     """One value for each target."""
-    star = next((at for at, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
+    kinds = list(map(type, targets))
+    star = kinds.index(ast.Starred) if ast.Starred in kinds else None
     if star is None and isinstance(value, Value):
         values = value.unpack(machine, len(targets))
     else:
@@ -78,11 +79,19 @@ def unpacked(machine: Machine, targets: Sequence[ast.expr], value: object) -> Se
     return [Unknown() for _ in targets]
 
 
-def _assign(machine: Machine, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
-    if node.value:
-        value = evaluate(machine, node.value, scope)
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+def _assign(machine: Machine, node: ast.Assign, scope: Scope) -> None:
+    given = node.value
+    value = expressions.HANDLERS[type(given)](machine, given, scope)
+    for target in node.targets:
+        if type(target) is ast.Name:
+            machine.bind(target.id, value, scope)
+        else:
             assign(machine, target, value, scope)
+
+
+def _declare(machine: Machine, node: ast.AnnAssign, scope: Scope) -> None:
+    if node.value:
+        assign(machine, node.target, evaluate(machine, node.value, scope), scope)
 
 
 def _update(machine: Machine, node: ast.AugAssign, scope: Scope) -> None:
@@ -196,8 +205,9 @@ def _delete(machine: Machine, node: ast.Delete, scope: Scope) -> None:
 
 
 _HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Flow | None]] = {
+    **dict.fromkeys(ast.stmt.__subclasses__(), lambda *_: None),
     ast.Assign: _assign,
-    ast.AnnAssign: _assign,
+    ast.AnnAssign: _declare,
     ast.AugAssign: _update,
     ast.Expr: _expression,
     ast.Return: _return,

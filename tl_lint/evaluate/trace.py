@@ -16,9 +16,13 @@ if TYPE_CHECKING:
 class Decision(NamedTuple):
     """An `if` that was reached. `taken` is None when it could go either way, and both arms were evaluated."""
 
-    site: Site
-    test: object
+    source: SourceFile
+    node: ast.If
     taken: bool | None
+
+    @property
+    def site(self) -> Site:
+        return Site(self.source, self.node)
 
 
 class Activation:
@@ -34,6 +38,7 @@ class Activation:
         "decisions",
         "depth",
         "function",
+        "functions",
         "generic",
         "parent",
         "result",
@@ -51,7 +56,8 @@ class Activation:
         generic: bool = False,
     ) -> None:
         self.source, self.function, self.parent, self.call_site = source, function, parent, call_site
-        self.generic: bool = generic or bool(parent and parent.generic)
+        self.functions: tuple[Function | None, ...] = (*parent.functions, function) if parent else (function,)
+        self.generic: bool = generic or (parent is not None and parent.generic)
         self.depth: int = parent.depth + 1 if parent else 0
         self.arguments: dict[str, Any] = {}
         self.result: object = None
@@ -86,7 +92,7 @@ class Activation:
 
 
 class ExternalCall(NamedTuple):
-    """A call of a library function, or of `print`, by its canonical dotted path."""
+    """A call of `print`, or of a library function other than PyTorch's, by its canonical dotted path."""
 
     path: str
     args: Arguments

@@ -20,6 +20,7 @@ Arguments = Sequence[Any]
 Keywords = dict[str, Any]
 Handler = Callable[["Machine", Arguments, Keywords], object]
 
+ASCEND_950_PACKAGE = "tilelang.ascend"
 DSL_DECLARATIONS = frozenset({"T.Tensor", "T.Buffer", "T.prim_func", "T.macro"})
 SCALARS = frozenset({int, float, bool, str, bytes, type(None), type(...)})
 
@@ -156,8 +157,11 @@ class External(Value):
         return hash(self.path)
 
     def attribute(self, machine: Machine, name: str) -> object:
-        self.members[name] = machine.external(f"{self.path}.{name}")
-        return self.members[name]
+        path = f"{self.path}.{name}"
+        member = machine.external(path)
+        if not path.startswith(ASCEND_950_PACKAGE):  # whose use each file must note for itself
+            self.members[name] = member
+        return member
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         return machine.call_external(self.path, args, keywords)
@@ -190,7 +194,7 @@ class Items(list[Any]):
     __slots__ = ("born", "vague")
 
     def __init__(self, items: Iterable[object], born: int, vague: bool = False) -> None:
-        super().__init__(items)
+        self.extend(items)
         self.born, self.vague = born, vague
 
 
@@ -215,24 +219,27 @@ class Members(set[Any]):
         self.born, self.vague = born, vague
 
 
+_CONTAINERS = frozenset({tuple, list, dict, set, Items, Table, Members})
+
+
 def is_known(value: object, budget: int = 2_000) -> bool:
     """Whether Python's own operations can be applied to it: plain data throughout, and not too much."""
     if type(value) in SCALARS:
         return True
-    pending = [value]
+    pending: list[Any] = [value]
     while pending:
-        value = pending.pop()
-        budget -= 1
-        if type(value) in SCALARS or isinstance(value, range):
-            continue
-        if budget < len(pending) or getattr(value, "vague", False):
+        current = pending.pop()
+        kind = type(current)
+        if kind not in _CONTAINERS:
+            if kind is range or kind in SCALARS:
+                continue
             return False
-        if isinstance(value, dict):
-            pending += [*value, *value.values()]
-        elif isinstance(value, (tuple, list, set)):
-            pending += value
-        else:
+        budget -= len(current)
+        if budget < 0 or getattr(current, "vague", False):
             return False
+        parts = [*current, *current.values()] if kind is Table or kind is dict else current
+        if not SCALARS.issuperset(map(type, parts)):
+            pending += parts
     return True
 
 
@@ -240,14 +247,17 @@ def identity_of(value: object, depth: int = 3) -> Hashable:
     """A key that is equal for arguments that make the same kernel."""
     if type(value) is int or type(value) is str:
         return value
-    if type(value) in SCALARS:
+    if type(value) in SCALARS or type(value) is Expr:
         return repr(value)
     if isinstance(value, Value):
         return value.identity()
-    if isinstance(value, Expr):
-        return repr(value)
     if isinstance(value, dict):
         value = tuple(value.items())
-    if isinstance(value, (tuple, list)) and depth:
-        return tuple([identity_of(item, depth - 1) for item in value[:64]])
-    return "?"
+    return identities_of(value[:64], depth - 1) if isinstance(value, (tuple, list)) and depth else "?"
+
+
+def identities_of(values: Iterable[object], depth: int = 3) -> tuple[Hashable, ...]:
+    keys: list[Hashable] = []
+    for value in values:
+        keys.append(value if type(value) is int or type(value) is str else identity_of(value, depth))
+    return tuple(keys)

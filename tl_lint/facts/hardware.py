@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from enum import Enum
+from tl_lint.enumeration import Enumeration
 
 
-class Memory(str, Enum):
+class Memory(Enumeration):
     GM = "gm"
     UB = "ub"
     L1 = "l1"
@@ -14,18 +14,14 @@ class Memory(str, Enum):
     L0C = "l0c"
     VAR = "var"  # `T.alloc_var`: a scalar register, which takes no buffer space
 
-    __hash__ = str.__hash__  # Enum's own is slow
-
     @property
     def label(self) -> str:
         return self.name
 
 
-class Core(str, Enum):
+class Core(Enumeration):
     CUBE = "Cube"
     VECTOR = "Vector"
-
-    __hash__ = str.__hash__
 
 
 ON_CHIP = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)

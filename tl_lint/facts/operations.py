@@ -7,11 +7,12 @@ Source: `tilelang/language/{ascend,ascend_tile,copy,customize,reduce_ascend}.py`
 
 from __future__ import annotations
 
-from enum import Enum
 from typing import NamedTuple
 
+from tl_lint.enumeration import Enumeration
 
-class OpKind(Enum):
+
+class OpKind(Enumeration):
     COPY = "copy"
     GEMM = "gemm"
     TILE = "tile"
@@ -26,8 +27,6 @@ class OpKind(Enum):
     LOAD = "load"  # elements read for a name, a condition or a loop bound
     OTHER = "other"
     UNKNOWN = "unknown"  # not in this table: it may read and write every buffer that it is given
-
-    __hash__ = object.__hash__  # Enum's own is slow
 
 
 class Operation(NamedTuple):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from enum import Enum
-
+from tl_lint.enumeration import Enumeration
 from tl_lint.facts.dtypes import BITS
 
 
-class BackEnd(Enum):
+class BackEnd(Enumeration):
     ASCENDC = "`ascendc`"  # builds for A2 and A3 only (tilelang/jit/adapter/libgen.py)
     PTO = "`pto` for A2/A3"
     PTO_A5 = "`pto` for A5"

@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from enum import Enum
 from typing import NamedTuple
 
+from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.values import Table, Value
 from tl_lint.host.model import Host
 from tl_lint.source import Site
 
 
-class Key(Enum):
+class Key(Enumeration):
     """What a dispatch looks at, from the most to the least telling."""
 
     PERMUTATION = "permutation"
@@ -48,7 +48,7 @@ def incomplete_dispatches(host: Host) -> list[Dispatch]:
         for activation in wrapper.descendants() if wrapper.source is host.source else ():
             if activation.function and activation.source is host.source:
                 functions[activation.function.node] = activation.function
-                reached.update(decision.site.node for decision in activation.decisions)
+                reached.update(decision.node for decision in activation.decisions)
     if not functions:
         return []
     factories = {each.factory for each in host.program.specialisations}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum
 from functools import cached_property
 
+from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate.objects import Instance
 from tl_lint.evaluate.trace import Activation
 from tl_lint.evaluate.values import Unknown
@@ -20,7 +20,7 @@ from tl_lint.tensors.tensor import Tensor, tensors_in
 _NAMES_A_DRIVER = re.compile(r"_*(test|main$|bench|(check|verify|profile)(_|$))|.*_(test|bench|benchmark)$")
 
 
-class Role(Enum):
+class Role(Enumeration):
     """Of a function call."""
 
     WRAPPER = "wrapper"  # takes tensors and launches a kernel
@@ -28,7 +28,7 @@ class Role(Enum):
     HELPER = "helper"  # launches nothing
 
 
-class Purpose(Enum):
+class Purpose(Enumeration):
     """Of an operation."""
 
     WRAPPER = "wrapper"  # in a wrapper or one of its helpers

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate.values import Unknown, Value
 from tl_lint.facts.hardware import Memory
 from tl_lint.source import Site
@@ -23,7 +23,6 @@ class Buffer(Value):
         "_corner",
         "address",
         "allocation",
-        "base",
         "context",
         "dtype",
         "memory",
@@ -31,29 +30,30 @@ class Buffer(Value):
         "position",
         "shape",
         "site",
+        "static_shape",
+        "storage",
     )
 
     def __init__(
         self, name: str, shape: tuple[Index, ...] | None, dtype: str | None, memory: Memory | None, site: Site
     ) -> None:
         self.name, self.shape, self.dtype, self.memory, self.site = name, shape, dtype, memory, site
+        is_static = shape is not None and Expr not in map(type, shape)
+        self.static_shape = cast("tuple[int, ...]", shape) if is_static else None
         self._corner = (0,) * len(shape or ())
         self.position: int | None = None  # among the prim_func's parameters
         self.allocation: Call | None = None  # its arguments are `shape` and `dtype`
         self.context: Context | None = None  # around the allocation
         self.address: Index | None = None  # from `T.annotate_address`
-        self.base: Buffer | None = None  # whose storage it shares, through `T.view`, `T.reshape` or `T.reinterpretcast`
+        self.storage = self  # another's after `T.view`, `T.reshape` or `T.reinterpretcast`
 
     def __repr__(self) -> str:
         return self.name
 
     @property
-    def storage(self) -> Buffer:
-        return self.base or self
-
-    @property
-    def static_shape(self) -> tuple[int, ...] | None:
-        return None if self.shape is None or Expr in map(type, self.shape) else cast("tuple[int, ...]", self.shape)
+    def base(self) -> Buffer | None:
+        """What it is a view of."""
+        return None if self.storage is self else self.storage
 
     def whole(self, site: Site) -> Region:
         return Region(self, self._corner, self.shape, Form.WHOLE, site)
@@ -65,25 +65,22 @@ class Buffer(Value):
         return Unknown() if known is None else known
 
     def item(self, machine: Machine, key: object) -> object:
-        if not machine.builder:
+        builder = machine.builder
+        if not builder:
             return Unknown()
-        site, index_of = machine.site, machine.builder.index_of
-        parts = key if isinstance(key, (tuple, list)) else (key,)
         starts: list[Index] = []
         extents: list[Index] = []
         form = Form.ELEMENT
-        for axis, part in enumerate(parts):
-            if type(part) is int or type(part) is Expr:
-                starts.append(part)
-                extents.append(1)
-            elif isinstance(part, slice):
-                form = Form.SLICE
-                starts.append(0 if part.start is None else index_of(part.start))
-                extents.append((self._extent(axis) if part.stop is None else index_of(part.stop)) - starts[-1])
+        for part in key if isinstance(key, (tuple, list)) else (key,):
+            if type(part) is slice:
+                form, start, stop = Form.SLICE, part.start, part.stop
+                start = 0 if start is None else builder.index_of(start)
+                extents.append((self._extent(len(starts)) if stop is None else builder.index_of(stop)) - start)
+                starts.append(start)
             else:
-                starts.append(index_of(part))
+                starts.append(part if type(part) is Expr or type(part) is int else builder.index_of(part))
                 extents.append(1)
-        return Region(self, tuple(starts), tuple(extents), form, site)
+        return Region(self, tuple(starts), tuple(extents), form, machine.site)
 
     def _extent(self, axis: int) -> Index:
         return self.shape[axis] if self.shape and axis < len(self.shape) else variable("?", Kind.ARGUMENT)
@@ -100,7 +97,7 @@ class ScalarParameter(NamedTuple):
     position: int
 
 
-class Form(Enum):
+class Form(Enumeration):
     WHOLE = "whole"  # `buffer`
     SLICE = "slice"  # `buffer[i, a:b]`
     CORNER = "corner"  # `buffer[i, j]` in `T.copy`: a tile as large as the other side

@@ -34,6 +34,7 @@ def build_kernel(machine: Machine, specialisation: Specialisation) -> Kernel:
         kernel.complete = False
     finally:
         machine.builder, machine.activation = None, caller
+    kernel.call_names = {call.name for call in kernel.calls}
     placement.infer_memories(kernel)
     placement.place_operations(kernel)
     kernel.dialect = dialect_of(kernel, machine.dsl.imports_ascend_950)

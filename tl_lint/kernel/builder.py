@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 class Builder:
     def __init__(self, machine: Machine, kernel: Kernel) -> None:
         self.machine, self.kernel = machine, kernel
+        self._home = kernel.site.source
         self.body = kernel.body
         self.context = Context()
         self.is_live = True  # False in an arm of `T.If` that cannot run
@@ -45,7 +46,7 @@ class Builder:
 
     def site(self, site: Site) -> Site:
         """A place in the kernel's own file: code from another file is reported where it is called."""
-        home = self.kernel.site.source
+        home = self._home
         if site.source is home:
             return site
         callers = (each.call_site for each in self.machine.activation.stack())
@@ -60,8 +61,10 @@ class Builder:
             op.reads += self._index_reads
             self._index_reads, self._read_values = [], {}
         if self.is_live and op.order < 0:
-            op.context, op.order = self.context, len(self.kernel.ops)
-            self.kernel.ops.append(op)
+            kernel = self.kernel
+            op.context, op.order = self.context, len(kernel.ops)
+            kernel.ops.append(op)
+            kernel.ops_by_kind[op.kind].append(op)
             self.body.append(op)
 
     def finish_reads(self, site: Site) -> None:

@@ -17,7 +17,7 @@ _NPUIR_KEYWORDS = {"gemm": "initC", "copy": "size"}
 
 
 def dialect_of(kernel: Kernel, imports_ascend_950: bool) -> Dialect:
-    names = {call.name for call in kernel.calls}
+    names = kernel.call_names
     target = kernel.options.given.get("target")
     keys = kernel.options.pass_configs or {}
     is_npu = kernel.launch is not None and truth(kernel.launch.keywords.get("is_npu", False)) is not False

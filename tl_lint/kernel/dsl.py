@@ -6,14 +6,12 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from tl_lint.evaluate import limits
 from tl_lint.evaluate.objects import Choice, Class, Function, Instance
 from tl_lint.evaluate.trace import Activation
-from tl_lint.evaluate.values import Arguments, External, Keywords, Native, Unknown, Value
+from tl_lint.evaluate.values import Arguments, Keywords, Native, Unknown, Value
 from tl_lint.facts.dtypes import BITS
 from tl_lint.facts.operations import OPERATIONS
 from tl_lint.kernel import arithmetic
@@ -43,8 +41,7 @@ _ALIASES = {
 _STAR_EXPORTS = re.compile(r"prim_func|macro|tile|serial|grid|ceildiv|symbolic|alloc_\w+|[A-Z][a-z]+")
 
 
-@lru_cache(maxsize=1024)
-def _canonical(path: str) -> str:
+def canonical_path(path: str) -> str:
     path = _SUBMODULE.sub("T.", _LANGUAGE.sub("T", path))
     for alias, canonical in _ALIASES.items():
         if path.startswith(alias) and path[len(alias) : len(alias) + 1] in ("", "."):
@@ -90,10 +87,6 @@ class Dsl:
         self._counts: Counter[ast.AST] = Counter()
         self._definers: set[ast.AST] = set()
 
-    def resolve(self, path: str) -> object:
-        self.imports_ascend_950 |= path.startswith("tilelang.ascend")
-        return External(_canonical(path))
-
     def exports(self, name: str) -> bool:
         """Whether `from tilelang.language import *` is where a free name most likely comes from."""
         is_builtin_too = name in ("print", "range", "min", "max", "abs", "pow", "round")
@@ -138,12 +131,13 @@ class Dsl:
         return Unknown()
 
     def _tensor_type(self, path: str, args: Arguments, keywords: Keywords) -> TensorType:
-        if path.endswith("[]"):
+        if path[-1] == "]":
             key = args[0] if isinstance(args[0], tuple) else tuple(args)
             is_pair = len(key) == 2 and (isinstance(key[0], (tuple, list)) or dtype_of(key[1]))
             args = key if is_pair else (key,)
-        given = dict(zip(("shape", "dtype"), args, strict=False)) | keywords
-        return TensorType(shape_of(self.machine, given.get("shape")), dtype_of(given.get("dtype", "float32")))
+        shape = args[0] if args else keywords.get("shape")
+        dtype = args[1] if len(args) > 1 else keywords.get("dtype", "float32")
+        return TensorType(shape_of(self.machine, shape), dtype_of(dtype))
 
     def _device_function(self, path: str, args: Arguments, keywords: Keywords) -> object:
         if not args:
@@ -154,8 +148,7 @@ class Dsl:
             return Macro(args[0], keywords.get("hygienic", True) is not False)
         prim_func = PrimFunc(self.machine, args[0])
         self.prim_funcs.append(prim_func)
-        definers = islice(prim_func.activation.stack(), 2)
-        self._definers.update(each.function.node for each in definers if each.function)
+        self._definers.update([each.node for each in prim_func.activation.functions[-2:] if each])
         return prim_func
 
     def compile(self, built: object, options: Options, factory: Activation | None = None) -> object:
@@ -166,20 +159,16 @@ class Dsl:
         built.is_compiled = True
         made = Specialisation(built, options, factory or built.activation)
         made.generic = made.generic or self.machine.activation.generic
-        made.expects_failure = self._expects_failure()
-        key = (built.key, options.identity(), made.generic)
-        if key in self.specialisations:
-            self.specialisations[key].expects_failure &= made.expects_failure
-            return CompiledKernel(self.specialisations[key])
+        made.expects_failure = self.machine.expects_failure
+        key = (built.key, options.identity, made.generic)
+        if earlier := self.specialisations.get(key):
+            earlier.expects_failure &= made.expects_failure
+            return CompiledKernel(earlier)
         self._counts[built.function.node] += not made.generic
         if made.generic or self._counts[built.function.node] <= limits.SPECIALISATIONS + self.machine.shipped_variants:
             self.specialisations[key] = made
             self.progress += 1
         return CompiledKernel(made)
-
-    def _expects_failure(self) -> bool:
-        callers = self.machine.activation.stack()
-        return bool(self.machine.expecting_failure) or any(each.name.endswith("_l2") for each in callers)
 
     def add_uncompiled(self) -> None:
         """A builder's kernel is checked even if nothing in view compiles it."""

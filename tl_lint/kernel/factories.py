@@ -11,7 +11,7 @@ from tl_lint.evaluate.containers import few_elements
 from tl_lint.evaluate.expressions import SPREAD, SPREAD_KEYWORD
 from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.scope import MISSING
-from tl_lint.evaluate.values import Arguments, Keywords, Table, Unknown, Value, identity_of
+from tl_lint.evaluate.values import Arguments, Keywords, Table, Unknown, Value, identities_of
 from tl_lint.kernel.options import Options
 from tl_lint.kernel.specialisation import CompiledKernel
 
@@ -29,7 +29,7 @@ class Jit(Value):
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         if isinstance(self.factory, Function):
             values = bind_arguments(machine, self.factory, args, keywords).values()
-            key: Hashable = (machine.activation.generic, bool(machine.expecting_failure), *map(identity_of, values))
+            key: Hashable = (machine.activation.generic, bool(machine.expecting_failure), identities_of(values))
         else:
             key = machine.now()
         if key not in self.compiled:

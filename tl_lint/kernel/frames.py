@@ -120,14 +120,15 @@ class ArmFrame(Frame):
 def open_loop(builder: Builder, loop: Loop) -> tuple[Expr, ...]:
     builder.finish_reads(loop.site)
     loop.context = builder.context
-    ranges = zip(loop.starts, loop.extents, strict=True)
-    loop.variables = tuple(_counter("?", Kind.LOOP, start, extent, loop) for start, extent in ranges)
+    runs = True
+    for axis, extent in enumerate(loop.extents):
+        loop.variables += (_counter("?", Kind.LOOP, loop.starts[axis], extent, loop),)
+        runs = runs and bounds(extent)[1] > 0
     builder.add(loop)
     if builder.is_live:
         builder.kernel.loops.append(loop)
-    runs = all(bounds(extent)[1] > 0 for extent in loop.extents)
     loops, guards, section, macro_calls = builder.context
-    builder.open(loop.body, Context((*loops, loop), guards, section, macro_calls), is_live=runs)
+    builder.open(loop.body, Context((*loops, loop), guards, section, macro_calls), runs)
     return tuple(map(Expr.of, loop.variables))
 
 

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tl_lint.evaluate.operators import truth
-from tl_lint.evaluate.values import Table, Unknown
-from tl_lint.facts.hardware import Memory
+from tl_lint.evaluate.values import SCALARS, Table, Unknown
+from tl_lint.facts.hardware import CUBE_MEMORIES, ON_CHIP, Memory
 from tl_lint.facts.operations import OPERATIONS, OpKind
 from tl_lint.kernel import arithmetic
 from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, Scalar, regions_in
 from tl_lint.kernel.frames import FRAMES
 from tl_lint.kernel.model import Call, Op
 from tl_lint.kernel.specialisation import dtype_of, shape_of
-from tl_lint.symbolic import Expr, Index
+from tl_lint.symbolic import Expr
 
 if TYPE_CHECKING:
     from tl_lint.kernel.builder import Builder
 
 # None is inferred from use. The lower-case names are mainline's.
 ALLOCATORS: dict[str, Memory | None] = {
-    **{f"alloc_{name}": Memory(name.lower()) for name in ("ub", "L1", "L0A", "L0B", "L0C", "l1", "l0a", "l0b", "l0c")},
+    **{f"alloc_{memory.name}": memory for memory in CUBE_MEMORIES},
+    **{f"alloc_{memory.value}": memory for memory in ON_CHIP},
     **dict.fromkeys(("alloc_shared", "alloc_fragment", "alloc_local", "alloc_buffer")),
 }
 _ALWAYS_TILES = ("src", "src0", "buffer", "A", "B")
@@ -51,6 +52,8 @@ def _declared(builder: Builder, call: Call, buffer: Buffer) -> Buffer:
     buffer.allocation, buffer.context = call, builder.context
     if builder.is_live:
         builder.kernel.allocations.append(buffer)
+        if buffer.memory is not Memory.VAR:
+            builder.kernel.on_chip.append(buffer)
     return buffer
 
 
@@ -69,7 +72,7 @@ def _view(builder: Builder, call: Call) -> object:
     shape = source.shape if given["shape"] is None else shape_of(builder.machine, given["shape"])
     dtype = source.dtype if given["dtype"] is None else dtype_of(given["dtype"])
     view = Buffer("", shape, dtype, source.memory, builder.site(call.site))
-    view.base = source.storage
+    view.storage = source.storage
     return view
 
 
@@ -93,17 +96,18 @@ def _symbol(builder: Builder, call: Call) -> object:
 
 
 def _operation(builder: Builder, call: Call) -> Op:
-    operation = OPERATIONS[call.name]
-    kind, access = operation.kind, operation.access
-    arguments = call.bind(operation.parameters, operation.defaults).copy()
+    kind, parameters, access, defaults, _ = OPERATIONS[call.name]
+    arguments = call.bind(parameters, defaults).copy()
     op = Op(kind, call.name, arguments, builder.site(call.site), call)
     for name, value in arguments.items():
         if type(value) is Buffer:
             arguments[name] = value.whole(call.site)
-        elif isinstance(value, (Scalar, Unknown)) and name not in access and not _is_tile(value):
+        elif type(value) in SCALARS or name in access:
+            continue
+        elif isinstance(value, (Scalar, Unknown)) and not _is_tile(value):
             arguments[name] = builder.index_of(value)
     if kind is OpKind.COPY or call.name == "tile.atomic_add":
-        _size_corners(op)
+        _size_corners(arguments)
     for name, mode in access.items():
         value = arguments.get(name)
         if type(value) is Region:
@@ -114,8 +118,10 @@ def _operation(builder: Builder, call: Call) -> Op:
         elif value is not None:
             op.reads += regions_in(value) if type(value) is Calculation else ()
             builder.kernel.complete &= mode == "r" and name not in _ALWAYS_TILES
-    if adjust := _ADJUSTMENTS.get(call.name):
-        adjust(op, call)
+    source, target = arguments.get("src"), arguments.get("dst")
+    op.source, op.target = source if type(source) is Region else None, target if type(target) is Region else None
+    if call.name in _ADJUSTMENTS:
+        _ADJUSTMENTS[call.name](op, call)
     return op
 
 
@@ -137,9 +143,9 @@ def _reduction(op: Op, call: Call) -> None:
 
 
 def _reinterpretation(op: Op, call: Call) -> None:
-    view, source = op.region("dst"), op.region("src")
+    view, source = op.target, op.source
     if view and source and source.buffer.storage is not view.buffer:
-        view.buffer.base = source.buffer.storage
+        view.buffer.storage = source.buffer.storage
 
 
 _ADJUSTMENTS: dict[str, Callable[[Op, Call], None]] = {
@@ -156,17 +162,20 @@ def _region(operand: object) -> Region | None:
     return operand if type(operand) is Region else None
 
 
-def _size_corners(op: Op) -> None:
+def _size_corners(arguments: dict[str, Any]) -> None:
     """A point index starts a tile that takes the other side's extents, on its trailing dimensions."""
-    source, target = _region(op.arguments.get("src")), _region(op.arguments.get("dst"))
-    element = Form.ELEMENT
-    for name, side, opposite in (("src", source, target), ("dst", target, source)):
-        if side and side.form is element:
-            rank = len(side.starts)
-            extents: tuple[Index, ...] | None = None
-            if opposite and opposite.form is not element and opposite.extents is not None:
-                extents = ((1,) * rank + opposite.extents)[len(opposite.extents) :]
-            op.arguments[name] = Region(side.buffer, side.starts, extents, Form.CORNER, side.site)
+    source, target = _region(arguments.get("src")), _region(arguments.get("dst"))
+    if source and source.form is Form.ELEMENT:
+        arguments["src"] = _corner(source, target)
+    if target and target.form is Form.ELEMENT:
+        arguments["dst"] = _corner(target, source)
+
+
+def _corner(point: Region, opposite: Region | None) -> Region:
+    extents = None
+    if opposite and opposite.form is not Form.ELEMENT and opposite.extents is not None:
+        extents = ((1,) * len(point.starts) + opposite.extents)[len(opposite.extents) :]
+    return Region(point.buffer, point.starts, extents, Form.CORNER, point.site)
 
 
 def unknown_operation(builder: Builder, call: Call) -> Op:

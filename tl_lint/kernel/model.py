@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from enum import Enum
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, final
 
+from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate.values import Arguments, Keywords
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET, Core, Memory
 from tl_lint.facts.operations import OpKind
@@ -25,9 +26,10 @@ Result = TypeVar("Result")
 Statement: TypeAlias = "Op | Loop | Branch | Section"
 
 _ARGUMENTS_NAMED = 6
+_by_order = attrgetter("order")
 
 
-class Dialect(Enum):
+class Dialect(Enumeration):
     FORK = "tilelang-ascend"
     MAINLINE_950 = "mainline Ascend 950"
     NPUIR = "npuir"
@@ -51,8 +53,7 @@ class Call:
     def bind(self, parameters: tuple[str, ...], defaults: dict[str, object] | None = None) -> dict[str, Any]:
         self.parameters = parameters
         self.arguments = arguments = defaults.copy() if defaults else {}
-        for at, value in enumerate(self.args[: len(parameters)]):  # `zip` with a keyword is three times slower
-            arguments[parameters[at]] = value
+        arguments.update(zip(parameters, self.args))  # noqa: B905 - with a keyword it takes twice as long
         if self.keywords:
             arguments.update(self.keywords)
         return arguments
@@ -72,19 +73,16 @@ class Loop:
     `T.Persistent` is its loop over waves, with the guard that the compiler adds. A `while` has one unknown extent.
     """
 
-    __slots__ = ("body", "call", "context", "extents", "kind", "num_stages", "site", "starts", "variables")
+    __slots__ = ("body", "call", "context", "extents", "kind", "num_stages", "site", "starts", "trips", "variables")
 
     def __init__(self, kind: str, starts: tuple[Index, ...], extents: tuple[Index, ...], site: Site) -> None:
         self.kind, self.starts, self.extents, self.site = kind, starts, extents, site
+        self.trips = product(extents)
         self.variables: tuple[Var, ...] = ()
         self.num_stages: Index = 0
         self.call: Call | None = None
         self.context = _OUTERMOST  # around it
         self.body: list[Statement] = []
-
-    @property
-    def trips(self) -> Index:
-        return product(self.extents)
 
 
 class Branch:
@@ -126,6 +124,7 @@ class Context(NamedTuple):
 _OUTERMOST = Context()
 
 
+@final
 class Op:
     """One device statement.
 
@@ -133,12 +132,28 @@ class Op:
     `value` and `result`. `reads` includes the elements that were read to work out indexes.
     """
 
-    __slots__ = ("arguments", "call", "context", "core", "kind", "name", "order", "pipe", "reads", "site", "writes")
+    __slots__ = (
+        "arguments",
+        "call",
+        "context",
+        "core",
+        "kind",
+        "name",
+        "order",
+        "pipe",
+        "reads",
+        "site",
+        "source",
+        "target",
+        "writes",
+    )
 
     def __init__(self, kind: OpKind, name: str, arguments: dict[str, Any], site: Site, call: Call | None) -> None:
         self.kind, self.name, self.arguments, self.site, self.call = kind, name, arguments, site, call
         self.reads: list[Region] = []
         self.writes: list[Region] = []
+        self.source: Region | None = None  # the operand `src`
+        self.target: Region | None = None  # the operand `dst`
         self.context = _OUTERMOST
         self.order = -1  # its index in `Kernel.ops`
         self.core: Core | None = None  # that can do it; None if either can, or if the data moves between them
@@ -149,7 +164,7 @@ class Op:
 
     def region(self, parameter: str) -> Region | None:
         value = self.arguments.get(parameter)
-        return value if isinstance(value, Region) else None
+        return value if type(value) is Region else None
 
     def site_of(self, parameter: str) -> Site:
         """The argument, or else the whole statement."""
@@ -191,11 +206,50 @@ class Note(NamedTuple):
 class Kernel:
     """One specialisation of a prim_func."""
 
+    __slots__ = (
+        "_analyses",
+        "_ops_of",
+        "allocations",
+        "arms_skipped",
+        "arms_taken",
+        "bindings",
+        "block_id",
+        "body",
+        "call_names",
+        "calls",
+        "complete",
+        "dialect",
+        "document",
+        "grid",
+        "launch",
+        "launch_target",
+        "loops",
+        "name",
+        "notes",
+        "on_chip",
+        "ops",
+        "ops_by_kind",
+        "options",
+        "parameters",
+        "platform",
+        "platform_is_assumed",
+        "sections",
+        "settings",
+        "site",
+        "specialisation",
+        "target",
+        "tensors",
+        "threads",
+        "trace_unspecialised",
+        "vector_id",
+    )
+
     def __init__(self, specialisation: Specialisation, document: Document) -> None:
         self.specialisation, self.document, self.settings = specialisation, document, document.settings
         self.name, self.options = specialisation.name, specialisation.options
         self.site = specialisation.prim_func.function.site
         self.parameters: list[Buffer | ScalarParameter] = specialisation.prim_func.parameters
+        self.tensors = [parameter for parameter in self.parameters if isinstance(parameter, Buffer)]
         self.dialect = Dialect.GPU
         self.target = self.options.choice("target", self.settings.target or DEFAULT_TARGET)
         self.platform = self.options.choice("platform", self.settings.platform or DEFAULT_PLATFORM)
@@ -209,11 +263,14 @@ class Kernel:
         self.vector_id: Var | None = None
 
         self.allocations: list[Buffer] = []  # `T.alloc_var` included, views not
+        self.on_chip: list[Buffer] = []  # the same without `T.alloc_var`
         self.body: list[Statement] = []
         self.ops: list[Op] = []
+        self.ops_by_kind: dict[OpKind, list[Op]] = defaultdict(list)
         self.loops: list[Loop] = []
         self.sections: list[Section] = []
         self.calls: list[Call] = []  # of every `T.` function
+        self.call_names: set[str] = set()
         self.bindings: list[Binding] = []
         self.notes: list[Note] = []
         self.complete = True  # False once there is device code that the model may have missed
@@ -226,26 +283,29 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<kernel {self.name} {self.specialisation.known_arguments}>"
 
-    @cached_property
-    def tensors(self) -> list[Buffer]:
-        return [parameter for parameter in self.parameters if isinstance(parameter, Buffer)]
-
-    @cached_property
-    def on_chip(self) -> list[Buffer]:
-        return [buffer for buffer in self.allocations if buffer.memory is not Memory.VAR]
-
     def ops_of(self, *kinds: OpKind) -> list[Op]:
+        """In source order."""
         found = self._ops_of.get(kinds)
         if found is None:
-            found = self._ops_of[kinds] = [op for op in self.ops if op.kind in kinds]
+            found = self._ops_of[kinds] = []
+            for kind in kinds:
+                found += self.ops_by_kind.get(kind, ())
+            if len(kinds) > 1:
+                found.sort(key=_by_order)
         return found
+
+    @property
+    def moves(self) -> list[Op]:
+        """The copies and atomic additions."""
+        additions = [op for op in self.ops_of(OpKind.TILE) if op.name == "tile.atomic_add"]
+        return sorted(self.ops_of(OpKind.COPY) + additions, key=_by_order) if additions else self.ops_of(OpKind.COPY)
 
     def analysis(self, analyse: Callable[[Kernel], Result]) -> Result:
         """What `analyse` makes of this kernel, worked out once."""
-        if analyse not in self._analyses:
-            self._analyses[analyse] = analyse(self)
-        result: Result = self._analyses[analyse]
-        return result
+        analyses: dict[object, Result] = self._analyses
+        if analyse not in analyses:
+            analyses[analyse] = analyse(self)
+        return analyses[analyse]
 
     def report(
         self,

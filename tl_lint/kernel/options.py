@@ -67,6 +67,7 @@ class Options:
         sites = table.key_sites if isinstance(table, Table) else {}
         return next((site for written, site in sites.items() if pass_key(written) == key), None)
 
+    @cached_property
     def identity(self) -> Hashable:
         return self.how, identity_of(self.given, 4)
 

@@ -89,17 +89,17 @@ def _shared_memory(buffer: Buffer, uses: list[Op], complete: bool) -> Memory | N
 
 
 def place_operations(kernel: Kernel) -> None:
-    for op in kernel.ops:
-        if op.kind is OpKind.COPY or op.name == "tile.atomic_add":
-            op.core, op.pipe = _transfer(_memory(op, "src"), _memory(op, "dst"))
-        elif op.kind is OpKind.GEMM:
-            op.core, op.pipe = Core.CUBE, "m"
-        elif op.kind in (OpKind.TILE, OpKind.REDUCE):
-            op.core, op.pipe = Core.VECTOR, "v"
-        elif op.kind in (OpKind.STORE, OpKind.LOAD):
-            op.pipe = "s"
-            if any(region.buffer.memory is Memory.UB for region in (*op.reads, *op.writes)):
-                op.core = Core.VECTOR
+    for op in kernel.ops_of(OpKind.GEMM):
+        op.core, op.pipe = Core.CUBE, "m"
+    for op in kernel.ops_of(OpKind.TILE, OpKind.REDUCE):
+        op.core, op.pipe = Core.VECTOR, "v"
+    for op in kernel.moves:
+        source, target = op.source, op.target
+        op.core, op.pipe = _transfer(source and source.buffer.storage.memory, target and target.buffer.storage.memory)
+    for op in kernel.ops_of(OpKind.STORE, OpKind.LOAD):
+        op.pipe = "s"
+        if Memory.UB in [region.buffer.memory for region in op.reads + op.writes]:
+            op.core = Core.VECTOR
 
 
 @cache

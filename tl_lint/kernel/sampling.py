@@ -47,7 +47,7 @@ def _traits(specialisation: Specialisation, sizes: Sizes) -> set[Hashable]:
     others = [identity_of(value) for value in specialisation.arguments.values() if type(value) is not int]
     dtypes = [parameter.dtype for parameter in specialisation.prim_func.parameters]
     return {
-        (specialisation.options.identity(), specialisation.tuned, *others, *dtypes),
+        (specialisation.options.identity, specialisation.tuned, *others, *dtypes),
         *[(name, gcd(value, BLOCK_BYTES)) for name, value in sizes.items()],
         *[(name, other, value % divisor == 0) for name, value in numbers.items() for other, divisor in numbers.items()],
     }

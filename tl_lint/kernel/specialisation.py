@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from tl_lint.evaluate.containers import few_elements
 from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.operators import index_of
 from tl_lint.evaluate.scope import Scope
 from tl_lint.evaluate.trace import Activation
-from tl_lint.evaluate.values import Arguments, External, Items, Keywords, Native, Unknown, Value, identity_of, is_known
+from tl_lint.evaluate.values import (
+    Arguments,
+    External,
+    Items,
+    Keywords,
+    Native,
+    Unknown,
+    Value,
+    identities_of,
+    identity_of,
+    is_known,
+)
 from tl_lint.facts.dtypes import canonical
 from tl_lint.facts.hardware import Memory
 from tl_lint.kernel.buffers import Buffer, ScalarParameter
@@ -24,20 +35,26 @@ if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine
 
 
+_INDEXES = frozenset({int, Expr})
+
+
 def dtype_of(value: object) -> str | None:
     """A dtype written as a string, or as `T.float16`."""
-    is_member = isinstance(value, External) and value.path.startswith("T.")
-    return canonical(value.path[2:] if isinstance(value, External) and is_member else value)
+    return canonical(value.dsl_name if type(value) is External else value)
 
 
 def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
-    if isinstance(value, (tuple, Items)) and set(map(type, value)) == {int} and not getattr(value, "vague", False):
-        return tuple(value)
-    extents = [value] if isinstance(value, (int, Expr)) else few_elements(machine, value)
+    extents: Sequence[object] | None
+    if type(value) is tuple or (type(value) is Items and not value.vague):
+        extents = value
+    else:
+        extents = [value] if isinstance(value, (int, Expr)) else few_elements(machine, value)
     if extents is None or len(extents) > 32:
         return None
+    if _INDEXES.issuperset(map(type, extents)):
+        return cast("tuple[Index, ...]", tuple(extents))
     convert = machine.builder.index_of if machine.builder else index_of
-    return tuple(variable("?", Kind.ARGUMENT) if (index := convert(each)) is None else index for each in extents)
+    return tuple([variable("?", Kind.ARGUMENT) if (index := convert(each)) is None else index for each in extents])
 
 
 class TensorType(Value):
@@ -63,13 +80,14 @@ class PrimFunc(Value):
         self.key = (function.node, _signature(self.parameters), *_local_values(function.scope))
 
     def _parameter(self, machine: Machine, position: int, parameter: ast.arg) -> Buffer | ScalarParameter:
-        declared = parameter.annotation and machine.evaluate(parameter.annotation, self.closure)
+        name, annotation = parameter.arg, parameter.annotation
+        declared = annotation and machine.evaluate(annotation, self.closure)
         site = Site(self.function.source, parameter)
-        if dtype := dtype_of(declared):
-            value = variable(parameter.arg, Kind.SCALAR)
-            return ScalarParameter(parameter.arg, dtype, value, site, position)
-        known = declared if isinstance(declared, TensorType) else TensorType(None, None)
-        buffer = Buffer(parameter.arg, known.shape, known.dtype, Memory.GM, site)
+        if type(declared) is not TensorType:
+            if dtype := dtype_of(declared):
+                return ScalarParameter(name, dtype, variable(name, Kind.SCALAR), site, position)
+            declared = TensorType(None, None)
+        buffer = Buffer(name, declared.shape, declared.dtype, Memory.GM, site)
         buffer.position = position
         return buffer
 
@@ -81,13 +99,15 @@ class PrimFunc(Value):
 
 
 def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
-    return tuple((identity_of(each.shape), each.dtype) for each in parameters if isinstance(each, Buffer))
+    return tuple(
+        [(each.static_shape or identity_of(each.shape), each.dtype) for each in parameters if type(each) is Buffer]
+    )
 
 
 def _local_values(scope: Scope) -> list[Hashable]:
-    values = []
+    values: list[Hashable] = []
     while scope.parent is not None:
-        values += [value if type(value) is int else identity_of(value) for value in scope.names.values()]
+        values += identities_of(scope.names.values())
         scope = scope.parent
     return values
 

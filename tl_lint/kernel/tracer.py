@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from tl_lint.evaluate import expressions
 from tl_lint.evaluate.calls import bind_arguments, may_enter
 from tl_lint.evaluate.expressions import SPELLING, evaluate
 from tl_lint.evaluate.scope import Scope
@@ -15,7 +16,7 @@ from tl_lint.evaluate.values import Arguments, Keywords, Unknown
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel import frames
-from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, regions_in
+from tl_lint.kernel.buffers import Buffer, Calculation, Region, is_element, regions_in
 from tl_lint.kernel.model import Binding, Loop, Op
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Kind, variable
@@ -63,7 +64,8 @@ def _site(builder: Builder, node: ast.stmt | ast.expr) -> Site:
 
 
 def _inner(scope: Scope) -> Scope:
-    return Scope(scope, {}, scope.born, on_device=True)
+    """An enclosing block that has bound nothing is left out of the chain that each name is looked up in."""
+    return Scope(scope if scope.names else scope.parent, {}, scope.born, True)
 
 
 def _block(builder: Builder, node: ast.stmt, body: Sequence[ast.stmt], scope: Scope) -> None:
@@ -75,8 +77,9 @@ def _block(builder: Builder, node: ast.stmt, body: Sequence[ast.stmt], scope: Sc
 
 
 def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
-    value = evaluate(builder.machine, node.value, scope)
-    if isinstance(value, Op):
+    call = node.value
+    value = expressions.HANDLERS[type(call)](builder.machine, call, scope)
+    if type(value) is Op:
         builder.emit(value)
     elif isinstance(value, (Unknown, Calculation, frames.Frame)):  # a call that the model does not know
         builder.kernel.complete = False
@@ -86,8 +89,8 @@ def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
 
 
 def _assign(builder: Builder, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
-    if node.value:
-        value = evaluate(builder.machine, node.value, scope)
+    if given := node.value:
+        value = expressions.HANDLERS[type(given)](builder.machine, given, scope)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             _assign_to(builder, node, target, value, scope)
 
@@ -101,16 +104,22 @@ def _update(builder: Builder, node: ast.AugAssign, scope: Scope) -> None:
 
 def _assign_to(builder: Builder, node: ast.stmt, target: ast.expr, value: object, scope: Scope) -> None:
     machine = builder.machine
-    if isinstance(target, (ast.Tuple, ast.List)):
+    if type(target) is ast.Name:
+        name = target.id
+        owner = scope.owner(name)
+        current = owner and owner.names[name]
+        if not owner or not _is_variable(current) or _is_new_variable(value):
+            _bind(builder, node, name, value, scope, None if owner is scope else owner)
+            return
+    elif isinstance(target, (ast.Tuple, ast.List)):
         for part, part_value in zip(target.elts, unpacked(machine, target.elts, value), strict=True):
             _assign_to(builder, node, part, part_value, scope)
         return
-    current = scope.lookup(target.id) if isinstance(target, ast.Name) else evaluate(machine, target, scope)
-    if isinstance(target, ast.Name) and (not _is_variable(current) or _is_new_variable(value)):
-        _bind(builder, node, target.id, value, scope)
-    elif isinstance(current, Region):
+    else:
+        current = evaluate(machine, target, scope)
+    if isinstance(current, Region):
         op = Op(OpKind.STORE, "store", {"dst": current, "value": value}, builder.site(_site(builder, node)), None)
-        op.reads, op.writes = list(regions_in(value)), [current]
+        op.reads, op.writes, op.target = list(regions_in(value)), [current], current
         builder.emit(op)
     else:
         builder.kernel.complete = False
@@ -124,16 +133,18 @@ def _is_new_variable(value: object) -> bool:
     return isinstance(value, Region) and value.buffer.memory is Memory.VAR and not value.buffer.name
 
 
-def _bind(builder: Builder, node: ast.stmt, name: str, value: object, scope: Scope) -> None:
-    site = _site(builder, node)
-    if isinstance(value, Calculation) or (isinstance(value, Region) and value.form is Form.ELEMENT):
-        value = value if _is_new_variable(value) else _read_now(builder, name, value, site)
-    if type(value) is not int and type(value) is not Expr:
+def _bind(builder: Builder, node: ast.stmt, name: str, value: object, scope: Scope, outer: Scope | None) -> None:
+    """`outer` is the scope whose `name` this one hides."""
+    site = Site(builder.machine.activation.source, node)
+    if type(value) is Buffer:
+        value.name = value.name or name
+    elif type(value) is not int and type(value) is not Expr:
+        if type(value) is Calculation or (is_element(value) and not _is_new_variable(value)):
+            value = _read_now(builder, name, value, site)
         _name(value, name)
     builder.finish_reads(site)
-    owner = None if name in scope.names else scope.owner(name)
-    crossed = _blocks_inside(builder, owner) if owner else ()
-    builder.kernel.bindings.append(Binding(name, value, site, builder.context, owner and owner.names[name], crossed))
+    crossed = _blocks_inside(builder, outer) if outer else ()
+    builder.kernel.bindings.append(Binding(name, value, site, builder.context, outer and outer.names[name], crossed))
     scope.names[name] = value
 
 
@@ -142,7 +153,7 @@ def _blocks_inside(builder: Builder, scope: Scope) -> tuple[ast.stmt, ...]:
     return tuple(statement for _, statement in builder.blocks[outside:])
 
 
-def _read_now(builder: Builder, name: str, value: Calculation | Region, site: Site) -> Expr:
+def _read_now(builder: Builder, name: str, value: object, site: Site) -> Expr:
     """A name holds what its elements were when it was bound."""
     result = variable(name, Kind.DATA, origin=value)
     op = Op(OpKind.LOAD, "load", {"value": value, "result": result}, builder.site(site), None)

@@ -129,7 +129,7 @@ def symbolic_sizes(kernel: Kernel) -> list[str] | None:
 def may_have_hidden_workspaces(kernel: Kernel) -> bool:
     """Lowering appends one for a direct copy between the Cube's memories and the Vector's."""
     for op in kernel.ops_of(OpKind.COPY):
-        ends = tuple(region and region.buffer.memory for region in (op.region("src"), op.region("dst")))
+        ends = tuple(region and region.buffer.memory for region in (op.source, op.target))
         if ends in _THROUGH_WORKSPACE or None in ends:
             return True
     return not kernel.complete

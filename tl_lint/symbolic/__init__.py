@@ -20,7 +20,7 @@ from tl_lint.symbolic.functions import (
     select,
     substitute,
 )
-from tl_lint.symbolic.polynomial import Atom, Expr, Index, Kind, Var, bounds, variable, variables_of
+from tl_lint.symbolic.polynomial import Atom, Expr, Index, Kind, Var, bounds, interval_product, variable, variables_of
 from tl_lint.symbolic.text import render
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "ceildiv",
     "compare",
     "floordiv",
+    "interval_product",
     "maximum",
     "minimum",
     "mod",

@@ -31,7 +31,7 @@ def _split(dividend: Expr, divisor: int) -> tuple[Index, Index]:
             rest[monomial] = coefficient
         else:
             whole[monomial] = coefficient // divisor
-    return from_terms(whole), from_terms(rest)
+    return (from_terms(whole), from_terms(rest)) if whole else (0, dividend)
 
 
 def _exact_quotient(dividend: Index, divisor: Expr) -> Index | None:
@@ -52,47 +52,50 @@ def _exact_quotient(dividend: Index, divisor: Expr) -> Index | None:
     return from_terms(terms)
 
 
-def _floor(end: float, divisor: int) -> float:
-    return end if end in _ANYTHING else end // divisor
+def _divided_bounds(index: Index, divisor: int) -> Interval:
+    low, high = bounds(index)
+    return low if low == -inf else low // divisor, high if high == inf else high // divisor
 
 
 def floordiv(dividend: Index, divisor: Index) -> Index:
-    if isinstance(divisor, Expr):
+    if type(divisor) is Expr:
         exact = _exact_quotient(dividend, divisor)
         if exact is not None:
             return exact
         low, high = bounds(dividend)
         interval = (0, high) if low >= 0 and bounds(divisor)[0] >= 0 else _ANYTHING
         return opaque("floordiv", dividend, divisor, interval=interval)
-    if not isinstance(dividend, Expr) and divisor:
+    if type(dividend) is not Expr and divisor:
         return dividend // divisor
-    if not isinstance(dividend, Expr) or divisor <= 0:
+    if type(dividend) is not Expr or divisor <= 0:
         return opaque("floordiv", dividend, divisor)
     whole, rest = _split(dividend, divisor)
-    low, high = (_floor(end, divisor) for end in bounds(rest))
+    low, high = _divided_bounds(rest, divisor)
     return whole + (int(low) if low == high else opaque("floordiv", rest, divisor, interval=(low, high)))
 
 
 def mod(dividend: Index, divisor: Index) -> Index:
-    if isinstance(divisor, Expr):
+    if type(divisor) is Expr:
         if _exact_quotient(dividend, divisor) is not None:
             return 0
         low, high = bounds(divisor)
         return opaque("mod", dividend, divisor, interval=(0, max(high - 1, 0)) if low >= 0 else _ANYTHING)
-    if not isinstance(dividend, Expr) and divisor:
+    if type(dividend) is not Expr and divisor:
         return dividend % divisor
-    if not isinstance(dividend, Expr) or divisor <= 0:
+    if type(dividend) is not Expr or divisor <= 0:
         return opaque("mod", dividend, divisor)
     _, rest = _split(dividend, divisor)
-    low, high = (_floor(end, divisor) for end in bounds(rest))
+    low, high = _divided_bounds(rest, divisor)
     return rest - int(low) * divisor if low == high else opaque("mod", rest, divisor, interval=(0, divisor - 1))
 
 
 def ceildiv(dividend: Index, divisor: Index) -> Index:
-    return floordiv(dividend + divisor - 1, divisor)
+    return floordiv(dividend + (divisor - 1), divisor)
 
 
 def _extreme(op: str, pick: Callable[[float, float], float], first: Index, second: Index) -> Index:
+    if type(first) is int and type(second) is int:
+        return first if (first <= second) == (op == "min") else second
     low, high = bounds(first - second)
     if low >= 0 or high <= 0:
         return first if (high <= 0) == (op == "min") else second
@@ -129,7 +132,7 @@ def _is_zero(index: Index) -> Index:
     low, high = bounds(index)
     if low > 0 or high < 0 or low == high:
         return low == high == 0
-    varying = [(hash(monomial), coefficient) for monomial, coefficient in index.terms.items() if monomial]
+    varying = [([atom.order for atom in monomial], scale) for monomial, scale in index.terms.items() if monomial]
     if index.constant % gcd(*(coefficient for _, coefficient in varying)):
         return False
     return opaque("eq", index if min(varying)[1] > 0 else -index, interval=_BOOLEAN)
@@ -193,7 +196,7 @@ _BUILDERS: dict[str, Callable[..., Index]] = {
 
 def substitute(index: Index, values: Mapping[Var, Index]) -> Index:
     """Replaces variables and folds again. With every variable given, only an uninterpreted function stays symbolic."""
-    if not isinstance(index, Expr) or not _any_given(index.variables, values):
+    if type(index) is not Expr or index.variables.isdisjoint(values):
         return index
     total: Index = 0
     for monomial, coefficient in index.terms.items():
@@ -205,17 +208,12 @@ def substitute(index: Index, values: Mapping[Var, Index]) -> Index:
     return total
 
 
-def _any_given(variables: frozenset[Var], values: Mapping[Var, Index]) -> bool:
-    for var in variables:  # noqa: SIM110 - `any` and `isdisjoint` are both slower, and this is the hottest loop
-        if var in values:
-            return True
-    return False
-
-
 def _substitute_atom(atom: Atom, values: Mapping[Var, Index]) -> Index | None:
     """None if nothing changes."""
-    if not _any_given(atom.variables, values):
+    if atom.variables.isdisjoint(values):
         return None
-    args = [substitute(arg, values) for arg in atom.args]
+    args = []
+    for arg in atom.args:
+        args.append(substitute(arg, values) if type(arg) is Expr else arg)
     build = _BUILDERS.get(atom.op)
     return build(*args) if build else opaque(atom.op, *args, interval=(atom.low, atom.high))

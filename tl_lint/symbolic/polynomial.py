@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from enum import Enum
 from itertools import count
 from math import inf
 from operator import attrgetter
-from typing import TypeAlias
+from typing import TypeAlias, final
+
+from tl_lint.enumeration import Enumeration
 
 Index: TypeAlias = "int | Expr"
 Monomial: TypeAlias = "tuple[Atom, ...]"
@@ -16,10 +17,13 @@ MAX_NODES = 600  # past this an expression is replaced by a variable about which
 MAX_COEFFICIENT = 1 << 128
 
 _serials = count(1)
-_by_order = attrgetter("order")
+_AFTER_VARIABLES = 1 << 59  # in the order of factors
+_NO_VARIABLES: frozenset[Var] = frozenset()
+_LOWEST = -MAX_COEFFICIENT
+_by_order, _kind_of = attrgetter("order"), attrgetter("kind")
 
 
-class Kind(Enum):
+class Kind(Enumeration):
     LOOP = "loop"
     BLOCK = "block"  # the first name of `T.Kernel`
     VECTOR_ID = "vector id"  # the second
@@ -41,13 +45,14 @@ class Atom:
         self.op = op
         self.args = args
         self.low, self.high = interval
-        self.order = hash((sum(op.encode()), args))  # no string hashes: they differ between runs
-        self.nodes: int = 1
-        self.variables: frozenset[Var] = frozenset()
+        self.order = hash((op, args)) % _AFTER_VARIABLES + _AFTER_VARIABLES
+        nodes, variables = 1, _NO_VARIABLES
         for arg in args:
-            if isinstance(arg, Expr):
-                self.nodes += arg.nodes
-                self.variables |= arg.variables
+            if type(arg) is Expr:
+                nodes += arg.nodes
+                variables = variables | arg.variables if variables else arg.variables
+        self.nodes: int = nodes
+        self.variables: frozenset[Var] = variables
 
     def __hash__(self) -> int:
         return self.order
@@ -60,6 +65,7 @@ class Var(Atom):
     """Equal only to itself. `origin` is what introduced it: a loop, a parameter or the element that was read."""
 
     __slots__ = ("kind", "name", "origin")
+    __hash__, __eq__ = object.__hash__, object.__eq__
 
     def __init__(self, name: str, kind: Kind, interval: Interval = (-inf, inf), origin: object = None) -> None:
         self.op, self.args, self.nodes = "var", (), 1
@@ -72,6 +78,7 @@ class Var(Atom):
         return self.name
 
 
+@final
 class Expr:
     """A sum of monomials that is not constant. The constant term's monomial is `()`."""
 
@@ -83,9 +90,13 @@ class Expr:
         self._hash: int | None = None
         self._variables: frozenset[Var] | None = None
 
-    @classmethod
-    def of(cls, atom: Atom) -> Expr:
-        return cls({(atom,): 1}) if atom.nodes <= MAX_NODES else variable("?", Kind.DATA)
+    @staticmethod
+    def of(atom: Atom) -> Expr:
+        if atom.nodes > MAX_NODES:
+            return variable("?", Kind.DATA)
+        alone = Expr({(atom,): 1})
+        alone._variables = atom.variables
+        return alone
 
     @property
     def constant(self) -> int:
@@ -107,17 +118,25 @@ class Expr:
 
     @property
     def variables(self) -> frozenset[Var]:
-        if self._variables is None:
-            sets = [atom.variables for monomial in self.terms for atom in monomial]
-            self._variables = sets[0] if len(sets) == 1 else frozenset().union(*sets)
-        return self._variables
+        found = self._variables
+        if found is None:
+            found = _NO_VARIABLES
+            for monomial in self.terms:
+                for atom in monomial:
+                    found = found | atom.variables if found else atom.variables
+            self._variables = found
+        return found
 
     @property
     def nodes(self) -> int:
-        return sum([atom.nodes for monomial in self.terms for atom in monomial])
+        total = 0
+        for monomial in self.terms:
+            for atom in monomial:
+                total += atom.nodes
+        return total
 
     def involves(self, *kinds: Kind) -> bool:
-        return any(var.kind in kinds for var in self.variables)
+        return not set(map(_kind_of, self.variables)).isdisjoint(kinds)
 
     def __hash__(self) -> int:
         if self._hash is None:
@@ -125,52 +144,68 @@ class Expr:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Expr) and self.terms == other.terms
+        return type(other) is Expr and self.terms == other.terms
 
     def __repr__(self) -> str:
         from tl_lint.symbolic.text import render
 
         return render(self)
 
-    def __add__(self, other: Index) -> Index:
-        if type(other) is int and not other:
-            return self
+    def __add__(self, other: Index, sign: int = 1) -> Index:
+        if type(other) is not Expr:
+            return self._shifted(sign * other) if other else self
         terms = self.terms.copy()
-        for monomial, coefficient in other.terms.items() if isinstance(other, Expr) else (((), other),):
-            if total := terms.get(monomial, 0) + coefficient:
+        for monomial, coefficient in other.terms.items():
+            if total := terms.get(monomial, 0) + sign * coefficient:
                 terms[monomial] = total
             else:
-                terms.pop(monomial, None)
+                del terms[monomial]
         return from_terms(terms)
+
+    def _shifted(self, amount: int) -> Expr:
+        terms = self.terms.copy()
+        if constant := terms.get((), 0) + amount:
+            terms[()] = constant
+        else:
+            del terms[()]
+        shifted = Expr(terms)
+        shifted._variables = self._variables
+        return shifted
 
     __radd__ = __add__
 
     def __neg__(self) -> Expr:
-        return Expr({monomial: -coefficient for monomial, coefficient in self.terms.items()})
+        return self._scaled(-1)
 
     def __sub__(self, other: Index) -> Index:
-        return self + -other
+        return self.__add__(other, -1)
 
     def __rsub__(self, other: Index) -> Index:
         return -self + other
 
     def __mul__(self, other: Index) -> Index:
-        if not isinstance(other, Expr):
-            if other in (0, 1):
-                return self if other else 0
-            terms = {monomial: coefficient * other for monomial, coefficient in self.terms.items()}
-        elif self.nodes * other.nodes > MAX_NODES:
+        if type(other) is not Expr:
+            return self if other == 1 else self._scaled(other) if other else 0
+        if self.nodes * other.nodes > MAX_NODES:
             return variable("?", Kind.DATA)
-        else:
-            terms = {}
-            for left, left_coefficient in self.terms.items():
-                for right, right_coefficient in other.terms.items():
-                    monomial = tuple(sorted(left + right, key=_by_order))
-                    terms[monomial] = terms.get(monomial, 0) + left_coefficient * right_coefficient
+        terms: dict[Monomial, int] = {}
+        for left, left_coefficient in self.terms.items():
+            for right, right_coefficient in other.terms.items():
+                monomial = tuple(sorted(left + right, key=_by_order)) if left and right else left or right
+                terms[monomial] = terms.get(monomial, 0) + left_coefficient * right_coefficient
+        if 0 in terms.values():
             terms = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}
-        if max(map(abs, terms.values())) > MAX_COEFFICIENT:
-            return variable("?", Kind.DATA)
-        return from_terms(terms)
+        return variable("?", Kind.DATA) if max(map(abs, terms.values())) > MAX_COEFFICIENT else from_terms(terms)
+
+    def _scaled(self, factor: int) -> Expr:
+        terms = {}
+        for monomial, coefficient in self.terms.items():
+            terms[monomial] = coefficient = coefficient * factor
+            if abs(coefficient) > MAX_COEFFICIENT:
+                return variable("?", Kind.DATA)
+        scaled = Expr(terms)
+        scaled._variables = self._variables
+        return scaled
 
     __rmul__ = __mul__
 
@@ -183,16 +218,16 @@ def from_terms(terms: dict[Monomial, int]) -> Index:
 
 
 def variable(name: str, kind: Kind, low: float = -inf, high: float = inf, origin: object = None) -> Expr:
-    return Expr({(Var(name, kind, (low, high), origin),): 1})
+    return Expr.of(Var(name, kind, (low, high), origin))
 
 
 def variables_of(index: Index) -> frozenset[Var]:
-    return index.variables if isinstance(index, Expr) else frozenset()
+    return index.variables if type(index) is Expr else _NO_VARIABLES
 
 
 def bounds(index: Index) -> Interval:
     """An interval that holds every value. Its ends need not be reached, and it knows no guards."""
-    if not isinstance(index, Expr):
+    if type(index) is not Expr:
         return index, index
     if index.interval:
         return index.interval
@@ -202,21 +237,24 @@ def bounds(index: Index) -> Interval:
         low: float = coefficient
         high: float = coefficient
         for atom in monomial:
-            if low > 0 and atom.low >= 0 and atom.high:
-                low, high = low * atom.low, high * atom.high
-            else:
-                corners = [a * b if a and b else 0 for a in (low, high) for b in (atom.low, atom.high)]
-                low, high = min(corners), max(corners)
-            if high > MAX_COEFFICIENT or low < -MAX_COEFFICIENT:  # keep within what a float can hold
-                low, high = _loosened(low, high)
+            low, high = interval_product(low, high, atom.low, atom.high)
         total_low += low
         total_high += high
     index.interval = total_low, total_high
     return index.interval
 
 
-def _loosened(low: float, high: float) -> Interval:
-    return (
-        -inf if low < -MAX_COEFFICIENT else min(low, MAX_COEFFICIENT),
-        inf if high > MAX_COEFFICIENT else max(high, -MAX_COEFFICIENT),
-    )
+def interval_product(low: float, high: float, other_low: float, other_high: float) -> Interval:
+    """Zero times infinity is zero, and the ends are kept within what a float can hold."""
+    if low > 0 and other_low >= 0 and other_high > 0:
+        low, high = low * other_low if other_low else 0, high * other_high
+    elif high < 0 and other_low >= 0 and other_high > 0:
+        low, high = low * other_high, high * other_low if other_low else 0
+    else:
+        corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
+        low, high = min(corners), max(corners)
+    if low < _LOWEST:
+        low, high = -inf, high if high > _LOWEST else _LOWEST
+    if high > MAX_COEFFICIENT:
+        low, high = low if low < MAX_COEFFICIENT else MAX_COEFFICIENT, inf
+    return low, high

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 from tl_lint.evaluate.expressions import SPREAD
 from tl_lint.evaluate.values import Arguments, External, Keywords, Unknown, Value
 from tl_lint.facts.torch_operations import COMPARISONS
-from tl_lint.source import Site
+from tl_lint.source import Positioned
 from tl_lint.tensors import arithmetic, inference, launches, library, queries
 from tl_lint.tensors.call import Call
 from tl_lint.tensors.comparisons import is_reference
 from tl_lint.tensors.defaults import Defaults
-from tl_lint.tensors.dtypes import BY_TORCH_NAME
 from tl_lint.tensors.records import Comparison, Effect, Launch, Operation
 from tl_lint.tensors.tensor import Method, Tensor, known_tensor, tensors_in
 
@@ -38,16 +37,9 @@ class Tensors:
         self.comparisons: list[Comparison] = []
         self.draws_random_numbers: set[Activation] = set()
         self._parameters: set[Unknown] = set()
-        self._opaque_sources: dict[Unknown, tuple[Sequence[Tensor], Site, Activation]] = {}
+        self._opaque_sources: dict[Unknown, tuple[Sequence[Tensor], Positioned, Activation]] = {}
 
     # Calls
-
-    def resolve(self, path: str) -> object:
-        """The value of a dotted name under torch, torch_npu, numpy or einops."""
-        return BY_TORCH_NAME.get(path.removeprefix("torch.")) or External(path)
-
-    def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
-        return library.call(self, path, args, keywords)
 
     def apply(self, name: str, args: Arguments, keywords: Keywords) -> object:
         """A function or method by its last name, or an operator by its spelling."""
@@ -61,6 +53,8 @@ class Tensors:
             result.size, result.layout = changed.size, changed.layout
         else:
             result = arithmetic.in_place(call) if name.endswith("_") else arithmetic.unshaped(call)
+        if not keywords:
+            return result
         target = call.subject if keywords.get("inplace") is True else keywords.get("out")
         if target is None or not isinstance(result, Tensor) or self.operations[-1:] != [result.origin]:
             return result
@@ -98,10 +92,8 @@ class Tensors:
     def record(
         self, effect: Effect, name: str, inputs: Sequence[Tensor], result: Tensor, copies: bool | None
     ) -> Operation:
-        machine = self.machine
-        activation = machine.activation
-        site = Site(activation.source, machine.node)
-        operation = Operation(effect, name, tuple(inputs), result, copies, site, activation)
+        activation = self.machine.activation
+        operation = Operation(effect, name, tuple(inputs), result, copies, self.machine.node, activation)
         self.operations.append(operation)
         self.work += 1
         if effect is Effect.RANDOM:
@@ -127,8 +119,8 @@ class Tensors:
         if tensor is None:
             tensor = inference.from_outside(value.name, value in self._parameters)
         if value in self._opaque_sources:
-            sources, site, activation = self._opaque_sources[value]
-            origin = Operation(Effect.OPAQUE, "call", tuple(sources), tensor, None, site, activation)
+            sources, node, activation = self._opaque_sources[value]
+            origin = Operation(Effect.OPAQUE, "call", tuple(sources), tensor, None, node, activation)
             tensor.origin = tensor.storage.origin = origin
             tensor.storage.launch = origin.launch
             self.operations.append(origin)
@@ -142,13 +134,16 @@ class Tensors:
     def opaque(self, sources: Sequence[Tensor]) -> Unknown:
         """An unknown result, which remembers what it was made from in case it is used as a tensor."""
         result = Unknown()
-        self._opaque_sources[result] = (sources, self.machine.site, self.machine.activation)
+        self._opaque_sources[result] = (sources, self.machine.node, self.machine.activation)
         return result
 
     def sources_of(self, values: Sequence[object]) -> list[Tensor]:
         """The tensors among these values, and those that the opaque ones were made from."""
-        opaque = [each for each in values if isinstance(each, Unknown) and each in self._opaque_sources]
-        return tensors_in(values) + [tensor for each in opaque for tensor in self._opaque_sources[each][0][:8]]
+        found = tensors_in(values)
+        for value in values:
+            if type(value) is Unknown and value in self._opaque_sources:
+                found += self._opaque_sources[value][0][:8]
+        return found
 
     def standing_for(self, tensor: Tensor) -> Unknown:
         """A value that is this tensor if it is a tensor at all. It may be None, or a sequence of them."""

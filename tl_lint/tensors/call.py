@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tl_lint.evaluate.containers import few_elements
-from tl_lint.evaluate.expressions import SPREAD, SPREAD_KEYWORD
+from tl_lint.evaluate.expressions import SPREAD_KEYWORD, has_spread
 from tl_lint.evaluate.operators import index_of
 from tl_lint.evaluate.values import Arguments, Keywords, Unknown
 from tl_lint.symbolic import Expr, Index, product
@@ -49,6 +49,8 @@ class Call:
         return first if type(first) is Tensor else self.tensors.as_tensor(first)
 
     def operands(self) -> list[Tensor]:
+        if not self.keywords:
+            return tensors_in(self.args)
         return tensors_in([*self.args, *[value for name, value in self.keywords.items() if name != "out"]])
 
     def listed(self, start: int, name: str) -> Sequence[object] | None:
@@ -58,7 +60,7 @@ class Call:
             tensor = known_tensor(given[0])
             if tensor is None or tensor.shape != ():
                 return few_elements(self.machine, given[0]) if tensor is None else None
-        return None if any(each is SPREAD for each in given) else given
+        return None if has_spread(given) else given
 
     def sizes(self, start: int, name: str = "size") -> Size:
         given = self.args[start] if len(self.args) == start + 1 else self.keywords.get(name)
@@ -83,19 +85,19 @@ class Call:
     ) -> Tensor:
         """A result in memory of its own. Most operations lay it out as their inputs are laid out."""
         size = self.open_shape() if size is None else size
-        tensor = Tensor(size, element, device or shared_device(inputs), Storage(self.machine.now()), Layout.DENSE)
+        storage, dense = Storage(self.machine.now()), Layout.DENSE
+        tensor = Tensor(size, element, device or shared_device(inputs), storage, dense)
         for source in inputs if follows_layout else ():
             tensor.assumed |= source.assumed
-            if source.layout is not Layout.DENSE and source.shape is not None and len(source.shape) < 2:
-                continue
-            if source.layout is not Layout.DENSE:
+            if source.layout is not dense and (source.shape is None or len(source.shape) > 1):
                 tensor.layout = Layout.UNKNOWN
-        if contents is not None and tensor.layout is Layout.DENSE and _can_hold(tensor, contents):
-            tensor.storage.contents = contents
-        tensor.storage.origin = operation = self.tensors.record(effect, self.name, inputs, tensor, copies)
-        tensor.origin, tensor.storage.launch = operation, operation.launch
-        is_moved_blank = effect is Effect.TRANSFER and inputs[0].storage.is_untouched
-        tensor.storage.is_untouched = effect is Effect.ALLOCATE or is_moved_blank
+        if contents is not None and tensor.layout is dense and _can_hold(tensor, contents):
+            storage.contents = contents
+        storage.origin = tensor.origin = operation = self.tensors.record(effect, self.name, inputs, tensor, copies)
+        storage.launch = operation.launch
+        storage.is_untouched = (
+            inputs[0].storage.is_untouched if effect is Effect.TRANSFER else effect is Effect.ALLOCATE
+        )
         return tensor
 
     def view(
@@ -140,7 +142,7 @@ Model = Callable[[Call], object]
 
 
 def size_of(value: object) -> Index:
-    if type(value) is int:
+    if type(value) is int or type(value) is Expr:
         return value
     tensor = known_tensor(value)
     values = tensor.values() if tensor else None
@@ -150,7 +152,7 @@ def size_of(value: object) -> Index:
 
 def shared_device(inputs: Sequence[Tensor]) -> Device:
     """The device of an operation on these. A CPU scalar may join tensors of any device."""
-    if len(inputs) == 1:
+    if len(inputs) == 1 or (len(inputs) == 2 and inputs[0].device is inputs[1].device):
         return inputs[0].device
     devices = [tensor.device for tensor in inputs if tensor.shape != () or tensor.device.kind != "cpu"]
     devices = list(dict.fromkeys(devices or [tensor.device for tensor in inputs]))
@@ -166,7 +168,8 @@ def fits(element: ElementType, values: Sequence[object]) -> bool:
         return False
     limit = 1 << (8 * element.bytes - 1)
     lowest = 0 if element.name[0] == "u" else -limit
-    return all(type(value) is int and lowest <= value < limit for value in values)
+    numbers: Sequence[Any] = values
+    return not numbers or (set(map(type, numbers)) == {int} and min(numbers) >= lowest and max(numbers) < limit)
 
 
 def _can_hold(tensor: Tensor, contents: list[Any]) -> bool:

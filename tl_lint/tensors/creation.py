@@ -30,7 +30,7 @@ def _made(
     inputs: Sequence[Tensor] = (),
 ) -> Tensor:
     """Applies `dtype=` and `device=`."""
-    given_dtype, given_device = call.arg(None, "dtype"), call.arg(None, "device")
+    given_dtype, given_device = (call.arg(None, "dtype"), call.arg(None, "device")) if call.keywords else (None, None)
     if given_dtype is not None:
         element = element_type(given_dtype)
     if given_device is not None:

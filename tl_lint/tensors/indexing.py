@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from types import EllipsisType, NoneType
 from typing import Any
 
 from tl_lint.evaluate.values import Unknown
@@ -39,28 +40,31 @@ def _position(value: object, extent: Index) -> Index:
 
 def _sliced(part: slice, extent: Index) -> tuple[Index, Index, Index]:
     """Start, length and step. A symbolic bound is taken to lie within the extent."""
-    if part == _WHOLE:
+    first, last, stride = part.start, part.stop, part.step
+    if first is None and last is None and stride is None:
         return 0, extent, 1
-    step = 1 if part.step is None else size_of(part.step)
-    start = 0 if part.start is None else _position(part.start, extent)
-    stop = extent if part.stop is None else _position(part.stop, extent)
+    step = 1 if stride is None else size_of(stride)
+    start = 0 if first is None else _position(first, extent)
+    stop = extent if last is None else _position(last, extent)
     if isinstance(step, int) and step <= 0:
         return start, unknown_size(), step
     if isinstance(stop, int):
-        stop = minimum(max(stop, 0), extent)
-    if isinstance(start, int):
-        start = max(start, 0)
-    length = ceildiv(stop - start, step)
-    return start, max(length, 0) if isinstance(length, int) else length, step
+        stop = minimum(stop if stop > 0 else 0, extent)
+    if isinstance(start, int) and start < 0:
+        start = 0
+    length = stop - start if step == 1 else ceildiv(stop - start, step)
+    return start, 0 if isinstance(length, int) and length < 0 else length, step
 
 
 def _spelled_out(parts: Sequence[Any], rank: int) -> list[Any] | None:
     """With a slice in place of `...` and of every dimension left out."""
-    missing = rank - sum(part is not None and part is not ... for part in parts)
-    ellipses = [at for at, part in enumerate(parts) if part is ...] or [len(parts)]
-    if missing < 0 or len(ellipses) > 1 or len(parts) + missing > MAX_RANK:
+    kinds = list(map(type, parts))
+    ellipses = kinds.count(EllipsisType)
+    missing = rank - len(parts) + kinds.count(NoneType) + ellipses
+    if missing < 0 or ellipses > 1 or len(parts) + missing > MAX_RANK:
         return None
-    return [*parts[: ellipses[0]], *[_WHOLE] * missing, *parts[ellipses[0] + 1 :]]
+    at = kinds.index(EllipsisType) if ellipses else len(parts)
+    return [*parts[:at], *[_WHOLE] * missing, *parts[at + 1 :]]
 
 
 def _basic(call: Call, tensor: Tensor, given: Sequence[Any]) -> Tensor:
@@ -71,13 +75,13 @@ def _basic(call: Call, tensor: Tensor, given: Sequence[Any]) -> Tensor:
     sizes: list[Index] = []
     steps: list[Index] = []
     shift: Index = 0
-    axes = iter(zip(shape, strides or shape, strict=True))
+    extents, spacings = iter(shape), iter(strides or shape)
     for part in parts:
-        extent, stride = (1, 1) if part is None else next(axes)
+        extent, stride = (1, 1) if part is None else (next(extents), next(spacings))
         if part is None or isinstance(part, slice):
             start, length, step = _sliced(part or _WHOLE, extent)
             sizes.append(length)
-            steps.append(stride * step)
+            steps.append(stride if step == 1 else stride * step)
         elif isinstance(part, (int, Expr)) or known_tensor(part) or (isinstance(part, Unknown) and part.index):
             start = _position(part, extent) if tensor.storage.contents else 0
         else:  # an integer, a slice or a tensor

@@ -109,7 +109,7 @@ def _standing_for(machine: Machine, options: tuple[Tensor, ...], tensor: Tensor)
     for option in options:
         tensor.assumed |= option.assumed
         option.storage.forget_contents()  # a write to the merged tensor may change them
-    origin = Operation(Effect.OPAQUE, "either", options, tensor, False, machine.site, machine.activation)
+    origin = Operation(Effect.OPAQUE, "either", options, tensor, False, machine.node, machine.activation)
     tensor.origin = tensor.storage.origin = origin
     tensor.storage.launch = origin.launch
     return tensor

@@ -12,18 +12,20 @@ from tl_lint.tensors.call import Call
 from tl_lint.tensors.devices import NPU
 from tl_lint.tensors.dtypes import BY_NAME, unknown_dtype
 from tl_lint.tensors.records import Effect, Launch
-from tl_lint.tensors.strides import unknown_size
+from tl_lint.tensors.strides import Shape, unknown_size
 from tl_lint.tensors.tensor import Layout, Tensor, known_tensor, tensors_in
 
 if TYPE_CHECKING:
     from tl_lint.kernel.specialisation import Specialisation
 
 
+_KEEP_BLANK = (Effect.TRANSFER, Effect.CAST)
+
+
 def launch(call: Call, kernel: Specialisation) -> object:
     machine, parameters = call.machine, kernel.prim_func.parameters
     made = Launch(kernel, call.args, call.keywords, machine.site, machine.activation)
-    in_l2_test = any(each.name.endswith("_l2") for each in machine.activation.stack())
-    made.expects_failure = bool(machine.expecting_failure) or in_l2_test
+    made.expects_failure = machine.expects_failure
     made.is_doubtful = machine.doubtful_since > 0
     made.has_spread = has_spread(call.args) or SPREAD_KEYWORD in call.keywords
     made.order = len(call.tensors.operations)
@@ -49,15 +51,19 @@ def _bind(call: Call, made: Launch) -> None:
         if isinstance(parameter, Buffer) and isinstance(value, Unknown):
             value = call.tensors.as_tensor(value)
         made.bound.append((parameter, value))
-        tensor = known_tensor(value)
-        for axis, size in enumerate(parameter.shape or () if isinstance(parameter, Buffer) and tensor else ()):
-            if isinstance(size, Expr) and size.var and size.var.kind is Kind.SIZE and size.var not in made.sizes:
-                shape = tensor.shape if tensor else None
-                made.sizes[size.var] = shape[axis] if shape and axis < len(shape) else unknown_size(size.var.name)
+        if isinstance(parameter, Buffer) and not parameter.static_shape and (tensor := known_tensor(value)):
+            _bind_sizes(made, parameter.shape or (), tensor.shape or ())
     if made.expected is None and all(isinstance(each, Buffer) for each in made.kernel.prim_func.parameters):
         for value in call.args:
             call.tensors.as_tensor(value)
     made.inputs = tuple(tensors_in(call.args, depth=0))
+
+
+def _bind_sizes(made: Launch, declared: Shape, given: Shape) -> None:
+    for axis, size in enumerate(declared):
+        var = size.var if isinstance(size, Expr) else None
+        if var and var.kind is Kind.SIZE and var not in made.sizes:
+            made.sizes[var] = given[axis] if axis < len(given) else unknown_size(var.name)
 
 
 def _note_written(made: Launch, returns_nothing: bool) -> None:
@@ -72,16 +78,18 @@ def _note_written(made: Launch, returns_nothing: bool) -> None:
 
 def _is_blank(tensor: Tensor) -> bool:
     origin = tensor.storage.origin
-    while origin and origin.effect in (Effect.TRANSFER, Effect.CAST) and not origin.result.storage.writes:
+    while origin and origin.effect in _KEEP_BLANK and not origin.result.storage.writes:
         origin = origin.inputs[0].storage.origin
-    if origin is None or any(write.name not in ("zero_", "fill_") for write in origin.result.storage.writes):
+    if origin is None or not (origin.effect is Effect.ALLOCATE or "zeros" in origin.name):
         return False
-    return origin.effect is Effect.ALLOCATE or "zeros" in origin.name
+    return all(write.name in ("zero_", "fill_") for write in origin.result.storage.writes)
 
 
 def _output(call: Call, made: Launch, parameter: object) -> Tensor:
     declared = parameter if isinstance(parameter, Buffer) else None
-    shape = None if not declared or declared.shape is None else tuple(_bound(made, size) for size in declared.shape)
+    shape = declared.shape if declared else None
+    if declared and shape and not declared.static_shape:
+        shape = tuple(_bound(made, size) for size in shape)
     element = BY_NAME.get((declared and declared.dtype) or "") or unknown_dtype()
     tensor = call.new(Effect.LAUNCH, made.inputs, shape, element, NPU, copies=False, follows_layout=False)
     tensor.storage.launch = made

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from tl_lint.evaluate.values import Arguments, Keywords, Native, Unknown, Value
+from tl_lint.evaluate.values import Arguments, Handler, Keywords, Native, Unknown, Value
 from tl_lint.facts.torch_operations import COMPARISONS
 from tl_lint.tensors import (
     arithmetic,
@@ -65,12 +65,19 @@ class Layer(Value):
         return machine.tensors.apply(self.function, [*args[:1], Unknown()], {})
 
 
-def call(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> object:
+def handler_of(path: str) -> Handler:
+    """For a dotted name under torch, torch_npu, numpy or einops."""
+    module, _, name = path.rpartition(".")
+    if name in MODELS and (module in _TENSOR_MODULES or path == "torch.nn.Parameter"):
+        name = "im2col" if path == f"{_FUNCTIONAL}.unfold" else name
+        return lambda machine, args, keywords: machine.tensors.apply(name, args, keywords)
+    return lambda machine, args, keywords: _unmodelled(machine.tensors, path, args, keywords)
+
+
+def _unmodelled(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> object:
     module, _, name = path.rpartition(".")
     first = args[0] if args else next(iter(keywords.values()), None)
-    if module in _TENSOR_MODULES or path == "torch.nn.Parameter":
-        if name in MODELS:
-            return tensors.apply("im2col" if path == f"{_FUNCTIONAL}.unfold" else name, args, keywords)
+    if module in _TENSOR_MODULES:
         takes_tensor = module == _FUNCTIONAL or name.startswith("npu_") or tensors.is_parameter(first)
         if args and not _NOT_COMPUTATIONS.match(name) and (takes_tensor or name.endswith("_") or tensors_in(args)):
             return tensors.apply(name, args, keywords)

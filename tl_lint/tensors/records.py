@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
+
+from tl_lint.enumeration import Enumeration
+from tl_lint.source import Positioned, Site
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.trace import Activation
     from tl_lint.evaluate.values import Arguments, Keywords
     from tl_lint.kernel.buffers import Buffer, ScalarParameter
     from tl_lint.kernel.specialisation import Specialisation
-    from tl_lint.source import Site
     from tl_lint.symbolic import Index, Var
     from tl_lint.tensors.devices import Device
     from tl_lint.tensors.tensor import Tensor
 
 
-class Effect(Enum):
+class Effect(Enumeration):
     VIEW = "view"
     RESHAPE = "reshape"  # a view or a copy, as the strides decide
     CONTIGUOUS = "contiguous"
@@ -40,7 +41,7 @@ class Operation:
     `launch` is the latest launch whose result it depends on.
     """
 
-    __slots__ = ("activation", "copies", "effect", "inputs", "launch", "name", "result", "site")
+    __slots__ = ("activation", "copies", "effect", "inputs", "launch", "name", "node", "result")
 
     def __init__(
         self,
@@ -49,17 +50,21 @@ class Operation:
         inputs: tuple[Tensor, ...],
         result: Tensor,
         copies: bool | None,
-        site: Site,
+        node: Positioned,
         activation: Activation,
     ) -> None:
         self.effect, self.name, self.inputs, self.result, self.copies = effect, name, inputs, result, copies
-        self.site, self.activation = site, activation
+        self.node, self.activation = node, activation
         self.launch: Launch | None = None
         for tensor in inputs:
             self.launch = tensor.storage.launch or self.launch
 
     def __repr__(self) -> str:
         return f"<{self.effect.value} {self.name} at line {self.site.line}>"
+
+    @property
+    def site(self) -> Site:
+        return Site(self.activation.source, self.node)
 
     @property
     def device(self) -> Device:

@@ -42,7 +42,13 @@ def runs(shape: Shape, strides: Shape) -> list[tuple[Index, Index]]:
 
 
 def is_dense(shape: Shape, strides: Shape) -> bool:
-    return 0 in shape or [step for _, step in runs(shape, strides)] in ([], [1])
+    step: Index = 1
+    for axis in range(len(shape) - 1, -1, -1):
+        if shape[axis] != 1:
+            if strides[axis] != step:
+                return 0 in shape
+            step = step * shape[axis] if axis else 0
+    return True
 
 
 def viewed_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from enum import Enum
 from itertools import product as combinations
 from math import prod
 from typing import TYPE_CHECKING, Any, cast
 
-from tl_lint.evaluate.values import Arguments, Keywords, Unknown, Value
-from tl_lint.symbolic import Index, product
+from tl_lint.enumeration import Enumeration
+from tl_lint.evaluate.values import SCALARS, Arguments, Keywords, Unknown, Value
+from tl_lint.symbolic import Expr, Index, product
 from tl_lint.tensors.devices import Device
 from tl_lint.tensors.dtypes import Dtype, ElementType
 from tl_lint.tensors.shapes import OpenShape
@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 MAX_CONTENTS = 256  # elements of an integer tensor whose values are followed
 
 
-class Layout(Enum):
+_NEVER_TENSORS = SCALARS | {Expr, slice, Dtype, Device}
+
+
+class Layout(Enumeration):
     """What is known in place of the strides."""
 
     DENSE = "dense"
@@ -66,7 +69,8 @@ class Tensor(Value):
 
     @property
     def shape(self) -> Shape | None:
-        return self.size.sizes if isinstance(self.size, OpenShape) else self.size
+        size = self.size
+        return size if isinstance(size, tuple) else size.sizes
 
     @property
     def dtype(self) -> str | None:
@@ -113,13 +117,17 @@ class Tensor(Value):
             return None
         if prod(shape) > MAX_CONTENTS:
             return None
-        steps = [[at * stride for at in range(size)] for size, stride in zip(shape, strides, strict=True)]
-        places = [self.offset + sum(parts) for parts in combinations(*steps)]
-        return places if all(0 <= place < len(contents) for place in places) else None
+        if self.layout is Layout.DENSE:
+            places = list(range(self.offset, self.offset + prod(shape)))
+        else:
+            steps = [[at * stride for at in range(size)] for size, stride in zip(shape, strides, strict=True)]
+            places = [self.offset + sum(parts) for parts in combinations(*steps)]
+        return places if not places or (min(places) >= 0 and max(places) < len(contents)) else None
 
     def values(self) -> list[Any] | None:
-        places, contents = self.places(), self.storage.contents
-        return None if places is None or contents is None else [contents[place] for place in places]
+        contents = self.storage.contents
+        places = None if contents is None else self.places()
+        return None if contents is None or places is None else list(map(contents.__getitem__, places))
 
     def attribute(self, machine: Machine, name: str) -> object:
         return machine.tensors.attribute(self, name)
@@ -172,8 +180,10 @@ class Method(Value):
 
 def known_tensor(value: object) -> Tensor | None:
     """The tensor that a value is already known to be."""
-    found = value.tensor if isinstance(value, Unknown) else value
-    return found if isinstance(found, Tensor) else None
+    if type(value) is Tensor:
+        return value
+    found = value.tensor if isinstance(value, Unknown) else None
+    return found if type(found) is Tensor else None
 
 
 def tensors_in(values: Sequence[object], depth: int = 2) -> list[Tensor]:
@@ -182,7 +192,7 @@ def tensors_in(values: Sequence[object], depth: int = 2) -> list[Tensor]:
     for value in values[:MAX_CONTENTS]:
         if type(value) is Tensor:
             found.append(value)
-        elif type(value) is int:
+        elif type(value) in _NEVER_TENSORS:
             continue
         elif tensor := known_tensor(value):
             found.append(tensor)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 from tl_lint.evaluate.library import builtin, command_line, files, standard, testing
-from tl_lint.evaluate.values import Arguments, External, Handler, Keywords
-
-if TYPE_CHECKING:
-    from tl_lint.evaluate.machine import Machine
+from tl_lint.evaluate.values import External, Handler
+from tl_lint.kernel.dsl import canonical_path
+from tl_lint.tensors import library as tensor_library
+from tl_lint.tensors.dtypes import BY_TORCH_NAME
 
 _HANDLERS: dict[str, Handler] = {
     **builtin.HANDLERS,
@@ -21,22 +21,26 @@ _DSL_ROOTS = ("T", "tilelang", "tvm")
 _TENSOR_ROOTS = ("torch", "torch_npu", "numpy", "einops")
 
 
-def resolve(machine: Machine, path: str) -> object:
+@lru_cache(maxsize=4096)
+def resolve(path: str) -> object:
+    """The same in every file, so the value is shared."""
     root = path.partition(".")[0]
     if root in _DSL_ROOTS:
-        return machine.dsl.resolve(path)
+        return External(canonical_path(path))
     if root in _TENSOR_ROOTS:
-        return machine.tensors.resolve(path)
+        return BY_TORCH_NAME.get(path.removeprefix("torch.")) or External(path)
     return standard.CONSTANTS.get(path, External(path))
 
 
-def call(machine: Machine, path: str, args: Arguments, keywords: Keywords) -> object:
-    handler = _HANDLERS.get(path)
-    if handler:
-        return handler(machine, args, keywords)
+@lru_cache(maxsize=4096)
+def route(path: str) -> tuple[Handler, bool]:
+    """The model of a function, and whether its calls belong in `Machine.external_calls`."""
     root = path.partition(".")[0]
+    is_recorded = path == "print" or (root != path and root not in _TENSOR_ROOTS)
+    if path in _HANDLERS:
+        return _HANDLERS[path], is_recorded
     if root in _DSL_ROOTS:
-        return machine.dsl.call(path, args, keywords)
+        return lambda machine, args, keywords: machine.dsl.call(path, args, keywords), is_recorded
     if root in _TENSOR_ROOTS:
-        return machine.tensors.call(path, args, keywords)
-    return machine.call_unknown(External(path), args, keywords)
+        return tensor_library.handler_of(path), is_recorded
+    return lambda machine, args, keywords: machine.call_unknown(External(path), args, keywords), is_recorded

@@ -37,7 +37,7 @@ def on_known(function: Callable[..., object]) -> Handler:
     """Applies a pure function when every argument is known."""
 
     def handler(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        if not is_known((tuple(args), keywords), 200):
+        if not is_known(args, 200) or (keywords and not is_known(keywords, 200)):
             return Unknown()
         try:
             return within_limits(function(*args, **keywords))
@@ -98,6 +98,8 @@ def _extreme(name: str) -> Handler:
         values: Sequence[Any] | None = few_elements(machine, args[0]) if len(args) == 1 else args
         if not values or has_spread(values):
             return keywords.get("default", Unknown()) if values is not None and not values else Unknown()
+        if not keywords and set(map(type, values)) == {int}:
+            return max(values) if name == "max" else min(values)
         if "key" in keywords or is_known(tuple(values)):
             order = _sorted(machine, values, (), {"key": keywords.get("key"), "reverse": name == "max"})
             return order[0] if isinstance(order, list) else order
@@ -249,10 +251,13 @@ def exit_program(machine: Machine, args: Arguments, keywords: Keywords) -> objec
     raise Raised("SystemExit")
 
 
+_known_range = on_known(range)
+
+
 def _range(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     if machine.builder and machine.scope.on_device:
         return machine.dsl.call("T.range", args, keywords)
-    return on_known(range)(machine, args, keywords)
+    return _known_range(machine, args, keywords)
 
 
 def _round(number: Any, digits: Any = None) -> object:
