@@ -45,7 +45,7 @@ class Carrier:
         return self._namespaces[source]
 
     def keep(self, piece: Piece) -> None:
-        """Brings a statement that is not an import."""
+        """Brings a statement, and what it needs."""
         if piece not in self._kept:
             self._kept.add(piece)
             self.need(piece.source, sorted(piece.binds))
@@ -104,13 +104,15 @@ class Carrier:
         if symbol is None:
             return
         self._spellings[source][spelling] = symbol
-        imported = self.namespace(source).imports.get(spelling, ())
-        self._symbols.update(dict.fromkeys(imported))  # `import a.b` beside `import a.c`, or an import rebound later
+        if isinstance(symbol, Imported):  # `import a.b` beside `import a.c`
+            self._symbols.update(dict.fromkeys(self.namespace(source).imports.get(spelling, ())))
         if symbol not in self._symbols:
             self._symbols[symbol] = None
             if isinstance(symbol, Defined):
                 home = self.namespace(symbol.source)
-                for piece in (*home.binders[symbol.name], *home.changers.get(symbol.name, ())):
+                # An import whose name is bound again stays where it is, since the order decides the value.
+                imports = [piece for piece in home.pieces if piece.is_import and symbol.name in piece.binds]
+                for piece in (*imports, *home.pieces_for(symbol.name)):
                     self.keep(piece)
 
     def bundle(

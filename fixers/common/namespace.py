@@ -36,7 +36,9 @@ class Imported(NamedTuple):
             return f"from {self.module} import {self.member}{'' if name == self.member else f' as {name}'}"
         if not self.aliased and name == self.name:
             return f"import {self.module}"
-        return f"import {self.module if self.aliased else self.name} as {name}"
+        if not self.aliased and "." in self.module:  # `import a.b as c` would bind the submodule, not the package
+            return f'{name} = __import__("{self.module}")'
+        return f"import {self.module} as {name}"
 
     @property
     def target(self) -> str:
@@ -77,6 +79,10 @@ class Namespace:
                     self.binders[name].append(piece)
                 for name in piece.changes - piece.binds:
                     self.changers[name].append(piece)
+
+    def pieces_for(self, name: str) -> list[Piece]:
+        """The statements that give a defined name its value, or change that value."""
+        return [*self.binders[name], *self.changers.get(name, ())]
 
     def project_file(self, module: str, level: int = 0) -> SourceFile | None:
         path = find_module(self.document, search_path(self.source.path, module, level), module)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 import libcst as cst
 from libcst.metadata import Assignment, BuiltinScope, GlobalScope, MetadataWrapper, ScopeProvider
 
+from .namespace import Imported
+
 ImportFilter = Callable[[ast.Import | ast.ImportFrom], bool]
 
 
@@ -35,6 +37,11 @@ def _leftmost(node: cst.CSTNode) -> cst.CSTNode:
     return node
 
 
+def _imported(alias: cst.ImportAlias) -> Imported:
+    module, name = alias.evaluated_name, alias.evaluated_alias
+    return Imported(module, None, name or module.partition(".")[0], bool(name))
+
+
 class _Renamer(cst.CSTTransformer):
     def __init__(self, names: Mapping[str, str], outer: set[cst.CSTNode]) -> None:
         self.names, self.outer = names, outer
@@ -54,6 +61,24 @@ class _Renamer(cst.CSTTransformer):
             names=[item.with_changes(name=self._new(item.name)) for item in updated_node.names]
         )
 
+    def leave_ImportFrom(self, original_node: cst.ImportFrom, updated_node: cst.ImportFrom) -> cst.ImportFrom:
+        if original_node not in self.outer or isinstance(original_node.names, cst.ImportStar):
+            return updated_node
+        return original_node.with_changes(names=[self._aliased(alias) for alias in original_node.names])
+
+    def leave_Import(
+        self, original_node: cst.Import, updated_node: cst.Import
+    ) -> cst.Import | cst.FlattenSentinel[cst.BaseSmallStatement]:
+        imports = [_imported(alias) for alias in original_node.names]
+        if original_node not in self.outer or not any(each.name in self.names for each in imports):
+            return updated_node
+        lines = (cst.parse_statement(each.statement(self.names.get(each.name, each.name))) for each in imports)
+        return cst.FlattenSentinel([cst.ensure_type(line, cst.SimpleStatementLine).body[0] for line in lines])
+
+    def _aliased(self, alias: cst.ImportAlias) -> cst.ImportAlias:
+        name = self.names.get(alias.evaluated_alias or alias.evaluated_name)
+        return alias.with_changes(asname=cst.AsName(cst.Name(name))) if name else alias
+
     def _new(self, name: cst.Name) -> cst.Name:
         return name.with_changes(value=self.names.get(name.value, name.value))
 
@@ -62,9 +87,15 @@ class _ImportRemover(cst.CSTTransformer):
     def __init__(self, drops: ImportFilter) -> None:
         self.drops = drops
 
-    def on_leave(self, original_node: cst.CSTNodeT, updated_node: cst.CSTNodeT) -> cst.CSTNodeT | cst.RemovalSentinel:
-        if isinstance(original_node, (cst.Import, cst.ImportFrom)):
-            statement = ast.parse(cst.Module([]).code_for_node(original_node)).body[0]
-            if isinstance(statement, (ast.Import, ast.ImportFrom)) and self.drops(statement):
-                return cst.RemoveFromParent()
-        return updated_node
+    def leave_Import(self, original_node: cst.Import, updated_node: cst.Import) -> cst.Import | cst.RemovalSentinel:
+        kept = [alias for alias in updated_node.names if not self.drops(ast.Import([ast.alias(alias.evaluated_name)]))]
+        if not kept:
+            return cst.RemoveFromParent()
+        return updated_node.with_changes(names=[*kept[:-1], kept[-1].with_changes(comma=cst.MaybeSentinel.DEFAULT)])
+
+    def leave_ImportFrom(
+        self, original_node: cst.ImportFrom, updated_node: cst.ImportFrom
+    ) -> cst.ImportFrom | cst.RemovalSentinel:
+        statement = ast.parse(cst.Module([]).code_for_node(original_node)).body[0]
+        assert isinstance(statement, ast.ImportFrom)
+        return cst.RemoveFromParent() if self.drops(statement) else updated_node

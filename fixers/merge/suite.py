@@ -99,8 +99,7 @@ class Suite:
         if symbol not in self._closures:
             seen, pieces = [symbol], []
             for current in seen:
-                home = self.carrier.namespace(current.source)
-                for piece in (*home.binders[current.name], *home.changers.get(current.name, ())):
+                for piece in self.carrier.namespace(current.source).pieces_for(current.name):
                     pieces.append(piece)
                     seen += [each for each in self.symbols(piece.source, [piece.node]) if each not in seen]
             self._closures[symbol] = pieces

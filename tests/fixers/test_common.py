@@ -88,6 +88,40 @@ def test_a_reserved_name_is_left_free(tmp_path):
     assert result_of(text + "\nn = 7") == {"n": 2}
 
 
+@pytest.mark.parametrize(
+    ("binding", "use"),
+    [
+        ("try:\n    import n\nexcept ImportError:\n    n = None", "4 if n is None else 0"),
+        ("try:\n    import math as n\nexcept ImportError:\n    n = None", "n.sqrt(16)"),
+        ("try:\n    from math import (\n        pi,  # kept\n        sqrt as n,\n    )\nfinally:\n    pass", "n(16)"),
+        ("if True:\n    from math import sqrt", "sqrt(16)"),
+        ("if True: import os, math", "math.sqrt(16)"),
+        ("if True:\n    import os, xml.dom", "xml.dom.Node.CDATA_SECTION_NODE"),
+        ("import xml.dom", "xml.dom.Node.CDATA_SECTION_NODE"),
+        ("def load():\n    global n\n    import math as n\nn = None", "load() or n.sqrt(16)"),
+        ("from math import sqrt\nsqrt = staticmethod(sqrt)", "sqrt(16)"),
+        ("sqrt = None\nfrom math import pi, sqrt", "sqrt(16)"),
+        ("import xml\ntry:\n    import xml.dom\nexcept ImportError:\n    pass", "xml.dom.Node.CDATA_SECTION_NODE"),
+    ],
+)
+@pytest.mark.parametrize("reserved", [(), ("n", "sqrt", "math", "xml")], ids=["free", "reserved"])
+def test_an_import_is_renamed_with_its_uses(tmp_path, binding, use, reserved):
+    text = bundled(tmp_path, "f", reserved, main=f"{binding}\ndef f():\n    return {use}\n")
+    assert ("# kept" in text) == ("# kept" in binding)
+    check = f"assert f() == 4\nassert not globals().keys() & {set(reserved)}"
+    assert subprocess.run([sys.executable, "-S", "-c", f"{text}\n{check}"], cwd=tmp_path).returncode == 0
+
+
+def test_an_import_inside_a_function_keeps_its_name(tmp_path):
+    main = "math = 3\ndef g():\n    import math\n    return math.sqrt(1)\ndef f():\n    return g() + math\n"
+    assert result_of(bundled(tmp_path, "f", ["math"], main=main)) == 4
+
+
+def test_a_library_that_is_imported_beside_a_project_file_stays(tmp_path):
+    main = "def f():\n    import math, op\n    return math.sqrt(op.N)\n"
+    assert result_of(bundled(tmp_path, "f", main=main, op="N = 16\n")) == 4
+
+
 def test_finish_passes_ruff_without_changing_copied_code(tmp_path):
     (tmp_path / "ruff.toml").write_text("line-length = 140\n[lint]\nselect = ['E', 'F', 'I']\n")
     (tmp_path / "below").mkdir()
