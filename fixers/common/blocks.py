@@ -3,12 +3,15 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
 _BLOCK_FIELDS = ("body", "orelse", "finalbody")
 
 
 def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
     """The blocks that run as part of a statement."""
-    if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+    if isinstance(statement, DEFINITIONS):
         return []
     owners = [statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
     return [getattr(owner, field) for owner in owners for field in _BLOCK_FIELDS if hasattr(owner, field)]

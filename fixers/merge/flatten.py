@@ -21,6 +21,7 @@ from .trees import (
     calls_in,
     heads_of,
     is_local,
+    is_optional_import,
     last_name,
     load,
     placed,
@@ -28,6 +29,7 @@ from .trees import (
     replace,
     rewritten,
     spelling,
+    unguarded,
 )
 
 _HARMLESS_DECORATORS = ("pytest.", "torch.no_grad", "torch.inference_mode", "unittest.", "staticmethod")
@@ -74,7 +76,9 @@ class Flattener:
             if isinstance(node, (ast.Global, ast.Nonlocal))
             for name in node.names
         }
-        block = rewritten(without_loaders(holder.body, self.suite), _simplified)
+        # Imports move to the top of the example, so their fallbacks cannot run.
+        block = rewritten(holder.body, lambda each: unguarded(each) if is_optional_import(each) else [each])
+        block = rewritten(without_loaders(block, self.suite), _simplified)
         names = {
             name: self.suite.local(spelling(name)) for name in sorted({*bound_names(block), *parameters} - declared)
         }
@@ -152,7 +156,7 @@ class Flattener:
         result: Block = []
         for statement in block:
             if isinstance(statement, ast.Try) and self._only_reports(statement):
-                result += self.flattened([*statement.body, *statement.orelse, *statement.finalbody], scope, depth)
+                result += self.flattened(unguarded(statement), scope, depth)
                 continue
             while depth < _DEPTH and (calls := self.runner_calls(statement)):
                 innermost = next(call for call in calls if not set(calls) & set(calls_in(call)) - {call})

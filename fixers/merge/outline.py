@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from tl_lint.evaluate.objects import Class, Function
 
-from ..common.blocks import blocks_of
+from ..common.blocks import DEFINITIONS, blocks_of
 from ..common.names import bound_names, read_names
 from .dataflow import is_setup
 from .suite import Suite
-from .trees import Block
+from .trees import Block, is_optional_import
 
 _LEVEL = re.compile(r"(?:^|[^a-z0-9]|test)l(?:evel_?)?([012])(?![0-9])", re.IGNORECASE)
 _OTHER_LEVEL = re.compile(r"boundary|invalid|illegal|reject|perf(?:ormance)?(?:_|$)|benchmark", re.IGNORECASE)
@@ -50,10 +50,9 @@ def setup_of(suite: Suite) -> Block:
 def script_of(suite: Suite) -> Block:
     """The top level, without the definitions and the variables that they read."""
     pieces = [piece for piece in suite.namespace.pieces if not piece.is_import]
-    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
     shared = {*suite.namespace.modules, *suite.namespace.members}
     script = []
-    kept = [piece for piece in pieces if isinstance(piece.node, definitions)]
+    kept = [piece for piece in pieces if isinstance(piece.node, DEFINITIONS) or is_optional_import(piece.node)]
     for piece in kept:
         shared |= piece.reads | piece.binds
         kept += [each for each in pieces if each.binds & shared and each not in kept and not suite.carrier.skip(each)]

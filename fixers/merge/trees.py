@@ -8,9 +8,9 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
-from ..common.blocks import blocks_of, statements_in
+from ..common.blocks import IMPORTS, blocks_of, statements_in
 from ..common.names import bound_names, outer_references, same_scope
 
 Block = list[ast.stmt]
@@ -88,8 +88,23 @@ def rewritten(block: Sequence[ast.stmt], change: Callable[[ast.stmt], Block]) ->
     for statement in block:
         for inner in blocks_of(statement):
             inner[:] = rewritten(inner, change)
-        result += change(statement)
+        if isinstance(statement, ast.Try) and not statement.body:  # nothing is left that could raise
+            result += unguarded(statement)
+        else:
+            result += change(statement)
     return result
+
+
+def unguarded(statement: ast.Try) -> Block:
+    """What runs if nothing raises."""
+    return [*statement.body, *statement.orelse, *statement.finalbody]
+
+
+def is_optional_import(statement: ast.stmt) -> TypeGuard[ast.Try]:
+    """A `try` in which nothing but an import is likely to fail."""
+    if not isinstance(statement, ast.Try):
+        return False
+    return any(isinstance(each, IMPORTS) for each in statement.body) and not any(calls_in(*unguarded(statement)))
 
 
 def without(block: Sequence[ast.stmt], statements: Collection[ast.stmt]) -> Block:

@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from textwrap import indent
 
 import pytest
 
@@ -230,6 +231,33 @@ def test_kernels_in_a_third_file_come_along():
     generated = merged(STYLES["equal"].test, f"from kernels import *\ndef twice(x){wrapper}", {"kernels.py": kernel})
     assert definitions(generated.text)["twice_kernel"] == definitions(OPERATOR)["twice_kernel"]
     assert '# sources: ["twice.py", "test_twice.py", "kernels.py"]' in generated.text
+
+
+@pytest.mark.parametrize(
+    "guarded",
+    [
+        "try:\n    import torch_npu\nexcept ImportError:\n    pass\n",
+        "try:\n    import numpy\n    HAS_NUMPY = True\nexcept ImportError:\n    HAS_NUMPY = False\n",
+        "try:\n    pass\nexcept OSError:\n    pass\n",
+    ],
+)
+def test_an_optional_import_that_no_case_needs_changes_nothing(guarded):
+    assert merged(guarded + STYLES["equal"].test).text == merged(STYLES["equal"].test).text
+
+
+def test_an_optional_import_inside_a_test_moves_to_the_top():
+    guarded = "try:\n    import math\n    found = True\nexcept ImportError:\n    math = None\n"
+    body = guarded + LOOP + "    assert torch.equal(y, x * math.sqrt(4))\n"
+    text = merged(f"{HEAD}def test_twice():\n{indent(body, '    ')}").text
+    assert "\nimport math\n" in text
+    assert "def golden_twice(x):\n    return x * math.sqrt(4)" in text
+
+
+def test_a_test_that_guards_its_import_of_torch_merges():
+    guarded = "try:\n    import torch\nexcept ImportError:\n    torch = None\n"
+    text = merged(STYLES["equal"].test.replace("import torch\n", guarded)).text
+    assert "    import torch as torch_2\nexcept ImportError:\n    torch_2 = None\n" in text
+    assert "torch_2.randn(" in text
 
 
 def test_an_operator_named_like_a_builtin_does_not_hide_it_from_the_check():
