@@ -7,7 +7,7 @@ import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Instance
+from tl_lint.evaluate.objects import Function, Instance
 from tl_lint.evaluate.scope import Scope
 from tl_lint.tensors.records import Launch, Operation
 
@@ -54,7 +54,16 @@ class Case(NamedTuple):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.level, self.title, self.line, repr([*self.cells.values()])
+        return self.level, self.title, self.line, _contents([*self.cells.values()])
+
+
+def _contents(value: object, depth: int = 6) -> object:
+    """What tells two rows apart. The `repr` of an instance or a lambda does not."""
+    if isinstance(value, Instance):
+        value = value.of.name, value.members
+    if isinstance(value, (tuple, list, dict)) and depth:
+        return tuple(_contents(each, depth - 1) for each in (value.items() if isinstance(value, dict) else value))
+    return (value.node.lineno, value.node.col_offset) if isinstance(value, Function) else repr(value)
 
 
 def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.stmt]) -> Case | None:

@@ -10,6 +10,7 @@ from tl_lint.evaluate.objects import Function, Instance, Module
 from tl_lint.evaluate.values import SCALARS, External, Value
 from tl_lint.tensors.dtypes import Dtype
 
+from ..common.records import arguments_for
 from .trees import load
 
 LIBRARY = "lib:"  # marks a name of the generated code's own, such as `torch`, whatever the test calls it
@@ -78,12 +79,12 @@ def _named(value: Value, module: Module) -> ast.expr | None:
 def _record(value: Instance, module: Module) -> ast.expr | None:
     """A dataclass, a NamedTuple or a member of an Enum."""
     kind = value.of
-    if module.scope.names.get(kind.name) is not kind or "__init__" in kind.members:
+    if module.scope.names.get(kind.name) is not kind:
         return None
     if kind.extends(".Enum"):
         return ast.Attribute(load(kind.name), value.members["name"], ast.Load())
-    fields = [field for each in reversed(kind.lineage()) for field in each.fields if field in value.members]
-    parts = _literals([value.members[field] for field in fields], module)
+    fields = arguments_for(value) or {}
+    parts = _literals([*fields.values()], module)
     if not parts:
         return None
     return ast.Call(load(kind.name), [], [ast.keyword(*pair) for pair in zip(fields, parts, strict=True)])

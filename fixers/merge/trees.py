@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from typing import TypeGuard, TypeVar
 
 from ..common.blocks import IMPORTS, blocks_of, statements_in
-from ..common.names import bound_names, outer_references, same_scope
+from ..common.names import NAMED, bound_names, outer_references, same_scope
 
 Block = list[ast.stmt]
 Node = TypeVar("Node", bound=ast.AST)
@@ -127,7 +127,7 @@ def rename(block: Sequence[ast.AST], names: Mapping[str, str]) -> None:
     for name in list(outer_references(block)):
         name.id = names.get(name.id, name.id)
     for node in same_scope(block):
-        if isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs)) and node.name:
+        if isinstance(node, NAMED) and node.name:
             node.name = names.get(node.name, node.name)
     for node in walk(block):
         if isinstance(node, ast.Nonlocal):

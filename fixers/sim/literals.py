@@ -11,6 +11,7 @@ from tl_lint.evaluate.values import SCALARS, External
 from tl_lint.source import SourceFile
 from tl_lint.symbolic import Expr, Kind
 
+from ..common.records import arguments_for
 from .sources import Sources
 
 _LONGEST = 4_000  # characters
@@ -88,6 +89,7 @@ class Speller:
             raise NotLiteral
         if kind.extends(".Enum"):
             return f"{kind.name}.{instance.members['name']}"
-        if "__init__" in kind.members or "__post_init__" in kind.members or set(instance.members) - set(kind.fields):
+        fields = arguments_for(instance)
+        if fields is None or instance.members.keys() - fields.keys():
             raise NotLiteral
-        return f"{kind.name}({', '.join(f'{name}={self._spell(each)}' for name, each in instance.members.items())})"
+        return f"{kind.name}({', '.join(f'{name}={self._spell(each)}' for name, each in fields.items())})"

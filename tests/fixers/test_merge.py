@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from textwrap import indent
@@ -285,3 +286,34 @@ def test_a_bound_over_all_cases_is_left_out_with_a_note(last, is_noted):
     test = HEAD + "\n".join(lines)
     note = f"The assertion at test_twice.py:{len(test.splitlines())} is about all cases together, so it is left out."
     assert (note in merged(test).notes) == is_noted
+
+
+def with_records(finish):
+    record = "from dataclasses import dataclass\n@dataclass\nclass Size:\n    rows: int\n"
+    method = f"    def __post_init__(self):\n        {finish}\n" if finish else ""
+    loop = LOOP.replace("rows in (16, 32)", "size in [Size(16), Size(32)]").replace("(rows,", "(size.rows,")
+    return merged(HEAD + record + method + loop + "    assert torch.equal(y, x * 2)\n").text
+
+
+@pytest.mark.parametrize("finish", ["", "assert self.rows > 0", "self.count = self.rows * 64"])
+def test_each_record_is_a_case_of_its_own(finish):
+    assert re.findall(r"Size\(.*?\)", with_records(finish)) == ["Size(rows=16)", "Size(rows=32)"]
+
+
+@pytest.mark.parametrize("finish", ["self.rows *= 2", "object.__setattr__(self, 'rows', 2 * self.rows)"])
+def test_a_record_that_changes_its_fields_is_made_as_the_test_makes_it(finish):
+    assert re.findall(r"Size\(.*?\)", with_records(finish)) == ["Size(16)", "Size(32)"]
+
+
+def test_each_lambda_is_a_case_of_its_own():
+    makers = "MAKERS = [lambda: torch.randn(16, 64), lambda: torch.randn(32, 64)]\n"
+    test = (
+        "def test_twice():\n    for make in MAKERS:\n        x = make()\n        assert torch.equal(twice(x), x * 2)\n"
+    )
+    assert re.findall(r"lambda: torch.randn\((\d+)", merged(HEAD + makers + test).text) == ["16", "32"]
+
+
+def test_a_starred_pattern_is_renamed_with_its_uses():
+    matching = "match [rows, 64]:\n        case [*shape]:\n            x = torch.randn(shape)"
+    test = LOOP.replace("x = torch.randn(rows, 64)", matching) + "    assert torch.equal(y, x * 2)\n"
+    assert "case [*shape]:\n                x = torch.randn(shape)" in merged(HEAD + test).text

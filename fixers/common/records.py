@@ -1,0 +1,29 @@
+"""The arguments that would make an instance of a dataclass or a NamedTuple again."""
+
+from __future__ import annotations
+
+import ast
+
+from tl_lint.evaluate.objects import Function, Instance
+from tl_lint.evaluate.scope import MISSING
+
+
+def arguments_for(instance: Instance) -> dict[str, object] | None:
+    """None if the class's own code stands between its arguments and its fields."""
+    kind = instance.of
+    fields = [field for each in reversed(kind.lineage()) for field in each.fields]
+    if kind.find("__init__") is not MISSING or _may_change(kind.find("__post_init__"), fields):
+        return None
+    return {field: instance.members[field] for field in fields if field in instance.members}
+
+
+def _may_change(method: object, fields: list[str]) -> bool:
+    if not isinstance(method, Function):
+        return method is not MISSING
+    for node in ast.walk(method.node):
+        is_stored = isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load)
+        if is_stored and (not isinstance(node, ast.Attribute) or node.attr in fields):
+            return True
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):  # such as `object.__setattr__(self, ...)`
+            return True
+    return False
