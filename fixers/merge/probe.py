@@ -11,7 +11,8 @@ from tl_lint.evaluate.trace import Raised
 from tl_lint.evaluate.values import Arguments, Keywords, Unknown
 from tl_lint.workspace import Document
 
-from .terms import Criterion, Filled, Gate, Matches, Opaque, Settled, Shape, Share, Term, has_terms, is_number
+from .measures import Bound, Difference, Filled, Gate, Matches, Settled, Share
+from .terms import Criterion, Opaque, Operand, Shape, Term, has_terms, is_number
 
 # (rtol, atol) when a call gives none. From torch/testing/_comparison.py.
 _CLOSE_BY_DTYPE = {
@@ -40,6 +41,25 @@ class Probe(Machine):
 
     def give_up(self) -> None:
         self.lost = True
+
+    # Where a check starts
+
+    def mask(self, value: bool) -> Term:
+        return Filled(self, value)
+
+    def element_count(self) -> Term:
+        return Share(self, None, 0, 1, counted=True)
+
+    def magnitude(self, operand: Operand) -> Term:
+        return Bound(self, operand, 0, 1)
+
+    def compared(self, op: str, left: Operand, right: Operand) -> Term:
+        """`op` is `-`, `==` or `!=`."""
+        if op == "-":
+            return Difference(self, (left, right))
+        return Matches(self, Criterion(left, right, 0, 0, 1), op == "==")
+
+    # Evaluation
 
     def perhaps(self, action: Callable[..., Any], *args: object) -> Any:
         self.give_up()
