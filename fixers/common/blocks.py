@@ -22,3 +22,7 @@ def statements_in(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         yield statement
         for inner in blocks_of(statement):
             yield from statements_in(inner)
+
+
+def bare_call(statement: ast.AST) -> ast.Call | None:
+    return statement.value if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) else None

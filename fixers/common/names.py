@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
+from tl_lint.sections.outline import root_name
+
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef)
@@ -14,6 +16,12 @@ NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler,
 def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
     stars = filter(None, (arguments.vararg, arguments.kwarg))
     return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *stars]
+
+
+def defaults_of(arguments: ast.arguments) -> dict[str, ast.expr]:
+    positional = zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)
+    keyword_only = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    return {parameter.arg: value for parameter, value in (*positional, *keyword_only) if value}
 
 
 def same_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -39,6 +47,11 @@ def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
     return names - {"*"}
 
 
+def declared_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """What these nodes declare `global` or `nonlocal` in their own scope."""
+    return {name for node in same_scope(nodes) if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
+
+
 def outer_references(nodes: Iterable[ast.AST]) -> Iterator[ast.Name]:
     """Every name, read or written, that belongs to the scope of these nodes or to one around it."""
     for node in same_scope(nodes):
@@ -46,8 +59,7 @@ def outer_references(nodes: Iterable[ast.AST]) -> Iterator[ast.Name]:
             yield node
         elif isinstance(node, SCOPES):
             inside = _parts(node)[1]
-            declared = (each.names for each in same_scope(inside) if isinstance(each, (ast.Global, ast.Nonlocal)))
-            own = bound_names(inside).difference(*declared)
+            own = bound_names(inside) - declared_names(inside)
             if isinstance(node, FUNCTIONS):
                 own.update(parameter.arg for parameter in parameters_of(node.args))
             if isinstance(node, ast.ClassDef):  # methods do not see the names of the class body
@@ -77,13 +89,6 @@ def changed_names(nodes: Iterable[ast.AST]) -> set[str]:
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             names.add(root_name(node.value.func) if isinstance(node.value.func, ast.Attribute) else None)
     return {name for name in names if name}
-
-
-def root_name(node: ast.expr) -> str | None:
-    """The `a` of `a.b[0].c()`."""
-    while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return node.id if isinstance(node, ast.Name) else None
 
 
 def fresh_name(name: str, taken: set[str]) -> str:

@@ -6,9 +6,11 @@ import ast
 import re
 from functools import cached_property
 
+from tl_lint.sections.outline import first_line, tests_for_main
 from tl_lint.source import Site, SourceFile
 
-from .names import bound_names, changed_names, read_names, same_scope
+from .blocks import IMPORTS
+from .names import bound_names, changed_names, read_names
 
 _FIRST_LINES = re.compile(r"#!|#.*?coding[:=]")
 _FILE_DIRECTIVE = re.compile(r"#\s*(?:ruff|flake8):\s*noqa")
@@ -39,21 +41,18 @@ class Piece:
 
     @property
     def is_import(self) -> bool:
-        return isinstance(self.node, (ast.Import, ast.ImportFrom))
+        return isinstance(self.node, IMPORTS)
 
     @property
     def is_main_guard(self) -> bool:
-        test = self.node.test if isinstance(self.node, ast.If) else None
-        return test is not None and any(
-            isinstance(node, ast.Constant) and node.value == "__main__" for node in same_scope([test])
-        )
+        return tests_for_main(self.node)
 
 
 def pieces_of(source: SourceFile) -> list[Piece]:
     lines, body = source.lines, source.tree.body
     pieces, done = [], _preamble_length(source)
     for at, node in enumerate(body):
-        first, last = _first_line(source, node), node.end_lineno or node.lineno
+        first, last = first_line(source, node), node.end_lineno or node.lineno
         comments = "\n".join(line.strip() for line in lines[done : first - 1] if not _FILE_DIRECTIVE.match(line))
         if done >= first or (at + 1 < len(body) and body[at + 1].lineno == last):  # statements joined by `;`
             code = Site(source, node).text
@@ -74,12 +73,4 @@ def preamble_of(source: SourceFile) -> str:
 
 
 def _preamble_length(source: SourceFile) -> int:
-    return _first_line(source, source.tree.body[0]) - 1 if source.tree.body else 0
-
-
-def _first_line(source: SourceFile, node: ast.stmt) -> int:
-    decorators: list[ast.expr] = getattr(node, "decorator_list", [])
-    line = decorators[0].lineno if decorators else node.lineno
-    while decorators and not source.lines[line - 1].lstrip().startswith("@"):
-        line -= 1
-    return line
+    return first_line(source, source.tree.body[0]) - 1 if source.tree.body else 0

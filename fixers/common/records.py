@@ -1,15 +1,20 @@
-"""The arguments that would make an instance of a dataclass or a NamedTuple again."""
+"""Instances that only hold fields: dataclasses, NamedTuples and parsed options."""
 
 from __future__ import annotations
 
 import ast
+from typing import TypeGuard
 
 from tl_lint.evaluate.objects import Function, Instance
 from tl_lint.evaluate.scope import MISSING
 
 
+def is_parsed_options(value: object) -> TypeGuard[Instance]:
+    return isinstance(value, Instance) and value.of.name == "Namespace"
+
+
 def arguments_for(instance: Instance) -> dict[str, object] | None:
-    """None if the class's own code stands between its arguments and its fields."""
+    """The arguments that would make it again. None if its class's own code stands between them and its fields."""
     kind = instance.of
     fields = [field for each in reversed(kind.lineage()) for field in each.fields]
     if kind.find("__init__") is not MISSING or _may_change(kind.find("__post_init__"), fields):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tl_lint.provenance import Provenance, read_provenance, relative_sources
 from tl_lint.sections.layout import Role
+from tl_lint.simulator.neighbours import neighbouring
 from tl_lint.source import SourceFile
 from tl_lint.workspace import Document
 
@@ -64,12 +65,8 @@ def regenerate_example(document: Document) -> Generated:
         raise Refusal(f"`tl-lint merge` did not write {document.path.name}", document.path, 1)
     test = _parsed(document, header.source_paths(document.path)[1])
     options = dict(zip(header.options[::2], header.options[1::2], strict=False))
-    origin = Document(test, document.settings, document.workspace)
-    try:
+    with neighbouring(document, test) as origin:
         return merge_into_example(origin, options.get("--l0"), options.get("--l1"), document.path, force=True)
-    finally:
-        document.files_read |= origin.files_read
-        document.files_probed |= origin.files_probed
 
 
 def _pair(document: Document) -> tuple[str, SourceFile, SourceFile]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tl_lint.source import SourceFile
 
+from ..common.blocks import bare_call
 from ..common.carry import Bundle, Carried
 from ..common.names import outer_references
 from ..common.pieces import Piece, preamble_of
@@ -20,7 +21,7 @@ from .loop import Loop
 from .reference import extract_references, with_short_docstring, wrap_library_assertions
 from .script import main_block, name_everything, source_of
 from .suite import Suite, is_kernel, is_test_code
-from .trees import Block, bare_call, calls_in, is_local, last_name
+from .trees import Block, calls_in, is_local, last_name
 
 # What a checker or a table of the test is called in the example, if the example needs it.
 _NEW_NAMES = {"check_precision": "compare_outputs", "get_precision": "tolerances"}
@@ -40,7 +41,7 @@ def assemble(
 ) -> Assembled:
     carrier, test = suite.carrier, suite.source
     functions = [*extract_references(loop, re.sub(r"\W", "_", name)), *wrap_library_assertions(loop)]
-    main = main_block(loop, choices, setup, name)
+    main = main_block(loop, setup, name)
     clearing = from_template("tilelang.cache.clear_cache()", {}, {})
     references = [each.id for each in outer_references([*clearing, *functions, *main])]
 

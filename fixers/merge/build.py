@@ -13,6 +13,7 @@ from tl_lint.tensors.records import Launch, Operation
 
 from ..common.blocks import statements_in
 from ..common.names import bound_names, changed_names, same_scope
+from ..common.records import is_parsed_options
 from ..common.results import Refusal
 from .dataflow import Dataflow, free_names, is_setup, needed_by, without_copies
 from .flatten import Flattener
@@ -136,8 +137,9 @@ def _without_options(block: Block, scope: Scope, suite: Suite) -> Block:
         if not (isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)):
             return None
         owner = scope.lookup(node.value.id)
-        is_options = isinstance(owner, Instance) and owner.of.name == "Namespace" and isinstance(node.ctx, ast.Load)
-        return literal(owner.members.get(node.attr, owner), suite.module) if is_options else None
+        if not is_parsed_options(owner) or not isinstance(node.ctx, ast.Load):
+            return None
+        return literal(owner.members.get(node.attr, owner), suite.module)
 
     holder = ast.Module(block, [])
     replace(holder, swap)

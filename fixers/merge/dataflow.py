@@ -6,7 +6,7 @@ import ast
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from ..common.blocks import blocks_of, statements_in
+from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, changed_names, read_names, same_scope
 from .suite import Suite
 from .trees import (
@@ -15,7 +15,6 @@ from .trees import (
     Block,
     assigned_name,
     assignment,
-    bare_call,
     binding_counts,
     calls_in,
     heads_of,

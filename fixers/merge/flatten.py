@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 
 from tl_lint.evaluate.scope import Scope
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import COMPREHENSIONS, bound_names, parameters_of, same_scope
+from ..common.blocks import bare_call, blocks_of, statements_in
+from ..common.names import COMPREHENSIONS, bound_names, declared_names, defaults_of, parameters_of, same_scope
 from .loaders import without_loaders, without_module_aliases
 from .suite import Suite
 from .trees import (
@@ -17,7 +17,6 @@ from .trees import (
     RESULT,
     Block,
     assignment,
-    bare_call,
     calls_in,
     heads_of,
     is_local,
@@ -70,12 +69,7 @@ class Flattener:
     def localised(self, body: Sequence[ast.stmt], parameters: Sequence[str] = ()) -> tuple[Block, dict[str, str]]:
         """A copy whose variables are unique, and their new names."""
         holder = ast.Module(copy.deepcopy([*body]), [])
-        declared = {
-            name
-            for node in same_scope(holder.body)
-            if isinstance(node, (ast.Global, ast.Nonlocal))
-            for name in node.names
-        }
+        declared = declared_names(holder.body)
         # Imports move to the top of the example, so their fallbacks cannot run.
         block = rewritten(holder.body, lambda each: unguarded(each) if is_optional_import(each) else [each])
         block = rewritten(without_loaders(block, self.suite), _simplified)
@@ -128,11 +122,7 @@ class Flattener:
             named.update({str(key): value for key, value in given.items()})
         signature = function.args
         order = [each.arg for each in (*signature.posonlyargs, *signature.args)]
-        defaults = dict(zip(reversed(order), reversed(signature.defaults), strict=False))
-        defaults |= {
-            each.arg: value for each, value in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if value
-        }
-        known = defaults | dict(zip(order, positional, strict=False)) | named
+        known = defaults_of(signature) | dict(zip(order, positional, strict=False)) | named
         arguments = {
             name: known[name] for name in (*order, *(each.arg for each in signature.kwonlyargs)) if name in known
         }

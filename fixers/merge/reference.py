@@ -9,11 +9,11 @@ import libcst as cst
 
 from tl_lint.sections.script import is_reference_name
 
-from ..common.blocks import blocks_of, statements_in
+from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, outer_references, read_names
 from .dataflow import Dataflow, free_names
 from .loop import Loop
-from .trees import Block, assignment, bare_call, calls_in, is_local, last_name, load, placed, rewritten, spelling
+from .trees import Block, assignment, calls_in, is_local, last_name, load, placed, rewritten, spelling
 
 
 def extract_references(loop: Loop, operator: str) -> Block:

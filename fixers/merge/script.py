@@ -15,14 +15,14 @@ from ..common.names import bound_names, fresh_name, outer_references, read_names
 from .choice import Choice
 from .dataflow import Dataflow, is_setup
 from .inline_check import from_template
-from .literals import literal
+from .literals import LIBRARY, literal
 from .loop import Loop
 from .trees import LEVEL, Block, is_local, load, rename, replace, rewritten, spelling, walk
 
 CONFIGS = "test_configs#own"
 
 
-def main_block(loop: Loop, choices: Sequence[Choice], setup: Block, operator: str) -> Block:
+def main_block(loop: Loop, setup: Block, operator: str) -> Block:
     """Settings, `test_configs`, the loop and the last line."""
     suite, body = loop.suite, loop.block
     while is_setup(body[0], suite) and not any(map(is_local, read_names(body[:1]))):
@@ -79,7 +79,7 @@ def _report(statistics: list[dict[str, str]]) -> Block:
     parts: dict[str, ast.expr] = {}
     for name, worst in (("ratio", "min"), ("max_abs", "max")):
         values: list[ast.expr] = [load(each[name]) for each in statistics]
-        parts[name] = values[0] if len(values) == 1 else ast.Call(load(f"lib:{worst}"), values, [])
+        parts[name] = values[0] if len(values) == 1 else ast.Call(load(LIBRARY + worst), values, [])
     return from_template('print(f"Test pass! matched_ratio={ratio:.4f} max_abs={max_abs:.3e}")', {}, parts)
 
 

@@ -45,8 +45,8 @@ class Suite:
         self._hoist_imports()
         self._hoist_constants()
 
-    def refusal(self, node: ast.stmt | ast.expr, reason: str, flag: str | None = None) -> Refusal:
-        return Refusal.at(Site(self.source, node), reason, flag)
+    def refusal(self, node: ast.stmt | ast.expr, reason: str) -> Refusal:
+        return Refusal.at(Site(self.source, node), reason)
 
     def local(self, name: str) -> str:
         return f"{name}#{next(self._serials)}"

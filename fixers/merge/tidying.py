@@ -6,11 +6,11 @@ import ast
 
 from tl_lint.sections.script import is_reference_name
 
-from ..common.blocks import blocks_of, statements_in
+from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, changed_names, read_names, same_scope
 from .dataflow import Dataflow, sliced
 from .suite import Suite
-from .trees import Block, assignment, bare_call, heads_of, last_name, load, replace, rewritten, without
+from .trees import Block, assignment, heads_of, last_name, load, replace, rewritten, without
 
 _BOOKKEEPING = ("disable_cache", "clear_cache", "print")
 _COMPARISONS = ("allclose", "isclose", "equal")

@@ -49,10 +49,6 @@ def assigned_name(statement: ast.AST) -> str | None:
     return None
 
 
-def bare_call(statement: ast.AST) -> ast.Call | None:
-    return statement.value if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) else None
-
-
 def last_name(node: ast.expr) -> str:
     """The `c` of `a.b.c`, or of `c`."""
     return node.attr if isinstance(node, ast.Attribute) else spelling(node.id) if isinstance(node, ast.Name) else ""

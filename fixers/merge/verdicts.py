@@ -6,14 +6,15 @@ import ast
 import re
 from collections.abc import Sequence
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import read_names, root_name, same_scope
+from tl_lint.sections.outline import root_name
+
+from ..common.blocks import bare_call, blocks_of, statements_in
+from ..common.names import read_names, same_scope
 from .suite import Suite
 from .trees import (
     RESULT,
     Block,
     assigned_name,
-    bare_call,
     heads_of,
     is_local,
     last_name,

@@ -12,13 +12,13 @@ from tl_lint.kernel.model import Kernel
 from tl_lint.source import SourceFile
 from tl_lint.workspace import Document, Workspace
 
+from ..common.blocks import DEFINITIONS
 from ..common.carry import Carrier
 from ..common.results import Refusal
 from .literals import Speller
 from .scaffold import template
 from .slicing import Line
 from .sources import Sources, runtime_path
-from .syntax import DEFINITIONS
 from .top_level import TopLevel
 
 _OWN_NAMES = ("make_kernel", "run_case")

@@ -15,10 +15,11 @@ from tl_lint.evaluate.library.command_line import Parser
 from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.trace import Activation
 from tl_lint.facts.torch_operations import COMPARISONS
+from tl_lint.sections.outline import tests_for_main
 from tl_lint.source import Positioned, Site, SourceFile
 
 from ..common.blocks import blocks_of, statements_in
-from ..common.names import COMPREHENSIONS, bound_names, changed_names, parameters_of, same_scope
+from ..common.names import COMPREHENSIONS, bound_names, changed_names, declared_names, parameters_of, same_scope
 from .checks import Check
 from .editing import block, standing_alone
 from .literals import Speller
@@ -86,13 +87,7 @@ class Case:
             return
         if _only_forwards(node):
             return
-        declared = {
-            name
-            for each in same_scope(node.body)
-            if isinstance(each, (ast.Global, ast.Nonlocal))
-            for name in each.names
-        }
-        lines = sliced(_Frame(self, activation).leading_to_goal(node.body, Window()), declared)
+        lines = sliced(_Frame(self, activation).leading_to_goal(node.body, Window()), declared_names(node.body))
         self.sources[activation.source].replace_body(node, "".join(line.text for line in lines))
 
     def _top_level(self, root: Activation, callee: Activation | None) -> list[Line]:
@@ -114,9 +109,7 @@ class Case:
 def top_level_lines(sources: Sources, source: SourceFile) -> list[Line]:
     """A module's statements as an import would run them. None is wanted but those that set the environment."""
     rewriter = sources[source]
-    body = [
-        each for each in source.tree.body if not (isinstance(each, ast.If) and "__main__" in ast.unparse(each.test))
-    ]
+    body = [each for each in source.tree.body if not tests_for_main(each)]
     lines = [Line(text, origin=each) for each in body if (text := rewriter.statement(each))]
     for line in lines:
         line.wanted = line.sets_environment
@@ -298,8 +291,7 @@ def _changes_outside(function: Positioned) -> bool:
         each for each in statements_in(function.body) if not isinstance(each, ast.Expr) and not any(blocks_of(each))
     )
     calls = [each for each in same_scope(function.body) if isinstance(each, ast.Expr) and _changes_receiver(each.value)]
-    declares = any(isinstance(each, (ast.Global, ast.Nonlocal)) for each in same_scope(function.body))
-    return declares or bool(changed_names([*stores, *calls]) - own - {"self"})
+    return bool(declared_names(function.body) or changed_names([*stores, *calls]) - own - {"self"})
 
 
 def _changes_receiver(call: ast.expr) -> bool:

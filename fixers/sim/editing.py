@@ -8,6 +8,7 @@ from itertools import accumulate
 
 import libcst as cst
 
+from tl_lint.sections.outline import first_line
 from tl_lint.source import Positioned, SourceFile
 
 DROPPED = "__dropped_by_tl_lint__"  # stands for a removed statement until `without_dropped`
@@ -98,12 +99,9 @@ class Rewriter:
         return not self.source.lines[node.lineno - 1].encode()[: node.col_offset].strip()
 
     def _with_comments(self, node: ast.stmt) -> tuple[int, int]:
-        (start, end), lines = self.extent(node), self.source.lines
+        start, end = self.extent(node)
         if self._starts_its_line(node):
-            decorators: list[ast.expr] = getattr(node, "decorator_list", [])
-            first = decorators[0].lineno if decorators else node.lineno
-            while decorators and not lines[first - 1].lstrip().startswith("@"):
-                first -= 1
+            first = first_line(self.source, node)
             while first > 1 and self._is_comment_or_blank(first - 1):
                 first -= 1
             start = self._line_starts[first - 1] if first > 1 else self._first_code()

@@ -14,14 +14,14 @@ from tl_lint.kernel.dsl import Macro
 from tl_lint.kernel.model import Kernel
 from tl_lint.source import Site
 
-from ..common.blocks import blocks_of
+from ..common.blocks import DEFINITIONS, IMPORTS, blocks_of
 from ..common.names import bound_names, read_names
 from ..common.results import Refusal
 from .editing import Rewriter, block
 from .literals import Speller
 from .slicing import Line, sliced
 from .sources import Sources
-from .syntax import DEFINITIONS, IMPORTS, holder
+from .syntax import holder, written_arguments
 
 
 def narrow_accumulators(kernel: Kernel) -> list[Buffer]:
@@ -60,8 +60,7 @@ class KernelFunction:
             call = getattr(buffer.site.node, "annotation", None)
             if not isinstance(call, ast.Call) or any(isinstance(each, ast.Starred) for each in call.args):
                 continue
-            written = dict(zip(("shape", "dtype"), call.args, strict=False))
-            written |= {each.arg: each.value for each in call.keywords if each.arg}
+            written = written_arguments(("shape", "dtype"), call.args, call)
             shape = written.get("shape")
             if "dtype" in written and buffer.dtype and "float8" not in buffer.dtype:  # compilers spell it differently
                 self.rewriter.replace(written["dtype"], f'"{buffer.dtype}"')

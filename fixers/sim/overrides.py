@@ -16,7 +16,7 @@ from tl_lint.evaluate.scope import MISSING
 from tl_lint.evaluate.values import is_known
 from tl_lint.kernel.buffers import Buffer, ScalarParameter
 from tl_lint.source import Site
-from tl_lint.symbolic import Expr, Kind
+from tl_lint.symbolic import Expr
 from tl_lint.tensors.tensor import known_tensor
 from tl_lint.workspace import Document, Workspace
 
@@ -54,9 +54,9 @@ def observed(selection: Selection, name: str) -> object:
     """What the name stands for in the chosen case. MISSING if nothing."""
     spec, recorder = selection.specialisation, selection.recorder
     step = selection.launches[0] if selection.launches else None
-    launch = step and recorder.launches[step.time]
+    launch = selection.first_launch
     value = (spec.prim_func.closure.names | spec.prim_func.activation.arguments | spec.arguments).get(name, MISSING)
-    for size in symbolic_sizes(selection):
+    for size in selection.symbolic_sizes:
         if name == str(size) or (isinstance(value, Expr) and value == size):
             return launch.sizes.get(size.var) if launch and size.var else _FREE
     if any(each.name == name for each in spec.prim_func.parameters if isinstance(each, ScalarParameter)):
@@ -67,7 +67,7 @@ def observed(selection: Selection, name: str) -> object:
     if own and own.parent:
         return value
     time = step.time if step else recorder.now()
-    for activation in (step.activation if step else spec.factory).stack():
+    for activation in selection.case_activation.stack():
         bound = [each for each in recorder.bindings[activation] if each.time < time]
         named = [each.value for each in bound if each.target == name]
         parsed = [
@@ -78,18 +78,11 @@ def observed(selection: Selection, name: str) -> object:
     return value
 
 
-def symbolic_sizes(selection: Selection) -> list[Expr]:
-    extents = (
-        extent for tensor in selection.kernel.tensors for extent in tensor.shape or () if isinstance(extent, Expr)
-    )
-    return list({Expr.of(size): None for extent in extents for size in extent.variables if size.kind is Kind.SIZE})
-
-
 def _check_name(selection: Selection, name: str, value: object) -> None:
     current, spec = observed(selection, name), selection.specialisation
     site = spec.call_site or selection.kernel.site
     if current is MISSING:
-        names = [*spec.arguments, *map(str, symbolic_sizes(selection))]
+        names = [*spec.arguments, *map(str, selection.symbolic_sizes)]
         flag = f"--set with one of: {', '.join(names)}" if names else None
         raise Refusal.at(
             site, f"`{selection.kernel.name}` and the code that calls it have nothing named `{name}`", flag
@@ -103,8 +96,7 @@ def _check_name(selection: Selection, name: str, value: object) -> None:
 def misfits(selection: Selection) -> list[tuple[Buffer, tuple[object, ...]]]:
     """The parameters for which the launch passes a tensor of another size, with that tensor's shape."""
     found: list[tuple[Buffer, tuple[object, ...]]] = []
-    for step in selection.launches[:1]:
-        launch = selection.recorder.launches[step.time]
+    if launch := selection.first_launch:
         for parameter, value in launch.bound:
             tensor = known_tensor(value)
             if isinstance(parameter, Buffer) and tensor and tensor.shape and parameter.shape:

@@ -7,15 +7,17 @@ import re
 from collections import defaultdict
 
 from tl_lint.evaluate.objects import Instance
+from tl_lint.sections.outline import root_name
 from tl_lint.source import Site, SourceFile
 from tl_lint.tensors.records import Effect, Operation
 
-from ..common.names import root_name
+from ..common.blocks import IMPORTS, bare_call
+from ..common.records import is_parsed_options
 from .editing import Rewriter
 from .literals import Speller
 from .selection import Selection
 from .sources import Sources
-from .syntax import IMPORTS, Spellings, is_report
+from .syntax import Spellings, is_report
 
 NPU_ONLY = "__npu_only_{}__"  # marks what the script would have to do without; the number is its place in a list
 NPU_ONLY_MARK = re.compile(NPU_ONLY.format(r"(\d+)"))
@@ -48,7 +50,7 @@ class Retargeting:
             if operation.effect is Effect.TRANSFER and not operation.activation.generic:
                 self._transfers[operation.site.node].append((time, operation))
         bounds = (bound for bindings in recorder.bindings.values() for bound in bindings)
-        self._parsed = {each.after: each.value for each in bounds if _is_namespace(each.value)}
+        self._parsed = {each.after: each.value for each in bounds if is_parsed_options(each.value)}
         for source in dict.fromkeys(module.source for module in recorder.modules_by_scope.values()):
             _File(self, source).visit(source.tree)
             _assume_installed(source, sources[source])
@@ -57,8 +59,7 @@ class Retargeting:
         return call in self._evaluated
 
     def parsed_arguments(self, call: ast.Call) -> Instance | None:
-        value = self._parsed.get(call)
-        return value if isinstance(value, Instance) else None
+        return self._parsed.get(call)
 
     def copies(self, call: ast.Call, to_host: bool) -> bool:
         """Whether a transfer must stay a copy. A move to the host is one only if either tensor changes afterwards."""
@@ -112,7 +113,7 @@ class _File(ast.NodeVisitor):
             self.rewriter.drop(node)
 
     def visit_Expr(self, node: ast.Expr) -> None:
-        call = node.value if isinstance(node.value, ast.Call) else None
+        call = bare_call(node)
         path = self.path(call.func) if call else ""
         announces_success = is_report(node) and _VERDICT.search(Site(self.source, node).text)
         controls_device = _DEVICE_CONTROL.match(path) or (call and root_name(call) in self.handles)
@@ -162,7 +163,7 @@ class _File(ast.NodeVisitor):
         path, method = self.path(node.func), node.func.attr if isinstance(node.func, ast.Attribute) else ""
         if _DEVICE_CONTROL.match(path) and path.rpartition(".")[2] in _ANSWERS:
             self.rewriter.replace(node, _ANSWERS[path.rpartition(".")[2]])
-        elif isinstance(node.func, ast.Name) and node.func.id == "hasattr":
+        elif isinstance(node.func, ast.Name) and node.func.id == "hasattr" and node.args:
             self.visit(node.args[0])
         elif path.startswith("torch.npu.") and self.guarded:
             return  # a probe of the hardware, whose failure the script handles
@@ -224,7 +225,3 @@ def _assume_installed(source: SourceFile, rewriter: Rewriter) -> None:
             imports = " ".join(ast.unparse(each) for each in statement.body if isinstance(each, IMPORTS))
             if re.search(r"\b(tilelang|torch)\b", imports):
                 rewriter.replace(statement, "".join(map(rewriter.statement, (*statement.body, *statement.orelse))))
-
-
-def _is_namespace(value: object) -> bool:
-    return isinstance(value, Instance) and value.of.name == "Namespace"

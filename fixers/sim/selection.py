@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from tl_lint.evaluate.trace import Activation
 from tl_lint.kernel.model import Dialect, Kernel
 from tl_lint.kernel.specialisation import Specialisation
 from tl_lint.program import Program
+from tl_lint.symbolic import Expr, Kind
+from tl_lint.tensors.records import Launch
 from tl_lint.workspace import Document
 
 from ..common.results import Refusal
@@ -53,6 +56,20 @@ class Selection:
     @property
     def launches(self) -> list[Step]:
         return self._launches_of(self.specialisation)
+
+    @property
+    def first_launch(self) -> Launch | None:
+        return next((self.recorder.launches[step.time] for step in self.launches), None)
+
+    @property
+    def case_activation(self) -> Activation:
+        """Where the kernel is first launched, or else built."""
+        return next((step.activation for step in self.launches), self.specialisation.factory)
+
+    @property
+    def symbolic_sizes(self) -> list[Expr]:
+        extents = (each for tensor in self.kernel.tensors for each in tensor.shape or () if isinstance(each, Expr))
+        return list({Expr.of(size): None for extent in extents for size in extent.variables if size.kind is Kind.SIZE})
 
     @cached_property
     def dataflow(self) -> Dataflow:

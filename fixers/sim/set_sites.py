@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.evaluate.values import is_known
+from tl_lint.simulator.likeness import is_prim_func
 from tl_lint.source import SourceFile
 
+from ..common.names import defaults_of
 from .editing import Rewriter
 from .selection import Selection
+from .syntax import written_arguments
 
 
 class Change(NamedTuple):
@@ -31,19 +34,14 @@ class SetSites:
 
     def _host_nodes(self) -> Iterator[tuple[SourceFile, ast.AST]]:
         """In the order written, without kernel bodies, and with the functions that the case calls first."""
-        step = self.selection.launches[0] if self.selection.launches else None
-        path = [
-            each.function.node
-            for each in (step.activation if step else self.selection.specialisation.factory).stack()
-            if each.function
-        ]
+        path = [each.function.node for each in self.selection.case_activation.stack() if each.function]
         for source in self._rewriters:
             first = [each for each in source.tree.body if each in path or not isinstance(each, ast.FunctionDef)]
             pending: list[ast.AST] = [*reversed([*first, *(each for each in source.tree.body if each not in first)])]
             while pending:
                 node = pending.pop()
                 yield source, node
-                if not any("prim_func" in ast.unparse(each) for each in getattr(node, "decorator_list", ())):
+                if not is_prim_func(node):
                     pending += reversed(list(ast.iter_child_nodes(node)))
 
     def _replacing(self, source: SourceFile, node: ast.expr) -> Change:
@@ -59,7 +57,7 @@ class SetSites:
         end = self._rewriters[source].extent(node)[1]
         return Change(source, end, end, text)
 
-    def _is_current(self, source: SourceFile, node: ast.expr) -> bool:
+    def _is_current(self, node: ast.expr) -> bool:
         """Whether it is plain arithmetic on literals that gives the name's present value."""
         if not all(
             isinstance(
@@ -74,11 +72,9 @@ class SetSites:
 
     def named_constants(self) -> list[Change]:
         """Every literal that gives this name its present value: by assignment, keyword, default, key or option."""
-        changes = [
-            self._replacing(source, node) for source, node in self._named_values() if self._is_current(source, node)
-        ]
+        changes = [self._replacing(source, node) for source, node in self._named_values() if self._is_current(node)]
         for source, node in self._host_nodes():
-            if isinstance(node, ast.Assign) and self._is_chained(node) and self._is_current(source, node.value):
+            if isinstance(node, ast.Assign) and self._is_chained(node) and self._is_current(node.value):
                 changes.append(self._appending(source, node, f"; {self.name} = {self.text}"))
             elif isinstance(node, ast.Call) and self._is_option(node):
                 changes += self._option_default(source, node)
@@ -104,7 +100,7 @@ class SetSites:
 
     def equal_constants(self) -> Iterator[Change]:
         for source, node in self._host_nodes():
-            if isinstance(node, (ast.Constant, ast.BinOp, ast.Tuple, ast.List)) and self._is_current(source, node):
+            if isinstance(node, (ast.Constant, ast.BinOp, ast.Tuple, ast.List)) and self._is_current(node):
                 yield self._replacing(source, node)
 
     def factory_argument(self) -> list[Change]:
@@ -113,9 +109,8 @@ class SetSites:
         if not site or not function or not isinstance(site.node, ast.Call) or self.name not in spec.arguments:
             return []
         call = site.node
-        written = dict(zip([each.arg for each in function.parameters], call.args, strict=False))
-        written = {} if any(isinstance(each, ast.Starred) for each in call.args) else written
-        written |= {each.arg: each.value for each in call.keywords if each.arg}
+        placed = [] if any(isinstance(each, ast.Starred) for each in call.args) else call.args
+        written = written_arguments((each.arg for each in function.parameters), placed, call)
         if self.name in written:
             return [self._replacing(site.source, written[self.name])]
         given: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
@@ -145,11 +140,7 @@ class SetSites:
                     (getattr(key, "value", None), value) for key, value in zip(node.keys, node.values, strict=True)
                 ]
             elif isinstance(node, ast.arguments):
-                positional = zip(reversed([*node.posonlyargs, *node.args]), reversed(node.defaults), strict=False)
-                pairs = [
-                    (each.arg, value)
-                    for each, value in (*positional, *zip(node.kwonlyargs, node.kw_defaults, strict=True))
-                ]
+                pairs = [*defaults_of(node).items()]
             yield from ((source, value) for name, value in pairs if name == self.name and value)
 
     def _is_chained(self, node: ast.Assign) -> bool:
@@ -167,7 +158,7 @@ class SetSites:
     def _option_default(self, source: SourceFile, call: ast.Call) -> list[Change]:
         written = {each.arg: each.value for each in call.keywords}
         if "default" in written:
-            return [self._replacing(source, written["default"])] if self._is_current(source, written["default"]) else []
+            return [self._replacing(source, written["default"])] if self._is_current(written["default"]) else []
         if is_known(self.current) and self.current is not None and self.current is not False:
             return []
         flag = f"--{str(getattr(call.args[0], 'value', '')).lstrip('-')}" if len(call.args) == 1 else None

@@ -3,28 +3,22 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tl_lint.evaluate.trace import Activation
+from tl_lint.sections.outline import imported_names
 from tl_lint.source import Positioned, SourceFile
 
-from ..common.blocks import blocks_of
+from ..common.blocks import bare_call, blocks_of
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
+_LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "basicConfig", "setLevel"})
 
 
 class Spellings:
     """The dotted library path behind an expression, whatever aliases the file imports."""
 
     def __init__(self, source: SourceFile) -> None:
-        self._paths: dict[str, str] = {}
-        for node in ast.walk(source.tree):
-            if isinstance(node, ast.Import):
-                self._paths |= {alias.asname: alias.name for alias in node.names if alias.asname}
-                self._paths |= {(root := each.name.split(".")[0]): root for each in node.names if not each.asname}
-            elif isinstance(node, ast.ImportFrom):
-                self._paths |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+        self._paths = imported_names(ast.walk(source.tree))
 
     def path(self, node: ast.AST) -> str:
         """Empty for anything that does not start with an imported name."""
@@ -54,15 +48,17 @@ def innermost_statement(block: Sequence[ast.stmt], node: Positioned) -> ast.stmt
 
 def is_report(statement: ast.stmt) -> bool:
     """A `print`, or a call of a logger."""
-    call = statement.value if isinstance(statement, ast.Expr) else None
-    if not isinstance(call, ast.Call):
+    call = bare_call(statement)
+    if call is None:
         return False
     if isinstance(call.func, ast.Attribute):
         return "log" in ast.unparse(call.func.value).lower() and call.func.attr in _LOGGING
     return isinstance(call.func, ast.Name) and call.func.id in ("print", "pprint")
 
 
-_LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "basicConfig", "setLevel"})
+def written_arguments(parameters: Iterable[str], args: Sequence[ast.expr], call: ast.Call) -> dict[str, ast.expr]:
+    """`args` by the names of their parameters, and the call's keywords."""
+    return dict(zip(parameters, args, strict=False)) | {each.arg: each.value for each in call.keywords if each.arg}
 
 
 def body_of(activation: Activation) -> list[ast.stmt]:

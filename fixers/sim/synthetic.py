@@ -117,8 +117,7 @@ class MadeUpCase:
 def _launch_values(selection: Selection) -> dict[str, object]:
     """The symbolic sizes and scalars of the script's own launch."""
     values: dict[str, object] = {}
-    for step in selection.launches[:1]:
-        launch = selection.recorder.launches[step.time]
+    if launch := selection.first_launch:
         values |= {size.name: value for size, value in launch.sizes.items() if isinstance(value, int)}
         values |= {each.name: value for each, value in launch.bound if isinstance(value, (int, float))}
     return values

@@ -7,7 +7,7 @@ import re
 from textwrap import dedent
 
 from tl_lint.findings import Edit
-from tl_lint.sections.outline import Outline, constant
+from tl_lint.sections.outline import Outline, constant, first_line
 from tl_lint.source import Span
 
 
@@ -22,7 +22,7 @@ class Editor:
         """Above the statement and the comments that introduce it."""
         if not self.stands_alone(statement):
             return None
-        line = _first_line(statement)
+        line = first_line(self.outline.source, statement)
         is_first = statement is self.outline.module.body[0]  # comments above it are the file's own header
         while not is_first and line > 1 and self.lines[line - 2].lstrip().startswith("#"):
             line -= 1
@@ -117,11 +117,6 @@ class Editor:
             code = line.lstrip(" ")
             lines.append(indentation + unit * ((len(line) - len(code)) // 4) + code if code else "")
         return "\n".join(lines) + "\n"
-
-
-def _first_line(statement: ast.stmt) -> int:
-    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
-    return decorators[0].lineno if decorators else statement.lineno
 
 
 def _is_preamble(statement: ast.stmt) -> bool:

@@ -34,6 +34,41 @@ def within(roots: Iterable[ast.AST], kind: type[Node]) -> Iterator[Node]:
     return (node for root in roots for node in ast.walk(root) if isinstance(node, kind))
 
 
+def root_name(node: ast.expr) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def first_line(source: SourceFile, statement: ast.stmt) -> int:
+    """That of its first `@`, if it is decorated."""
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    line = decorators[0].lineno if decorators else statement.lineno
+    while decorators and not source.lines[line - 1].lstrip().startswith("@"):
+        line -= 1
+    return line
+
+
+def tests_for_main(statement: ast.stmt) -> bool:
+    """Whether it is an `if` whose condition has `"__main__"` in it, in the usual form or any other."""
+    return isinstance(statement, ast.If) and "__main__" in map(constant, ast.walk(statement.test))
+
+
+def imported_names(nodes: Iterable[ast.AST]) -> dict[str, str]:
+    """The dotted name behind each name that one of these nodes imports."""
+    names = {}
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                package = alias.name.partition(".")[0]
+                names[alias.asname or package] = alias.name if alias.asname else package
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                names[alias.asname or alias.name] = f"{node.module or ''}.{alias.name}".lstrip(".")
+    return names
+
+
 class Outline:
     def __init__(self, source: SourceFile) -> None:
         self.source = source
@@ -84,17 +119,7 @@ class Outline:
 
     @cached_property
     def imports(self) -> dict[str, str]:
-        """The dotted name behind each imported name."""
-        names = {}
-        for node in self.nodes:
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    package = alias.name.partition(".")[0]
-                    names[alias.asname or package] = alias.name if alias.asname else package
-            elif isinstance(node, ast.ImportFrom):
-                for alias in node.names:
-                    names[alias.asname or alias.name] = f"{node.module or ''}.{alias.name}".lstrip(".")
-        return names
+        return imported_names(self.nodes)
 
     def imports_of(self, *modules: str) -> list[ast.Import | ast.ImportFrom]:
         """The statements that import one of `modules`, directly or from a package."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tl_lint.sections.outline import callee, constant, keyword, within
+from tl_lint.sections.outline import callee, constant, keyword, root_name, within
 from tl_lint.sections.script import COMPARISON_CALLS, Script, checking_scripts
 from tl_lint.workspace import Document
 
@@ -121,18 +121,7 @@ def _is_input(script: Script, node: ast.AST) -> bool:
         for call in within([script.function_of(node) or script.module], ast.Call)
         if script.called(call) in (*COMPARISON_CALLS, "check_precision") and call.args
     ]
-    return not any(_root_name(call.args[0]) == name for call in checks)
-
-
-def _root_name(node: ast.expr) -> str | None:
-    """`y` for `y.cpu()[0]`."""
-    while True:
-        if isinstance(node, ast.Attribute | ast.Subscript):
-            node = node.value
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            node = node.func.value
-        else:
-            return getattr(node, "id", None)
+    return not any(root_name(call.args[0]) == name for call in checks)
 
 
 def _compares_masks(script: Script) -> bool:

@@ -12,6 +12,7 @@ from tl_lint.kernel.model import Kernel
 from tl_lint.kernel.specialisation import Specialisation, TensorType
 from tl_lint.program import Program
 from tl_lint.provenance import Stamp, read_provenance
+from tl_lint.sections.outline import tests_for_main
 from tl_lint.simulator.fingerprint import defined_by, fingerprint
 from tl_lint.simulator.likeness import Likeness, is_prim_func, statements_of, unnumbered
 from tl_lint.simulator.neighbours import neighbouring
@@ -141,7 +142,7 @@ def _definitions(body: list[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
         elif isinstance(node, (ast.Assign, ast.AnnAssign)):
             stored = (each for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
             yield from ((each.id, node) for each in stored)
-        elif isinstance(node, (ast.If, ast.Try)) and "__main__" not in ast.unparse(getattr(node, "test", ast.Pass())):
+        elif isinstance(node, (ast.If, ast.Try)) and not tests_for_main(node):
             yield from _definitions([*node.body, *node.orelse])
 
 

@@ -105,10 +105,6 @@ class SimulatorScript:
 
 
 def simulator_scripts(document: Document) -> Sequence[SimulatorScript]:
-    return document.model(_simulator_scripts)
-
-
-def _simulator_scripts(document: Document) -> Sequence[SimulatorScript]:
     text = document.source.text
     if not document.path.name.endswith("_sim.py") or "ctypes" not in text or not may_concern_ascend(document):
         return ()
