@@ -16,12 +16,13 @@ from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.trace import Activation
 from tl_lint.facts.torch_operations import COMPARISONS
 from tl_lint.sections.outline import tests_for_main
-from tl_lint.source import Positioned, Site, SourceFile
+from tl_lint.source import Site, SourceFile
 
 from ..common.blocks import blocks_of, statements_in
-from ..common.names import COMPREHENSIONS, bound_names, changed_names, declared_names, parameters_of, same_scope
+from ..common.names import COMPREHENSIONS, changed_names, declared_names, same_scope
 from .checks import Check
 from .editing import block, standing_alone
+from .effects import assigns_in_place, changes_outside, exits
 from .literals import Speller
 from .recording import TENSOR_PREFIX, Step
 from .retarget import Retargeting
@@ -263,15 +264,8 @@ class _Frame:
                 self.recorder.value_at(name, self.activation, self.case.last.time)
                 for name in changed_names([statement])
             )
-            return not any(isinstance(each, Parser) for each in owners) and not _exits(statement)
-        if isinstance(statement, (ast.Assign, ast.AnnAssign)):
-            calls = (each.func for each in ast.walk(statement) if isinstance(each, ast.Call))
-            return bool(changed_names([statement])) or any(getattr(each, "attr", "").endswith("_") for each in calls)
-        return isinstance(statement, (ast.AugAssign, ast.Global, ast.Nonlocal))
-
-
-def _exits(statement: ast.Expr) -> bool:
-    return isinstance(statement.value, ast.Call) and ast.unparse(statement.value.func).endswith(("exit", "skip"))
+            return not any(isinstance(each, Parser) for each in owners) and not exits(statement)
+        return assigns_in_place(statement)
 
 
 def _is_notable(step: Step, case: Case) -> bool:
@@ -279,21 +273,5 @@ def _is_notable(step: Step, case: Case) -> bool:
     if step.activation.generic:
         return False
     if isinstance(step.callee, Function):
-        return case.recorder.dsl.defined_a_kernel(step.callee) or _changes_outside(step.callee.node)
+        return case.recorder.dsl.defined_a_kernel(step.callee) or changes_outside(step.callee.node)
     return not isinstance(step.callee, str) or step.callee.removeprefix(TENSOR_PREFIX) in COMPARISONS
-
-
-def _changes_outside(function: Positioned) -> bool:
-    if not isinstance(function, ast.FunctionDef):
-        return False
-    own = bound_names(function.body) - {each.arg for each in parameters_of(function.args)}
-    stores = (
-        each for each in statements_in(function.body) if not isinstance(each, ast.Expr) and not any(blocks_of(each))
-    )
-    calls = [each for each in same_scope(function.body) if isinstance(each, ast.Expr) and _changes_receiver(each.value)]
-    return bool(declared_names(function.body) or changed_names([*stores, *calls]) - own - {"self"})
-
-
-def _changes_receiver(call: ast.expr) -> bool:
-    method = getattr(call.func, "attr", "") if isinstance(call, ast.Call) else ""
-    return method.endswith(("_", "seed")) or method in ("append", "extend", "update", "add", "insert", "setdefault")

@@ -1,4 +1,4 @@
-"""Finds where the script checks a launch's result, and turns each place into a check that must hold."""
+"""Finds where the script checks a launch's result."""
 
 from __future__ import annotations
 
@@ -9,19 +9,16 @@ from typing import NamedTuple
 
 from tl_lint.evaluate.objects import Function
 from tl_lint.facts.torch_operations import COMPARISONS
-from tl_lint.source import Site
+from tl_lint.tensors.records import Effect
 from tl_lint.tensors.tensor import known_tensor, tensors_in
 
 from ..common.blocks import statements_in
-from ..common.names import bound_names, fresh_name, read_names, same_scope
+from ..common.names import bound_names, read_names, same_scope
 from .recording import TENSOR_PREFIX, Step
 from .selection import Selection
-from .sources import Sources
-from .syntax import body_of, contains, innermost_statement
+from .syntax import body_of, contains, denied_by, innermost_statement
 
 _DIFFERENCES = frozenset({"-", "==", "!=", "sub", "eq", "ne", "isclose"})
-_EXACT = ("equal", "array_equal", "assert_array_equal", "assert_equal")
-_DEFAULTS = {"allclose": {"rtol": "1e-5", "atol": "1e-8"}, "assert_allclose": {"rtol": "1e-7", "atol": "0"}}
 _FAILS = re.compile(r"\braise\b|exit\(1|(return|=) False|(?i:fail|mismatch|not match|error)")
 _MASKS = re.compile(r"is(nan|inf|posinf|neginf|finite)")
 
@@ -100,7 +97,7 @@ class _Finder:
         tensor = known_tensor(sides[0][1])
         is_mask = tensor and tensor.origin and _MASKS.fullmatch(tensor.origin.name)
         statement = innermost_statement(body_of(step.activation), step.site.node)
-        is_denied = isinstance(statement, ast.Assert) and _negated(statement.test) is step.site.node
+        is_denied = isinstance(statement, ast.Assert) and denied_by(statement.test) is step.site.node
         if is_mask or is_denied or not all(node for node, _ in sides):
             return None
         return Check("library", step, sides[0][0], sides[1][0], sides[0][1], sides[1][1])
@@ -133,8 +130,9 @@ class _Finder:
 
     def _may_be_reference(self, value: object, shape: object) -> bool:
         tensor = known_tensor(value)
-        is_computed = tensor and tensor.storage not in self.inputs and not _is_random(tensor)
-        return bool(tensor and is_computed and (tensor.shape in (None, shape) or shape is None))
+        if not tensor or tensor.storage in self.inputs or (tensor.origin and tensor.origin.effect is Effect.RANDOM):
+            return False
+        return shape is None or tensor.shape in (None, shape)
 
     def _conditions(self, meeting: Step) -> Iterator[Check]:
         """The assertions on what is worked out from the place where result and reference meet."""
@@ -162,11 +160,6 @@ class _Finder:
         )
 
 
-def _is_random(tensor: object) -> bool:
-    origin = getattr(tensor, "origin", None)
-    return bool(origin and origin.effect.value == "random")
-
-
 def _operands(step: Step) -> list[tuple[ast.expr | None, object]]:
     """Each argument's expression, where that can be told, with its value."""
     node = step.site.node
@@ -179,10 +172,6 @@ def _operands(step: Step) -> list[tuple[ast.expr | None, object]]:
     written = {each.arg: each.value for each in node.keywords}
     keywords = [(written.get(name), value) for name, value in step.keywords.items() if name not in ("rtol", "atol")]
     return [*zip([*receiver, *node.args], step.args, strict=False), *keywords]
-
-
-def _negated(test: ast.expr) -> ast.expr | None:
-    return test.operand if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) else None
 
 
 def _is_verdict(node: ast.expr) -> bool:
@@ -205,73 +194,3 @@ def _truth_when_right(statement: ast.stmt) -> bool | None:
     ):
         return True
     return None if bool(_FAILS.search(then)) == bool(_FAILS.search(otherwise)) else not _FAILS.search(then)
-
-
-def rewrite_check(check: Check, sources: Sources) -> None:
-    source, node = check.step.site
-    rewriter = sources[source]
-
-    def call(function: str, *arguments: str) -> str:
-        return f"{sources.runtime_name(source, function)}({', '.join(arguments)})"
-
-    def text() -> str:
-        if check.kind == "condition":
-            test = rewriter.text(node) if check.holds else f"not ({rewriter.text(node)})"
-            return call("verify_true", test, repr(ast.unparse(node) if check.holds else f"not ({ast.unparse(node)})"))
-        assert check.actual
-        sides = [rewriter.text(each) for each in (check.actual, check.expected) if each]
-        if check.kind != "checker":
-            return call("verify_close", *sides, *_tolerances(check, sources))
-        taken = read_names([node])
-        names = {
-            each: fresh_name(name, taken)
-            for each, name in ((check.actual, "output"), (check.expected, "reference"))
-            if each
-        }
-        checker = f"lambda {', '.join(names.values())}: {rewriter.text_with(node, names)}"
-        return call("verify_with", checker, *sides)
-
-    statement = innermost_statement(body_of(check.step.activation), node)
-    test = statement.test if isinstance(statement, (ast.Assert, ast.If)) else None
-    is_all_of_it = test is not None and node in (test, _negated(test))
-    rewriter.replace(statement if statement and (is_all_of_it or check.kind == "difference") else node, text)
-
-
-def _tolerances(check: Check, sources: Sources) -> list[str]:
-    source, node = check.step.site
-    if check.name in _EXACT:
-        return ["rtol=0", "atol=0"]
-    given: dict[str, str] = {}
-    if isinstance(node, ast.Call):
-        extra = node.args[2 - (len(check.step.args) - len(node.args)) :]
-        written = dict(zip(COMPARISONS.get(check.name, ()), extra, strict=False))
-        written |= {each.arg: each.value for each in node.keywords if each.arg}
-        given = {name: sources[source].text(written[name]) for name in ("rtol", "atol") if name in written}
-        spread = {name: check.step.keywords[name] for name in ("rtol", "atol") if name in check.step.keywords}
-        given = {name: repr(value) for name, value in spread.items() if isinstance(value, (int, float))} | given
-    if given:
-        return [
-            f"{name}={value}" for name, value in sorted((_DEFAULTS.get(check.name, {}) | given).items(), reverse=True)
-        ]
-    narrowest = _narrowest_float(check)
-    return [f"row={sources.module_name(source, 'torch')}.{narrowest}"] if narrowest else []
-
-
-def _narrowest_float(check: Check) -> str | None:
-    """The 16-bit dtype that the output had before the script widened it."""
-    tensor = output = known_tensor(check.actual_value)
-    while tensor and tensor.origin and tensor.origin.inputs and tensor.origin.effect.value != "launch":
-        tensor = tensor.origin.inputs[0]
-        if output and tensor.dtype != output.dtype and tensor.dtype in ("float16", "bfloat16"):
-            return tensor.dtype
-    return None
-
-
-def describe(check: Check) -> str:
-    site: Site = check.step.site
-    if check.kind == "checker" and isinstance(check.step.callee, Function):
-        return f"the original's `{check.step.callee.name}`"
-    if check.kind == "condition":
-        return "the original's own assertion"
-    has_own = check.name in _EXACT or re.search(r"[ra]tol", site.text) or len(check.step.args) > 2
-    return "the original's tolerance" if has_own and check.kind == "library" else "the precision table"

@@ -14,7 +14,7 @@ from ..common.names import read_names
 from ..common.results import Refusal
 from .assembly import Parts, assemble
 from .case import Case, Unrecoverable, top_level_lines
-from .checks import Check, describe, find_checks, rewrite_check
+from .checks import Check, find_checks
 from .literals import Speller
 from .make_kernel import KernelFunction
 from .numpy_reference import respell
@@ -25,6 +25,7 @@ from .slicing import Line
 from .sources import Sources
 from .synthetic import MadeUpCase, tuner_options
 from .top_level import divided
+from .verification import describe, rewrite_check
 
 _LAUNCHES_TRIED = 4  # the first ones may be warm-ups that nothing checks
 

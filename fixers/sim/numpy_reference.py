@@ -11,6 +11,7 @@ from tl_lint.tensors.tensor import Tensor, known_tensor
 
 from ..common.blocks import statements_in
 from .checks import Check
+from .literals import Speller
 from .recording import Recorder, Step
 from .sources import Sources
 from .syntax import Spellings, body_of
@@ -150,7 +151,7 @@ class _Translator:
             return inlined[name]
         value = self.recorder.value_at(name, where, time)
         if type(value) in (int, float):
-            return name if inlined is None else f"float('{value}')" if abs(value) == float("inf") else repr(value)  # type: ignore[arg-type]
+            return name if inlined is None else str(Speller(self.sources, where.source).attempt(value))
         tensor = _float_tensor(value)
         if inlined is not None:
             raise _Untranslatable

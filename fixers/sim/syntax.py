@@ -46,6 +46,11 @@ def innermost_statement(block: Sequence[ast.stmt], node: Positioned) -> ast.stmt
     return next(filter(None, inner), statement)
 
 
+def denied_by(test: ast.expr) -> ast.expr | None:
+    """The `a` of `not a`."""
+    return test.operand if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) else None
+
+
 def is_report(statement: ast.stmt) -> bool:
     """A `print`, or a call of a logger."""
     call = bare_call(statement)

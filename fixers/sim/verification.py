@@ -1,0 +1,89 @@
+"""Turns each of the script's checks into a call of the scaffold, which must hold."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from tl_lint.evaluate.objects import Function
+from tl_lint.facts.dtypes import HALF_FLOATS
+from tl_lint.facts.torch_operations import COMPARISONS
+from tl_lint.tensors.records import Effect
+from tl_lint.tensors.tensor import known_tensor
+
+from ..common.names import fresh_name, read_names
+from .checks import Check
+from .sources import Sources
+from .syntax import body_of, denied_by, innermost_statement, written_arguments
+
+_EXACT = ("equal", "array_equal", "assert_array_equal", "assert_equal")
+_DEFAULTS = {"allclose": {"rtol": "1e-5", "atol": "1e-8"}, "assert_allclose": {"rtol": "1e-7", "atol": "0"}}
+
+
+def rewrite_check(check: Check, sources: Sources) -> None:
+    source, node = check.step.site
+    rewriter = sources[source]
+
+    def call(function: str, *arguments: str) -> str:
+        return f"{sources.runtime_name(source, function)}({', '.join(arguments)})"
+
+    def text() -> str:
+        if check.kind == "condition":
+            test = rewriter.text(node) if check.holds else f"not ({rewriter.text(node)})"
+            return call("verify_true", test, repr(ast.unparse(node) if check.holds else f"not ({ast.unparse(node)})"))
+        assert check.actual
+        sides = [rewriter.text(each) for each in (check.actual, check.expected) if each]
+        if check.kind != "checker":
+            return call("verify_close", *sides, *_tolerances(check, sources))
+        taken = read_names([node])
+        names = {
+            each: fresh_name(name, taken)
+            for each, name in ((check.actual, "output"), (check.expected, "reference"))
+            if each
+        }
+        checker = f"lambda {', '.join(names.values())}: {rewriter.text_with(node, names)}"
+        return call("verify_with", checker, *sides)
+
+    statement = innermost_statement(body_of(check.step.activation), node)
+    test = statement.test if isinstance(statement, (ast.Assert, ast.If)) else None
+    is_all_of_it = test is not None and node in (test, denied_by(test))
+    rewriter.replace(statement if statement and (is_all_of_it or check.kind == "difference") else node, text)
+
+
+def _tolerances(check: Check, sources: Sources) -> list[str]:
+    source, node = check.step.site
+    if check.name in _EXACT:
+        return ["rtol=0", "atol=0"]
+    given: dict[str, str] = {}
+    if isinstance(node, ast.Call):
+        extra = node.args[2 - (len(check.step.args) - len(node.args)) :]
+        written = written_arguments(COMPARISONS.get(check.name, ()), extra, node)
+        given = {name: sources[source].text(written[name]) for name in ("rtol", "atol") if name in written}
+        spread = {name: check.step.keywords[name] for name in ("rtol", "atol") if name in check.step.keywords}
+        given = {name: repr(value) for name, value in spread.items() if isinstance(value, (int, float))} | given
+    if given:
+        return [
+            f"{name}={value}" for name, value in sorted((_DEFAULTS.get(check.name, {}) | given).items(), reverse=True)
+        ]
+    narrowest = _narrowest_float(check)
+    return [f"row={sources.module_name(source, 'torch')}.{narrowest}"] if narrowest else []
+
+
+def _narrowest_float(check: Check) -> str | None:
+    """The 16-bit dtype that the output had before the script widened it."""
+    tensor = output = known_tensor(check.actual_value)
+    while tensor and tensor.origin and tensor.origin.inputs and tensor.origin.effect is not Effect.LAUNCH:
+        tensor = tensor.origin.inputs[0]
+        if output and tensor.dtype != output.dtype and tensor.dtype in HALF_FLOATS:
+            return tensor.dtype
+    return None
+
+
+def describe(check: Check) -> str:
+    site = check.step.site
+    if check.kind == "checker" and isinstance(check.step.callee, Function):
+        return f"the original's `{check.step.callee.name}`"
+    if check.kind == "condition":
+        return "the original's own assertion"
+    has_own = check.name in _EXACT or re.search(r"[ra]tol", site.text) or len(check.step.args) > 2
+    return "the original's tolerance" if has_own and check.kind == "library" else "the precision table"
