@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tl_lint.sections.script import TEST_TABLE
 from tl_lint.source import SourceFile
 
 from ..common.blocks import bare_call
@@ -25,7 +26,6 @@ from .trees import Block, calls_in, is_local, last_name
 
 # What a checker or a table of the test is called in the example, if the example needs it.
 _NEW_NAMES = {"check_precision": "compare_outputs", "get_precision": "tolerances"}
-_FRAMEWORK_NAME = re.compile(r"COVERAGE_\w+|(?:L[012]|BOUNDARY)_CASES|test_\w+")
 _FRAMEWORKS = ("pytest", "unittest")
 _SETTING = re.compile(r"set\w*|use_\w+|filterwarnings|simplefilter")
 
@@ -99,7 +99,8 @@ def _is_setting(piece: Piece, suite: Suite) -> bool:
 
 
 def _respelled(name: str) -> str:
-    return _NEW_NAMES.get(name) or (name.lower().removeprefix("test_") if _FRAMEWORK_NAME.fullmatch(name) else name)
+    is_of_the_test = name.startswith("test_") or TEST_TABLE.fullmatch(name)
+    return _NEW_NAMES.get(name) or (name.lower().removeprefix("test_") if is_of_the_test else name)
 
 
 def _check_standalone(piece: Piece, suite: Suite) -> None:

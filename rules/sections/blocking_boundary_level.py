@@ -1,25 +1,20 @@
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.script import (
-    LEVELS,
-    Script,
-    operator_tests,
-)
+from tl_lint.sections.script import LEVELS, Script, operator_tests
+from tl_lint.sections.verdict import failing_statements
 
 from ._operator import changed
 
 
 def check(script: Script) -> Iterator[Report]:
-    for function in (function for level in LEVELS[2:] for function in script.levels.get(level, ())):
-        for statement in function.body:
-            if isinstance(statement, ast.Assert | ast.If | ast.Expr) and script.can_fail(statement):
-                message = f"`{function.name}` can fail the run. Print `[BOUNDARY_WARN]` and go on."
-                yield Report(script.at(statement), message)
+    for function in script.level_functions(LEVELS[2:]):
+        for statement in failing_statements(script, function):
+            message = f"`{function.name}` can fail the run. Print `[BOUNDARY_WARN]` and go on."
+            yield Report(script.at(statement), message)
 
 
 _STUB = 'print("[BOUNDARY] no cases yet")'

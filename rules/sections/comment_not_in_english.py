@@ -1,17 +1,11 @@
 from __future__ import annotations
 
-import io
 import re
-import tokenize
 from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.script import (
-    Script,
-    scripts,
-)
-from tl_lint.source import Location, Span
+from tl_lint.sections.script import Script, scripts
 
 from ._operator import changed
 
@@ -19,15 +13,10 @@ from ._operator import changed
 def check(script: Script) -> Iterator[Report]:
     if script.source.text.isascii():
         return
-    tokens = tokenize.generate_tokens(io.StringIO(script.source.text).readline)
-    comments = [
-        token for token in tokens if token.type == tokenize.COMMENT and re.search("[\u4e00-\u9fff]", token.string)
-    ]
+    comments = [place for place, text in script.comments if re.search("[\u4e00-\u9fff]", text)]
     if comments:
-        (line, start), (_, end) = comments[0].start, comments[0].end
         others = f", and the {len(comments) - 1} after it" if len(comments) > 1 else ""
-        place = Location(script.source, Span(line, start + 1, line, end + 1))
-        yield Report(place, f"This comment is in Chinese. Translate it into English{others}.")
+        yield Report(comments[0], f"This comment is in Chinese. Translate it into English{others}.")
 
 
 BAD = changed("relu.py", "T.tile.relu(tile, tile)", "T.tile.relu(tile, tile)  # 原地计算")

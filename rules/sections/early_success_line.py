@@ -4,13 +4,8 @@ from collections.abc import Iterator
 
 from tl_lint.findings import Safety, Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.scaffold import (
-    fix_of,
-)
-from tl_lint.sections.script import (
-    Script,
-    scripts,
-)
+from tl_lint.sections.scaffold import fix_of
+from tl_lint.sections.script import Script, scripts
 from tl_lint.sections.verdict import SUCCESS, check_after, printed
 
 from ._operator import pair

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.outline import within
-from tl_lint.sections.script import (
-    Script,
-    merged_examples,
-)
+from tl_lint.sections.script import Script, merged_examples
 
 from ._operator import pair
 
@@ -17,19 +13,12 @@ from ._operator import pair
 def check(script: Script) -> Iterator[Report]:
     if script.entry is None:
         return
-    if not any(
-        script.compares(loop) or script.can_fail(loop) or "test_configs" in ast.dump(loop.iter)
-        for loop in within(script.run, ast.For)
-    ):
+    if not script.loops_over_cases:
         yield Report(
             script.entry_place, "No loop runs the cases. List an L0 and an L1 case in `test_configs`, and loop over it."
         )
         return
-    lists = [
-        node
-        for node in script.all(ast.Assign)
-        if "test_configs" in (getattr(target, "id", "") for target in node.targets)
-    ]
+    lists = script.case_lists
     if not lists:
         yield Report(
             script.entry_place,

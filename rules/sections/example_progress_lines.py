@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.script import (
-    Script,
-    merged_examples,
-)
+from tl_lint.sections.script import Script, merged_examples
 
 from ._operator import pair
 

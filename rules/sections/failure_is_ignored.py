@@ -1,34 +1,18 @@
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.outline import Function, callee, within
-from tl_lint.sections.scaffold import (
-    returned_values,
-)
-from tl_lint.sections.script import (
-    BLOCKING_LEVELS,
-    Script,
-    checking_scripts,
-)
+from tl_lint.sections.outline import callee
+from tl_lint.sections.script import Script, checking_scripts
+from tl_lint.sections.verdict import dropped_verdicts
 
 from ._operator import pair
 
 
 def check(script: Script) -> Iterator[Report]:
-    levels = [function for level in BLOCKING_LEVELS for function in script.levels.get(level, ())]
-    deciders = [*levels, *filter(None, [script.functions.get("check_precision")])]
-    dropped = [
-        call
-        for function in deciders
-        if _only_returns_verdict(script, function)
-        for call in script.calls_to(function.name)
-        if isinstance(script.parents[call], ast.Expr)
-        and (function in levels or script.function_of(call) in script.reach(*levels))
-    ]
+    dropped = dropped_verdicts(script)
     for call in dropped:
         yield Report(
             script.at(call), f"The verdict of `{callee(call)}` is dropped. Exit with status 1 when it is false."
@@ -43,16 +27,6 @@ def check(script: Script) -> Iterator[Report]:
         yield Report(
             script.entry_place, "The script exits with status 0 even if a case fails. Call `sys.exit(1)` then."
         )
-
-
-def _only_returns_verdict(script: Script, function: Function) -> bool:
-    can_be_false = any(
-        not isinstance(value, ast.Constant) or value.value is False for value in returned_values(function)
-    )
-    keeps_record = any(callee(call) == "append" for call in within([function], ast.Call)) or any(
-        within([function], ast.Global)
-    )
-    return can_be_false and not keeps_record and not script.can_fail(*script.reach(function))
 
 
 BAD, GOOD = pair("test_relu.py", "ok &= test_relu_l1()", "test_relu_l1()")

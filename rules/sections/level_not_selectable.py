@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.outline import constant, keyword
-from tl_lint.sections.script import (
-    LEVELS,
-    Script,
-    operator_tests,
-)
+from tl_lint.sections.script import LEVELS, Script, operator_tests
 
 from ._operator import pair
 
@@ -25,9 +21,8 @@ def check(script: Script) -> Iterator[Report]:
             script.entry_place, f"There is no `--level` option. Add it, with the choices {', '.join(_CHOICES)}."
         )
         return
-    for option in script.calls_to("add_argument"):
-        if "--level" in map(constant, option.args):
-            yield from _check_option(script, option)
+    for option in script.level_options:
+        yield from _check_option(script, option)
     if not script.finds_tests_by_name:
         for level, functions in script.levels.items():
             if not script.is_stub(level) and not any(function in script.run for function in functions):

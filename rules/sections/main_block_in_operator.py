@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.layout import Role
-from tl_lint.sections.script import (
-    Script,
-    operator_files,
-)
+from tl_lint.sections.script import Script, operator_files
 
 from ._operator import changed
 

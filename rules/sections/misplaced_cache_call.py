@@ -6,16 +6,8 @@ from collections.abc import Iterator
 from tl_lint.findings import Safety, Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.layout import Role
-from tl_lint.sections.scaffold import (
-    call_after_imports,
-    call_in_entry,
-    fix_of,
-    remove_call,
-)
-from tl_lint.sections.script import (
-    Script,
-    scripts,
-)
+from tl_lint.sections.scaffold import call_after_imports, call_in_entry, fix_of, remove_call
+from tl_lint.sections.script import Script, scripts
 
 from ._operator import pair
 
@@ -60,7 +52,7 @@ def _in_test(script: Script, call: ast.Call, needs_replacement: bool) -> Report:
         edits = [*imports, script.editor.replace(call, f"{tilelang}.disable_cache()")]
     elif needs_replacement:
         edits += call_in_entry(script, "tilelang", "disable_cache()")
-    elif not any(not _is_misplaced(script, other) for other in script.cache_calls("disable_cache")):
+    elif all(_is_misplaced(script, other) for other in script.cache_calls("disable_cache")):
         edits = [None]  # not before the first has been moved
     return Report(script.at(call), message, fix_of("Disable the cache in the entry point", edits))
 

@@ -5,19 +5,14 @@ from collections.abc import Iterator
 
 from tl_lint.findings import Safety, Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.scaffold import (
-    add_import_path,
-)
-from tl_lint.sections.script import (
-    Script,
-    operator_tests,
-)
+from tl_lint.sections.scaffold import add_import_path
+from tl_lint.sections.script import Script, operator_tests
 
 from ._operator import pair
 
 
 def check(script: Script) -> Iterator[Report]:
-    if any(script.qualified(node) == "sys.path" for node in script.nodes):
+    if script.refers_to("sys.path"):
         return
     for statement in script.imports_of(script.name)[:1]:
         if isinstance(statement, ast.Import) or (statement.module == script.name and not statement.level):

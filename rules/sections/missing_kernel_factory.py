@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.layout import Role
-from tl_lint.sections.script import (
-    Script,
-    scripts,
-)
+from tl_lint.sections.script import Script, scripts
 
 from ._operator import pair
 

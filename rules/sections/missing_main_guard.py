@@ -5,13 +5,8 @@ from collections.abc import Iterator
 from tl_lint.findings import Safety, Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.layout import Role
-from tl_lint.sections.scaffold import (
-    add_entry_point,
-)
-from tl_lint.sections.script import (
-    Script,
-    checking_scripts,
-)
+from tl_lint.sections.scaffold import add_entry_point
+from tl_lint.sections.script import Script, checking_scripts
 
 from ._operator import pair
 

@@ -7,10 +7,7 @@ from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.layout import Role
 from tl_lint.sections.outline import callee
-from tl_lint.sections.script import (
-    Script,
-    checking_scripts,
-)
+from tl_lint.sections.script import PRECISION_HELPERS, Script, checking_scripts
 
 from ._operator import pair
 
@@ -18,7 +15,7 @@ from ._operator import pair
 def check(script: Script) -> Iterator[Report]:
     if "*" in script.imports:
         return
-    helpers = (call for call in script.calls_to("get_precision", "check_precision") if isinstance(call.func, ast.Name))
+    helpers = (call for call in script.calls_to(*PRECISION_HELPERS) if isinstance(call.func, ast.Name))
     undefined = {callee(call): call for call in reversed([*helpers]) if not script.binds(callee(call))}
     for name, call in undefined.items():
         yield Report(script.at(call), f"`{name}` is called but missing. Define it in this file.")

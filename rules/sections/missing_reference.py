@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.outline import callee
-from tl_lint.sections.script import (
-    Script,
-    checking_scripts,
-    is_reference_name,
-)
+from tl_lint.sections.script import Script, checking_scripts, is_reference_name
 
 from ._operator import pair
 

@@ -4,11 +4,7 @@ from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.script import (
-    LEVELS,
-    Script,
-    operator_tests,
-)
+from tl_lint.sections.script import LEVELS, Script, operator_tests
 
 from ._operator import pair
 

@@ -4,14 +4,8 @@ from collections.abc import Iterator
 
 from tl_lint.findings import Safety, Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.scaffold import (
-    add_level_stubs,
-)
-from tl_lint.sections.script import (
-    LEVELS,
-    Script,
-    operator_tests,
-)
+from tl_lint.sections.scaffold import add_level_stubs
+from tl_lint.sections.script import LEVELS, Script, operator_tests
 
 from ._operator import pair
 

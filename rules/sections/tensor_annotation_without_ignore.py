@@ -1,18 +1,12 @@
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Iterator
 
 from tl_lint.findings import Edit, Safety, Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.scaffold import (
-    fix_of,
-)
-from tl_lint.sections.script import (
-    Script,
-    operator_files,
-)
+from tl_lint.sections.scaffold import fix_of
+from tl_lint.sections.script import Script, operator_files
 from tl_lint.source import Span
 
 from ._operator import pair
@@ -20,10 +14,7 @@ from ._operator import pair
 
 def check(script: Script) -> Iterator[Report]:
     reported = set()
-    for parameter in script.all(ast.arg):
-        annotation = parameter.annotation
-        if not isinstance(annotation, ast.Call) or script.called(annotation) not in ("Tensor", "Buffer"):
-            continue
+    for parameter, annotation in script.tensor_parameters:
         lines = script.source.lines[annotation.lineno - 1 : annotation.end_lineno]
         if annotation.lineno in reported or any(re.search(r"#\s*(?:type|pyright):\s*ignore", line) for line in lines):
             continue

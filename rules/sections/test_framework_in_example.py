@@ -1,34 +1,27 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.outline import constant
-from tl_lint.sections.script import (
-    Script,
-    merged_examples,
-)
+from tl_lint.sections.script import PRECISION_HELPERS, TEST_TABLE, Script, merged_examples
 
 from ._operator import pair
 
 
 def check(script: Script) -> Iterator[Report]:
-    levels = [function for functions in script.levels.values() for function in functions]
-    helpers = [script.functions[name] for name in ("check_precision", "get_precision") if name in script.functions]
-    for function in levels:
+    helpers = [script.functions[name] for name in PRECISION_HELPERS if name in script.functions]
+    for function in script.level_functions():
         yield Report(
             script.at(function), f"`{function.name}` belongs to the layered test. Run its case from `test_configs`."
         )
     for function in helpers:
         yield Report(script.at(function), f"`{function.name}` belongs to the layered test. Write the check inline.")
     for name, value in script.variables.items():
-        if re.fullmatch(r"COVERAGE_\w+|(?:L[012]|BOUNDARY)_CASES", name):
+        if TEST_TABLE.fullmatch(name):
             yield Report(script.at(script.statement_of(value)), f"`{name}` belongs to the layered test. Remove it.")
-    for call in script.calls_to("add_argument"):
-        if "--level" in map(constant, call.args):
-            yield Report(script.at(call), "`--level` belongs to the layered test. Always run both cases.")
+    for call in script.level_options:
+        yield Report(script.at(call), "`--level` belongs to the layered test. Always run both cases.")
 
 
 _CASES = '    test_configs = [(64, "L0"), (4096, "L1")]'

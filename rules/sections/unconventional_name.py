@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from tl_lint.findings import Severity
 from tl_lint.rule import Report, Rule
 from tl_lint.sections.layout import Role
-from tl_lint.sections.script import (
-    Script,
-    scripts,
-)
+from tl_lint.sections.script import PRECISION_HELPERS, Script, scripts
 
 from ._operator import pair
 
@@ -18,7 +15,7 @@ def check(script: Script) -> Iterator[Report]:
         yield Report(script.top, f"Nothing here is named `{script.name}`. Give the entry point the file's name.")
     if script.role is Role.TEST:
         expected = [f"golden_{script.name}"] if script.references else []
-        expected += ["get_precision", "check_precision"] if script.compares(script.module) else []
+        expected += PRECISION_HELPERS if script.compares(script.module) else ()
         missing = [f"`{name}`" for name in expected if not script.defines(name) and not script.calls_to(name)]
         if missing:
             yield Report(script.top, f"The test has no {', '.join(missing)}. Give those parts the standard names.")

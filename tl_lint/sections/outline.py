@@ -8,9 +8,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from io import StringIO
 from typing import TypeVar
 
-from tl_lint.source import Location, Positioned, Site, SourceFile
+from tl_lint.source import Location, Positioned, Site, SourceFile, Span
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Node = TypeVar("Node", bound=ast.AST)
@@ -32,6 +33,13 @@ def constant(node: ast.AST | None) -> object:
 
 def within(roots: Iterable[ast.AST], kind: type[Node]) -> Iterator[Node]:
     return (node for root in roots for node in ast.walk(root) if isinstance(node, kind))
+
+
+def returned_values(function: Function) -> list[ast.expr]:
+    """What the function itself returns, not the functions inside it."""
+    inner = [node for node in ast.walk(function) if isinstance(node, Function) and node is not function]
+    theirs = set(within(inner, ast.Return))
+    return [node.value for node in within([function], ast.Return) if node.value and node not in theirs]
 
 
 def root_name(node: ast.expr) -> str | None:
@@ -145,6 +153,20 @@ class Outline:
         if not isinstance(node, ast.Name):
             return ""
         return ".".join([self.imports.get(node.id, node.id), *reversed(parts)])
+
+    def refers_to(self, dotted: str) -> bool:
+        return any(self.qualified(node) == dotted for node in self.nodes if isinstance(node, ast.Name | ast.Attribute))
+
+    @cached_property
+    def comments(self) -> list[tuple[Location, str]]:
+        import tokenize  # few runs need it
+
+        tokens = tokenize.generate_tokens(StringIO(self.source.text).readline)
+        return [
+            (Location(self.source, Span(line, start + 1, line, end + 1)), text)
+            for kind, text, (line, start), (_, end), _ in tokens
+            if kind == tokenize.COMMENT
+        ]
 
     @cached_property
     def functions(self) -> dict[str, Function]:

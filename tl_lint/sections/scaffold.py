@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from tl_lint.findings import Edit, Fix, Safety
-from tl_lint.sections.outline import Function, constant, within
+from tl_lint.sections.outline import Function, constant, returned_values, within
 from tl_lint.sections.script import BLOCKING_LEVELS, LEVELS, Script
 
 _GUARD = 'if __name__ == "__main__":'
@@ -51,7 +51,7 @@ def remove_call(script: Script, call: ast.Call) -> Edit | None:
 
 def add_level_stubs(script: Script, levels: list[str]) -> Fix | None:
     """L0 has to hold real cases, so it is never generated."""
-    written = [function for functions in script.levels.values() for function in functions]
+    written = script.level_functions()
     if "l0" in levels or not all(function in script.module.body for function in written):
         return None
     stubs = "".join(
@@ -75,7 +75,7 @@ def add_entry_point(script: Script) -> Fix | None:
             return None
         call = "raise SystemExit(main())" if _returns_status(main) else "main()"
         return fix_of("Add a `__main__` guard", [script.editor.insert_after(last, f"\n\n{_GUARD}\n    {call}")])
-    functions = [function for functions in script.levels.values() for function in functions]
+    functions = script.level_functions()
     is_runnable = all(function in script.module.body and _takes_no_arguments(function) for function in functions)
     is_run_already = any(script.runs_on_import(call) for call in script.calls_to(*(f.name for f in functions)))
     if set(script.levels) != set(LEVELS) or not is_runnable or is_run_already or script.defines("main"):
@@ -109,13 +109,6 @@ def add_import_path(script: Script, first_import: ast.stmt) -> Fix | None:
     (os, sys), imports = script.editor.module_names("os", "sys", before=first_import)
     line = f"{sys}.path.insert(0, {os}.path.dirname({os}.path.abspath(__file__)))"
     return fix_of("Add the test's folder to `sys.path`", [*imports, script.editor.insert_before(first_import, line)])
-
-
-def returned_values(function: Function) -> list[ast.expr]:
-    """What the function itself returns, not the functions inside it."""
-    inner = [node for node in ast.walk(function) if isinstance(node, Function) and node is not function]
-    theirs = set(within(inner, ast.Return))
-    return [node.value for node in within([function], ast.Return) if node.value and node not in theirs]
 
 
 def returns_verdict(function: Function) -> bool:

@@ -18,6 +18,10 @@ LEVELS = ("l0", "l1", "l2", "boundary")
 BLOCKING_LEVELS = LEVELS[:2]
 CLOSENESS_CALLS = ("assert_close", "assert_allclose", "allclose", "isclose")
 COMPARISON_CALLS = (*CLOSENESS_CALLS, "equal", "array_equal", "assert_array_equal", "assertEqual", "assertRtolEqual")
+EXITS = ("exit", "_exit", "quit")
+PRECISION_HELPERS = ("get_precision", "check_precision")
+CASE_LIST = "test_configs"
+TEST_TABLE = re.compile(r"COVERAGE_\w+|(?:L[012]|BOUNDARY)_CASES")
 
 _LEVEL_FUNCTION = re.compile(r"_?(?:test|run)_(?:\w+_)?(l0|l1|l2|boundary)(?:_\w+)?", re.IGNORECASE)
 _REFERENCE_NAME = re.compile(r"golden|reference|expect(?:ed)?$|(?:^|_)(?:refs?|gold|want|native|naive)(?:_|$)", re.I)
@@ -54,6 +58,14 @@ class Script(Outline):
                 found.setdefault(match[1].lower(), []).append(function)
         return found
 
+    def level_functions(self, levels: Sequence[str] = LEVELS) -> list[Function]:
+        return [function for level in levels for function in self.levels.get(level, ())]
+
+    @property
+    def level_options(self) -> list[ast.Call]:
+        """The calls that add `--level` to a parser."""
+        return [call for call in self.calls_to("add_argument") if "--level" in map(constant, call.args)]
+
     def is_stub(self, level: str) -> bool:
         """Whether a level only prints."""
         return all(callee(call) == "print" for call in within(self.levels.get(level, ()), ast.Call))
@@ -84,7 +96,7 @@ class Script(Outline):
         names = (self.qualified(call.func) for call in self.calls)
         return any(
             name in ("pytest.main", "unittest.main", "globals", "eval") or name.startswith("inspect.") for name in names
-        ) or any(self.qualified(node) == "sys.modules" for node in self.all(ast.Attribute))
+        ) or self.refers_to("sys.modules")
 
     def calls_neighbour(self, *roots: ast.AST) -> bool:
         """Whether code leaves part of its work to a shared module of the project, which is not read."""
@@ -143,7 +155,7 @@ class Script(Outline):
                 return True
             if isinstance(node, ast.Call):
                 name = self.called(node)
-                exits = name in ("exit", "_exit", "quit") and node.args and not _is_zero(node.args[0])
+                exits = name in EXITS and node.args and not _is_zero(node.args[0])
                 if exits or name.lstrip("_").startswith(("assert", "fail")):
                     return True
         return False
@@ -160,6 +172,24 @@ class Script(Outline):
     def cache_calls(self, name: str) -> list[ast.Call]:
         """Calls to TileLang's `disable_cache` or `clear_cache`."""
         return [call for call in self.calls_to(name) if self.qualified(call.func).startswith("tilelang.")]
+
+    @property
+    def loops_over_cases(self) -> bool:
+        loops = within(self.run, ast.For)
+        return any(self.compares(loop) or self.can_fail(loop) or CASE_LIST in ast.dump(loop.iter) for loop in loops)
+
+    @property
+    def case_lists(self) -> list[ast.Assign]:
+        """The assignments to `test_configs`, in any scope."""
+        return [
+            node for node in self.all(ast.Assign) if CASE_LIST in (getattr(each, "id", "") for each in node.targets)
+        ]
+
+    @property
+    def tensor_parameters(self) -> list[tuple[ast.arg, ast.Call]]:
+        """Each with its annotation."""
+        annotated = ((node, node.annotation) for node in self.all(ast.arg) if isinstance(node.annotation, ast.Call))
+        return [(node, call) for node, call in annotated if self.called(call) in ("Tensor", "Buffer")]
 
     def mentions(self, text: str) -> bool:
         return any(text in value for _, value in self.strings)

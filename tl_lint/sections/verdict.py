@@ -1,4 +1,4 @@
-"""The line by which a script says that it passed, and whether a check can still follow it."""
+"""The line by which a script says that it passed, whether a check can still follow it, and what decides it."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tl_lint.sections.outline import Function, callee, constant, within
-from tl_lint.sections.script import Script
+from tl_lint.sections.outline import Function, callee, constant, returned_values, within
+from tl_lint.sections.script import BLOCKING_LEVELS, EXITS, Script
 
 # What examples/bench_test.sh of tilelang-ascend looks for, whatever the exit status.
 SUCCESS = re.compile(r"kernel output match!?|test passed!", re.IGNORECASE)
@@ -26,6 +26,37 @@ def printed(script: Script, pattern: re.Pattern[str]) -> list[tuple[ast.Call, as
                 found.append((call, literal))
                 break
     return found
+
+
+def dropped_verdicts(script: Script) -> list[ast.Call]:
+    """The calls whose result alone says whether an L0 or L1 case passed, and that stand as statements."""
+    levels = script.level_functions(BLOCKING_LEVELS)
+    deciders = [*levels, *filter(None, [script.functions.get("check_precision")])]
+    return [
+        call
+        for function in deciders
+        if _only_returns_verdict(script, function)
+        for call in script.calls_to(function.name)
+        if isinstance(script.parents[call], ast.Expr)
+        and (function in levels or script.function_of(call) in script.reach(*levels))
+    ]
+
+
+def _only_returns_verdict(script: Script, function: Function) -> bool:
+    can_be_false = any(
+        not isinstance(value, ast.Constant) or value.value is False for value in returned_values(function)
+    )
+    keeps_record = any(callee(call) == "append" for call in within([function], ast.Call)) or any(
+        within([function], ast.Global)
+    )
+    return can_be_false and not keeps_record and not script.can_fail(*script.reach(function))
+
+
+def failing_statements(script: Script, function: Function) -> list[ast.stmt]:
+    """The checks that stand directly in the function's own block."""
+    return [
+        each for each in function.body if isinstance(each, ast.Assert | ast.If | ast.Expr) and script.can_fail(each)
+    ]
 
 
 def check_after(script: Script, call: ast.Call) -> ast.stmt | None:
@@ -106,7 +137,7 @@ def _fails_conditionally(script: Script, statement: ast.stmt) -> bool:
 
 def _is_exit(script: Script, statement: ast.stmt) -> bool:
     call = statement.value if isinstance(statement, ast.Expr) else None
-    return isinstance(call, ast.Call) and script.called(call) in ("exit", "_exit", "quit")
+    return isinstance(call, ast.Call) and script.called(call) in EXITS
 
 
 def _excludes(conditions: list[ast.expr], later: ast.stmt) -> bool:

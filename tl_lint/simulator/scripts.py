@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import prod
+from pathlib import Path
 from typing import NamedTuple
 
 from tl_lint.evaluate.machine import Machine
-from tl_lint.evaluate.values import Arguments, External, Keywords, Unknown
+from tl_lint.evaluate.values import Arguments, External, Keywords, Table, Unknown
 from tl_lint.facts.dtypes import byte_size
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
-from tl_lint.program import Program
+from tl_lint.kernel.options import Options
+from tl_lint.program import Program, program_of
 from tl_lint.provenance import read_provenance
 from tl_lint.relevance import may_concern_ascend
+from tl_lint.simulator.neighbours import neighbouring
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Kind
 from tl_lint.workspace import Document
@@ -98,10 +101,45 @@ class SimulatorScript:
 
     @property
     def argtypes_site(self) -> Site | None:
-        source = self.document.source
-        assignments = (node for node in ast.walk(source.tree) if isinstance(node, ast.Assign))
-        found = [node.value for node in assignments if ast.unparse(node.targets[0]).endswith("call.argtypes")]
-        return Site(source, found[0]) if len(found) == 1 else None
+        found = [node.value for node in self._assignments if ast.unparse(node.targets[0]).endswith("call.argtypes")]
+        return Site(self.document.source, found[0]) if len(found) == 1 else None
+
+    def assignment_of(self, value: ast.AST) -> ast.Assign | None:
+        """The statement of the script that assigns just this expression."""
+        return next((node for node in self._assignments if node.value is value), None)
+
+    def intended_options(self, kernel: Kernel) -> Iterator[tuple[str, Options]]:
+        """Each with what holds it: the script that this one was converted from, or a table that it never reads."""
+        if original := self._original:
+            names = [each.name for each in kernel.parameters]
+            compiled = (each for each in original.specialisations if each.options.how)
+            twins = [each.options for each in compiled if [one.name for one in each.prim_func.parameters] == names]
+            if twins and all(each.pass_configs == twins[0].pass_configs for each in twins):
+                yield self._original_path.name, twins[0]
+        read = {node.id for node in self._nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        for name, value in self.program.module.scope.names.items():
+            if isinstance(value, Table) and name not in read:
+                yield f"the unused `{name}`", Options("lower", {"pass_configs": value}, None)
+
+    @property
+    def _original_path(self) -> Path:
+        return self.document.path.with_name(f"{self.document.path.stem.removesuffix('_sim') or '_'}.py")
+
+    @cached_property
+    def _original(self) -> Program | None:
+        source = self.document.python_neighbour(self._original_path)
+        if source is None:
+            return None
+        with neighbouring(self.document, source) as original:
+            return program_of(original)
+
+    @cached_property
+    def _nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.document.source.tree))
+
+    @cached_property
+    def _assignments(self) -> list[ast.Assign]:
+        return [node for node in self._nodes if isinstance(node, ast.Assign)]
 
 
 def simulator_scripts(document: Document) -> Sequence[SimulatorScript]:
