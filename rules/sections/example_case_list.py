@@ -25,10 +25,10 @@ def check(script: Script) -> Iterator[Report]:
             "There is no `test_configs`. Give the list of cases that name.",
             severity=Severity.ADVICE,
         )
-    for node in lists:
-        if isinstance(node.value, ast.List | ast.Tuple) and len(node.value.elts) > 2:
-            message = f"`test_configs` has {len(node.value.elts)} cases. Keep one L0 case and one L1 case."
-            yield Report(script.at(node), message, severity=Severity.ADVICE)
+    for statement, cases in lists:
+        if isinstance(cases, ast.List | ast.Tuple) and len(cases.elts) > 2:
+            message = f"`test_configs` has {len(cases.elts)} cases. Keep one L0 case and one L1 case."
+            yield Report(script.at(statement), message, severity=Severity.ADVICE)
 
 
 BAD, GOOD = pair(
@@ -44,7 +44,7 @@ RULE = Rule(
     summary="A merged example does not loop over `test_configs`",
     reason="""
     A merged example runs its cases from one list, `test_configs`, in one loop. A missing loop is a warning. Another
-    name for the list, or a length other than two (one L0 case and one L1 case), is advice.
+    name for the list, or more than two cases (one for L0 and one for L1), is advice.
     """,
     bad=BAD,
     good=GOOD,

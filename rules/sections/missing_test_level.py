@@ -13,7 +13,7 @@ from ._operator import pair
 def check(script: Script) -> Iterator[Report]:
     missing = [level for level in LEVELS if level not in script.levels]
     if missing:
-        names = ", ".join(f"`test_{script.name}_{level}`" for level in missing)
+        names = ", ".join(f"`{script.level_name(level)}`" for level in missing)
         remedy = (
             "Put the block-aligned cases in L0; the others may be stubs" if "l0" in missing else "Add a stub, at least"
         )

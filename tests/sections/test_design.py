@@ -64,3 +64,40 @@ def test_an_empty_heading_or_a_comment_is_not_a_part(stand_in):
 
 def test_performance_feasibility_is_advice():
     assert [finding.severity for finding in design(document(CHINESE))] == [Severity.ADVICE]
+
+
+OTHER_TITLES = [
+    ("数学定义", "Mathematical definition"),
+    ("计算步骤", "Computation steps"),
+    ("TileLang API映射表", "TileLang APIs"),
+    ("Kernel 伪代码", "Pseudo-code"),
+    ("输入输出", "Interface"),
+    ("分块方案", "Block size"),
+    ("核间同步", "pass_configs"),
+    ("参考实现", "Golden"),
+    ("测试用例", "L0 cases"),
+    ("容差", "Accuracy"),
+]
+
+
+def with_stand_in(index, stand_in):
+    return document([*ENGLISH[:index], *ENGLISH[index + 1 :], "Performance"]) + stand_in
+
+
+@pytest.mark.parametrize(("index", "title"), [(at, title) for at, pair in enumerate(OTHER_TITLES) for title in pair])
+def test_a_part_may_have_another_title(index, title):
+    assert design(with_stand_in(index, f"## {title}\n\ntext\n")) == []
+
+
+@pytest.mark.parametrize(
+    ("index", "contents"),
+    [
+        (0, "$$y = x / (1 + |x|)$$"),
+        (3, "```python\nwith T.Kernel(blocks, is_npu=True) as (cid, vid):\n```"),
+        (6, "It relies on `pass_configs`."),
+        (7, "```python\ndef golden_softsign(x):\n```"),
+        (9, "| dtype | atol |"),
+    ],
+)
+def test_a_part_may_show_by_its_contents_alone(index, contents):
+    assert design(with_stand_in(index, f"## Notes\n\n{contents}\n")) == []

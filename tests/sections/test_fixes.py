@@ -7,6 +7,7 @@ import pytest
 from tests.harness import findings
 from tests.sections.folders import MERGED, OPERATOR, TEST, fixed, holding, in_example, in_operator, in_test, warnings
 from tl_lint.findings import Safety
+from tl_lint.rule import Example
 
 IMPORT = "from softsign import softsign\n"
 DISABLE = "    tilelang.disable_cache()\n"
@@ -112,3 +113,9 @@ def test_deleting_the_cache_and_changing_inputs_are_unsafe():
     assert findings("TL722", in_example("tilelang.cache.clear_cache()\n", ""))[0].fix.safety is Safety.UNSAFE
     assert findings("TL721", in_test("    torch.manual_seed(0)\n", ""))[0].fix.safety is Safety.UNSAFE
     assert findings("TL722", in_test(DISABLE, ""))[0].fix.safety is Safety.SAFE
+
+
+def test_a_stub_has_a_legal_name_whatever_the_file_is_called():
+    test = "import importlib\nop = importlib.import_module('soft-sign')\n\n\ndef test_l0():\n    op.run()\n"
+    example = Example(test, "test_soft-sign.py", {"soft-sign.py": OPERATOR})
+    assert "def test_soft_sign_l1():" in fixed(example, "TL714")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import SAMPLES, document_of
+from tests.harness import SAMPLES, document_of, findings
 from tests.sections.folders import FILES, MERGED, OPERATOR, TEST, section_findings, variant, warnings
 from tl_lint.rule import Example
 from tl_lint.sections.layout import Role, is_operator_test, layout_of
@@ -78,6 +78,15 @@ def test_a_request_asks_for_a_design_document():
     assert [each.code for each in section_findings(variant("softsign.py"), require_sections=True)] == ["TL700"]
     designed = Example(OPERATOR, "softsign.py", {"test_softsign.py": TEST, "DESIGN.md": ""})
     assert section_findings(designed, require_sections=True) == []
+
+
+@pytest.mark.parametrize("name", ["design.md", "Design.md"])
+def test_a_complete_folder_meets_the_request(name):
+    assert findings("TL700", Example(OPERATOR, "softsign.py", {**FILES, name: ""}), require_sections=True) == []
+
+
+def test_a_missing_design_document_is_not_reported_unasked():
+    assert findings("TL700", variant("softsign.py")) == []
 
 
 @pytest.mark.parametrize("text", [GPU_KERNEL, "print(1)", ""])

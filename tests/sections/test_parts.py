@@ -68,6 +68,21 @@ FAULTY = [
     ("TL743", in_example("for M, level in test_configs:", "with case as (M, level):")),
 ]
 
+ADVISED = [
+    ("TL703", in_operator("", '\nif __name__ == "__main__":\n    pass\n')),
+    ("TL704", in_operator("def softsign", "def softsign_forward")),
+    ("TL704", in_test("golden_softsign", "_golden")),
+    ("TL705", in_operator("  # type: ignore", "")),
+    ("TL706", in_operator("two vector units", "两个向量核")),
+    ("TL711", in_test("sys.path.insert", "print")),
+    ("TL716", in_test('default="l0"', 'default="all"')),
+    ("TL720", in_test("    x[5] = 0.0\n", "    assert x.any()\n")),
+    ("TL724", in_test("D-", "")),
+    ("TL743", in_example('"L1")]', '"L1"), (256, "L1")]')),
+    ("TL743", in_example("test_configs = [", 'test_configs: list = [(32, "L0"), ')),
+    ("TL744", in_example("Init successful!", "built")),
+]
+
 SOUND = [
     in_operator(),
     in_example(),
@@ -147,22 +162,7 @@ def test_other_ways_of_writing_a_part_are_accepted(example):
     assert warnings(example) == []
 
 
-@pytest.mark.parametrize(
-    ("code", "example"),
-    [
-        ("TL703", in_operator("", '\nif __name__ == "__main__":\n    pass\n')),
-        ("TL704", in_operator("def softsign", "def softsign_forward")),
-        ("TL704", in_test("golden_softsign", "_golden")),
-        ("TL705", in_operator("  # type: ignore", "")),
-        ("TL706", in_operator("two vector units", "两个向量核")),
-        ("TL711", in_test("sys.path.insert", "print")),
-        ("TL716", in_test('default="l0"', 'default="all"')),
-        ("TL720", in_test("    x[5] = 0.0\n", "    assert x.any()\n")),
-        ("TL724", in_test("D-", "")),
-        ("TL743", in_example('"L1")]', '"L1"), (256, "L1")]')),
-        ("TL744", in_example("Init successful!", "built")),
-    ],
-)
+@pytest.mark.parametrize(("code", "example"), ADVISED)
 def test_house_style_is_advice(code, example):
     assert findings(code, example)
     assert not findings(code, holding(example.path, {**in_test().files}[example.path]))

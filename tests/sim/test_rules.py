@@ -83,6 +83,35 @@ def test_silent(changes):
     assert found(*changes) == []
 
 
+JIT = ("def make_kernel", "@tilelang.jit\ndef make_kernel")
+UNLOWERED = ("tilelang.lower(make_kernel(), ", "prepare(make_kernel(), ")
+TABLE = "CONFIGS = {tilelang.PassConfigKey.TL_ASCEND_AUTO_SYNC: True}\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "changes", "original"),
+    [
+        ("TL751", [(JIT[0], '@tilelang.jit(target="pto", platform="A5")\ndef make_kernel'), UNLOWERED], ORIGINAL),
+        ("TL751", [(JIT[0], "@functools.cache\ndef make_kernel")], ORIGINAL),
+        ("TL752", [BARE], ORIGINAL.replace("True,", "False,", 1).replace("True}", "False}")),
+        ("TL752", [BARE, (JIT[0], f"{TABLE}print(CONFIGS)\ndef make_kernel")], None),
+        ("TL752", [BARE, (JIT[0], 'SIZES = {"rows": 2}\ndef make_kernel')], None),
+        ("TL752", [BARE], f"{ORIGINAL}\ntilelang.compile(double.__wrapped__(), out_idx=[-1])\n"),
+        ("TL753", [(ARGTYPES, "(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)")], ORIGINAL),
+        ("TL753", [(ARGTYPES, "[ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p]")], ORIGINAL),
+        ("TL753", [(f"library.call.argtypes = {ARGTYPES}\n", "")], ORIGINAL),
+        ("TL753", [(ARGTYPES, "signature_of(artifact.kernel_source)")], ORIGINAL),
+        ("TL753", [(CALL, f"{CALL}\nruntime.rtStreamSynchronize(stream)")], ORIGINAL),
+        ("TL754", [('"float32"', '"float16"'), ("64 * 4", "64 * 2"), copying(256)], ORIGINAL),
+        ("TL754", [(CALL, f"scratch = allocate(8)\n{CALL}")], ORIGINAL),
+        ("TL754", [copying("host.nbytes")], ORIGINAL),
+        ("TL754", [copying(512), (CALL, f"{CALL}\nruntime.rtMemcpy(host, 4096, y, 512, 2)")], ORIGINAL),
+    ],
+)
+def test_a_near_miss_is_not_reported(code, changes, original):
+    assert [each.message for each in found(*changes, original=original) if each.code == code] == []
+
+
 def test_only_simulator_scripts_are_subjects():
     assert found(BARE, ("* 3", "* 4"), name="double_runner.py") == []
     assert found(BARE, original=None) == []

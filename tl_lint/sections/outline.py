@@ -6,6 +6,7 @@ A required part counts wherever it is written, on a branch that runs by default 
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from io import StringIO
@@ -15,6 +16,12 @@ from tl_lint.source import Location, Positioned, Site, SourceFile, Span
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Node = TypeVar("Node", bound=ast.AST)
+
+_LIBRARIES = ("torch", "torch_npu", "numpy", "tilelang", "pytest")
+
+
+def is_library(package: str) -> bool:
+    return package in _LIBRARIES or package in sys.stdlib_module_names
 
 
 def callee(call: ast.Call) -> str:
@@ -140,7 +147,7 @@ class Outline:
                 names = [node.module or "", *(alias.name for alias in node.names if is_package)]
             else:
                 continue
-            if any(name.rpartition(".")[2] in modules and not name.startswith("torch.") for name in names):
+            if any(name.rpartition(".")[2] in modules and not _is_library_module(name) for name in names):
                 found.append(node)
         return found
 
@@ -174,15 +181,20 @@ class Outline:
         return {node.name: node for node in sorted(self._outermost_functions, key=self._is_method, reverse=True)}
 
     @cached_property
+    def assignments(self) -> list[tuple[str, ast.stmt, ast.expr]]:
+        """Each name that is assigned on its own, in any scope, with the statement and the value."""
+        return [
+            (target.id, node, node.value)
+            for node in self.nodes
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+            for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
+            if isinstance(target, ast.Name)
+        ]
+
+    @cached_property
     def variables(self) -> dict[str, ast.expr]:
         """The last value assigned to each name outside any function."""
-        found = {}
-        for node in self.nodes:
-            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and not self.function_of(node):
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                    if isinstance(target, ast.Name):
-                        found[target.id] = node.value
-        return found
+        return {name: value for name, statement, value in self.assignments if not self.function_of(statement)}
 
     def defines(self, name: str) -> bool:
         return name in self.functions or name in self.variables or name in self.imports
@@ -247,6 +259,12 @@ class Outline:
 
     def _is_method(self, function: Function) -> bool:
         return isinstance(self.parents[function], ast.ClassDef)
+
+
+def _is_library_module(dotted: str) -> bool:
+    """Such as `tilelang.utils`, which is not the `utils.py` beside the script."""
+    package, dot, _ = dotted.partition(".")
+    return bool(dot) and is_library(package)
 
 
 def _is_guard(node: ast.AST) -> bool:

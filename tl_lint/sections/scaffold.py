@@ -55,7 +55,7 @@ def add_level_stubs(script: Script, levels: list[str]) -> Fix | None:
     if "l0" in levels or not all(function in script.module.body for function in written):
         return None
     stubs = "".join(
-        f'\n\ndef test_{script.name}_{level}():\n    print("[{level.upper()}] no cases yet")\n'
+        f'\n\ndef {script.level_name(level)}():\n    print("[{level.upper()}] no cases yet")\n'
         + ("    return True\n" if level in BLOCKING_LEVELS and _level_returns_verdict(script, "l0") else "")
         for level in levels
     )

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-import sys
 from collections.abc import Sequence
 from functools import cached_property
 
 from tl_lint.sections.edits import Editor
 from tl_lint.sections.layout import Layout, Role, kernel_files, layout_of
-from tl_lint.sections.outline import Function, Outline, callee, constant, within
+from tl_lint.sections.outline import Function, Outline, callee, constant, is_library, within
 from tl_lint.source import Location
 from tl_lint.workspace import Document
 
@@ -27,7 +26,6 @@ _LEVEL_FUNCTION = re.compile(r"_?(?:test|run)_(?:\w+_)?(l0|l1|l2|boundary)(?:_\w
 _REFERENCE_NAME = re.compile(r"golden|reference|expect(?:ed)?$|(?:^|_)(?:refs?|gold|want|native|naive)(?:_|$)", re.I)
 _CHECKER_NAME = re.compile(r"check|compar|verif|assert|close|match", re.IGNORECASE)
 _RANDOM_CALL = re.compile(r"rand(?:n|int|perm|om)?(?:_like|_)?|(?:uniform|normal|bernoulli)_?|multinomial")
-_LIBRARIES = ("torch", "torch_npu", "numpy", "tilelang", "pytest")
 _COMPILERS = ("jit", "compile", "lower", "cached", "JITKernel")
 
 
@@ -57,6 +55,10 @@ class Script(Outline):
             if match := _LEVEL_FUNCTION.fullmatch(name):
                 found.setdefault(match[1].lower(), []).append(function)
         return found
+
+    def level_name(self, level: str) -> str:
+        """What the guide calls a level's function. A file's name may have characters that a function's may not."""
+        return re.sub(r"\W", "_", f"test_{self.name}_{level}")
 
     def level_functions(self, levels: Sequence[str] = LEVELS) -> list[Function]:
         return [function for level in levels for function in self.levels.get(level, ())]
@@ -104,7 +106,7 @@ class Script(Outline):
             name = self.qualified(call.func)
             package = name.partition(".")[0]
             is_imported = any(dotted.partition(".")[0] == package for dotted in self.imports.values())
-            if is_imported and package not in (*_LIBRARIES, self.name) and package not in sys.stdlib_module_names:
+            if is_imported and package != self.name and not is_library(package):
                 return True
         return False
 
@@ -166,8 +168,9 @@ class Script(Outline):
 
     @property
     def is_seeded(self) -> bool:
-        seeding = ("default_rng", "RandomState", "Random")
-        return any("seed" in callee(call).lower() or (callee(call) in seeding and call.args) for call in self.calls)
+        generators = self.calls_to("default_rng", "RandomState", "Random")
+        has_seeded_generator = any(call.args or call.keywords for call in generators)
+        return has_seeded_generator or any("seed" in callee(call).lower() for call in self.calls)
 
     def cache_calls(self, name: str) -> list[ast.Call]:
         """Calls to TileLang's `disable_cache` or `clear_cache`."""
@@ -179,11 +182,9 @@ class Script(Outline):
         return any(self.compares(loop) or self.can_fail(loop) or CASE_LIST in ast.dump(loop.iter) for loop in loops)
 
     @property
-    def case_lists(self) -> list[ast.Assign]:
-        """The assignments to `test_configs`, in any scope."""
-        return [
-            node for node in self.all(ast.Assign) if CASE_LIST in (getattr(each, "id", "") for each in node.targets)
-        ]
+    def case_lists(self) -> list[tuple[ast.stmt, ast.expr]]:
+        """The assignments to `test_configs` in any scope, each with its value."""
+        return [(statement, value) for name, statement, value in self.assignments if name == CASE_LIST]
 
     @property
     def tensor_parameters(self) -> list[tuple[ast.arg, ast.Call]]:
