@@ -218,3 +218,14 @@ def test_a_fallback_for_a_missing_tilelang_is_dropped():
 def test_the_environment_is_set_before_the_kernel_is_built():
     generated = convert(scaled(f"import os\nos.environ['TL_PTO_DEBUG'] = '1'\n{PLAIN}"))
     assert "\nos.environ['TL_PTO_DEBUG'] = '1'\n" in case_of(generated)
+
+
+@pytest.mark.parametrize("value", ["nan", "-inf"])
+def test_a_special_constant_of_an_inlined_reference_is_spelled_out(value):
+    helper = f"OFFSET = float('{value}')\ndef golden(x):\n    return x + OFFSET\n"
+    generated = convert(scaled(helper + PLAIN.replace("x.cpu() * 2", "golden(x.cpu())")))
+    assert f"as_float32(x) + float('{value}')" in case_of(generated)
+
+
+def test_a_faulty_call_that_never_runs_is_no_obstacle():
+    assert case_of(convert(scaled(f"def unused():\n    hasattr()\n{PLAIN}"))) == case_of(convert(scaled(PLAIN)))
