@@ -7,12 +7,13 @@ import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Instance
+from tl_lint.evaluate.objects import Function, Instance
 from tl_lint.evaluate.scope import Scope
 from tl_lint.tensors.records import Launch, Operation
 
 from ..common.blocks import statements_in
 from ..common.names import bound_names, changed_names, same_scope
+from ..common.records import is_parsed_options
 from ..common.results import Refusal
 from .dataflow import Dataflow, free_names, is_setup, needed_by, without_copies
 from .flatten import Flattener
@@ -54,7 +55,16 @@ class Case(NamedTuple):
 
     @property
     def identity(self) -> tuple[object, ...]:
-        return self.level, self.title, self.line, repr([*self.cells.values()])
+        return self.level, self.title, self.line, _contents([*self.cells.values()])
+
+
+def _contents(value: object, depth: int = 6) -> object:
+    """What tells two rows apart. The `repr` of an instance or a lambda does not."""
+    if isinstance(value, Instance):
+        value = value.of.name, value.members
+    if isinstance(value, (tuple, list, dict)) and depth:
+        return tuple(_contents(each, depth - 1) for each in (value.items() if isinstance(value, dict) else value))
+    return (value.node.lineno, value.node.col_offset) if isinstance(value, Function) else repr(value)
 
 
 def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.stmt]) -> Case | None:
@@ -127,8 +137,9 @@ def _without_options(block: Block, scope: Scope, suite: Suite) -> Block:
         if not (isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)):
             return None
         owner = scope.lookup(node.value.id)
-        is_options = isinstance(owner, Instance) and owner.of.name == "Namespace" and isinstance(node.ctx, ast.Load)
-        return literal(owner.members.get(node.attr, owner), suite.module) if is_options else None
+        if not is_parsed_options(owner) or not isinstance(node.ctx, ast.Load):
+            return None
+        return literal(owner.members.get(node.attr, owner), suite.module)
 
     holder = ast.Module(block, [])
     replace(holder, swap)

@@ -45,8 +45,8 @@ class Suite:
         self._hoist_imports()
         self._hoist_constants()
 
-    def refusal(self, node: ast.stmt | ast.expr, reason: str, flag: str | None = None) -> Refusal:
-        return Refusal.at(Site(self.source, node), reason, flag)
+    def refusal(self, node: ast.stmt | ast.expr, reason: str) -> Refusal:
+        return Refusal.at(Site(self.source, node), reason)
 
     def local(self, name: str) -> str:
         return f"{name}#{next(self._serials)}"
@@ -99,8 +99,7 @@ class Suite:
         if symbol not in self._closures:
             seen, pieces = [symbol], []
             for current in seen:
-                home = self.carrier.namespace(current.source)
-                for piece in (*home.binders[current.name], *home.changers.get(current.name, ())):
+                for piece in self.carrier.namespace(current.source).pieces_for(current.name):
                     pieces.append(piece)
                     seen += [each for each in self.symbols(piece.source, [piece.node]) if each not in seen]
             self._closures[symbol] = pieces

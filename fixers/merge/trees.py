@@ -8,10 +8,10 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import bound_names, outer_references, same_scope
+from ..common.blocks import IMPORTS, blocks_of, statements_in
+from ..common.names import NAMED, bound_names, outer_references, same_scope
 
 Block = list[ast.stmt]
 Node = TypeVar("Node", bound=ast.AST)
@@ -49,10 +49,6 @@ def assigned_name(statement: ast.AST) -> str | None:
     return None
 
 
-def bare_call(statement: ast.AST) -> ast.Call | None:
-    return statement.value if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) else None
-
-
 def last_name(node: ast.expr) -> str:
     """The `c` of `a.b.c`, or of `c`."""
     return node.attr if isinstance(node, ast.Attribute) else spelling(node.id) if isinstance(node, ast.Name) else ""
@@ -88,8 +84,23 @@ def rewritten(block: Sequence[ast.stmt], change: Callable[[ast.stmt], Block]) ->
     for statement in block:
         for inner in blocks_of(statement):
             inner[:] = rewritten(inner, change)
-        result += change(statement)
+        if isinstance(statement, ast.Try) and not statement.body:  # nothing is left that could raise
+            result += unguarded(statement)
+        else:
+            result += change(statement)
     return result
+
+
+def unguarded(statement: ast.Try) -> Block:
+    """What runs if nothing raises."""
+    return [*statement.body, *statement.orelse, *statement.finalbody]
+
+
+def is_optional_import(statement: ast.stmt) -> TypeGuard[ast.Try]:
+    """A `try` in which nothing but an import is likely to fail."""
+    if not isinstance(statement, ast.Try):
+        return False
+    return any(isinstance(each, IMPORTS) for each in statement.body) and not any(calls_in(*unguarded(statement)))
 
 
 def without(block: Sequence[ast.stmt], statements: Collection[ast.stmt]) -> Block:
@@ -112,7 +123,7 @@ def rename(block: Sequence[ast.AST], names: Mapping[str, str]) -> None:
     for name in list(outer_references(block)):
         name.id = names.get(name.id, name.id)
     for node in same_scope(block):
-        if isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs)) and node.name:
+        if isinstance(node, NAMED) and node.name:
             node.name = names.get(node.name, node.name)
     for node in walk(block):
         if isinstance(node, ast.Nonlocal):

@@ -1,6 +1,8 @@
 import ast
+import re
 import subprocess
 import sys
+from textwrap import indent
 
 import pytest
 
@@ -232,6 +234,33 @@ def test_kernels_in_a_third_file_come_along():
     assert '# sources: ["twice.py", "test_twice.py", "kernels.py"]' in generated.text
 
 
+@pytest.mark.parametrize(
+    "guarded",
+    [
+        "try:\n    import torch_npu\nexcept ImportError:\n    pass\n",
+        "try:\n    import numpy\n    HAS_NUMPY = True\nexcept ImportError:\n    HAS_NUMPY = False\n",
+        "try:\n    pass\nexcept OSError:\n    pass\n",
+    ],
+)
+def test_an_optional_import_that_no_case_needs_changes_nothing(guarded):
+    assert merged(guarded + STYLES["equal"].test).text == merged(STYLES["equal"].test).text
+
+
+def test_an_optional_import_inside_a_test_moves_to_the_top():
+    guarded = "try:\n    import math\n    found = True\nexcept ImportError:\n    math = None\n"
+    body = guarded + LOOP + "    assert torch.equal(y, x * math.sqrt(4))\n"
+    text = merged(f"{HEAD}def test_twice():\n{indent(body, '    ')}").text
+    assert "\nimport math\n" in text
+    assert "def golden_twice(x):\n    return x * math.sqrt(4)" in text
+
+
+def test_a_test_that_guards_its_import_of_torch_merges():
+    guarded = "try:\n    import torch\nexcept ImportError:\n    torch = None\n"
+    text = merged(STYLES["equal"].test.replace("import torch\n", guarded)).text
+    assert "    import torch as torch_2\nexcept ImportError:\n    torch_2 = None\n" in text
+    assert "torch_2.randn(" in text
+
+
 def test_an_operator_named_like_a_builtin_does_not_hide_it_from_the_check():
     test = STYLES["equal"].test.replace("from twice import twice,", "from twice import print as twice,")
     text = merged(test, OPERATOR + "print = twice\n").text
@@ -257,3 +286,34 @@ def test_a_bound_over_all_cases_is_left_out_with_a_note(last, is_noted):
     test = HEAD + "\n".join(lines)
     note = f"The assertion at test_twice.py:{len(test.splitlines())} is about all cases together, so it is left out."
     assert (note in merged(test).notes) == is_noted
+
+
+def with_records(finish):
+    record = "from dataclasses import dataclass\n@dataclass\nclass Size:\n    rows: int\n"
+    method = f"    def __post_init__(self):\n        {finish}\n" if finish else ""
+    loop = LOOP.replace("rows in (16, 32)", "size in [Size(16), Size(32)]").replace("(rows,", "(size.rows,")
+    return merged(HEAD + record + method + loop + "    assert torch.equal(y, x * 2)\n").text
+
+
+@pytest.mark.parametrize("finish", ["", "assert self.rows > 0", "self.count = self.rows * 64"])
+def test_each_record_is_a_case_of_its_own(finish):
+    assert re.findall(r"Size\(.*?\)", with_records(finish)) == ["Size(rows=16)", "Size(rows=32)"]
+
+
+@pytest.mark.parametrize("finish", ["self.rows *= 2", "object.__setattr__(self, 'rows', 2 * self.rows)"])
+def test_a_record_that_changes_its_fields_is_made_as_the_test_makes_it(finish):
+    assert re.findall(r"Size\(.*?\)", with_records(finish)) == ["Size(16)", "Size(32)"]
+
+
+def test_each_lambda_is_a_case_of_its_own():
+    makers = "MAKERS = [lambda: torch.randn(16, 64), lambda: torch.randn(32, 64)]\n"
+    test = (
+        "def test_twice():\n    for make in MAKERS:\n        x = make()\n        assert torch.equal(twice(x), x * 2)\n"
+    )
+    assert re.findall(r"lambda: torch.randn\((\d+)", merged(HEAD + makers + test).text) == ["16", "32"]
+
+
+def test_a_starred_pattern_is_renamed_with_its_uses():
+    matching = "match [rows, 64]:\n        case [*shape]:\n            x = torch.randn(shape)"
+    test = LOOP.replace("x = torch.randn(rows, 64)", matching) + "    assert torch.equal(y, x * 2)\n"
+    assert "case [*shape]:\n                x = torch.randn(shape)" in merged(HEAD + test).text

@@ -6,14 +6,22 @@ A required part counts wherever it is written, on a branch that runs by default 
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from io import StringIO
 from typing import TypeVar
 
-from tl_lint.source import Location, Positioned, Site, SourceFile
+from tl_lint.source import Location, Positioned, Site, SourceFile, Span
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Node = TypeVar("Node", bound=ast.AST)
+
+_LIBRARIES = ("torch", "torch_npu", "numpy", "tilelang", "pytest")
+
+
+def is_library(package: str) -> bool:
+    return package in _LIBRARIES or package in sys.stdlib_module_names
 
 
 def callee(call: ast.Call) -> str:
@@ -32,6 +40,48 @@ def constant(node: ast.AST | None) -> object:
 
 def within(roots: Iterable[ast.AST], kind: type[Node]) -> Iterator[Node]:
     return (node for root in roots for node in ast.walk(root) if isinstance(node, kind))
+
+
+def returned_values(function: Function) -> list[ast.expr]:
+    """What the function itself returns, not the functions inside it."""
+    inner = [node for node in ast.walk(function) if isinstance(node, Function) and node is not function]
+    theirs = set(within(inner, ast.Return))
+    return [node.value for node in within([function], ast.Return) if node.value and node not in theirs]
+
+
+def root_name(node: ast.expr) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def first_line(source: SourceFile, statement: ast.stmt) -> int:
+    """That of its first `@`, if it is decorated."""
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    line = decorators[0].lineno if decorators else statement.lineno
+    while decorators and not source.lines[line - 1].lstrip().startswith("@"):
+        line -= 1
+    return line
+
+
+def tests_for_main(statement: ast.stmt) -> bool:
+    """Whether it is an `if` whose condition has `"__main__"` in it, in the usual form or any other."""
+    return isinstance(statement, ast.If) and "__main__" in map(constant, ast.walk(statement.test))
+
+
+def imported_names(nodes: Iterable[ast.AST]) -> dict[str, str]:
+    """The dotted name behind each name that one of these nodes imports."""
+    names = {}
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                package = alias.name.partition(".")[0]
+                names[alias.asname or package] = alias.name if alias.asname else package
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                names[alias.asname or alias.name] = f"{node.module or ''}.{alias.name}".lstrip(".")
+    return names
 
 
 class Outline:
@@ -84,17 +134,7 @@ class Outline:
 
     @cached_property
     def imports(self) -> dict[str, str]:
-        """The dotted name behind each imported name."""
-        names = {}
-        for node in self.nodes:
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    package = alias.name.partition(".")[0]
-                    names[alias.asname or package] = alias.name if alias.asname else package
-            elif isinstance(node, ast.ImportFrom):
-                for alias in node.names:
-                    names[alias.asname or alias.name] = f"{node.module or ''}.{alias.name}".lstrip(".")
-        return names
+        return imported_names(self.nodes)
 
     def imports_of(self, *modules: str) -> list[ast.Import | ast.ImportFrom]:
         """The statements that import one of `modules`, directly or from a package."""
@@ -107,7 +147,7 @@ class Outline:
                 names = [node.module or "", *(alias.name for alias in node.names if is_package)]
             else:
                 continue
-            if any(name.rpartition(".")[2] in modules and not name.startswith("torch.") for name in names):
+            if any(name.rpartition(".")[2] in modules and not _is_library_module(name) for name in names):
                 found.append(node)
         return found
 
@@ -121,21 +161,40 @@ class Outline:
             return ""
         return ".".join([self.imports.get(node.id, node.id), *reversed(parts)])
 
+    def refers_to(self, dotted: str) -> bool:
+        return any(self.qualified(node) == dotted for node in self.nodes if isinstance(node, ast.Name | ast.Attribute))
+
+    @cached_property
+    def comments(self) -> list[tuple[Location, str]]:
+        import tokenize  # few runs need it
+
+        tokens = tokenize.generate_tokens(StringIO(self.source.text).readline)
+        return [
+            (Location(self.source, Span(line, start + 1, line, end + 1)), text)
+            for kind, text, (line, start), (_, end), _ in tokens
+            if kind == tokenize.COMMENT
+        ]
+
     @cached_property
     def functions(self) -> dict[str, Function]:
         """Functions and methods that are not inside another function."""
         return {node.name: node for node in sorted(self._outermost_functions, key=self._is_method, reverse=True)}
 
     @cached_property
+    def assignments(self) -> list[tuple[str, ast.stmt, ast.expr]]:
+        """Each name that is assigned on its own, in any scope, with the statement and the value."""
+        return [
+            (target.id, node, node.value)
+            for node in self.nodes
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+            for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
+            if isinstance(target, ast.Name)
+        ]
+
+    @cached_property
     def variables(self) -> dict[str, ast.expr]:
         """The last value assigned to each name outside any function."""
-        found = {}
-        for node in self.nodes:
-            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and not self.function_of(node):
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                    if isinstance(target, ast.Name):
-                        found[target.id] = node.value
-        return found
+        return {name: value for name, statement, value in self.assignments if not self.function_of(statement)}
 
     def defines(self, name: str) -> bool:
         return name in self.functions or name in self.variables or name in self.imports
@@ -200,6 +259,12 @@ class Outline:
 
     def _is_method(self, function: Function) -> bool:
         return isinstance(self.parents[function], ast.ClassDef)
+
+
+def _is_library_module(dotted: str) -> bool:
+    """Such as `tilelang.utils`, which is not the `utils.py` beside the script."""
+    package, dot, _ = dotted.partition(".")
+    return bool(dot) and is_library(package)
 
 
 def _is_guard(node: ast.AST) -> bool:
