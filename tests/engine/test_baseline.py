@@ -59,6 +59,30 @@ def test_entries_that_were_not_checked_stay(adopted, action):
     assert entries(adopted) == before
 
 
+@pytest.mark.parametrize("action", ["write", "prune"])
+@pytest.mark.parametrize(
+    ("line", "code", "narrower"),
+    [("mild\n", "TL201", []), ("x = 1  # tl-lint: ignore[TL101]\n", "TL003", ["--ignore", "TL101"])],
+)
+def test_a_finding_that_the_selection_hides_does_not_pass_for_mended(project, action, line, code, narrower):
+    project.write("a.py", HEADER + line)
+    project.run("baseline", "write", "--extend-select", "advice")
+    project.run("baseline", action, *narrower)
+    assert entries(project) == [("a.py", code, 1)]
+    project.write("a.py", HEADER)
+    project.run("baseline", action, *narrower)
+    assert entries(project) == []
+
+
+def test_a_baseline_that_check_will_not_find_is_pointed_out(project, monkeypatch):
+    project.write("ops/a.py", HEADER + "old\n")
+    monkeypatch.chdir(project.write("elsewhere/keep", "").parent)
+    assert "ops/a.py without --baseline" in project.run("baseline", "write", "../ops").errors
+    assert "warning" not in project.run("baseline", "write", "../ops", "--baseline", NAME).errors
+    monkeypatch.chdir(project.root)
+    assert "warning" not in project.run("baseline", "write").errors
+
+
 def test_a_syntax_error_does_not_pass_for_a_cure(adopted):
     before = entries(adopted)
     adopted.write("ops/a.py", HEADER + "def f(:\n")

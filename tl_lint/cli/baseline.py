@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tl_lint.cli.common import configurations_from, note
+from tl_lint.cli.common import configurations_from, note, warn
 from tl_lint.cli.running import add_run_arguments, check_paths, report_faults
 from tl_lint.config import absolute
 from tl_lint.engine.baseline import DEFAULT_NAME, Baseline, Baselines, Key
-from tl_lint.engine.check import Outcome
+from tl_lint.engine.check import Outcome, check_document
 from tl_lint.engine.errors import UsageError
 from tl_lint.engine.run import Run
-from tl_lint.engine.selection import UNCHECKED_FILE_CODES, codes_of
+from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection, codes_of
 from tl_lint.output.text import display_path
 from tl_lint.wording import counted
 
@@ -45,11 +45,15 @@ def run(options: Namespace) -> int:
         before = baseline.counts
         members = {path: outcome for path, outcome in outcomes.items() if files[path.parent] == file}
         found, unchecked = _compare(baseline, members, checker)
-        after = baseline.counts = unchecked | (found if options.action == "write" else found & before)
+        kept = unchecked | (found if options.action == "write" else found & before)
+        after = baseline.counts = kept | (before & _still_present(baseline, before - kept, members, checker))
         baseline.save()
         if not options.quiet:
             changes = f"{(after - before).total():,} added, {(before - after).total():,} removed"
             note(f"{display_path(file)} holds {counted(after.total(), 'finding')} ({changes}).")
+        accepted = (path for path, outcome in members.items() if outcome.findings and options.action == "write")
+        if stray := next((path for path in accepted if baselines.file_for(path.parent) != file), None):
+            warn(f"`check` will not use this baseline for {display_path(stray)} without --baseline")
     return 0
 
 
@@ -71,3 +75,18 @@ def _compare(baseline: Baseline, outcomes: Mapping[Path, Outcome], checker: Run)
         and (baseline.file.parent / key.path).exists()
     }
     return found, Counter(unchecked)
+
+
+def _still_present(baseline: Baseline, missed: Counter[Key], paths: Iterable[Path], checker: Run) -> Counter[Key]:
+    """What every rule finds in the files of the missed entries.
+
+    A rule that ran may have kept quiet: about its advice, or about an unused comment for a rule that did not run.
+    """
+    names = {key.path for key in missed}
+    present: Counter[Key] = Counter()
+    for path in paths if names else ():
+        if baseline.name_of(path) in names:
+            document = checker.document(checker.source(path))
+            findings = check_document(document, Selection.default().refined(["ALL"])).findings
+            present.update(baseline.keys_of(findings, document.source))
+    return present
