@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from tl_lint.config import Configurations, Overrides, absolute
+from tl_lint.config import Configurations, Overrides, absolute, comma_separated
 from tl_lint.engine.errors import UsageError
 from tl_lint.engine.run import Run
 from tl_lint.findings import Finding
@@ -108,7 +108,8 @@ def check_source(
 
 
 def _selectors(given: Sequence[str]) -> list[str]:
-    return [word.strip() for word in given.split(",")] if isinstance(given, str) else list(given)
+    """An empty string stays, to be refused as an unknown rule."""
+    return (comma_separated(given) or [given]) if isinstance(given, str) else list(given)
 
 
 def _generated_text(kernel_or_source: object) -> str:

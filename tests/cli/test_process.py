@@ -62,6 +62,36 @@ def test_a_bug_outside_the_rules_shows_no_traceback_unless_asked(project, monkey
     assert "Traceback" in project.run("explain").errors
 
 
+def test_a_fault_in_the_audit_shows_its_traceback_when_asked(project, monkeypatch):
+    project.write("a.py", HEADER)
+    monkeypatch.setattr("tl_lint.cli.audit.audits_of", lambda document: 1 // 0)
+    assert "a.py: the audit failed with ZeroDivisionError" in project.run("audit", "a.py").errors
+    monkeypatch.setenv("TL_LINT_TRACEBACK", "1")
+    assert "Traceback" in project.run("audit", "a.py").errors
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ('"$@" check --exclude "!"', "--exclude: "),
+        ('"$@" check - <&-', "standard input is closed"),
+        ('mkfifo a.py; "$@" sim a.py', "cannot read a.py: it is not a regular file"),
+        ('mkfifo a.py; "$@" merge a.py', "cannot read a.py: it is not a regular file"),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" check', "the working folder no longer exists"),
+        (r"""printf %s 'baseline = "\u0000"' >tl-lint.toml; "$@" baseline write""", "`baseline` holds a null"),
+    ],
+)
+def test_a_users_mistake_is_named_and_is_not_called_a_bug(project, script, cause):
+    result = project.spawn(*TL_LINT, command=["sh", "-c", script, "sh"])
+    assert (result.status, cause in result.errors, "bug" in result.errors) == (2, True, False)
+
+
+@pytest.mark.parametrize(("name", "is_skipped"), [("kernel", True), ("kernel.txt", True), ("kernel.py", False)])
+def test_stdin_under_a_name_that_no_rule_reads_does_not_pass_for_clean(project, name, is_skipped):
+    result = project.run("check", "--stdin-filename", name, stdin=kernel_of_length(100).encode())
+    assert (f"skipped {name}" in result.errors) == is_skipped
+
+
 def test_a_plain_check_loads_no_heavy_library(project):
     project.write("a.py", kernel_of_length(100) + UNKNOWN)
     script = "import sys; from tl_lint.cli import main; main(['check']); print(*sys.modules, file=sys.stderr)"

@@ -97,6 +97,16 @@ def test_untitled_text_and_other_kinds_of_file(project, editor):
     assert (editor.actions(readme), editor.hover(readme, 0, 0)) == ({}, None)
 
 
+def test_the_server_outlives_the_folder_that_it_started_in(tmp_path):
+    (start := tmp_path / "start").mkdir()
+    client = Editor(start)
+    start.rmdir()
+    try:
+        assert [each["code"] for each in client.show(tmp_path / "a.py", UNKNOWN)] == ["TL004"]
+    finally:
+        client.close()
+
+
 def test_the_server_ends_when_its_editor_goes_away():
     done = subprocess.run([*TL_LINT, "server"], input=b"", capture_output=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (1, b"", b"")

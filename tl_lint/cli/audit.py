@@ -19,7 +19,7 @@ from tl_lint.cli.common import (
     open_document,
     warn,
 )
-from tl_lint.engine.errors import UsageError
+from tl_lint.engine.errors import UsageError, describe_fault
 from tl_lint.generated import generated_kernels
 from tl_lint.host.audit import wrapper_audits
 from tl_lint.output.text import display_path
@@ -59,7 +59,7 @@ def run(options: Namespace) -> int:
             complain(str(error))
             failed = True
         except Exception as error:
-            complain(f"{display_path(path)}: the audit failed with {error!r}. This is a bug in tl-lint")
+            complain(f"{display_path(path)}: the audit {describe_fault(error)}")
             failed = True
     shown = [audit for audit in audits.values() if options.kernel in (None, audit.name)]
     if audits and not shown:

@@ -14,14 +14,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tl_lint.cli.common import configurations_from, note, print_patch
+from tl_lint.cli.common import configurations_from, note, print_patch, warn_unsupported
 from tl_lint.cli.running import add_run_arguments, check_paths, report_faults
 from tl_lint.config import absolute
-from tl_lint.engine.baseline import Baselines
+from tl_lint.engine.baseline import DEFAULT_NAME, Baselines
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.discovery import Discovery
 from tl_lint.engine.errors import UsageError
-from tl_lint.engine.intake import RefusedSource, source_from_bytes
+from tl_lint.engine.intake import RefusedSource, is_checked_kind, source_from_bytes
 from tl_lint.engine.run import Run
 from tl_lint.engine.writing import unified_diff
 from tl_lint.findings import Finding, Severity
@@ -45,9 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     output.add_argument("--statistics", action="store_true", help="count the findings of each rule")
     output.add_argument("--exit-zero", action="store_true", help="exit with 0 even if there are findings")
     baseline = output.add_mutually_exclusive_group()
-    baseline.add_argument(
-        "--baseline", type=absolute, metavar="FILE", help="default: the nearest tl-lint-baseline.json"
-    )
+    baseline.add_argument("--baseline", type=absolute, metavar="FILE", help=f"default: the nearest {DEFAULT_NAME}")
     baseline.add_argument("--no-baseline", action="store_true", help="report accepted findings too")
     fixes = parser.add_argument_group("fixes")
     fixes.add_argument("--fix", action="store_true", help="apply the safe fixes, and report what is left")
@@ -110,6 +108,8 @@ def _workspace_opener(options: Namespace, stack: ExitStack) -> Callable[[Mapping
 def _check_stdin(checker: Run, options: Namespace) -> int:
     if options.paths not in ([], ["-"]):
         raise UsageError("stdin cannot be checked together with other paths")
+    if sys.stdin is None:
+        raise UsageError("standard input is closed")
     data = sys.stdin.buffer.read()
     is_cpp = re.match(rb'(?:\xef\xbb\xbf)?\s*(?://|/\*|#include\s*[<"]|#pragma |#define [A-Z_]{2})', data)
     path = options.stdin_filename or absolute(STDIN_STEM + (".cpp" if is_cpp else ".py"))
@@ -118,6 +118,8 @@ def _check_stdin(checker: Run, options: Namespace) -> int:
     if not isinstance(source, RefusedSource):
         checker = checker.over({path: source.text})
     outcomes = {} if is_excluded else {path: checker.check(checker.document(source))}
+    if not is_checked_kind(path.name):
+        warn_unsupported(path for outcome in outcomes.values() if not outcome.relevant)
     if not (options.fix or options.diff):
         return _report(checker, outcomes, options)
     from tl_lint.engine.fixing import Draft, Fixer

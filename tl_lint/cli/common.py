@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
@@ -25,12 +26,12 @@ def add_settings_arguments(parser: ArgumentParser) -> None:
     source.add_argument("--isolated", action="store_true", help="read no configuration file")
 
 
-def comma_separated(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",") if word.strip()]
-
-
 def configurations_from(options: Namespace) -> Configurations:
     """Reads whichever of the shared options the subcommand has."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise UsageError("the working folder no longer exists") from None
     given = {name: value for name, value in vars(options).items() if value is not None}
     overrides = {name: given[name] for name in Overrides._fields if name in given and name not in ("settings", "file")}
     settings = {name: given[name] for name in Settings._fields if name in given}
@@ -42,18 +43,20 @@ def discover(paths: Iterable[str | Path], configurations: Configurations) -> lis
     found = Discovery(configurations).add(paths)
     for folder, cause in found.unreadable.items():
         raise UsageError(f"cannot read {display_path(folder)}: {cause}")
-    warn_unsupported(found)
+    warn_unsupported(found.unsupported)
     return list(found.files)
 
 
-def warn_unsupported(found: Discovery) -> None:
-    for path in found.unsupported:
+def warn_unsupported(paths: Iterable[Path]) -> None:
+    for path in paths:
         warn(f"skipped {display_path(path)}: only Python, C++, CMakeLists.txt and design.md files are read")
 
 
 def open_document(path: str | Path, configurations: Configurations, workspace: Workspace | None = None) -> Document:
     """A document with its settings. Raises UsageError if it is unreadable, over a limit or does not parse."""
     path, workspace = absolute(path), workspace or Workspace()
+    if os.path.exists(path) and not workspace.is_file(path):  # reading a pipe would wait for ever
+        raise UsageError(f"cannot read {display_path(path)}: it is not a regular file")
     try:
         document = Document(open_source(path, workspace), configurations.for_file(path).settings, workspace)
     except OSError as error:

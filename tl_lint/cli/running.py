@@ -7,8 +7,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from tl_lint.cli.common import add_settings_arguments, comma_separated, complain, warn_unsupported
-from tl_lint.config import absolute
+from tl_lint.cli.common import add_settings_arguments, complain, warn_unsupported
+from tl_lint.config import absolute, comma_separated
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.discovery import Discovery
 from tl_lint.engine.run import Run
@@ -59,7 +59,7 @@ def _job_count(text: str) -> int:
 
 def check_paths(run: Run, options: Namespace) -> dict[Path, Outcome]:
     found = Discovery(run.configurations, force_exclude=options.force_exclude).add(options.paths or ["."])
-    warn_unsupported(found)
+    warn_unsupported(found.unsupported)
     cache = None
     if not options.no_cache:
         from tl_lint.engine.cache import Cache, default_folder

@@ -47,7 +47,8 @@ class Configurations:
     def __init__(self, overrides: Overrides | None = None) -> None:
         self.overrides = overrides or Overrides()
         self._by_folder: dict[Path, Configuration] = {}
-        self._base = self._build(Path.cwd(), {})
+        self._given_excludes = _given_excludes(self.overrides.exclude)
+        self._base = self._build(Path(), {})
         if file := self.overrides.file:
             chosen = self._load(file)
             if chosen is None:
@@ -88,16 +89,18 @@ class Configurations:
         for selectors in per_file_ignores.values():
             for selector in selectors:
                 known_codes_of(selector)
+        if "\0" in table.get("baseline", ""):
+            raise UsageError("`baseline` holds a null character")
         settings = {name: table[name] for name in Settings._fields if name in table}
         if "tilelang_path" in settings:
             settings["tilelang_path"] = folder = absolute(root / os.path.expanduser(settings["tilelang_path"]))
             if not folder.is_dir():
                 raise UsageError(f"`tilelang-path` names {folder}, which is not a folder")
-        excludes = ((root, [*table.get("exclude", ()), *table.get("extend_exclude", ())]), (Path.cwd(), given.exclude))
+        excludes = [*table.get("exclude", ()), *table.get("extend_exclude", ())]
         return Configuration(
             selection=selection.refined(given.select, given.extend_select, given.ignore),
             settings=Settings(**{**settings, **(given.settings or {})}),
-            excludes=tuple(Patterns(folder, lines) for folder, lines in excludes if lines),
+            excludes=((Patterns(root, excludes),) if excludes else ()) + self._given_excludes,
             per_file_ignores=tuple((Patterns(root, [line]), words) for line, words in per_file_ignores.items()),
             respect_gitignore=table.get("respect_gitignore", True),
             baseline=absolute(root / table["baseline"]) if "baseline" in table else None,
@@ -107,6 +110,18 @@ class Configurations:
 def absolute(path: str | os.PathLike[str]) -> Path:
     """The form of a path that the engine uses: absolute, with no `..`, and with symlinks left as they are."""
     return Path(os.path.abspath(path))
+
+
+def comma_separated(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def _given_excludes(lines: Sequence[str]) -> tuple[Patterns, ...]:
+    """Nothing else here needs the working folder, which a server may outlive."""
+    try:
+        return (Patterns(Path.cwd(), lines),) if lines else ()
+    except ValueError as error:
+        raise UsageError(f"--exclude: {error}") from error
 
 
 def _read_table(file: Path) -> object:
