@@ -13,8 +13,9 @@ from rich.text import Text
 from tl_lint.audit.record import Audit, Fill
 from tl_lint.audit.wording import UNKNOWN, cost_phrases, location, number, title
 from tl_lint.cost.summary import Cost
+from tl_lint.host.places import sizes_text
 from tl_lint.output.text import display_path, printable, wants_colour
-from tl_lint.symbolic import Index, render
+from tl_lint.symbolic import Index
 
 _BAR_WIDTH = 30
 _PIPE_WIDTH = 160
@@ -55,7 +56,7 @@ def _table(headers: Sequence[str], rows: Sequence[Sequence[str | Text]], numeric
 
 
 def _shape(shape: tuple[Index, ...] | None) -> str:
-    return UNKNOWN if shape is None else f"({', '.join(map(render, shape))}{',' * (len(shape) == 1)})"
+    return UNKNOWN if shape is None else sizes_text(shape)
 
 
 def _parts(audit: Audit, *, plain: bool) -> Iterator[RenderableType]:

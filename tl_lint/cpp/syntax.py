@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
     from tl_lint.workspace import Document
 
-CPP_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cce", ".h", ".hpp")
-
 
 @cache
 def _language() -> Language:
@@ -94,3 +92,10 @@ def walk(node: Node, skip: Container[str] = ()) -> Iterator[Node]:
 
 def children_of(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def declared_name(declarator: Node | None) -> str:
+    """`f` for `*f(int a)`, and "" for a declarator with no name."""
+    while declarator and not declarator.type.endswith("identifier"):
+        declarator = declarator.child_by_field_name("declarator") or next(iter(children_of(declarator)), None)
+    return text_of(declarator)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tl_lint.findings import Edit, Finding, Safety
 from tl_lint.source import PYTHON_SUFFIXES, SourceFile, Span
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def fixable(findings: Iterable[Finding], *, unsafe: bool) -> list[Finding]:
@@ -41,7 +41,7 @@ def disjoint(findings: Iterable[Finding]) -> list[Finding]:
 
 def apply_edits(text: str, edits: Sequence[Edit]) -> str:
     """`text` may have a BOM and any line ends. New lines end like the line that they are put into."""
-    ends = list(_LINE_END.finditer(text))
+    ends = list(LINE_END.finditer(text))
     starts = [int(text.startswith("\ufeff")), *(end.end() for end in ends)]
 
     def offset(line: int, column: int) -> int:

@@ -20,7 +20,6 @@ DEFAULT_SECONDS = 120
 _WORKER = Path(__file__).with_name("worker.py")
 _START_SECONDS = 300  # importing torch and TVM from a cold disk
 _GRACE_SECONDS = 10
-_LONGEST_SECONDS = 1_000_000  # timers refuse much more
 
 
 class CompilerUnavailable(UsageError):
@@ -44,7 +43,7 @@ class Compiler:
 
     def __init__(self, python: str | os.PathLike[str] | None = None, seconds: float | None = None) -> None:
         self.python = os.fspath(python or sys.executable)
-        self.seconds = min(seconds or DEFAULT_SECONDS, _LONGEST_SECONDS)
+        self.seconds = seconds or DEFAULT_SECONDS
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Compiler:

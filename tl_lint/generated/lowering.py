@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tl_lint.evaluate.values import External
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET
 from tl_lint.generated import target_of
-from tl_lint.generated.compiler import Answer, Compiler, CompilerUnavailable
+from tl_lint.generated.compiler import Answer, Compiler
 from tl_lint.generated.model import GeneratedKernel
 from tl_lint.generated.origin import PythonOrigin
 from tl_lint.generated.reader import read_kernels
@@ -21,7 +21,7 @@ from tl_lint.subjects import every_kernel
 from tl_lint.symbolic import Expr, Kind
 from tl_lint.workspace import Document, Workspace
 
-__all__ = ["Compiler", "CompilerUnavailable", "Lowering", "LoweringWorkspace"]
+__all__ = ["Compiler", "Lowering", "LoweringWorkspace"]
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_ERROR = 300

@@ -27,9 +27,8 @@ class PythonOrigin:
         buffer = self._buffer(use.buffer)
         candidates = [buffer]
         if use.role == "store" and buffer not in self.kernel.tensors:
-            candidates += (
-                self.kernel.on_chip
-            )  # the compiler may have given the target another buffer's storage and name
+            # The compiler may have given the target another buffer's storage and name.
+            candidates += self.kernel.on_chip
         uses = [(op, place) for each in candidates for op in self.kernel.ops if (place := _use_in(op, each, use.role))]
         if not uses:
             return buffer.site if buffer else self.kernel.site.header

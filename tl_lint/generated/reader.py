@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from tl_lint.cost.workload import Context
-from tl_lint.cpp import CppFile, children_of, text_of, walk
+from tl_lint.cpp import CppFile, children_of, declared_name, text_of, walk
 from tl_lint.facts.dtypes import is_integer
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, Memory, capacity
 from tl_lint.generated.dialect import TILE_VIEW, as_standard_cpp, dtype_of
@@ -14,7 +14,7 @@ from tl_lint.generated.expressions import ExpressionReader
 from tl_lint.generated.model import Damage, GeneratedKernel
 from tl_lint.generated.recorder import Recorder, unknown
 from tl_lint.generated.scalar_loops import elementwise_loops
-from tl_lint.generated.statements import StatementReader, declared_name
+from tl_lint.generated.statements import StatementReader
 from tl_lint.settings import Settings
 from tl_lint.source import Location, SourceFile
 from tl_lint.symbolic import Index, Kind, variable

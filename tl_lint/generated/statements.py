@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tl_lint.cost.counting import until
 from tl_lint.cost.workload import BOTH_CORES, Context, Repeat
-from tl_lint.cpp import children_of, text_of, walk
+from tl_lint.cpp import children_of, declared_name, text_of, walk
 from tl_lint.facts.hardware import Core, Memory
 from tl_lint.generated.dialect import POSITIONS, TILES, core_tested_by, dtype_of, name_of
 from tl_lint.generated.expressions import ExpressionReader
@@ -24,12 +24,6 @@ if TYPE_CHECKING:
 _WORTH_READING = re.compile("|".join(["etValue", "_handle", "=", r"\+\+", "--", *HELPER_NAMES]).encode())
 _JUMPS = ("break_statement", "continue_statement", "return_statement")
 _LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
-
-
-def declared_name(declarator: Node | None) -> str:
-    while declarator is not None and declarator.type != "identifier":
-        declarator = declarator.child_by_field_name("declarator") or next(iter(children_of(declarator)), None)
-    return text_of(declarator)
 
 
 class StatementReader:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from itertools import accumulate
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
+from tl_lint.engine.editing import LINE_END
 from tl_lint.findings import Edit
 from tl_lint.source import Span
 
@@ -18,7 +18,7 @@ class Positions:
 
     def __init__(self, text: str, codec: PositionCodec) -> None:
         self._text = text
-        self._lines = re.split(r"\r\n|\r|\n", text)
+        self._lines = LINE_END.split(text)
         self._has_bom = text.startswith("\ufeff")
         self._units = codec.client_num_units
 
@@ -37,12 +37,12 @@ class Positions:
         return position.line + 1, characters + 1 - (self._has_bom and position.line == 0)
 
     def text_edit(self, edit: Edit) -> types.TextEdit:
-        line_end = re.search(r"\r\n|\r|\n", self._text)
+        line_end = LINE_END.search(self._text)
         return types.TextEdit(self.range(edit.span), edit.text.replace("\n", line_end[0] if line_end else "\n"))
 
     def replacement(self, text: str) -> types.TextEdit:
         """One edit that turns the text into another, over the lines that differ, so that the cursor stays put."""
-        new = re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
+        new = LINE_END.split(text.removeprefix("\ufeff"))
         old = [self._lines[0].removeprefix("\ufeff"), *self._lines[1:]]
         room = min(len(old), len(new)) - 1
         head = next((index for index in range(room) if old[index] != new[index]), room)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from tl_lint.cpp import CppFile, children_of, text_of, walk
+from tl_lint.cpp import CppFile, children_of, declared_name, text_of, walk
 from tl_lint.integrations.xllm.cpp_values import Device, Opaque, Options, Tensor, Value, join
 from tl_lint.integrations.xllm.torch_calls import FACTORIES, Effect, Shape, call_method, create, merged, named_constant
 
@@ -45,12 +45,6 @@ def device_operations(file: CppFile) -> list[Operation]:
         if function.id not in flow.visited or not _is_internal(function):
             flow.call(function, None)
     return sorted(flow.operations.values(), key=lambda operation: operation.node.start_byte)
-
-
-def declared_name(declarator: Node | None) -> str:
-    while declarator and not declarator.type.endswith("identifier"):
-        declarator = declarator.child_by_field_name("declarator") or next(iter(declarator.named_children), None)
-    return text_of(declarator)
 
 
 class _Flow:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from tl_lint.cpp import CppSite, children_of, cpp_file, text_of, walk
+from tl_lint.cpp import CppSite, children_of, cpp_file, declared_name, text_of, walk
 from tl_lint.integrations.xllm.layout import WRAPPERS, Tree, tree_of
 from tl_lint.integrations.xllm.registration import Build
-from tl_lint.integrations.xllm.tensor_flow import Operation, declared_name, device_operations
+from tl_lint.integrations.xllm.tensor_flow import Operation, device_operations
 from tl_lint.workspace import Document
 
 if TYPE_CHECKING:
