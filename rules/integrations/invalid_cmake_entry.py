@@ -21,7 +21,7 @@ def check(build: Build) -> Iterator[Report]:
         for source in entry.sources:
             if source.value and not build.document.is_file(build.path_of(source.value)):
                 yield Report(source.place, f"`{source.value}` does not exist. Correct the name, or add the file.")
-        if entry.name and not entry.command.blocks:
+        if entry.name and not entry.command.is_in_block:
             if entry.name in seen:
                 message = f"`{entry.name}` is registered twice. List all its sources in one entry."
                 yield Report(entry.names[0].place, message, severity=Severity.WARNING)

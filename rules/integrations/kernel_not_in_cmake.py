@@ -23,7 +23,7 @@ def check(build: Build) -> Iterator[Report]:
     }
     if not missing or build.cmake is None:
         return
-    plain = [entry.command for entry in build.entries if not entry.command.blocks]
+    plain = [entry.command for entry in build.entries if not entry.command.is_in_block]
     anchor = plain[-1].place if plain else Location(build.cmake, build.cmake.line_span(1))
     calls = " and ".join(f"`{REGISTER}(NAME {name} WRAPPER_SRCS {wrapper_name(name)})`" for name in missing)
     for name, kernel in missing.items():

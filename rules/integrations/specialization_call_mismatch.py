@@ -36,7 +36,7 @@ def _check_arguments(wrapper: Wrapper, call: SpecializationCall, kernel: KernelC
         yield Report(call.site, message, related=related)
         return
     for argument, name, wanted in zip(call.arguments, names, types, strict=True):
-        if argument.type_name not in (None, wanted) and not wrapper.is_alias(argument.type_name or ""):
+        if argument.type_name not in (None, wanted) and argument.type_name not in wrapper.aliases:
             message = f"The schema has `{name}` here, not `{argument.type_name}`. Pass `{wanted}{{...}}`."
             yield Report(argument.site, message, related=related)
         elif argument.literal is not None and (values := kernel.values_of(name)) and argument.literal not in values:

@@ -117,6 +117,20 @@ def test_a_file_as_windows_saves_it_gives_the_same_findings(tmp_path):
     assert [each[4:6] for each in findings("TL8", saved)] == [each[4:6] for each in findings("TL8", original)] != []
 
 
+@pytest.mark.parametrize(
+    ("statements", "accesses"),
+    [
+        ("if (cid < 2) { n = 4; }", 2 * 4 + 6 * 10),
+        ("if (cid < 2) {} else { n = 4; }", 2 * 10 + 6 * 4),
+        ("if (cid < 2) { n = 1; n += 3; } else { n += 1; }", 2 * 4 + 6 * 11),
+        ("if (cid < 4) { if (cid < 2) { n = 1; } else { n += 2; } }", 2 * 1 + 2 * 12 + 4 * 10),
+    ],
+)
+def test_a_variable_has_the_value_of_the_branch_taken(statements, accesses):
+    body = f"int32_t n = 10;\n{statements}\n{repeat(READ, 'n')}"
+    assert cost_of(ascendc(body, blocks=8)).gm_scalar_accesses.value == 2 * accesses
+
+
 def test_two_kernels_in_one_file_have_their_own_grids():
     first, second = ascendc(repeat(READ), blocks=8), ascendc(repeat(READ), blocks=16)
     found = findings("TL801", first._replace(text=first.text + second.text))

@@ -99,3 +99,9 @@ def declared_name(declarator: Node | None) -> str:
     while declarator and not declarator.type.endswith("identifier"):
         declarator = declarator.child_by_field_name("declarator") or next(iter(children_of(declarator)), None)
     return text_of(declarator)
+
+
+def called_name(node: Node) -> Node | None:
+    """The `a::f` of a call `a::f(x)`. None for a method, whose function node holds the whole chain before it."""
+    function = node.child_by_field_name("function") if node.type == "call_expression" else None
+    return function if function and function.type.endswith("identifier") else None

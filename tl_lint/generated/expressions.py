@@ -38,7 +38,19 @@ class ExpressionReader:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.values: dict[str, Index | None] = {}
+        self.overwritten: list[tuple[str, Index | None]] = []  # each assignment's name and the value before it
         self._is_stored = False  # the expression being read is the value of an element store
+
+    def assign(self, name: str, value: Index | None) -> None:
+        self.overwritten.append((name, self.values.get(name)))
+        self.values[name] = value
+
+    def undo(self, start: int) -> dict[str, Index | None]:
+        """Takes back the assignments from a position in `overwritten` on, and returns what they had made."""
+        assigned = {name: self.values[name] for name, _ in self.overwritten[start:]}
+        self.values.update(reversed(self.overwritten[start:]))
+        del self.overwritten[start:]
+        return assigned
 
     def read(self, node: Node | None, context: Context) -> Index | None:
         if node is None:
@@ -104,7 +116,7 @@ class ExpressionReader:
         operator = text_of(node.child_by_field_name("operator"))[:-1]
         if target is not None and target.type == "identifier":
             name, result = text_of(target), self.read(value, context)
-            self.values[name] = _combine(operator, self.values.get(name), result) if operator else result
+            self.assign(name, _combine(operator, self.values.get(name), result) if operator else result)
         elif target is not None and (element := self._pointed_at(target, context)):
             self._store(target, *element, value, context)
             if operator:
@@ -116,7 +128,7 @@ class ExpressionReader:
 
     def _update(self, node: Node, _: Context) -> Index | None:
         name = text_of(node.child_by_field_name("argument"))
-        self.values[name] = _combine(text_of(node.child_by_field_name("operator"))[:1], self.values.get(name), 1)
+        self.assign(name, _combine(text_of(node.child_by_field_name("operator"))[:1], self.values.get(name), 1))
         return None
 
     def _dereference(self, node: Node, context: Context) -> Index | None:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from tl_lint.cost.workload import Context
-from tl_lint.cpp import CppFile, children_of, declared_name, text_of, walk
+from tl_lint.cpp import CppFile, called_name, children_of, declared_name, text_of, walk
 from tl_lint.facts.dtypes import is_integer
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, Memory, capacity
 from tl_lint.generated.dialect import TILE_VIEW, as_standard_cpp, dtype_of
@@ -95,7 +95,7 @@ class _FileReader:
         """The first argument of the launch. Sizes have the same names in the host function as in the kernel."""
         for function in functions:
             for node in walk(function):
-                if node.type == "call_expression" and text_of(node.child_by_field_name("function")) == kernel:
+                if (called := called_name(node)) and text_of(called) == kernel:
                     arguments = node.child_by_field_name("arguments")
                     if arguments and self.original.startswith(b"<<<", arguments.start_byte) and children_of(arguments):
                         reader = ExpressionReader(Recorder(self.file, self.target, self.platform, 1))

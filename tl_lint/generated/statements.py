@@ -80,7 +80,7 @@ class StatementReader:
                 place, dtype = self.recorder.file.at(node), dtype_of(templates[0])
                 self.recorder.buffers[name] = OnChipBuffer(place, name, TILES[kind.word], dtype, elements, None, shape)
             elif not self._read_allocation(node, name, value, context):
-                self.expressions.values[name] = self.expressions.read(value, context) if value else unknown(name)
+                self.expressions.assign(name, self.expressions.read(value, context) if value else unknown(name))
 
     def _read_allocation(self, node: Node, name: str, value: Node | None, context: Context) -> bool:
         if value is None or value.type != "call_expression":
@@ -114,27 +114,30 @@ class StatementReader:
     def _read_if(self, node: Node, context: Context) -> Context:
         test, then = node.child_by_field_name("condition"), node.child_by_field_name("consequence")
         otherwise = node.child_by_field_name("alternative")
-        values = self.expressions.values
-        before = dict(values)
+        expressions = self.expressions
         if core := core_tested_by(test):
             for branch, section in zip((then, otherwise), _sections(context, core), strict=True):
-                if branch:
-                    self.read(branch, section)
-            # A Vector core's `GetBlockIdx()` counts Vector cores, and the prologue halves it to get the block.
-            values.update({name: old for name, old in before.items() if old == Expr.of(self.recorder.block_id)})
+                for name, value in self._read_branch(branch, section).items():
+                    # A Vector core's `GetBlockIdx()` counts Vector cores, and the prologue halves it to get the block.
+                    if expressions.values[name] != Expr.of(self.recorder.block_id):
+                        expressions.assign(name, value)
             return context
-        condition = self.expressions.index(test, context)
-        if then:
-            self.read(then, context.inside(condition))
-        after_then = dict(values)
-        values.update(before)
-        if otherwise:
-            self.read(otherwise, context.inside(negate(condition)))
-        for name in before:
-            first, second = after_then[name], values[name]
+        condition = expressions.index(test, context)
+        taken = self._read_branch(then, context.inside(condition))
+        skipped = self._read_branch(otherwise, context.inside(negate(condition))) if otherwise else {}
+        for name in taken | skipped:
+            first, second = (branch.get(name, expressions.values[name]) for branch in (taken, skipped))
             if first is not second:
-                values[name] = None if first is None or second is None else select(condition, first, second)
+                first = None if first is None or second is None else select(condition, first, second)
+            expressions.assign(name, first)
         return self._after_jumps(node, condition, context)
+
+    def _read_branch(self, branch: Node | None, context: Context) -> dict[str, Index | None]:
+        """What the branch assigns. The variables are left as they were."""
+        start = len(self.expressions.overwritten)
+        if branch:
+            self.read(branch, context)
+        return self.expressions.undo(start)
 
     def _after_jumps(self, node: Node, condition: Index, context: Context) -> Context:
         if not any(word in (node.text or b"") for word in (b"break", b"continue", b"return")):
@@ -153,9 +156,8 @@ class StatementReader:
         assigned = _assigned_in(body)
         if initializer := node.child_by_field_name("initializer"):
             self.read(initializer, context)
-        values = self.expressions.values
         counter, step = self._counter(node, context)
-        start = None if counter in assigned else values.get(counter)
+        start = None if counter in assigned else self.expressions.values.get(counter)
         assigned.add(counter)
         self._forget(assigned)
         test = node.child_by_field_name("condition")
@@ -166,7 +168,7 @@ class StatementReader:
             first, stop = (start, stop) if step == 1 else (0, ceildiv(stop - start, step))
             low, high = bounds(first)[0], bounds(stop)[1] - 1
             loop = Repeat(Var(counter, Kind.LOOP, (low, max(low, high))), first, stop, place)
-            values[counter] = Expr.of(loop.var) if step == 1 else start + Expr.of(loop.var) * step
+            self.expressions.assign(counter, Expr.of(loop.var) if step == 1 else start + Expr.of(loop.var) * step)
         else:
             loop = Repeat(Var("iteration", Kind.LOOP, (0, inf)), 0, unknown("iterations"), place)
             self.expressions.index(test, context.inside(loop))
@@ -186,8 +188,9 @@ class StatementReader:
         return text_of(parts[0]), step if step and step > 0 else None
 
     def _forget(self, names: set[str]) -> None:
-        values = self.expressions.values
-        values.update({name: unknown(name) for name in names if values.get(name) is not None})
+        for name in names:
+            if self.expressions.values.get(name) is not None:
+                self.expressions.assign(name, unknown(name))
 
 
 def _sections(context: Context, core: Core) -> tuple[Context, Context]:

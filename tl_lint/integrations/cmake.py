@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 )
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _BLOCKS = ("if", "foreach", "while", "function", "macro")
-_MAX_VALUE_LENGTH = 10_000
+_MAX_EXPANDED_CHARACTERS = 200_000  # in one file, where each `set` can double a value
 
 
 class Argument(NamedTuple):
@@ -32,7 +32,7 @@ class Command(NamedTuple):
     arguments: list[Argument]
     place: Location  # of the name
     end_line: int
-    blocks: tuple[str, ...]  # what it stands in, outermost first: "if", "function", ...
+    is_in_block: bool  # of an `if`, a loop, a function or a macro
 
     def section(self, keyword: str, keywords: tuple[str, ...]) -> list[Argument]:
         """The arguments that `cmake_parse_arguments` gives to `keyword`."""
@@ -53,16 +53,16 @@ def read_commands(source: SourceFile) -> list[Command]:
         columns = token.start() - line_starts[line - 1] + 1, token.end() - line_starts[end_line - 1] + 1
         return Location(source, Span(line, columns[0], end_line, columns[1]))
 
-    variables = dict.fromkeys(("CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"), ".")
+    variables = _Variables()
     commands: list[Command] = []
-    blocks: tuple[str, ...] = ()
+    depth = 0
     for head, tokens, last in _invocations(source.text):
         name = head[0].lower()
-        arguments = [Argument(value, locate(token)) for token in tokens for value in _values(token, variables)]
+        arguments = [Argument(value, locate(token)) for token in tokens for value in variables.values_of(token)]
         if name.removeprefix("end") in _BLOCKS:
-            blocks = blocks[:-1] if name.startswith("end") else (*blocks, name)
-        commands.append(Command(name, arguments, locate(head), locate(last).span.line, blocks))
-        _assign(commands[-1], variables)
+            depth = max(depth - 1, 0) if name.startswith("end") else depth + 1
+        commands.append(Command(name, arguments, locate(head), locate(last).span.line, depth > 0))
+        variables.follow(commands[-1])
     return commands
 
 
@@ -85,20 +85,28 @@ def _invocations(text: str) -> Iterator[tuple[re.Match[str], list[re.Match[str]]
                 head, arguments = token, []
 
 
-def _values(token: re.Match[str], variables: dict[str, str]) -> list[str | None]:
-    if token["bracket"] is not None:
-        return [token["bracket"]]
-    text = token["word"] or token["quoted"]
-    text = _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), text)
-    if "$" in text or len(text) > _MAX_VALUE_LENGTH:
-        return [None]
-    return [item for item in text.split(";") if item]
+class _Variables:
+    def __init__(self) -> None:
+        self._known = dict.fromkeys(("CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"), ".")
+        self._characters_left = _MAX_EXPANDED_CHARACTERS
 
+    def values_of(self, token: re.Match[str]) -> list[str | None]:
+        if token["bracket"] is not None:
+            return [token["bracket"]]
+        text = _VARIABLE.sub(self._expanded, token["word"] or token["quoted"])
+        return [None] if "$" in text else [item for item in text.split(";") if item]
 
-def _assign(command: Command, variables: dict[str, str]) -> None:
-    values = [argument.value for argument in command.arguments]
-    if command.name == "set" and not command.blocks and values and all(values) and "CACHE" not in values:
-        variables[str(values[0])] = ";".join(map(str, values[1:]))
-    elif command.name in ("set", "unset", "list", "string", "file", "foreach"):
-        for value in values:
-            variables.pop(value or "", None)
+    def _expanded(self, reference: re.Match[str]) -> str:
+        value = self._known.get(reference[1])
+        if value is None or len(value) > self._characters_left:
+            return reference[0]
+        self._characters_left -= len(value)
+        return value
+
+    def follow(self, command: Command) -> None:
+        values = [argument.value for argument in command.arguments]
+        if command.name == "set" and not command.is_in_block and values and all(values) and "CACHE" not in values:
+            self._known[str(values[0])] = ";".join(map(str, values[1:]))
+        elif command.name in ("set", "unset", "list", "string", "file", "foreach"):
+            for value in values:
+                self._known.pop(value or "", None)

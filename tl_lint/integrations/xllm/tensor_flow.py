@@ -6,9 +6,10 @@ What the caller passes is on the NPU, unless the wrapper checks or names it as b
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from tl_lint.cpp import CppFile, children_of, declared_name, text_of, walk
+from tl_lint.cpp import CppFile, called_name, children_of, declared_name, text_of, walk
 from tl_lint.integrations.xllm.cpp_values import Device, Opaque, Options, Tensor, Value, join
 from tl_lint.integrations.xllm.torch_calls import FACTORIES, Effect, Shape, call_method, create, merged, named_constant
 
@@ -19,6 +20,7 @@ Scope = dict[str, Value]
 
 _MAX_DEPTH = 150
 _MAX_STEPS = 300_000
+_VARIABLES_PER_STEP = 10
 _RESULT = "return"  # no variable can have this name
 _TORCH = re.compile(r"(?:::)?(?:torch|at|c10|F)::")
 _HOST_NAME = re.compile(r"(?:^|_)(?:cpu|host)(?:_|$)")
@@ -37,9 +39,7 @@ class Operation(NamedTuple):
 
 def device_operations(file: CppFile) -> list[Operation]:
     flow = _Flow(file)
-    called = {
-        _plain(call.child_by_field_name("function")) for call in walk(file.root) if call.type == "call_expression"
-    }
+    called = {_plain(name) for name in map(called_name, walk(file.root)) if name}
     # Helpers get their arguments from their callers. Those that nothing calls are entry points.
     for _, function in sorted(flow.definitions, key=lambda item: item[0] in called):
         if function.id not in flow.visited or not _is_internal(function):
@@ -51,8 +51,8 @@ class _Flow:
     def __init__(self, file: CppFile) -> None:
         functions = [node for node in walk(file.root) if node.type == "function_definition"]
         self.definitions = [(declared_name(node.child_by_field_name("declarator")), node) for node in functions]
-        names = [name for name, _ in self.definitions]
-        self.functions = {name: node for name, node in self.definitions if names.count(name) == 1}
+        counts = Counter(name for name, _ in self.definitions)
+        self.functions = {name: node for name, node in self.definitions if counts[name] == 1}
         self.operations: dict[int, Operation] = {}
         self.visited: set[int] = set()
         self._results: dict[tuple[int, tuple[Value, ...] | None], tuple[Value, list[Value]]] = {}
@@ -94,6 +94,10 @@ class _Flow:
 
     def _field(self, node: Node, name: str, scope: Scope) -> Value:
         return self.value(node.child_by_field_name(name), scope)
+
+    def _copy_of(self, scope: Scope) -> Scope:
+        self._steps += len(scope) // _VARIABLES_PER_STEP
+        return dict(scope)
 
     def _other(self, node: Node, scope: Scope) -> Value:
         """An operator, a subscript or a braced list gives a tensor if it holds one."""
@@ -163,7 +167,7 @@ class _Flow:
         self.value(condition, scope)
         for _, name in _TESTED_FOR_CPU.findall(_plain(condition)):
             scope[name] = Tensor(Device.UNKNOWN)
-        other = dict(scope)
+        other = self._copy_of(scope)
         results = self._field(node, "consequence", scope), self._field(node, "alternative", other)
         scope.update({name: join(scope[name], value) for name, value in other.items() if name in scope})
         return join(*results)
@@ -176,7 +180,7 @@ class _Flow:
         self._field(node, "body", scope)
 
     def _lambda_expression(self, node: Node, scope: Scope) -> None:
-        inner = dict(scope)
+        inner = self._copy_of(scope)
         self._bind(node, None, inner)
         self._field(node, "body", inner)
 

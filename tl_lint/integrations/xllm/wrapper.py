@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from tl_lint.cpp import CppSite, children_of, cpp_file, declared_name, text_of, walk
+from tl_lint.cpp import CppSite, called_name, children_of, cpp_file, declared_name, text_of, walk
 from tl_lint.integrations.xllm.layout import WRAPPERS, Tree, tree_of
 from tl_lint.integrations.xllm.registration import Build
 from tl_lint.integrations.xllm.tensor_flow import Operation, device_operations
@@ -77,7 +77,7 @@ class Wrapper:
         defined = {declared_name(node) for node in nodes if node.type == "function_definition"}
         calls = []
         for node in nodes:
-            function = node.child_by_field_name("function") if node.type == "call_expression" else None
+            function = called_name(node)
             if function and (match := _MAKE.fullmatch(text_of(function))) and match[0] not in defined:
                 parts = children_of(node.child_by_field_name("arguments"))
                 if not node.has_error and all(part.type != "parameter_pack_expansion" for part in parts):
@@ -91,9 +91,10 @@ class Wrapper:
         literal = int(values[0]) if len(values) == 1 and re.fullmatch(r"0|[1-9][0-9]{0,9}", values[0]) else None
         return FieldArgument(self.file.at(node), text_of(node.child_by_field_name("type")).rpartition("::")[2], literal)
 
-    def is_alias(self, name: str) -> bool:
-        aliases = (node for node in walk(self.file.root) if node.type in ("alias_declaration", "type_definition"))
-        return any(name in (text_of(node.child_by_field_name("name")), declared_name(node)) for node in aliases)
+    @cached_property
+    def aliases(self) -> set[str]:
+        nodes = (node for node in walk(self.file.root) if node.type in ("alias_declaration", "type_definition"))
+        return {name for node in nodes for name in (text_of(node.child_by_field_name("name")), declared_name(node))}
 
 
 def wrappers(document: Document) -> Sequence[Wrapper]:
