@@ -13,17 +13,15 @@ from ._trees import (
 
 
 def check(kernel: KernelClass) -> Iterator[Report]:
-    function = kernel.generator
-    if function is None or function.binding == "method":
+    function, parameters = kernel.generator, kernel.generator_parameters
+    if function is None or parameters is None:
         return
-    signature = function.node.args
-    parameters = [each.arg for each in function.parameters[function.binding == "classmethod" :]]
-    accepted = set(parameters) - {each.arg for each in signature.posonlyargs}
+    required, keywords = parameters
     schema = {field.name for field in kernel.schema or () if isinstance(field.name, str)}
     for variant in kernel.variants:
-        refused = [f"`{name}`" for name in variant.fields if name not in accepted and not signature.kwarg]
+        refused = [f"`{name}`" for name in variant.fields if keywords is not None and name not in keywords]
         # A missing schema field is the specialisation's fault, and has its own rule.
-        unfilled = [f"`{name}`" for name in parameters if name not in (*variant.fields, *function.defaults, *schema)]
+        unfilled = [f"`{name}`" for name in required if name not in (*variant.fields, *schema)]
         if refused:
             message = f"{variant.label} passes {', '.join(refused)} to `generate_source`. Add a parameter for each."
         elif unfilled and variant.is_complete:

@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Iterator
 
 from tl_lint.findings import Severity
 from tl_lint.integrations.xllm.kernel_class import KernelClass, kernel_classes
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.outline import within
 
 from ._trees import (
     KERNEL,
@@ -20,14 +18,11 @@ def check(kernel: KernelClass) -> Iterator[Report]:
     if function is None or kernel.name is None:
         return
     expected = f"build_{kernel.name}_kernel"
-    code = outline.reach(function.node)
-    builders = [name for name, each in outline.functions.items() if each in code[1:] and outline.holds_prim_func(each)]
-    names = {name.id for name in within(code, ast.Name)}
+    names = kernel.names_reached
     if any(name.lstrip("_") == expected and outline.defines(name) for name in names):
         return
-    if builders:
-        place = outline.at(outline.functions[builders[0]])
-        yield Report(place, f"xLLM names this builder `{expected}`. Rename it.", severity=Severity.ADVICE)
+    if builders := kernel.builders:
+        yield Report(builders[0], f"xLLM names this builder `{expected}`. Rename it.", severity=Severity.ADVICE)
     elif not any(re.search("build|kernel", outline.imports.get(name, "").rpartition(".")[2]) for name in names):
         yield Report(
             function.site.header, f"`generate_source` calls no builder. Make the `@T.prim_func` in `{expected}`."

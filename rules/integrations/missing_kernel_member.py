@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 
 from tl_lint.evaluate.scope import MISSING
 from tl_lint.findings import Severity
 from tl_lint.integrations.xllm.kernel_class import KernelClass, kernel_classes
 from tl_lint.rule import Report, Rule
-from tl_lint.sections.outline import within
 
 from ._trees import (
     KERNEL,
@@ -33,7 +31,7 @@ def check(kernel: KernelClass) -> Iterator[Report]:
     if function and function.owner is kernel.definition:
         if function.binding == "method":
             yield Report(function.site.header, "The build calls `generate_source` on the class. Add `@staticmethod`.")
-        elif not any(node.value for node in within([function.node], ast.Return)):
+        elif not kernel.generator_returns:
             yield Report(function.site.header, "`generate_source` returns nothing. Return the lowered `kernel_source`.")
 
 

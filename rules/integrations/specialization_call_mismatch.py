@@ -7,6 +7,7 @@ from tl_lint.integrations.xllm.kernel_class import KernelClass
 from tl_lint.integrations.xllm.layout import field_type
 from tl_lint.integrations.xllm.wrapper import SpecializationCall, Wrapper, wrappers
 from tl_lint.rule import Report, Rule
+from tl_lint.wording import counted
 
 from ._trees import (
     WRAPPER,
@@ -32,7 +33,8 @@ def _check_arguments(wrapper: Wrapper, call: SpecializationCall, kernel: KernelC
     types = [field_type(call.kernel, name) for name in names]
     related = ((kernel.place_of("DISPATCH_SCHEMA"), "the schema"),)
     if len(call.arguments) != len(names):
-        message = f"The schema has {len(names)} fields, but this passes {len(call.arguments)}. Pass {', '.join(types)}."
+        fields = counted(len(names), "field")
+        message = f"The schema has {fields}, but this passes {len(call.arguments)}. Pass {', '.join(types)}."
         yield Report(call.site, message, related=related)
         return
     for argument, name, wanted in zip(call.arguments, names, types, strict=True):

@@ -25,6 +25,7 @@ TREES = pytest.mark.parametrize("tree", [XLLM, without(XLLM, SPEC)], ids=["with 
         ("TL901", ("def generate_source", "def generate"), "lacks `generate_source`"),
         ("TL901", ("    @staticmethod\n", ""), "@staticmethod"),
         ("TL901", ("return kernel.kernel_source", "print(kernel)"), "returns nothing"),
+        ("TL901", ("return kernel.kernel_source", "def source():\n            return kernel"), "returns nothing"),
         ("TL902", ("def build_row_sum_kernel", "def unused"), "calls no builder"),
         ("TL903", ('"int32"', '"int"'), "'int' does not exist"),
         ("TL903", ('DispatchField("dtype", "dtype")', '("dtype", "dtype")'), "Write this as one"),
@@ -132,6 +133,16 @@ def test_kernel_name_replaces_the_file_name():
         CMAKE,
         WRAPPER,
     }
+
+
+def test_a_kernel_that_is_a_package_has_its_folders_name():
+    package = XLLM[KERNEL].replace("from .", "from ..")
+    assert codes({**without(XLLM, KERNEL), KERNELS + "row_sum/__init__.py": package}) == {}
+
+
+def test_a_lambda_returns_its_value():
+    member = "generate_source = staticmethod(lambda row_width, dtype: lower(build_row_sum_kernel(row_width, dtype)))"
+    assert codes(edited(XLLM, KERNEL, "def generate_source", "def unused", CLASS, f"{CLASS}    {member}\n")) == {}
 
 
 @TREES

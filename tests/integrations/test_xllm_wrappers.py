@@ -134,7 +134,7 @@ def test_hand_written_types(declaration, count):
         (WRAPPER, ("RowSumRowWidth", "RowSumWidth"), "has `row_width` here"),
         (WRAPPER, (WIDTH, "RowSumRowWidth{100}"), "No variant has row_width=100, only 64, 256, 512, 1024"),
         (WRAPPER, ("make_row_sum_", "make_rowsum_"), "No kernel is named `rowsum`"),
-        (KERNEL, ('DispatchField("dtype", "dtype"),', ""), "has 1 fields, but this passes 2"),
+        (KERNEL, ('DispatchField("dtype", "dtype"),', ""), "has 1 field, but this passes 2"),
     ],
 )
 def test_a_call_that_disagrees_with_the_schema(path, change, words):

@@ -52,6 +52,13 @@ class Variant(NamedTuple):
         return f"`{self.key}`" if isinstance(self.key, str) else "This specialisation"
 
 
+class Parameters(NamedTuple):
+    """Of `generate_source`, without a class method's `cls`."""
+
+    required: list[str]
+    keywords: set[str] | None  # those that it accepts; None if it accepts any
+
+
 class _BuildMachine(Machine):
     """Knows xLLM's two record types even where their file is absent."""
 
@@ -104,12 +111,50 @@ class KernelClass:
         return function if isinstance(function, Function) else None
 
     @property
+    def generator_parameters(self) -> Parameters | None:
+        """None if the build cannot call `generate_source` on the class."""
+        function = self.generator
+        if function is None or function.binding == "method":
+            return None
+        signature = function.node.args
+        names = [each.arg for each in function.parameters[function.binding == "classmethod" :]]
+        keywords = None if signature.kwarg else set(names) - {each.arg for each in signature.posonlyargs}
+        return Parameters([name for name in names if name not in function.defaults], keywords)
+
+    @property
+    def generator_returns(self) -> bool:
+        """Whether `generate_source` itself, and not only a function inside it, returns a value."""
+        node = self.generator.node if self.generator else None
+        if node is None or isinstance(node, ast.Lambda):
+            return node is not None
+        inner = {each for nested in within(node.body, ast.FunctionDef) for each in within([nested], ast.Return)}
+        return any(each.value and each not in inner for each in within([node], ast.Return))
+
+    @cached_property
+    def _generator_code(self) -> list[ast.AST]:
+        """`generate_source`, and then the parts of its file that it reaches."""
+        return self.file.outline.reach(self.generator.node) if self.generator else []
+
+    @property
+    def names_reached(self) -> set[str]:
+        """The names that `generate_source` uses, itself or through its file's helpers."""
+        return {name.id for name in within(self._generator_code, ast.Name)}
+
+    @property
+    def builders(self) -> list[Location]:
+        """The other functions of the file that `generate_source` reaches, and that hold a prim_func."""
+        outline, code = self.file.outline, self._generator_code[1:]
+        return [
+            outline.at(each) for each in outline.functions.values() if each in code and outline.holds_prim_func(each)
+        ]
+
+    @property
     def unconfigured_lowerings(self) -> list[Site]:
         """Where `generate_source` lowers a kernel with no pass config in force."""
-        program, generator = program_of(self.file.document), self.generator
-        if program is None or generator is None:
+        program = program_of(self.file.document)
+        if program is None:
             return []
-        code = set(within(self.file.outline.reach(generator.node), ast.Call))
+        code = set(within(self._generator_code, ast.Call))
         options = (each.options for each in program.specialisations if each.options.how == "lower")
         return [each.site for each in options if each.site and each.site.node in code and each.pass_configs == {}]
 
@@ -151,7 +196,7 @@ class KernelClass:
     def name(self) -> str | None:
         """The name that CMake and the wrapper know it by, or None if that is unknown."""
         names = [variant.kernel_name for variant in self.variants[:1]] + [self.member("KERNEL_NAME")]
-        name = next((name for name in names if name is not MISSING and name is not None), self.file.source.path.stem)
+        name = next((name for name in names if name is not MISSING and name is not None), self.file.module_name)
         return name if isinstance(name, str) else None
 
     def _items(self, attribute: str, method: str) -> _Listed:
@@ -194,6 +239,7 @@ class KernelFile:
 
     def __init__(self, document: Document, tree: Tree, source: SourceFile) -> None:
         self.document, self.tree, self.source = document, tree, source
+        self.module_name = source.path.parent.name if source.path.stem == "__init__" else source.path.stem
         self.machine = document.model(_BuildMachine)
         self.machine.allow(limits.STEPS_PER_ENTRY)
         module = self.machine.importer.load(source.path)
