@@ -26,14 +26,12 @@ def check(file: KernelFile) -> Iterator[Report]:
     for kernel in file.registered:
         if kernel.has_base is False:
             yield Report(kernel.place, f"`{kernel.node.name}` is registered, so it must derive from `{BASE}`.")
-    if not file.registered and file.is_read:
+    if not file.registered and file.is_read and not file.may_hide_kernel:
         yield from _check_unregistered(file)
 
 
 def _check_unregistered(file: KernelFile) -> Iterator[Report]:
     outline, stem = file.outline, file.source.path.stem
-    if outline.calls_to("register_kernel"):
-        return
     complete = [each for each in file.classes if all(each.member(name) is not MISSING for name in _MEMBERS)]
     has_wrapper = file.document.is_file(file.tree.wrappers / wrapper_name(stem))
     if candidates := complete or [each for each in file.classes if each.has_base and has_wrapper]:

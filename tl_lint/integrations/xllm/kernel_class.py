@@ -256,6 +256,11 @@ class KernelFile:
     def outline(self) -> Outline:
         return Outline(self.source)
 
+    @property
+    def may_hide_kernel(self) -> bool:
+        """Whether it calls `register_kernel` as a plain function, which is not followed."""
+        return not self.registered and bool(self.outline.calls_to("register_kernel"))
+
 
 def is_kernel_module(name: str) -> bool:
     return name.endswith(".py") and not name.startswith("_")

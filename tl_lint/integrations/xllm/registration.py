@@ -84,14 +84,15 @@ class Build:
         return dict.fromkeys([*filter(is_kernel_module, names), *(f"{name}/__init__.py" for name in is_package)])
 
     def _kernels_in(self, module: str) -> list[KernelClass] | None:
-        """None for a file that cannot be read."""
+        """None for a file that cannot be read or followed."""
         if self._modules[module] is None:
             path = self.tree.kernels / module
             source = self.document.neighbour(path)
             if source and "register_kernel" not in source.text:
                 self._modules[module] = []
             elif source and self.document.python_neighbour(path):
-                self._modules[module] = KernelFile(self.document, self.tree, source).registered
+                file = KernelFile(self.document, self.tree, source)
+                self._modules[module] = None if file.may_hide_kernel else file.registered
         return self._modules[module]
 
 
