@@ -31,3 +31,8 @@ def findings(prefix, subject, **settings):
     found = [finding for rule in rules for finding in apply_rule(rule, document)]
     assert {each.code for each in found} <= {rule.code for rule in rules_for(document)}, "`may_apply` is too strict"
     return found
+
+
+def by_rule(table):
+    """The rows for `parametrize` of a table that lists cases under the rule that they are about."""
+    return [(code, case) for code, cases in table.items() for case in cases]

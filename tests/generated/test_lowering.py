@@ -130,6 +130,30 @@ def test_a_kernel_that_cannot_be_built_does_not_pass_for_clean(lower, text, word
     assert (finding["code"], words in finding["message"]) == ("TL808", True)
 
 
+NOISY_IMPORT = "import sys\nprint('error: no NPU', file=sys.stderr)\nsys.stdout.write('{}')\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("TL807", NOISY_IMPORT + SCRIPT),
+        ("TL807", SCRIPT.replace("    @T.prim", "    __import__('warnings').warn('error: slow')\n    @T.prim")),
+        ("TL808", "import missing_module\n" + SCRIPT),
+        ("TL808", FACTORY.replace("height, width, rows):", "height=256, width=64, rows=8):") + "double()\n"),
+        ("TL808", FACTORY + "SIZES = dict(height=256, width=64)\ndouble(**SIZES, rows=8)\n"),
+        ("TL808", FACTORY + "double(256, 64, 8)\nraise SystemExit(1)\n"),
+    ],
+    ids=["noise", "a warning", "an unused import fails", "defaults", "keywords", "the script exits"],
+)
+def test_near_misses_of_a_failure(lower, code, text):
+    assert [finding["code"] for finding in lower(text)] == ["TL801"], code
+
+
+def test_the_factorys_own_error_is_not_blamed_on_the_compiler(lower):
+    (finding,) = lower(SCRIPT.replace("    @T.prim", "    open('missing.json')\n    @T.prim"))
+    assert (finding["code"], "the factory raised FileNotFoundError" in finding["message"]) == ("TL808", True)
+
+
 def test_nothing_runs_without_the_flag(lower, project):
     project.write("double.py", SCRIPT)
     assert project.codes("--select", "TL8") == []

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.generated.sources import ascendc, edited, pto, repeat
-from tests.harness import SAMPLES, findings
+from tests.harness import SAMPLES, by_rule, findings
 from tl_lint.findings import Severity
 
 
@@ -60,22 +60,40 @@ def test_reports(code, example):
     assert (finding.code, finding.severity is Severity.ADVICE) == (code, False)
 
 
-@pytest.mark.parametrize(
-    "example",
-    [
+# Under the rule that each comes nearest to breaking.
+ACCEPTED = {
+    "TL801": [
         ascendc("int32_t length = I.GetValue(cid);", blocks=100_000),
         ascendc(repeat("a.SetValue(i, X.GetValue(i));", 4)),
         ascendc(repeat(short_copy("I.GetValue(i)", 1024))),
         ascendc(repeat("if (N <= i) { X.SetValue(i, 0.0f); }")),
+        ascendc(repeat("X.SetValue(i, a.GetValue(i));", 256)),
+        ascendc(repeat("if (i == 0) { X.SetValue(cid, a.GetValue(i)); }")),
+        ascendc(repeat("if (4 <= i) { break; }\nX.SetValue(i, 0.0f);")),
+        pto(repeat("a.SetValue(i, b.GetValue(i));")),
+        ascendc(repeat("// X.SetValue(i, a.GetValue(i));")),
+    ],
+    "TL802": [
         ascendc(repeat(short_copy("i", 128), 8192)),
         ascendc(repeat(short_copy("i"), 64)),
+    ],
+    "TL803": [
         ascendc(
             "auto c = ascend_ub.GetWithOffset<float>(40000, 0);\nauto d = ascend_ub.GetWithOffset<float>(40000, 0);"
         ),
         on_a5(pto(BIG_TILE)),
         on_a5(pto(tile("TileAcc", "c", "float", 256, 256, 0))),
         pto(tile("tl::ascend_pto::TileUbDataND", "a_temp_0", "float", 64, 1024, "0 + 0 * 4")),
+        ascendc("auto c = ascend_ub.GetWithOffset<uint8_t>(188160, 8192);"),
+        ascendc("auto c = ascend_ub.GetWithOffset<float>(N, 8192);"),
+        pto(tile("TileAcc", "c", "float", 128, 256, 0)),
+    ],
+    "TL804": [
         ascendc("auto c = ascend_l0c.GetWithOffset<int>(256, 0);\nauto d = ascend_ub.GetWithOffset<half>(256, 8192);"),
+        pto(tile("TileAcc", "c", "float", 16, 16, 0)),
+        pto(tile("TileMatL0A", "c", "half", 16, 16, 0)),
+    ],
+    "TL805": [
         ascendc(repeat("a.SetValue(i, b.GetValue(i));")),
         ascendc(repeat("a.SetValue(i, b.GetValue(((i * 32) + vid)));", 32)),
         ascendc(repeat("a.SetValue(i, (a.GetValue((i - 1)) + b.GetValue(i)));")),
@@ -88,9 +106,19 @@ def test_reports(code, example):
         on_a5(pto(NARROW_TRANSPOSE)),
         pto(INDEX_FILL),
     ],
-)
-def test_stays_silent(example):
-    assert findings("TL8", example) == []
+    "TL806": [
+        ascendc("", core=None),
+        ascendc("a.SetValue(0, " + "(" * 40 + "1" + ")" * 40 + ");"),
+        ascendc('AscendC::printf("unclosed ( {");  // ) }'),
+        ascendc("", blocks="((N + 7) / 8)"),
+        pto("#pragma unroll\n" + repeat("pipe_barrier(PIPE_V);")),
+    ],
+}
+
+
+@pytest.mark.parametrize(("code", "example"), by_rule(ACCEPTED))
+def test_stays_silent(code, example):
+    assert findings("TL8", example) == [], code
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import findings
+from tests.harness import by_rule, findings
 from tests.host.programs import codes, operator_test, program
 from tl_lint.findings import Safety, Severity
 from tl_lint.rule import Example
@@ -38,29 +38,54 @@ def test_work_on_the_npu(body, expected):
     assert [(finding.code, finding.severity) for finding in found] == [(expected, Severity.WARNING)]
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
+# Under the rule that each comes nearest to breaking.
+ACCEPTED = {
+    "TL120": [
         "x = torch.randn(64, 256).npu()" + CHECK,
         "x = torch.randn(64, 256).to('npu')" + CHECK,
+        "torch.set_default_device('npu')\nx = torch.randn(64, 256, device='cpu').npu()" + CHECK,
+        "torch.set_default_device('npu')\nwith torch.device('cpu'):\n    x = torch.randn(64, 256).npu()" + CHECK,
+        "x = torch.from_numpy(np.random.rand(64, 256)).float().npu()" + CHECK,
+        "x = torch.empty(64, 256).uniform_().npu()" + CHECK,
+        "x = torch.rand_like(torch.ones(64, 256)).npu()" + CHECK,
+        "x = torch.ones_like(torch.randn(64, 256).npu())" + CHECK,
+        "torch.npu.manual_seed(0)\nx = torch.full((64, 256), 0.5, device='npu')" + CHECK,
+        "x = torch.randn(64, 256, device=device_from_settings()).npu()" + CHECK,
+        "x = torch.randn_like(torch.ones(64, 256).npu(), device='cpu').npu()" + CHECK,
+    ],
+    "TL121": [
         "x = torch.randn(64, 256).half().to('npu', torch.float32)" + CHECK,
-        "x = (torch.rand(256, 64) * 2 - 1).t().contiguous().float().npu()" + CHECK,
         "x = torch.randn(64, 256).npu().float()" + CHECK,
+        "x = torch.randn(64, 256)\ntorch.testing.assert_close(run(x.npu()).cpu().half(), golden(x).half())",
+        "x = torch.ones(64, 256).half().float().npu()" + CHECK,
+        "x = torch.ones(64, 256, dtype=torch.half).npu().half()" + CHECK,
+        "x = torch.ones(64, 256).int().npu().view(torch.float32)" + CHECK,
+        "x = torch.zeros(64, 256, device='npu', dtype=torch.float16)" + CHECK,
+        "x = torch.ones(64, 256).npu().to('npu:0')" + CHECK,
+        "x = torch.ones(64, 256).npu()\nprint(x.to(x.dtype))" + CHECK,
+        "x = torch.ones(64, 256).npu()\nprint(run(x).to('cpu', torch.float16))" + CHECK,
+    ],
+    "TL122": [
+        "x = (torch.rand(256, 64) * 2 - 1).t().contiguous().float().npu()" + CHECK,
         "x = torch.randn(64, 256).npu().contiguous()" + CHECK,
         "x = torch.randn(64 * 256).npu().reshape(64, 256)" + CHECK,
         "x = torch.zeros(64, 256, device='npu')" + CHECK,
         "x = torch.empty(64, 256, device='npu').zero_()" + CHECK,
         "x = torch.empty(64, 256, device='npu')\nx.copy_(torch.randn(64, 256))" + CHECK,
-        "torch.set_default_device('npu')\nx = torch.randn(64, 256, device='cpu').npu()" + CHECK,
-        "torch.set_default_device('npu')\nwith torch.device('cpu'):\n    x = torch.randn(64, 256).npu()" + CHECK,
-        "x = torch.from_numpy(np.random.rand(64, 256)).float().npu()" + CHECK,
-        "x = torch.randn(64, 256)\ntorch.testing.assert_close(run(x.npu()).cpu().half(), golden(x).half())",
+    ],
+    "TL123": [
         "x = torch.randn(64, 256).npu()\ntorch.testing.assert_close(run(x), golden(x.cpu()).npu())",
         "x = torch.randn(64, 256)\nassert (run(x.npu()).cpu() - golden(x)).abs().max() < 1",
+        "x = torch.randn(64, 256).npu()\ntorch.testing.assert_close(run(x), x)",
+        "x = torch.randn(64, 256).npu()\ntorch.testing.assert_close(run(x), run(x))",
+        "x = torch.randn(64, 256).npu()\nnp.testing.assert_allclose(run(x).cpu().numpy(), np.exp(x.cpu().numpy()))",
     ],
-)
-def test_one_copy_in_and_one_out(body):
-    assert codes(operator_test(body, GOLDEN), "TL12") == []
+}
+
+
+@pytest.mark.parametrize(("code", "body"), by_rule(ACCEPTED))
+def test_one_copy_in_and_one_out(code, body):
+    assert codes(operator_test(body, GOLDEN), "TL12") == [], code
 
 
 def test_an_operators_main_block_does_not_set_the_tests_default_device():

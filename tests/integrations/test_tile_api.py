@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness import by_rule
 from tests.integrations.trees import (
     CHECKOUT,
     FRONT_END,
@@ -42,18 +43,32 @@ def test_a_broken_link_shows_in_the_files_that_can_mend_it(path, change, expecte
     assert codes(edited(CHECKOUT, path, *change)) == expected
 
 
-@pytest.mark.parametrize(
-    "tree",
-    [
+# Under the rule that each comes nearest to breaking.
+ACCEPTED = {
+    "TL950": [
         CHECKOUT,
         edited(CHECKOUT, REGISTRY, SCALAR_FORM, 'TVM_REGISTER_OP("tl.ascend_adds");'),
         edited(CHECKOUT, REGISTRY, "(ascend_adds)", "(\n    ascend_adds)"),
         edited(edited(CHECKOUT, REGISTRY, SCALAR_FORM, ""), "src/op/scalar.cc", "", SCALAR_FORM),
-        edited(CHECKOUT, GENERATOR, BRANCH, 'if (name == "tl.ascend_add") Print("Add");'),
         edited(CHECKOUT, FRONT_END, "", NEW_FUNCTION.replace("def mul", "def _mul")),
         edited(CHECKOUT, FRONT_END, "", "\n\ndef any_op(dst, a, name):\n    return binary_op(dst, a, a, name)\n"),
+        edited(CHECKOUT, REGISTRY, SCALAR_FORM, f"#if 0\n#else\n{SCALAR_FORM}\n#endif"),
+    ],
+    "TL951": [
+        edited(CHECKOUT, GENERATOR, BRANCH, 'if (name == "tl.ascend_add") Print("Add");'),
+        without(CHECKOUT, GENERATOR),
+    ],
+    "TL952": [
         edited(without(CHECKOUT, GUIDE), "docs/Programming Guide.md", "", CHECKOUT[GUIDE]),
+        edited(without(CHECKOUT, GUIDE), "docs/api/tile.rst", "", CHECKOUT[GUIDE]),
+        edited(CHECKOUT, FRONT_END, "", "\n\ndef round_up(n):\n    return n + -n % 32\n"),
+    ],
+    "TL953": [
         edited(CHECKOUT, TILE_TEST, "T.tile.add(", 'getattr(T.tile, "add")('),
+        edited(without(CHECKOUT, TILE_TEST), "testing/python/a/b/test_more.py", "", CHECKOUT[TILE_TEST]),
+        edited(CHECKOUT, FRONT_END, "", NEW_FUNCTION.replace("def mul", "@deprecated\ndef plus").replace("mul", "add")),
+    ],
+    "TL954": [
         edited(CHECKOUT, TILE_TEST, SKIP, "pytestmark = " + SKIP[1:]),
         edited(CHECKOUT, TILE_TEST, SKIP, "needs_npu = " + SKIP[1:] + "@needs_npu\n"),
         edited(CHECKOUT, TILE_TEST, SKIP, 'pytest.importorskip("torch_npu")\n'),
@@ -62,14 +77,18 @@ def test_a_broken_link_shows_in_the_files_that_can_mend_it(path, change, expecte
             CHECKOUT, TILE_TEST, SKIP + "def test_accumulates():\n ", SKIP + "class TestSum:\n def test_it(self):\n "
         ),
         edited(edited(CHECKOUT, TILE_TEST, SKIP, ""), "testing/conftest.py", "", "pytest.skip()"),
-        edited(CHECKOUT, TILE_TEST, "torch.zeros", "torch.empty", "    build()(", "    total.zero_()\n    build()("),
-        edited(without(CHECKOUT, REGISTRY), TILE_TEST, "torch.zeros", "torch.empty"),
-        without(CHECKOUT, GENERATOR),
         edited(without(CHECKOUT, REGISTRY), TILE_TEST, SKIP, ""),
     ],
-)
-def test_whole_chains_and_other_layouts_are_silent(tree):
-    assert codes(tree) == {}
+    "TL955": [
+        edited(CHECKOUT, TILE_TEST, "torch.zeros", "torch.empty", "    build()(", "    total.zero_()\n    build()("),
+        edited(without(CHECKOUT, REGISTRY), TILE_TEST, "torch.zeros", "torch.empty"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("code", "tree"), by_rule(ACCEPTED))
+def test_whole_chains_and_other_layouts_are_silent(code, tree):
+    assert codes(tree) == {}, code
 
 
 def test_the_message_names_the_op_that_an_f_string_builds():

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness import by_rule
 from tests.integrations.trees import CMAKE, KERNEL, KERNELS, WRAPPER, WRAPPERS, XLLM, check, codes, edited, without
 
 ENTRY = "tilelang_register_runtime_kernel(\n  NAME row_sum  # 行求和\n  WRAPPER_SRCS row_sum_wrapper.cpp\n)\n"
@@ -25,23 +26,37 @@ def test_faults(change, expected):
     assert codes(edited(XLLM, CMAKE, *change)) == expected
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
+# Under the rule that each comes nearest to breaking.
+ACCEPTED = {
+    "TL910": [
         (ENTRY, 'TILELANG_REGISTER_RUNTIME_KERNEL (WRAPPER_SRCS "row_sum_wrapper.cpp" NAME [[row_sum]])\n'),
         (ENTRY, "set(K row_sum)\ntilelang_register_runtime_kernel(NAME ${K} WRAPPER_SRCS ${K}_wrapper.cpp)\n"),
-        (ENTRY, "foreach(K a b)\ntilelang_register_runtime_kernel(NAME ${K} WRAPPER_SRCS ${K}.cpp)\nendforeach()\n"),
         (ENTRY, "macro(add K)\ntilelang_register_runtime_kernel(${ARGN})\nendmacro()\nadd(row_sum)\n"),
-        (ENTRY, f"if((A) AND B)\n{ENTRY}else()\n{ENTRY}endif()\n"),
         (ENTRY, "include(kernels.cmake)\n"),
+        ("\n", "\r\n", "include(cc", "\ufeffinclude(cc"),
+    ],
+    "TL911": [
+        (SOURCE, "WRAPPER_SRCS ${CMAKE_CURRENT_LIST_DIR}/row_sum_wrapper.cpp"),
+    ],
+    "TL912": [
+        (ENTRY, f"if((A) AND B)\n{ENTRY}else()\n{ENTRY}endif()\n"),
         (SOURCE, "WRAPPER_SRCS ${GENERATED}/sum.cpp"),
         (SOURCE, "WRAPPER_SRCS ../tilelang/row_sum_wrapper.cpp"),
         (SOURCE, "WRAPPER_SRCS ${S}", "include(cc", "set(S old.cpp)\nlist(POP_BACK S)\ninclude(cc"),
-        ("\n", "\r\n", "include(cc", "\ufeffinclude(cc"),
+        (SOURCE, SOURCE + "  # helpers.cpp"),
+        (SOURCE, SOURCE + " $<$<CONFIG:Debug>:trace.cpp>"),
     ],
-)
-def test_other_forms_are_silent(change):
-    assert codes(edited(XLLM, CMAKE, *change)) == {}
+    "TL913": [
+        (ENTRY, "foreach(K a b)\ntilelang_register_runtime_kernel(NAME ${K} WRAPPER_SRCS ${K}.cpp)\nendforeach()\n"),
+        ("", "cc_library(NAME gone SRCS gone.cpp)\n"),
+        ("", "#[[\n" + ENTRY.replace("NAME row_sum", "NAME gone") + "]]\n"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("code", "change"), by_rule(ACCEPTED))
+def test_other_forms_are_silent(code, change):
+    assert codes(edited(XLLM, CMAKE, *change)) == {}, code
 
 
 def test_a_missing_wrapper_shows_in_both_files():

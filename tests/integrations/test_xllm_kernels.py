@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import document_of
+from tests.harness import by_rule, document_of
 from tests.integrations.trees import CMAKE, KERNEL, KERNELS, SPEC, WRAPPER, XLLM, alone, check, codes, edited, without
 from tl_lint.findings import Severity
 from tl_lint.subjects import kernels
@@ -56,23 +56,16 @@ def test_one_fault_gives_one_finding(tree, code, change, words):
     assert words in finding.message
 
 
-@TREES
-@pytest.mark.parametrize(
-    "change",
-    [
+# Under the rule that each comes nearest to breaking.
+ACCEPTED = {
+    "TL900": [
         (),
-        (SMALL, 'KernelSpec(variant_key="small", specialization={"row_width": 64, "dtype": "float32"})'),
-        (SMALL, '{"variant_key": "small", "specialization": {"row_width": 64, "dtype": "float32"}}'),
-        (SMALL, '{"variant_key": "small", **BASE}', "@reg", 'BASE = dict(row_width=64, dtype="float32")\n@reg'),
-        (SMALL, '{"variant_key": "small", **load_defaults()}'),
-        (SMALL, "load_variant()"),
-        ('"small"', "key_from_environment()"),
-        ('"row_width": 64', '"row_width": probe_width()'),
-        ('"row_width": 64', '"row_width": 64, "entry_name": "sum", "compile_definitions": {}'),
-        ('"row_width": 64', '"row_width": 64, "rows": 8', SIGNATURE, "generate_source(row_width, dtype, rows=8)"),
-        ('"row_width": 64', '"row_width": 64, "rows": 8', SIGNATURE, "generate_source(*, row_width, dtype, **more)"),
-        ("for width in WIDTHS", "for width in read_widths()"),
-        (LISTED, f"[{SMALL} for chip in (2, 3) if chip == probe()]"),
+        ("@register_kernel\n", "@register\n", ", register_kernel", ", register_kernel as register"),
+        ("@register_kernel\n", "", "", "\nregister_kernel(RowSumKernel)\n"),
+        ("", "\nclass Unregistered(TilelangKernel):\n    pass\n"),
+        ("(TilelangKernel)", "(Base)", "@reg", "class Base(TilelangKernel):\n    pass\n@reg"),
+    ],
+    "TL901": [
         ("SPECIALIZATIONS = [", "SPECIALIZATIONS: list = ["),
         ("SPECIALIZATIONS = [", "@classmethod\n    def specs(cls):\n        return load()\n    UNUSED = ["),
         ("DISPATCH_SCHEMA = [", "DISPATCH_SCHEMA = shared_schema()\n    UNUSED = ["),
@@ -84,20 +77,65 @@ def test_one_fault_gives_one_finding(tree, code, change, words):
             "@register_kernel\nclass Sum(Base):\n    @static",
         ),
         ("(TilelangKernel)", "(vendor.Base)", "DISPATCH_SCHEMA", "UNUSED"),
+        ("return kernel.kernel_source", "if kernel:\n            return kernel.kernel_source\n        return"),
+    ],
+    "TL902": [
         ("build_row_sum_kernel", "_build_row_sum_kernel"),
         ("def build_row_sum_kernel", "from .shared import build_row_sum_kernel\ndef unused"),
-        ("config=PASS_CONFIGS", "config=configs_for(dtype)"),
         (
             *("function = build_row_sum_kernel", "function = generate_source"),
             *("@reg", "def generate_source(*fields):\n    return build_row_sum_kernel(*fields)\n@reg"),
         ),
+    ],
+    "TL903": [
+        ('DispatchField("dtype", "dtype")', 'DispatchField(kind="dtype", name="dtype")'),
+        ('"int32"', "kind_from_settings()"),
+        ('"int32"', "INT", "@reg", 'INT = "int" + "32"\n@reg'),
+        ('DispatchField("dtype", "dtype")', "shared_field()"),
+    ],
+    "TL904": [
+        (SMALL, 'KernelSpec(variant_key="small", specialization={"row_width": 64, "dtype": "float32"})'),
+        (SMALL, '{"variant_key": "small", "specialization": {"row_width": 64, "dtype": "float32"}}'),
+        (SMALL, '{"variant_key": "small", **BASE}', "@reg", 'BASE = dict(row_width=64, dtype="float32")\n@reg'),
+        (SMALL, '{"variant_key": "small", **load_defaults()}'),
+        (SMALL, "load_variant()"),
+        ('"row_width": 64', '"row_width": probe_width()'),
+        ('"row_width": 64', '"row_width": 2**12 // 64'),
+    ],
+    "TL905": [
+        ('"small"', "key_from_environment()"),
+        (LISTED, f"[{SMALL} for chip in (2, 3) if chip == probe()]"),
+        ('"small"', '"W512"'),
+        ('"small"', '"64_wide"'),
+        ('"small"', '"w-64".replace("-", "_")'),
+    ],
+    "TL906": [
+        ("for width in WIDTHS", "for width in read_widths()"),
+        ('"row_width": 64, "dtype": "float32"', '"row_width": 512, "dtype": "float16"'),
+    ],
+    "TL907": [
+        ('"row_width": 64', '"row_width": 64, "entry_name": "sum", "compile_definitions": {}'),
+        ('"row_width": 64', '"row_width": 64, "rows": 8', SIGNATURE, "generate_source(row_width, dtype, rows=8)"),
+        ('"row_width": 64', '"row_width": 64, "rows": 8', SIGNATURE, "generate_source(*, row_width, dtype, **more)"),
+        (SIGNATURE, "generate_source(dtype, row_width)"),
+    ],
+    "TL908": [
+        ("config=PASS_CONFIGS", "config=configs_for(dtype)"),
         ("import tilelang\n", "import tilelang as tl\n", "tilelang.tvm", "tl.tvm", "tilelang.engine", "tl.engine"),
         (CONTEXT, "if True:", "PASS_CONFIGS, ", ""),
         ("", '\nif __name__ == "__main__":\n    tilelang.engine.lower(build_row_sum_kernel(8, "float32"))\n'),
     ],
-)
-def test_other_legal_forms_and_unknown_values_are_silent(tree, change):
-    assert codes(edited(tree, KERNEL, *change)) == {}
+    "TL909": [
+        ("T.copy(total, Y)", "for i in T.serial(8): Y[i] = total[i]"),
+        ("", "\nimport joblib\npool = joblib.Parallel(2)\n"),
+    ],
+}
+
+
+@TREES
+@pytest.mark.parametrize(("code", "change"), by_rule(ACCEPTED))
+def test_other_legal_forms_and_unknown_values_are_silent(tree, code, change):
+    assert codes(edited(tree, KERNEL, *change)) == {}, code
 
 
 def test_a_second_registered_class_is_reported():

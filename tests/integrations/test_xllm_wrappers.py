@@ -1,5 +1,6 @@
 import pytest
 
+from tests.harness import by_rule
 from tests.integrations.trees import KERNEL, WRAPPER, WRAPPERS, XLLM, check, edited
 
 WIDTH = "RowSumRowWidth{static_cast<int32_t>(x.size(1))}"
@@ -54,11 +55,10 @@ def test_device_copies(body, expected):
     assert reported(body) == expected
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
+# Under the rule that each comes nearest to breaking.
+LOOK_ALIKES = {
+    "TL920": [
         'CHECK(x.is_contiguous()) << "x.contiguous() or x.clone()";  // x.contiguous()',
-        'auto s = R"(x.clone())"; /* x.permute({1, 0}) */',
         "auto a = x.view({-1, 4}).narrow(0, 0, 2).squeeze(0).as_strided({2}, {1});",
         "auto a = torch::empty({4}, x.options()), b = torch::zeros_like(x), c = x.view(torch::kUInt32);",
         "auto a = x.reshape({-1, 4}), b = x.flatten();",
@@ -66,28 +66,44 @@ def test_device_copies(body, expected):
         "auto a = x.narrow(1, 0, 64).reshape({t, 4, 16});",
         "CHECK_EQ(x.dim(), 3); auto a = x.slice(-1, 0, 4).reshape({-1, 4});",
         "CHECK_EQ(x.dim(), 2); auto a = x.narrow(1, 0, 4).reshape({-1, 2, 2});",
-        "auto t = torch::zeros({4}, at::TensorOptions().device(at::kCPU).dtype(at::kInt)); t.to(x.options());",
-        "auto t = torch::tensor({1, 2}, torch::kInt64).to(torch::kInt32).contiguous().to(x.device());",
-        "auto t = torch::from_blob(p, {4}, torch::dtype(torch::kInt32)).clone().transpose(0, 1);",
         "y.copy_(torch::arange(4));",
-        "auto t = x.cpu().contiguous().to(torch::kInt64), u = x.to(torch::kCPU, torch::kInt64).clone();",
         "auto t = torch::empty({4}, x.options().device(torch::kCPU)); t.copy_(x); t.clone();",
         "auto t = torch::zeros_like(x, torch::kCPU).clone();",
-        "auto t = x.to(y.device());",
-        "auto t = x.to(somewhere());",
         "auto t = torch::empty({4}, options_for(x)).clone();",
         "CHECK(x.device().is_cpu()); auto t = x.contiguous();",
         "CHECK_EQ(x.device().type(), c10::DeviceType::CPU); auto t = x.clone();",
         "if (x.is_cpu()) { use(x.contiguous()); }",
         "auto t = n ? x : torch::zeros({4}); t.clone();",
-        "auto a = params.clone(), b = params.lengths_cpu.contiguous(), c = config().transpose(0, 1);",
         "auto a = pad(x, 4), b = absl::cat(x);",
         "std::vector<torch::Tensor> v{x}; v.at(0) = y; v[0] = x; y = x;",
         "auto t = torch::cat({torch::zeros({2}), torch::ones({2})});",
+        "auto a = x.unsqueeze(0).reshape({1, -1});",
+        "auto a = x.detach(), b = bias.value_or(y);",
+        "auto a = x.new_empty({4}); a.zero_();",
+        "auto a = x.select(0, 1).expand({4, 4});",
+        "auto a = y.slice(0, 1); a = x;",
+        "auto a = torch::stack({x.cpu(), y.cpu()});",
+        "auto f = [](const torch::Tensor& host_table) { return host_table.contiguous(); };",
     ],
-)
-def test_look_alikes(body):
-    assert reported(body) == []
+    "TL921": [
+        "auto t = torch::zeros({4}, at::TensorOptions().device(at::kCPU).dtype(at::kInt)); t.to(x.options());",
+        "auto t = torch::tensor({1, 2}, torch::kInt64).to(torch::kInt32).contiguous().to(x.device());",
+        "auto t = x.cpu().contiguous().to(torch::kInt64), u = x.to(torch::kCPU, torch::kInt64).clone();",
+        "auto t = x.to(y.device());",
+        "auto t = x.to(somewhere());",
+        "auto a = x.view(torch::kFloat16); auto n = x.item().to<int64_t>();",
+    ],
+    "TL922": [
+        'auto s = R"(x.clone())"; /* x.permute({1, 0}) */',
+        "auto t = torch::from_blob(p, {4}, torch::dtype(torch::kInt32)).clone().transpose(0, 1);",
+        "auto a = params.clone(), b = params.lengths_cpu.contiguous(), c = config().transpose(0, 1);",
+    ],
+}
+
+
+@pytest.mark.parametrize(("code", "body"), by_rule(LOOK_ALIKES))
+def test_look_alikes(code, body):
+    assert reported(body) == [], code
 
 
 def test_a_helper_takes_its_device_from_its_callers():
