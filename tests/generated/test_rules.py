@@ -63,6 +63,9 @@ def test_reports(code, example):
 # Under the rule that each comes nearest to breaking.
 ACCEPTED = {
     "TL801": [
+        pto(repeat("a.SetValue(i, *(X_handle + i));", 4)),
+        ascendc(repeat("X.SetValue(i, 0.0f);", 0)),
+        ascendc(repeat("if (cid == 0) { X.SetValue(i, 0.0f); }")),
         ascendc("int32_t length = I.GetValue(cid);", blocks=100_000),
         ascendc(repeat("a.SetValue(i, X.GetValue(i));", 4)),
         ascendc(repeat(short_copy("I.GetValue(i)", 1024))),

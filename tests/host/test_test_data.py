@@ -41,6 +41,7 @@ def test_work_on_the_npu(body, expected):
 # Under the rule that each comes nearest to breaking.
 ACCEPTED = {
     "TL120": [
+        "x = torch.randint(0, 9, (64, 256)).float().to('npu:0')" + CHECK,
         "x = torch.randn(64, 256).npu()" + CHECK,
         "x = torch.randn(64, 256).to('npu')" + CHECK,
         "torch.set_default_device('npu')\nx = torch.randn(64, 256, device='cpu').npu()" + CHECK,
@@ -54,6 +55,8 @@ ACCEPTED = {
         "x = torch.randn_like(torch.ones(64, 256).npu(), device='cpu').npu()" + CHECK,
     ],
     "TL121": [
+        "x = torch.ones(64, 256).type(torch.half).npu()" + CHECK,
+        "x = torch.ones(64, 256).npu()\nprint(run(x).cpu().double())" + CHECK,
         "x = torch.randn(64, 256).half().to('npu', torch.float32)" + CHECK,
         "x = torch.randn(64, 256).npu().float()" + CHECK,
         "x = torch.randn(64, 256)\ntorch.testing.assert_close(run(x.npu()).cpu().half(), golden(x).half())",

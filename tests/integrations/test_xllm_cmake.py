@@ -29,6 +29,7 @@ def test_faults(change, expected):
 # Under the rule that each comes nearest to breaking.
 ACCEPTED = {
     "TL910": [
+        ("NAME row_sum ", 'NAME "row_sum" '),
         (ENTRY, 'TILELANG_REGISTER_RUNTIME_KERNEL (WRAPPER_SRCS "row_sum_wrapper.cpp" NAME [[row_sum]])\n'),
         (ENTRY, "set(K row_sum)\ntilelang_register_runtime_kernel(NAME ${K} WRAPPER_SRCS ${K}_wrapper.cpp)\n"),
         (ENTRY, "macro(add K)\ntilelang_register_runtime_kernel(${ARGN})\nendmacro()\nadd(row_sum)\n"),
@@ -36,6 +37,7 @@ ACCEPTED = {
         ("\n", "\r\n", "include(cc", "\ufeffinclude(cc"),
     ],
     "TL911": [
+        (SOURCE, "WRAPPER_SRCS ./row_sum_wrapper.cpp"),
         (SOURCE, "WRAPPER_SRCS ${CMAKE_CURRENT_LIST_DIR}/row_sum_wrapper.cpp"),
     ],
     "TL912": [

@@ -167,6 +167,7 @@ def test_a_call_that_disagrees_with_the_schema(path, change, words):
         (WIDTH, "Width{n}", "namespace {", "using Width = RowSumRowWidth;\nnamespace {"),
         ("build_runtime_specialization", "make_launch_specialization"),
         (WIDTH + ",", "", DTYPE, "fields..."),
+        (WIDTH, "RowSumRowWidth{100 + 28}"),
     ],
 )
 def test_a_call_that_may_agree(change):
