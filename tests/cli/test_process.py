@@ -136,6 +136,25 @@ def test_output_to_a_full_disk(project):
     assert (done.returncode, done.stderr) == (2, "tl-lint: error: [Errno 28] No space left on device\n")
 
 
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(
+    "arguments",
+    [["check", "--exit-zero", "--no-cache"], ["check", "--fix", "-"], ["audit", "a.py"], ["explain", "TL101"]],
+)
+def test_output_that_is_cut_short_does_not_pass_for_whole(project, unbuffered, arguments):
+    source = project.write("a.py", kernel_of_length(100) + UNKNOWN * 5)
+    with open("output", "wb") as output:
+        done = subprocess.run(
+            [*TL_LINT, *arguments],
+            input=source.read_bytes(),
+            stdout=output,
+            stderr=subprocess.PIPE,
+            env={**os.environ, "PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+    assert (done.returncode, b"File too large" in done.stderr) == (2, True)
+
+
 def test_a_write_that_the_system_cuts_short_damages_nothing(project):
     text = HEADER + "x = 1  # noqa: TL001\n" + "y = 2\n" * 500
     project.write("a.py", text)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from tl_lint.cli.common import (
     discover,
     note,
     open_document,
+    print_text,
     warn,
 )
 from tl_lint.engine.errors import UsageError, describe_fault
@@ -65,7 +65,7 @@ def run(options: Namespace) -> int:
     if audits and not shown:
         names = ", ".join(dict.fromkeys(audit.name for audit in audits.values()))
         raise UsageError(f"no kernel is named `{options.kernel}`; there are: {names}")
-    sys.stdout.write(_rendered(shown, host_blocks, options.output_format))
+    print_text(_rendered(shown, host_blocks, options.output_format))
     if not shown and not host_blocks and not failed:
         note("No Ascend kernel was found.")
     return 2 if failed else 0

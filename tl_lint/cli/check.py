@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tl_lint.cli.common import configurations_from, note, print_patch, warn_unsupported
+from tl_lint.cli.common import configurations_from, note, print_bytes, print_patch, print_text, warn_unsupported
 from tl_lint.cli.running import add_run_arguments, check_paths, report_faults
 from tl_lint.config import absolute
 from tl_lint.engine.baseline import DEFAULT_NAME, Baselines
@@ -133,7 +133,7 @@ def _check_stdin(checker: Run, options: Namespace) -> int:
         fixer.fix()
     if options.diff:
         return _report_fixes(fixer, options)
-    sys.stdout.buffer.write(drafts[0].data if drafts else data)
+    print_bytes(drafts[0].data if drafts else data)
     with redirect_stdout(sys.stderr):
         return _report_fixes(fixer, options)
 
@@ -158,9 +158,9 @@ def _report(checker: Run, outcomes: Mapping[Path, Outcome], options: Namespace, 
     findings = [finding for path in sorted(outcomes, key=str) for finding in outcomes[path].findings]
     is_for_people = options.output_format in ("full", "concise")
     if options.statistics and options.output_format in ("full", "concise", "json"):
-        sys.stdout.write(summary.statistics(findings, as_json=not is_for_people))
+        print_text(summary.statistics(findings, as_json=not is_for_people))
     else:
-        sys.stdout.write(_formatted(findings, outcomes, checker, options.output_format))
+        print_text(_formatted(findings, outcomes, checker, options.output_format))
         if options.statistics:
             sys.stderr.write(summary.statistics(findings, as_json=False))
     has_faults = report_faults(outcomes)

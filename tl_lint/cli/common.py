@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -89,5 +90,19 @@ def print_patch(patch: str) -> None:
         lines = patch.removesuffix("\n").split("\n")
         sys.stdout.writelines(printable(line.removesuffix("\r").expandtabs(4)) + "\n" for line in lines)
     else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
+        print_bytes(patch.encode(errors="surrogateescape"))
+
+
+def print_text(text: str) -> None:
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        print_bytes(text.encode(sys.stdout.encoding, "backslashreplace"))
+    else:
+        sys.stdout.write(text)
+
+
+def print_bytes(data: bytes) -> None:
+    """Under PYTHONUNBUFFERED a write can stop short with no error, as on a disk that fills. The next one raises it."""
+    sys.stdout.flush()
+    left = memoryview(data)
+    while left:
+        left = left[sys.stdout.buffer.write(left) or 0 :]

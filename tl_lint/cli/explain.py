@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from textwrap import dedent
@@ -35,7 +34,7 @@ def run(options: Namespace) -> int:
 
         Console().print(Markdown(rule_markdown(rules[0], level=3), code_theme="ansi_dark"))
     else:
-        sys.stdout.write(rule_markdown(rules[0]))
+        print(rule_markdown(rules[0]).removesuffix("\n"))
     return 0
 
 
