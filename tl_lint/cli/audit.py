@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -17,9 +16,10 @@ from tl_lint.cli.common import (
     discover,
     note,
     open_document,
+    print_text,
     warn,
 )
-from tl_lint.engine.errors import UsageError
+from tl_lint.engine.errors import UsageError, describe_fault
 from tl_lint.generated import generated_kernels
 from tl_lint.host.audit import wrapper_audits
 from tl_lint.output.text import display_path
@@ -59,13 +59,13 @@ def run(options: Namespace) -> int:
             complain(str(error))
             failed = True
         except Exception as error:
-            complain(f"{display_path(path)}: the audit failed with {error!r}. This is a bug in tl-lint")
+            complain(f"{display_path(path)}: the audit {describe_fault(error)}")
             failed = True
     shown = [audit for audit in audits.values() if options.kernel in (None, audit.name)]
     if audits and not shown:
         names = ", ".join(dict.fromkeys(audit.name for audit in audits.values()))
         raise UsageError(f"no kernel is named `{options.kernel}`; there are: {names}")
-    sys.stdout.write(_rendered(shown, host_blocks, options.output_format))
+    print_text(_rendered(shown, host_blocks, options.output_format))
     if not shown and not host_blocks and not failed:
         note("No Ascend kernel was found.")
     return 2 if failed else 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
@@ -25,12 +27,12 @@ def add_settings_arguments(parser: ArgumentParser) -> None:
     source.add_argument("--isolated", action="store_true", help="read no configuration file")
 
 
-def comma_separated(text: str) -> list[str]:
-    return [word.strip() for word in text.split(",") if word.strip()]
-
-
 def configurations_from(options: Namespace) -> Configurations:
     """Reads whichever of the shared options the subcommand has."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise UsageError("the working folder no longer exists") from None
     given = {name: value for name, value in vars(options).items() if value is not None}
     overrides = {name: given[name] for name in Overrides._fields if name in given and name not in ("settings", "file")}
     settings = {name: given[name] for name in Settings._fields if name in given}
@@ -42,18 +44,20 @@ def discover(paths: Iterable[str | Path], configurations: Configurations) -> lis
     found = Discovery(configurations).add(paths)
     for folder, cause in found.unreadable.items():
         raise UsageError(f"cannot read {display_path(folder)}: {cause}")
-    warn_unsupported(found)
+    warn_unsupported(found.unsupported)
     return list(found.files)
 
 
-def warn_unsupported(found: Discovery) -> None:
-    for path in found.unsupported:
+def warn_unsupported(paths: Iterable[Path]) -> None:
+    for path in paths:
         warn(f"skipped {display_path(path)}: only Python, C++, CMakeLists.txt and design.md files are read")
 
 
 def open_document(path: str | Path, configurations: Configurations, workspace: Workspace | None = None) -> Document:
     """A document with its settings. Raises UsageError if it is unreadable, over a limit or does not parse."""
     path, workspace = absolute(path), workspace or Workspace()
+    if os.path.exists(path) and not workspace.is_file(path):  # reading a pipe would wait for ever
+        raise UsageError(f"cannot read {display_path(path)}: it is not a regular file")
     try:
         document = Document(open_source(path, workspace), configurations.for_file(path).settings, workspace)
     except OSError as error:
@@ -86,5 +90,19 @@ def print_patch(patch: str) -> None:
         lines = patch.removesuffix("\n").split("\n")
         sys.stdout.writelines(printable(line.removesuffix("\r").expandtabs(4)) + "\n" for line in lines)
     else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
+        print_bytes(patch.encode(errors="surrogateescape"))
+
+
+def print_text(text: str) -> None:
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        print_bytes(text.encode(sys.stdout.encoding, "backslashreplace"))
+    else:
+        sys.stdout.write(text)
+
+
+def print_bytes(data: bytes) -> None:
+    """Under PYTHONUNBUFFERED a write can stop short with no error, as on a disk that fills. The next one raises it."""
+    sys.stdout.flush()
+    left = memoryview(data)
+    while left:
+        left = left[sys.stdout.buffer.write(left) or 0 :]
