@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 PYTHON_SUFFIXES = (".py", ".pyi")
+CMAKE_NAME = "CMakeLists.txt"
 
 Positioned = ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias | ast.excepthandler
 
@@ -29,7 +30,8 @@ class SourceFile:
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
-        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        text = text.removeprefix("\ufeff")
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
     @classmethod
     def from_bytes(cls, path: Path, data: bytes) -> SourceFile:

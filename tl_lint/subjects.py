@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from tl_lint.kernel.model import Dialect, Kernel
 from tl_lint.program import Program, program_of
 from tl_lint.workspace import Document
@@ -33,12 +35,15 @@ def kernels(document: Document) -> list[Kernel]:
 def kernel_outlines(document: Document) -> list[Kernel]:
     """One of each group of `kernels` that differ in numbers alone: enough for a rule that reads no size or count."""
     every = document.model(kernels)
-    if len({kernel.site.node for kernel in every}) == len(every):
-        return every
+    counts = Counter(map(_size, every))
     outlines: dict[object, Kernel] = {}
     for kernel in every:
-        outlines.setdefault(_outline(kernel), kernel)
+        outlines.setdefault(_outline(kernel) if counts[_size(kernel)] > 1 else kernel, kernel)
     return list(outlines.values())
+
+
+def _size(kernel: Kernel) -> object:
+    return kernel.site.node, len(kernel.calls), len(kernel.ops)
 
 
 def _outline(kernel: Kernel) -> object:
@@ -48,9 +53,9 @@ def _outline(kernel: Kernel) -> object:
         specialisation.tuned,
         specialisation.generic,
         kernel.complete,
-        kernel.site.node,
-        *[call.site.node for call in kernel.calls],
-        *[op.site.node for op in kernel.ops],
+        _size(kernel),
+        frozenset(kernel.arms_taken),
+        *[call.name for call in kernel.calls],
         *[(buffer.dtype, buffer.memory) for buffer in kernel.tensors + kernel.allocations],
         *[value for call in kernel.calls for value in call.arguments.values() if type(value) is str],
     )

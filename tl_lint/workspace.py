@@ -36,7 +36,7 @@ class Workspace:
         return source
 
     def is_file(self, path: Path) -> bool:
-        return path in self.overlay or os.path.isfile(path)
+        return os.path.isfile(path) or path in self.overlay
 
     def is_oversized(self, path: Path) -> bool:
         text = self.overlay.get(path)
@@ -59,21 +59,26 @@ class Document:
         self.settings = settings or Settings()
         self.workspace = workspace or Workspace()
         self.files_read: set[Path] = set()
-        self.files_probed: set[Path] = set()
+        self.files_probed: dict[Path, bool] = {}
         self.folders_listed: set[Path] = set()
         self._models: dict[object, Any] = {}
         self._neighbours: dict[Path, SourceFile | None] = {source.path: source}
 
     def model(self, build: Callable[[Document], Model]) -> Model:
         """What `build` makes of this document, built once."""
-        if build not in self._models:
-            self._models[build] = build(self)
-        model: Model = self._models[build]
-        return model
+        models: dict[object, Model] = self._models
+        if build not in models:
+            models[build] = build(self)
+        return models[build]
+
+    def has_model(self, build: object) -> bool:
+        return build in self._models
 
     def is_file(self, path: Path) -> bool:
-        self.files_probed.add(path)
-        return self.workspace.is_file(path)
+        found = self.files_probed.get(path)
+        if found is None:
+            found = self.files_probed[path] = self.workspace.is_file(path)
+        return found
 
     def entries(self, folder: Path) -> list[str]:
         self.folders_listed.add(folder)

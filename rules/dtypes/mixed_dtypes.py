@@ -22,6 +22,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         parameters = ONE_DTYPE.get(name, ())
         counts_elements = name == "atomic_add" or (is_ascendc and name in _STRICT_ABOUT_ELEMENTS)
         for op in ops:
+            if len({region.buffer.dtype for region in op.reads + op.writes}) < 2:
+                continue
             regions = (op.region(each) if counts_elements else tile(op, each) for each in parameters)
             buffers = [region.buffer for region in regions if region and region.buffer.dtype]
             dtypes = [buffer.dtype for buffer in buffers]

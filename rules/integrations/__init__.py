@@ -1,11 +1,13 @@
 """TL9xx: xLLM and tilelang-ascend checkouts."""
 
-from tl_lint.integrations.tile_api.layout import FRONT_END, TESTS
-from tl_lint.integrations.xllm.layout import KERNELS, tree_of
+from tl_lint.integrations.tile_api.layout import FRONT_END, GENERATOR, REGISTRY, TESTS
+from tl_lint.integrations.xllm.layout import KERNELS, WRAPPERS, tree_of
 from tl_lint.workspace import Document
+
+_CHECKOUT_FILES = {parts[-1] for parts in (FRONT_END, REGISTRY, GENERATOR)}
 
 
 def may_apply(document: Document) -> bool:
     path = document.path
-    is_in_checkout = path.name == FRONT_END[-1] or set(TESTS) <= set(path.parts)
-    return not document.is_python or is_in_checkout or tree_of(path, KERNELS) is not None
+    is_in_checkout = path.name in _CHECKOUT_FILES or set(TESTS) <= set(path.parts)
+    return is_in_checkout or tree_of(path, KERNELS if document.is_python else WRAPPERS) is not None

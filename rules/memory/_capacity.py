@@ -21,9 +21,13 @@ _FITS_LISTED = 2
 
 def worst_variant(variants: Variants, excess: Callable[[Kernel], int]) -> Kernel | None:
     """The one with the greatest positive excess. An autotuner keeps its best candidate, so only that one counts."""
+    excesses = {kernel: amount for kernel in variants if (amount := excess(kernel)) > 0}
+    if not excesses:
+        return None
     tuned = [kernel for kernel in variants if kernel.specialisation.tuned]
-    chosen = [kernel for kernel in variants if not kernel.specialisation.tuned] + sorted(tuned, key=excess)[:1]
-    return max([kernel for kernel in chosen if excess(kernel) > 0], key=excess, default=None)
+    best = sorted(tuned, key=lambda kernel: excesses.get(kernel, 0))[:1]
+    chosen = [kernel for kernel in variants if not kernel.specialisation.tuned] + best
+    return max([kernel for kernel in chosen if kernel in excesses], key=excesses.__getitem__, default=None)
 
 
 def culprit(kernel: Kernel, demand: Demand, limit: int) -> Site:

@@ -64,13 +64,8 @@ def _rejected(op: Op, source: Region, target: Region) -> _Fault | None:
 
 def _partial(transfer: Transfer) -> _Fault | None:
     gm, tile = transfer.gm, transfer.tile
-    ignored = product((tile.extents or ())[: -len(gm.starts)])
-    if (
-        gm.form is not Form.CORNER
-        or not isinstance(ignored, int)
-        or ignored == 1
-        or tile.buffer.memory is not Memory.UB
-    ):
+    ignored = product((tile.extents or ())[: -len(gm.starts)]) if gm.form is Form.CORNER else 1
+    if ignored == 1 or not isinstance(ignored, int) or tile.buffer.memory is not Memory.UB:
         return None
     return _Fault(
         f"`{gm.buffer.name}` has fewer dimensions than `{tile.buffer.name}`, so this point index moves only "
@@ -86,6 +81,8 @@ def _oversized(transfer: Transfer, is_reshaped: bool, target: str | None) -> _Fa
         return None
     height, width = product(extents[:-1]), extents[-1]
     if not (isinstance(rows, int) and isinstance(columns, int) and isinstance(height, int) and isinstance(width, int)):
+        return None
+    if (rows, columns) == (height, width) and not is_reshaped:
         return None
     moved = f"This copy moves {rows} x {columns} elements of `{transfer.gm.buffer.name}`"
     if rows * columns > height * width:

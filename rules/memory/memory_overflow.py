@@ -22,7 +22,7 @@ def _excess(memory: Memory, kernel: Kernel) -> int:
 
 
 def check(variants: Variants) -> Iterator[Report]:
-    for memory in ON_CHIP:
+    for memory in ON_CHIP if any(kernel.analysis(may_overflow) for kernel in variants) else ():
         if kernel := worst_variant(variants, partial(_excess, memory)):
             usage = kernel.analysis(memory_usage)[memory]
             demand = usage.declared

@@ -19,18 +19,25 @@ from ._calls import place_of, renaming_fix
 
 def check(program: Program) -> Iterator[Report]:
     forks = program.document.model(kernel_outlines)
+    if not forks:
+        return
+    api = api_of(forks[0])
+    names = set[str]().union(*[kernel.call_names for kernel in forks])
+    suspects = {name for name in names - {"range"} if _is_suspect(api, name)}
     for kernel in forks:
-        api = api_of(kernel)
-        suspects = {name for name in kernel.call_names - {"range"} if _is_suspect(api, name)}
-        if "range" in kernel.call_names:  # nearly always the built-in
-            suspects |= {call.name for call in kernel.calls if call.name == "range" and _is_written_as_member(call)}
-        for call in kernel.calls if suspects else ():
-            if call.name in suspects and (not api.has(call.name) or _is_scalar_function_on_tiles(call)):
+        calls = [call for call in kernel.calls if call.name in suspects] if suspects else []
+        calls += [call for loop in kernel.loops if (call := loop.call) and _is_range_of_the_dsl(call)]
+        for call in calls:
+            if not api.has(call.name) or _is_scalar_function_on_tiles(call):
                 yield from _check_call(api, call, place_of(kernel, call))
-    if forks and _has_only(program, forks):
-        api, calls = api_of(forks[0]), program.machine.external_calls
-        paths = {path for path in {call.path for call in calls} if path.startswith("T.") and _is_suspect(api, path[2:])}
-        for path, args, keywords, site, _ in calls if paths else ():
+    if _has_only(program, forks):
+        in_host_code = program.machine.external_calls
+        paths = {
+            path
+            for path in {call.path for call in in_host_code}
+            if path.startswith("T.") and _is_suspect(api, path[2:])
+        }
+        for path, args, keywords, site, _ in in_host_code if paths else ():
             if path in paths and isinstance(site.node, ast.Call):
                 yield from _check_call(api, Call(path[2:], args, keywords, site, None), site.at(site.node.func))
 
@@ -39,8 +46,9 @@ def _is_suspect(api: Api, name: str) -> bool:
     return (name not in OPERATIONS and f"tile.{name}" in OPERATIONS) or not api.has(name)
 
 
-def _is_written_as_member(call: Call) -> bool:
-    return isinstance(call.site.node, ast.Call) and isinstance(call.site.node.func, ast.Attribute)
+def _is_range_of_the_dsl(call: Call) -> bool:
+    """Written `T.range`, rather than the built-in."""
+    return call.name == "range" and isinstance(getattr(call.site.node, "func", None), ast.Attribute)
 
 
 def _has_only(program: Program, forks: list[Kernel]) -> bool:

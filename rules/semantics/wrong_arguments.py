@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.api import api_of, distinct_calls
+from tl_lint.analysis.api import api_of
 from tl_lint.analysis.spelling import in_own_file
 from tl_lint.facts.signatures import Signature
 from tl_lint.findings import Severity
@@ -15,13 +15,10 @@ _LOOPS = ("serial", "unroll", "vectorized")
 
 def check(kernel: Kernel) -> Iterator[Report]:
     api = api_of(kernel)
-    for call in distinct_calls(kernel):
-        name = "serial" if call.name == "range" else call.name
-        if refusal := api.refusal(name, call):
-            signature, reason = refusal
-            written = "range" if call.name == "range" else f"T.{name}"
-            message = f"`{written}` {reason} in {api.label}. {_advice(name, call, signature)}"
-            yield Report(in_own_file(kernel, call.site, [call.macro]), message)
+    for call, signature, reason in api.refusals(kernel):
+        name, written = ("serial", "range") if call.name == "range" else (call.name, f"T.{call.name}")
+        message = f"`{written}` {reason} in {api.label}. {_advice(name, call, signature)}"
+        yield Report(in_own_file(kernel, call.site, [call.macro]), message)
 
 
 def _advice(name: str, call: Call, signature: Signature) -> str:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.flags import flags
+from tl_lint.analysis.flags import Flag, flags
 from tl_lint.facts.pipes import CROSS_FLAG_IDS, EVENT_IDS
 from tl_lint.findings import Severity
 from tl_lint.kernel.model import Kernel
@@ -23,12 +23,20 @@ def _example(event: int) -> Example:
     return in_kernel(body, options='out_idx=[-1], target="pto"')
 
 
+def _legal_ids(flag: Flag) -> range:
+    return CROSS_FLAG_IDS if flag.is_cross else EVENT_IDS
+
+
+def _may_be_illegal(flag: Flag) -> bool:
+    low, high = bounds(flag.id or 0)
+    return low < 0 or high >= len(_legal_ids(flag))
+
+
 def check(kernel: Kernel) -> Iterator[Report]:
     reported: set[object] = set()
-    for flag in sorted(kernel.analysis(flags).values(), key=lambda each: not each.is_set):
-        legal = CROSS_FLAG_IDS if flag.is_cross else EVENT_IDS
-        low, high = bounds(flag.id or 0)
-        illegal = [] if low in legal and high in legal else sorted(flag.ids_reached().difference(legal))
+    for flag in sorted(filter(_may_be_illegal, kernel.analysis(flags).values()), key=lambda each: not each.is_set):
+        legal = _legal_ids(flag)
+        illegal = sorted(flag.ids_reached().difference(legal))
         keys = {(flag.pipes, value) for value in illegal}
         if keys <= reported:  # a set stands for its waits
             continue

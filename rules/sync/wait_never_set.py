@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tl_lint.analysis.cores import BOTH
 from tl_lint.analysis.flags import Flag, flags
@@ -32,11 +32,13 @@ def _reaches(setter: Flag, wait: Flag) -> bool:
     return bool(setter.cores & wait.cores) or (wait.is_cross and not isinstance(setter.op.arguments["mode"], int))
 
 
-def _unset_id(wait: Flag, setters: set[Flag]) -> tuple[int, bool] | None:
+def _unset_id(wait: Flag, setters: Collection[Flag]) -> tuple[int, bool] | None:
     """An id that no set can answer, and whether one with that id exists but is out of the wait's reach."""
+    wanted = bounds(wait.id or 0)
+    for setter in setters:
+        if (setter.id is None or bounds(setter.id) == wanted) and _reaches(setter, wait):
+            return None
     answering = [setter for setter in setters if _reaches(setter, wait)]
-    if any(setter.id is None or bounds(setter.id) == bounds(wait.id or 0) for setter in answering):
-        return None
     for value in sorted(wait.ids_reached()):
         matching = [setter for setter in setters if setter.may_take(value)]
         if (wait.is_cross or value in EVENT_IDS) and not any(each.may_take(value) for each in answering):
@@ -53,8 +55,9 @@ def _spelling(wait: Flag, value: int) -> str:
 
 def check(kernel: Kernel) -> Iterator[Report]:
     every = kernel.analysis(flags)
-    is_resolved = all(flag.pipes is not None and set(flag.pipes) <= set(PIPES) for flag in every.values())
-    if not every or not kernel.complete or not is_resolved:
+    if not every or not kernel.complete:
+        return
+    if any(pipes is None or set(pipes).difference(PIPES) for pipes in {flag.pipes for flag in every.values()}):
         return
     setters: dict[object, dict[object, Flag]] = defaultdict(dict)
     for flag in every.values():
@@ -65,7 +68,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         # Automatic cross-core sync numbers its own flags from 0, and may answer a written wait.
         if wait.is_set or wait.cores == frozenset() or (wait.is_cross and has_automatic_sync(kernel) is not False):
             continue
-        if unset := _unset_id(wait, set(setters[wait.pipes].values())):
+        if unset := _unset_id(wait, setters[wait.pipes].values()):
             value, is_misplaced = unset
             where = "the other core" if wait.is_cross else "this core"
             problem = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ class Api:
             folder = language_folder(document, configured)
             read = folder and read_api(document, folder)
         self.is_configured = bool(read)
+        self._accepted: set[tuple[object, ...]] = set()
         self.names: Names = read or _BUILT_IN
         self.label = "the tilelang at `tilelang-path`" if read else "tilelang-ascend 0.1.4"
 
@@ -65,18 +67,20 @@ class Api:
                 return None
         return signature, reason
 
+    def refusals(self, kernel: Kernel) -> Iterator[tuple[Call, Signature, str]]:
+        """The built-in `range` is held to `T.serial`."""
+        for call in kernel.calls:
+            form = (call.name, len(call.args), *call.keywords)
+            if form in self._accepted:
+                continue
+            if refusal := self.refusal("serial" if call.name == "range" else call.name, call):
+                yield call, *refusal
+            elif not has_spread(call.args):
+                self._accepted.add(form)
+
 
 def api_of(kernel: Kernel) -> Api:
     return kernel.document.model(Api)
-
-
-def distinct_calls(kernel: Kernel) -> list[Call]:
-    """One for each place and function."""
-    return kernel.analysis(_distinct_calls)
-
-
-def _distinct_calls(kernel: Kernel) -> list[Call]:
-    return list({(call.site.node, call.name): call for call in reversed(kernel.calls)}.values())
 
 
 def _mismatch(signature: Signature, call: Call) -> str | None:

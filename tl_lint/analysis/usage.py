@@ -125,9 +125,15 @@ def _peak(blocks: Sequence[Block], memory: Memory) -> Demand:
 def may_overflow(kernel: Kernel) -> bool:
     """False if everything fits even with no reuse. It spares most kernels the working out of lifetimes."""
     totals = dict.fromkeys(ON_CHIP, 0)
+    pinned: dict[Memory, int] = {}  # the end of the last buffer that has an address
     totals[Memory.UB] = sum([each.bytes for each in kernel.analysis(hidden_scratch)])
     for buffer, size in kernel.analysis(buffer_sizes).items():
-        if buffer.address is not None or buffer.memory is None:
+        if buffer.memory is None or isinstance(buffer.address, Expr):
             return True
-        totals[buffer.memory] += size.bytes
+        if buffer.address is None:
+            totals[buffer.memory] += size.bytes
+        else:
+            pinned[buffer.memory] = max(pinned.get(buffer.memory, 0), buffer.address + size.bytes)
+    for memory, end in pinned.items():
+        totals[memory] += round_up(end)
     return any(total > PLANNER_CAPACITY[memory] for memory, total in totals.items())

@@ -183,8 +183,9 @@ def _interval(index: Index, box: _Box) -> Interval:
 
 
 def _atom_interval(atom: Atom, box: _Box) -> Interval:
-    args = [_interval(arg, box) for arg in atom.args]
-    op = atom.op
+    op, args = atom.op, []
+    for arg in atom.args:
+        args.append(_interval(arg, box) if type(arg) is Expr else (arg, arg))
     if op in ("floordiv", "mod"):
         return _divided(op, *args) or (atom.low, atom.high)
     if op in ("min", "max", "and", "or"):

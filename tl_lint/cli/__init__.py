@@ -7,13 +7,13 @@ help text, and it is imported only when it is the one asked for.
 from __future__ import annotations
 
 import argparse
-import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from tl_lint.cli.process import run_tuned
 from tl_lint.engine.errors import UsageError, describe_fault
 from tl_lint.output.text import printable
 from tl_lint.version import VERSION
@@ -33,15 +33,13 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIG
 
 def console_main() -> int:
     """`main`, for a process that does nothing else."""
-    # Trees and models are many small objects, which the default threshold rescans as they are built. A command
-    # collects after about 200 MB of them; the server stays around, so it does sooner.
-    gc.set_threshold(200_000 if sys.argv[1:2] == ["server"] else 1_400_000, 10, 10)
-    status = main()
-    gc.freeze()  # spares the collections that the interpreter makes as it exits
-    return status
+    return run_tuned(main, stays=sys.argv[1:2] == ["server"])
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if sys.stdout is None:
+        print("tl-lint: error: standard output is closed", file=sys.stderr)
+        return 2
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

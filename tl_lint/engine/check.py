@@ -85,25 +85,15 @@ def _apply(
     failed: dict[str, list[str]] = {}  # a fault in a shared model is told once, with every rule that it stopped
     broken_models: dict[object, Exception] = {}
     for rule in rules:
-        error = broken_models.get(rule.subjects)
-        if error is None:
-            has_subjects = False
-            try:
-                if (
-                    rule.is_advice_in
-                    and advised is not None
-                    and rule.code not in advised
-                    and rule.is_advice_in(document)
-                ):
-                    continue
-                if has_subjects := bool(document.model(rule.subjects)):
-                    findings += apply_rule(rule, document)
-                continue
-            except Exception as raised:
-                error = raised
-                if not has_subjects:
-                    broken_models[rule.subjects] = error
-        failed.setdefault(describe_fault(error), []).append(rule.code)
+        try:
+            if rule.subjects in broken_models:
+                raise broken_models[rule.subjects]
+            if not rule.is_advice_in or advised is None or rule.code in advised or not rule.is_advice_in(document):
+                findings += apply_rule(rule, document)
+        except Exception as error:
+            if not document.has_model(rule.subjects):
+                broken_models[rule.subjects] = error
+            failed.setdefault(describe_fault(error), []).append(rule.code)
     return findings, [f"rule {_some_of(codes)} {fault}" for fault, codes in failed.items()]
 
 

@@ -25,7 +25,7 @@ class Dependencies(NamedTuple):
         sources = {path: document.neighbour(path) for path in (document.path, *document.files_read)}
         return cls(
             {str(path): digest(source.text) if source else None for path, source in sources.items()},
-            {str(path): workspace.is_file(path) for path in document.files_probed},
+            {str(path): found for path, found in document.files_probed.items()},
             {str(folder): _listing(folder, workspace) for folder in document.folders_listed},
         )
 

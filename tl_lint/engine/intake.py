@@ -8,15 +8,15 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from tl_lint.source import Location, SourceFile, Span
+from tl_lint.source import CMAKE_NAME, Location, SourceFile, Span
 from tl_lint.workspace import MAX_FILE_BYTES, Document, Workspace
 
 CPP_SUFFIXES = (".cpp", ".cc", ".c", ".cce")
-CMAKE_NAME = "CMakeLists.txt"
 MAX_DEPTH = 200  # levels of statements and expressions; each `elif`, operator and call in a chain is one
 
 _HEAD_BYTES = 65_536
 _WORD_BYTES = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) == "_")
+_LEVELS = frozenset(ast.stmt.__subclasses__() + ast.expr.__subclasses__())
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _PARSER_NESTING = ("too many nested", "too many levels of indentation", "too complex")
 
@@ -106,11 +106,14 @@ def _too_deep_line(source: SourceFile) -> int | None:
             return line
         needed = MAX_DEPTH - depth - 2  # a statement and a name take none
         for value in vars(node).values():
-            for child in value if type(value) is list else (value,) if isinstance(value, ast.AST) else ():
-                if not isinstance(child, (ast.stmt, ast.expr)):
-                    pending += [(child, depth, line)] if getattr(child, "_fields", None) else ()
-                elif before[child.end_lineno or 0] - before[child.lineno - 1] >= needed:
-                    pending.append((child, depth + 1, child.lineno))
+            if type(value) is int:
+                continue
+            for child in value if type(value) is list else (value,):
+                if type(child) in _LEVELS:
+                    if before[child.end_lineno] - before[child.lineno - 1] >= needed:
+                        pending.append((child, depth + 1, child.lineno))
+                elif getattr(child, "_fields", None):
+                    pending.append((child, depth, line))
     return None
 
 

@@ -59,7 +59,7 @@ def call_function(machine: Machine, function: Function, args: Arguments, keyword
     references = None if machine.activation.generic else machine.references
     if references and references.includes(function):
         return machine.tensors.call_unknown(function, args, keywords)
-    before = references and references.progress()
+    before = references.progress() if references and references.is_undecided(function) else None
     names = bind_arguments(machine, function, args, keywords)
     if not may_enter(machine, function, names):
         return machine.call_unknown(function, args, keywords)

@@ -242,7 +242,8 @@ def _dict(machine: Machine, node: ast.Dict, scope: Scope) -> object:
 def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
     function = node.func
     callee = HANDLERS[type(function)](machine, function, scope)
-    args = _spread(machine, node.args, scope)
+    written = node.args
+    args = _spread(machine, written, scope) if written else []
     keywords: Keywords = {}
     for keyword in node.keywords:
         name, given = keyword.arg, keyword.value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tl_lint.workspace import Document
@@ -35,10 +35,10 @@ def find_module(document: Document, folders: Iterable[Path], dotted_name: str) -
     return None
 
 
-def search_path(importer: Path, dotted_name: str, level: int) -> list[Path]:
+def search_path(importer: Path, dotted_name: str, level: int) -> Sequence[Path]:
     """Where an import in the file `importer` may lead. Scripts add their parents to `sys.path` in many ways."""
     if level:
-        return list(importer.parents)[level - 1 : level]
+        return importer.parents[level - 1 : level]
     if dotted_name.partition(".")[0] in LIBRARIES:
-        return []
-    return list(importer.parents)[: _ANCESTORS_SEARCHED if "." in dotted_name else 2]
+        return ()
+    return importer.parents[: _ANCESTORS_SEARCHED if "." in dotted_name else 2]

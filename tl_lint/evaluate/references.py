@@ -31,6 +31,10 @@ class References:
         machine = self.machine
         return machine.tensors.work, len(machine.tensors.launches) + len(machine.dsl.prim_funcs)
 
+    def is_undecided(self, function: Function) -> bool:
+        """False once it is known to be no reference."""
+        return self._first_calls.get(function.node, True) is not None
+
     def note(self, function: Function, call: Activation, before: tuple[int, int]) -> None:
         work, kernel_activity = self.progress()
         if kernel_activity != before[1]:

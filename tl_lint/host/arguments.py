@@ -25,10 +25,7 @@ class Argument(NamedTuple):
     position: int
     parameter: Buffer
     value: object
-
-    @property
-    def tensor(self) -> Tensor | None:
-        return known_tensor(self.value)
+    tensor: Tensor | None
 
     @property
     def node(self) -> ast.expr | None:
@@ -122,7 +119,11 @@ def arguments_of(launch: Launch) -> list[Argument]:
     if len(launch.args) < len(expected) or is_shifted(launch):
         return []
     pairs = enumerate(launch.bound)
-    return [Argument(launch, at, parameter, value) for at, (parameter, value) in pairs if isinstance(parameter, Buffer)]
+    return [
+        Argument(launch, at, parameter, value, known_tensor(value))
+        for at, (parameter, value) in pairs
+        if isinstance(parameter, Buffer)
+    ]
 
 
 def is_shifted(launch: Launch) -> bool:

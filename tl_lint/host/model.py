@@ -27,15 +27,11 @@ class Host:
         self.tensors = program.machine.tensors
         self.roles = Roles(self.tensors)
 
-    @cached_property
-    def _on_npu(self) -> list[Operation]:
-        return [each for each in self.tensors.operations if each.effect not in _HARMLESS and _runs_on_npu(each)]
-
     # Wrappers
 
-    def wrapper_steps(self, *effects: Effect) -> list[Step]:
+    def wrapper_steps(self, effect: Effect) -> list[Step]:
         """What this file's wrappers and their helpers do to NPU tensors, views apart."""
-        return [step for effect in effects for step in self._wrapper_steps.get(effect, ())]
+        return self._wrapper_steps.get(effect, [])
 
     @property
     def fallback_steps(self) -> list[Step]:
@@ -45,8 +41,9 @@ class Host:
     @cached_property
     def _wrapper_steps(self) -> dict[Effect | None, list[Step]]:
         steps: dict[Effect | None, list[Step]] = defaultdict(list)
-        for operation in self._on_npu if self.roles.wrappers else ():
-            wrapper = self.roles.wrapper_of(operation.activation)
+        wrapped = {each for wrapper in self.roles.wrappers for each in wrapper.descendants()}
+        for operation in [each for each in self.tensors.operations if each.activation in wrapped] if wrapped else ():
+            wrapper = self.roles.wrapper_of(operation.activation) if _is_work_on_npu(operation) else None
             if wrapper is None or (operation.device.is_questioned and not self._touches_launch(operation)):
                 continue
             if fallback := _reference_under(wrapper, operation.activation):
@@ -107,7 +104,7 @@ class Host:
         """What this file's tests do on the NPU, apart from launches, allocations and views."""
         steps = []
         seen = set()
-        for operation in self._on_npu:
+        for operation in filter(_is_work_on_npu, self.tensors.operations):
             call_site = operation.activation.call_site
             key = (operation.site.node, operation.copies, call_site and call_site.node)
             if key in seen or self.roles.wrapper_of(operation.activation):
@@ -160,7 +157,9 @@ class Host:
         return is_in_driver or is_operator_test(self.program.document)
 
 
-def _runs_on_npu(operation: Operation) -> bool:
+def _is_work_on_npu(operation: Operation) -> bool:
+    if operation.effect in _HARMLESS:
+        return False
     if operation.name == "copy_":
         devices = [each.device for each in operation.inputs]
         is_transfer = any(each.kind == "cpu" or each.is_uploaded for each in devices if not each.is_npu)

@@ -30,6 +30,7 @@ class Builder:
         self._home = kernel.site.source
         self.body = kernel.body
         self.context = Context()
+        self.macro_call: Site | None = None  # the innermost
         self.is_live = True  # False in an arm of `T.If` that cannot run
         self.conditions: list[Branch | bool] = []  # of the open `T.If` frames
         self.blocks: list[tuple[Scope, ast.stmt]] = []
@@ -96,8 +97,7 @@ class Builder:
         return variable("?", Kind.DATA if isinstance(value, (Calculation, Region)) else Kind.ARGUMENT)
 
     def call(self, name: str, args: Arguments, keywords: Keywords) -> object:
-        macros = self.context.macro_calls
-        call = Call(name, args, keywords, self.machine.site, macros[-1] if macros else None)
+        call = Call(name, args, keywords, self.machine.site, self.macro_call)
         self.kernel.calls.append(call)
         return intrinsics.HANDLERS.get(name, intrinsics.other)(self, call)
 

@@ -26,6 +26,7 @@ ALLOCATORS: dict[str, Memory | None] = {
     **dict.fromkeys(("alloc_shared", "alloc_fragment", "alloc_local", "alloc_buffer")),
 }
 _ALWAYS_TILES = ("src", "src0", "buffer", "A", "B")
+_MOVES = {name for name, each in OPERATIONS.items() if each.kind is OpKind.COPY} | {"tile.atomic_add"}
 _ANNOTATIONS = ("annotate_layout", "func_attr", "block_attr", "attr", "assume", "import_source")
 
 
@@ -96,20 +97,21 @@ def _symbol(builder: Builder, call: Call) -> object:
 
 
 def _operation(builder: Builder, call: Call) -> Op:
-    kind, parameters, access, defaults, _ = OPERATIONS[call.name]
-    arguments = call.bind(parameters, defaults).copy()
-    op = Op(kind, call.name, arguments, builder.site(call.site), call)
-    for name, value in arguments.items():
+    name, site = call.name, call.site
+    kind, parameters, access, defaults, _ = OPERATIONS[name]
+    arguments = call.bind(parameters, defaults)
+    op = Op(kind, name, arguments, builder.site(site), call)
+    for parameter, value in arguments.items():
         if type(value) is Buffer:
-            arguments[name] = value.whole(call.site)
-        elif type(value) in SCALARS or name in access:
+            arguments[parameter] = value.whole(site)
+        elif type(value) in SCALARS or parameter in access:
             continue
         elif isinstance(value, (Scalar, Unknown)) and not _is_tile(value):
-            arguments[name] = builder.index_of(value)
-    if kind is OpKind.COPY or call.name == "tile.atomic_add":
+            arguments[parameter] = builder.index_of(value)
+    if name in _MOVES:
         _size_corners(arguments)
-    for name, mode in access.items():
-        value = arguments.get(name)
+    for parameter, mode in access.items():
+        value = arguments.get(parameter)
         if type(value) is Region:
             if mode != "w":
                 op.reads.append(value)
@@ -117,11 +119,13 @@ def _operation(builder: Builder, call: Call) -> Op:
                 op.writes.append(value)
         elif value is not None:
             op.reads += regions_in(value) if type(value) is Calculation else ()
-            builder.kernel.complete &= mode == "r" and name not in _ALWAYS_TILES
-    source, target = arguments.get("src"), arguments.get("dst")
-    op.source, op.target = source if type(source) is Region else None, target if type(target) is Region else None
-    if call.name in _ADJUSTMENTS:
-        _ADJUSTMENTS[call.name](op, call)
+            builder.kernel.complete &= mode == "r" and parameter not in _ALWAYS_TILES
+    if type(source := arguments.get("src")) is Region:
+        op.source = source
+    if type(target := arguments.get("dst")) is Region:
+        op.target = target
+    if name in _ADJUSTMENTS:
+        _ADJUSTMENTS[name](op, call)
     return op
 
 

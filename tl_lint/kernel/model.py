@@ -37,7 +37,10 @@ class Dialect(Enumeration):
 
 
 class Call:
-    """A call of `T.<name>`, as written. `arguments` is by parameter name, defaults included, where that is known."""
+    """A call of `T.<name>`, as written.
+
+    `arguments` is by parameter name, defaults included, where that is known. An operation's call shares its `Op`'s.
+    """
 
     __slots__ = ("args", "arguments", "keywords", "macro", "name", "parameters", "site")
 
@@ -53,7 +56,9 @@ class Call:
     def bind(self, parameters: tuple[str, ...], defaults: dict[str, object] | None = None) -> dict[str, Any]:
         self.parameters = parameters
         self.arguments = arguments = defaults.copy() if defaults else {}
-        arguments.update(zip(parameters, self.args))  # noqa: B905 - with a keyword it takes twice as long
+        args = self.args
+        for at in range(len(args) if len(args) < len(parameters) else len(parameters)):  # faster than `zip`
+            arguments[parameters[at]] = args[at]
         if self.keywords:
             arguments.update(self.keywords)
         return arguments

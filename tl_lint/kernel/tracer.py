@@ -17,7 +17,7 @@ from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel import frames
 from tl_lint.kernel.buffers import Buffer, Calculation, Region, is_element, regions_in
-from tl_lint.kernel.model import Binding, Loop, Op
+from tl_lint.kernel.model import Binding, Context, Loop, Op
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Kind, variable
 
@@ -47,16 +47,18 @@ def expand(builder: Builder, macro: Macro, args: Arguments, keywords: Keywords) 
         builder.kernel.complete = False
         return Unknown()
     scope = Scope(function.scope if macro.hygienic else machine.scope, names, machine.now(), on_device=True)
-    caller, site, blocks = machine.activation, machine.site, builder.blocks
+    caller, site, blocks, outer_call = machine.activation, machine.site, builder.blocks, builder.macro_call
     machine.activation, builder.blocks = Activation(function.source, function, caller, site), []
     machine.activation.arguments = names.copy()
-    builder.open(builder.body, builder.context._replace(macro_calls=(*builder.context.macro_calls, site)))
+    builder.macro_call = site
+    loops, guards, section, macro_calls = builder.context
+    builder.open(builder.body, Context(loops, guards, section, (*macro_calls, site)))
     try:
         trace(builder, function.node.body, scope)
         return machine.join_all(machine.activation.returns) if machine.activation.returns else None
     finally:
         builder.close()
-        machine.activation, machine.node, builder.blocks = caller, site.node, blocks
+        machine.activation, machine.node, builder.blocks, builder.macro_call = caller, site.node, blocks, outer_call
 
 
 def _site(builder: Builder, node: ast.stmt | ast.expr) -> Site:

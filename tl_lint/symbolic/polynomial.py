@@ -147,6 +147,8 @@ class Expr:
         return type(other) is Expr and self.terms == other.terms
 
     def __repr__(self) -> str:
+        if var := self.var:
+            return var.name
         from tl_lint.symbolic.text import render
 
         return render(self)
@@ -246,10 +248,10 @@ def bounds(index: Index) -> Interval:
 
 def interval_product(low: float, high: float, other_low: float, other_high: float) -> Interval:
     """Zero times infinity is zero, and the ends are kept within what a float can hold."""
-    if low > 0 and other_low >= 0 and other_high > 0:
-        low, high = low * other_low if other_low else 0, high * other_high
-    elif high < 0 and other_low >= 0 and other_high > 0:
-        low, high = low * other_high, high * other_low if other_low else 0
+    if low >= 0 and other_low >= 0:
+        low, high = low * other_low if low and other_low else 0, high * other_high if high and other_high else 0
+    elif high < 0 <= other_low:
+        low, high = low * other_high if other_high else 0, high * other_low if other_low else 0
     else:
         corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
         low, high = min(corners), max(corners)

@@ -182,6 +182,8 @@ def known_tensor(value: object) -> Tensor | None:
     """The tensor that a value is already known to be."""
     if type(value) is Tensor:
         return value
+    if type(value) is int:
+        return None
     found = value.tensor if isinstance(value, Unknown) else None
     return found if type(found) is Tensor else None
 
@@ -194,8 +196,9 @@ def tensors_in(values: Sequence[object], depth: int = 2) -> list[Tensor]:
             found.append(value)
         elif type(value) in _NEVER_TENSORS:
             continue
-        elif tensor := known_tensor(value):
-            found.append(tensor)
+        elif isinstance(value, Unknown):
+            if type(value.tensor) is Tensor:
+                found.append(value.tensor)
         elif depth and isinstance(value, (tuple, list, dict)):
             found += tensors_in(list(value.values()) if isinstance(value, dict) else value, depth - 1)
     return found

@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from tl_lint.source import CMAKE_NAME
+
 KERNELS = ("compiler", "tilelang", "targets", "ascend", "kernels")
 WRAPPERS = ("core", "kernels", "npu", "tilelang")
-CMAKE_NAME = "CMakeLists.txt"
 
 
 class Tree(NamedTuple):

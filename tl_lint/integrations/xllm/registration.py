@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from tl_lint.integrations.cmake import Argument, Command, read_commands
 from tl_lint.integrations.xllm.kernel_class import KernelClass, KernelFile, is_kernel_module, kernel_classes
-from tl_lint.integrations.xllm.layout import CMAKE_NAME, WRAPPERS, Tree, tree_of
+from tl_lint.integrations.xllm.layout import WRAPPERS, Tree, tree_of
+from tl_lint.source import CMAKE_NAME
 from tl_lint.workspace import Document
 
 REGISTER = "tilelang_register_runtime_kernel"
