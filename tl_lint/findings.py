@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.source import Span
+from tl_lint.tuples import NamedTuple
 
 
 class Severity(str, Enum):

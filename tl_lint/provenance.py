@@ -7,7 +7,8 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+
+from tl_lint.tuples import NamedTuple
 
 # Users' text starts on line 3, because Python reads an encoding from lines 1 and 2.
 _HEADER = re.compile(

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from textwrap import dedent
 from types import MappingProxyType
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from tl_lint.findings import Fix, Safety, Severity
 from tl_lint.source import Place
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 Subject = TypeVar("Subject")

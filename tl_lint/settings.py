@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
+
+from tl_lint.tuples import NamedTuple
 
 
 class Settings(NamedTuple):

@@ -10,7 +10,9 @@ from contextlib import suppress
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from tl_lint.tuples import NamedTuple
 
 PYTHON_SUFFIXES = (".py", ".pyi")
 CMAKE_NAME = "CMakeLists.txt"

@@ -6,10 +6,10 @@ import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
 
 from tl_lint.evaluate.module_search import find_module, search_path
 from tl_lint.source import SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 from .names import bound_names

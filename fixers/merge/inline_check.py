@@ -6,7 +6,8 @@ import ast
 import copy
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+
+from tl_lint.tuples import NamedTuple
 
 from ..common.blocks import statements_in
 from .literals import LIBRARY, dtype_name, number

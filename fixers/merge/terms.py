@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tl_lint.evaluate.machine import Machine
 from tl_lint.evaluate.values import Arguments, Keywords, Native, Value
+from tl_lint.tuples import NamedTuple
 
 from .literals import dtype_name
 

@@ -6,10 +6,10 @@ import ast
 import re
 import sys
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from tl_lint.kernel.model import Kernel
 from tl_lint.source import SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document, Workspace
 
 from ..common.blocks import DEFINITIONS

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tl_lint.evaluate.flow import Flow
 from tl_lint.evaluate.machine import Machine
@@ -16,6 +16,7 @@ from tl_lint.evaluate.values import Arguments, Keywords, Unknown
 from tl_lint.kernel.specialisation import Specialisation
 from tl_lint.source import Positioned, Site
 from tl_lint.tensors.records import Launch, Operation
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 TENSOR_PREFIX = "tensor:"  # before the name of a tensor operation, however it is spelled

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+
+from tl_lint.tuples import NamedTuple
 
 from .editing import block
 from .literals import Speller

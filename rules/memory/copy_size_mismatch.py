@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
-from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.regions import (
@@ -19,6 +18,7 @@ from tl_lint.kernel.buffers import Form, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.rule import Report, Rule
 from tl_lint.symbolic import bounds, product
+from tl_lint.tuples import NamedTuple
 
 from .._examples import in_kernel
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
@@ -14,6 +13,7 @@ from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
 from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+from tl_lint.tuples import NamedTuple
 
 
 class Accumulator(NamedTuple):

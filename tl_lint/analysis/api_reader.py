@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.facts.signatures import Signature
 from tl_lint.source import SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 Names = dict[str, Signature | None]  # None for anything but a plain function

@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from tl_lint.evaluate import entries
 from tl_lint.facts.dtypes import BITS
@@ -14,6 +13,7 @@ from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel
 from tl_lint.kernel.specialisation import PrimFunc, Specialisation
 from tl_lint.program import Program, program_of
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 _FRACTAL_ROWS = 16
@@ -33,7 +33,9 @@ def fitting_values(kernel: Kernel, buffers: Sequence[Buffer], fits: Callable[[Ke
     tiles: list[Fit] = []
     problem_sizes: list[Fit] = []
     for name, step in list(_candidates(kernel, buffers))[:_ARGUMENTS_TRIED]:
-        if not kernel.document.model(_Trials).is_spent and (found := _fit(kernel, name, step, fits)):
+        if kernel.document.model(_Trials).is_spent or (tiles and _is_extent_of_input(kernel, name, step)):
+            continue
+        if found := _fit(kernel, name, step, fits):
             (tiles if found[1] else problem_sizes).append(found[0])
     return tiles or problem_sizes
 
@@ -51,6 +53,16 @@ def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str
             yield name, 2 * step if value > 2 * step else 2
         elif value > 1 and any(extent % value == 0 for extent in extents):
             yield name, step if value > step and value % step == 0 else 1
+
+
+def _is_extent_of_input(kernel: Kernel, name: str, step: int) -> bool:
+    """One trial, which spares a search whose result would give way to a tile's."""
+    value = kernel.specialisation.known_arguments[name]
+    if not any(value in (tensor.shape or ()) for tensor in _inputs(kernel)):
+        return False
+    other = kernel.document.model(_Trials).kernel(kernel, name, step)
+    pairs = zip(_inputs(kernel), _inputs(other), strict=False) if other else ()
+    return value != step and any((value, step) in zip(a.shape or (), b.shape or (), strict=False) for a, b in pairs)
 
 
 def _fit(kernel: Kernel, name: str, step: int, fits: Callable[[Kernel], bool]) -> tuple[Fit, bool] | None:

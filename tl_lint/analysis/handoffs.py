@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from math import lcm
-from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running
 from tl_lint.analysis.flags import flags
@@ -15,6 +14,7 @@ from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC
 from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
 from tl_lint.symbolic import Kind, variables_of
+from tl_lint.tuples import NamedTuple
 
 
 class Handoff(NamedTuple):

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running, in_parallel_loop
 from tl_lint.analysis.flags import Flag, flags
@@ -23,6 +22,7 @@ from tl_lint.facts.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
 from tl_lint.kernel.buffers import Buffer, Form, Region, is_element
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Expr, Index, bounds, substitute
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 _STEPS_AN_OPERATION = 6  # how far the replay goes, for each operation that the kernel holds

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import are_apart, is_gapped
@@ -14,6 +13,7 @@ from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, regions_in
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Expr, Index, all_of, compare, negate
+from tl_lint.tuples import NamedTuple
 
 _READS_TRIED = 4  # of one buffer, so that the work stays linear
 _ORDERS_BLOCKS = (OpKind.WAIT_CROSS_FLAG, OpKind.SYNC_ALL)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.facts.hardware import Memory
@@ -12,6 +11,7 @@ from tl_lint.facts.vector import BackEnd
 from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Expr, Kind
+from tl_lint.tuples import NamedTuple
 
 
 class Copy(NamedTuple):

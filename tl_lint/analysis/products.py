@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tl_lint.evaluate.operators import truth
 from tl_lint.facts.cube import ACCUMULATOR, OTHER_PRODUCTS
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer, Form, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Index
+from tl_lint.tuples import NamedTuple
 
 
 class Product(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
-from typing import NamedTuple
 
 from tl_lint.analysis.cores import in_parallel_loop
 from tl_lint.analysis.regions import flat_offset, indexed_regions, item_bytes
@@ -16,6 +15,7 @@ from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region
 from tl_lint.kernel.model import Kernel, Loop, Op
 from tl_lint.symbolic import Expr, Index, bounds, compare, substitute, variables_of
+from tl_lint.tuples import NamedTuple
 
 _LAZY = ("select", "and", "or")  # these may not evaluate any operand but the first
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from tl_lint.analysis.mentions import spells, variables
 from tl_lint.analysis.spelling import ancestors
@@ -13,6 +12,7 @@ from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Binding, Kernel
 from tl_lint.source import SourceFile
 from tl_lint.symbolic import Expr
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from math import lcm
-from typing import NamedTuple, final
+from typing import final
 
 from tl_lint.analysis.cores import placements
 from tl_lint.analysis.periods import cycles, period
@@ -22,6 +22,7 @@ from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Form
 from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement
 from tl_lint.symbolic import Expr, Index, Kind, Var, substitute, variable
+from tl_lint.tuples import NamedTuple
 
 SYNC_KINDS = frozenset(
     {OpKind.SET_FLAG, OpKind.WAIT_FLAG, OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG, OpKind.BARRIER, OpKind.SYNC_ALL}

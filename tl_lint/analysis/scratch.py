@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
-from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.sizes import round_up
@@ -18,6 +17,7 @@ from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Memory
 from tl_lint.facts.operations import OpKind
 from tl_lint.kernel.buffers import Region
 from tl_lint.kernel.model import Kernel, Op
+from tl_lint.tuples import NamedTuple
 
 _REPEAT_BYTES = 256
 _K_STEP = 128

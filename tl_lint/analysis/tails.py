@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import has_full_rank
@@ -18,6 +17,7 @@ from tl_lint.kernel.model import Kernel
 from tl_lint.program import program_of
 from tl_lint.source import Site
 from tl_lint.symbolic import bounds
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 _ARITHMETIC = (

@@ -6,7 +6,6 @@ Sources: `src/op/ascend.cc`, and `copy_gm_to_ub` in `src/tl_templates/ascend/com
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
@@ -17,6 +16,7 @@ from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, Memory
 from tl_lint.kernel.buffers import Buffer, Region
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Index, bounds, product
+from tl_lint.tuples import NamedTuple
 
 
 class Transfer(NamedTuple):

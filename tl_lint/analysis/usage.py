@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tl_lint.analysis.liveness import Lifetime, buffer_uses, is_unconditional, lifetime
 from tl_lint.analysis.scratch import gemm_staging, hidden_scratch
@@ -14,6 +13,7 @@ from tl_lint.facts.pass_configs import MEMORY_PLANNING
 from tl_lint.kernel.buffers import Buffer
 from tl_lint.kernel.model import Kernel, Op
 from tl_lint.symbolic import Expr
+from tl_lint.tuples import NamedTuple
 
 
 class Block(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.usage import memory_usage
@@ -20,6 +20,7 @@ from tl_lint.settings import Settings
 from tl_lint.source import Site
 from tl_lint.subjects import every_kernel
 from tl_lint.symbolic import Index
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 

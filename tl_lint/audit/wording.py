@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tl_lint.audit.record import Audit
 from tl_lint.cost.summary import Cost, Traffic
 from tl_lint.output.text import display_path
+from tl_lint.tuples import NamedTuple
 
 UNKNOWN = "unknown"
 

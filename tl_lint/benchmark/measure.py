@@ -11,12 +11,12 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import NamedTuple
 
 from tl_lint.benchmark.client import Client
 from tl_lint.benchmark.kernels import kernel_of_length
 from tl_lint.engine.cache import package_folders
 from tl_lint.engine.errors import UsageError
+from tl_lint.tuples import NamedTuple
 
 Command = Sequence[str | Path]
 

@@ -6,12 +6,13 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tl_lint.config.patterns import Patterns
 from tl_lint.engine.errors import UsageError
 from tl_lint.engine.selection import Selection, known_codes_of
 from tl_lint.settings import Settings
+from tl_lint.tuples import NamedTuple
 
 CONFIGURATION_NAMES = ("tl-lint.toml", "pyproject.toml")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf, prod
-from typing import NamedTuple
 
 from tl_lint.cost.enumeration import Ranges, enumerate_sum
 from tl_lint.cost.workload import Context, Grid, Repeat
@@ -26,6 +25,7 @@ from tl_lint.symbolic import (
     variable,
     variables_of,
 )
+from tl_lint.tuples import NamedTuple
 
 _POSITION_KINDS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
 _BEYOND_COUNTING = 1 << 100

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import inf
-from typing import NamedTuple
 
 from tl_lint.cost.counting import (
     Count,
@@ -18,6 +17,7 @@ from tl_lint.cost.workload import Repeat, ScalarAccess, Transfer, Workload
 from tl_lint.settings import Settings
 from tl_lint.source import Place
 from tl_lint.symbolic import Expr, bounds
+from tl_lint.tuples import NamedTuple
 from tl_lint.wording import listed
 
 FEW_ACCESSES = 16  # for one block on one core: sizes, offsets and coefficients rather than a tensor's elements

@@ -6,8 +6,6 @@ simplifier. Where the simplifier's rewriting would decide, the verdict is unknow
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tl_lint.facts.dtypes import is_integer
 from tl_lint.facts.hardware import Memory
 from tl_lint.facts.operations import OpKind
@@ -15,6 +13,7 @@ from tl_lint.kernel.buffers import Calculation, Region, is_element, regions_in
 from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Kind, Var, variables_of
+from tl_lint.tuples import NamedTuple
 
 _BINARY = frozenset({"+", "-", "*", "/", "min", "max", "&", "|", "<<", ">>"})
 _UNARY = frozenset({"exp", "log", "sqrt", "rsqrt", "abs", "fabs", "~", "invert", "bitwise_not"})

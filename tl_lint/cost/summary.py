@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tl_lint.cost.counting import Count, executions, total
 from tl_lint.cost.workload import Context, Grid, ScalarAccess, Transfer, Workload
 from tl_lint.facts.hardware import CUBE_CORES, VECTOR_CORES_PER_BLOCK, Core
 from tl_lint.symbolic import Expr, Index, Var, bounds, compare
+from tl_lint.tuples import NamedTuple
 
 _FEWEST_CUBE_CORES = 20  # how many an A5 has is not published, but no part has fewer
 

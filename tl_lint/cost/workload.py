@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tl_lint.facts.hardware import Core
 from tl_lint.source import Place
 from tl_lint.symbolic import Index, Var
+from tl_lint.tuples import NamedTuple
 
 BOTH_CORES = frozenset(Core)
 

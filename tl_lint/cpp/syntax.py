@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tl_lint.source import Location, SourceFile, Span
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import Any
 
 from tl_lint.findings import Finding, Related, Severity
@@ -13,12 +12,12 @@ from tl_lint.workspace import Document
 
 def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
     heaviest: dict[Span, Report] = {}
-    for report in chain.from_iterable(map(rule.check, document.model(rule.subjects))):
-        if report.place.source.path != document.path:
-            continue
-        span = report.place.span
-        if span not in heaviest or report.weight > heaviest[span].weight:
-            heaviest[span] = report
+    for subject in document.model(rule.subjects):
+        for report in rule.check(subject):
+            if report.place.source.path == document.path:
+                span = report.place.span
+                if span not in heaviest or report.weight > heaviest[span].weight:
+                    heaviest[span] = report
     return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())] if heaviest else []
 
 

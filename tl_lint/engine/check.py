@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from tl_lint.engine.apply import apply_rule
 from tl_lint.engine.dependencies import Dependencies
@@ -16,6 +16,7 @@ from tl_lint.findings import Finding
 from tl_lint.relevance import may_concern_ascend
 from tl_lint.rule import Rule
 from tl_lint.rules import all_rules, rules_for
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 FAULT_CODE = "TL000"  # for front ends whose only way to show a fault is as a finding

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from importlib.util import source_hash
 from pathlib import Path
-from typing import NamedTuple
 
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document, Workspace
 
 

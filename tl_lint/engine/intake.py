@@ -6,9 +6,9 @@ import ast
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.source import CMAKE_NAME, Location, SourceFile, Span
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import MAX_FILE_BYTES, Document, Workspace
 
 CPP_SUFFIXES = (".cpp", ".cc", ".c", ".cce")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from tl_lint.engine.cache import Cache
 
 Progress = Callable[[int, int], None]  # files done, files in all
+
+# A file's models are cycles. Collecting them at once is a third of the cost of doing so later, but a run of fewer
+# files than this is over before it has to collect at all.
+_LONG_RUN = 300
 
 
 class Run:
@@ -106,6 +111,8 @@ class Run:
                 yield path, outcome
         for path, parse in left.items():
             yield path, self.examine_file(path, parse=parse)
+            if len(left) > _LONG_RUN:
+                gc.collect(0)
 
     def _without_baseline(self, outcome: Outcome, path: Path, source: SourceFile | None = None) -> Outcome:
         baseline = self.baselines.for_folder(path.parent) if self.baselines and outcome.findings else None

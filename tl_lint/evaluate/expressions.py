@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from ast import Name
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +76,7 @@ def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
 
 def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:
     inner, name = node.value, node.attr
-    owner = HANDLERS[type(inner)](machine, inner, scope)
+    owner = _name(machine, inner, scope) if type(inner) is Name else HANDLERS[type(inner)](machine, inner, scope)
     if type(owner) is External and name in owner.members:
         return owner.members[name]
     machine.node = node
@@ -193,8 +194,12 @@ def _conditional(machine: Machine, node: ast.IfExp, scope: Scope) -> object:
 
 def _spread(machine: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
     values: list[Any] = []
+    names = scope.names
     for node in nodes:
-        if type(node) is not ast.Starred:
+        if type(node) is Name:
+            name = node.id
+            values.append(names[name] if name in names else _name(machine, node, scope))
+        elif type(node) is not ast.Starred:
             values.append(HANDLERS[type(node)](machine, node, scope))
         else:
             found = containers.few_elements(machine, evaluate(machine, node.value, scope))

@@ -104,10 +104,19 @@ def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Sco
 class LoopAllowance:
     """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
 
-    __slots__ = ("kernel_limit", "kernels", "kernels_at_start", "machine", "over_list", "started", "tensor_work")
+    __slots__ = (
+        "born",
+        "kernel_limit",
+        "kernels",
+        "kernels_at_start",
+        "machine",
+        "over_list",
+        "started",
+        "tensor_work",
+    )
 
     def __init__(self, machine: Machine, values: Sequence[object] | None) -> None:
-        self.machine = machine
+        self.machine, self.born = machine, machine.now()
         self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
         self.kernels_at_start = machine.dsl.progress
         self.kernel_limit = machine.dsl.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
@@ -119,12 +128,15 @@ class LoopAllowance:
 
     @property
     def computes_data(self) -> bool:
-        """One that draws test data is followed for longer: those shapes may decide a kernel's."""
+        """One that draws whole tensors of test data is followed for longer: those shapes may decide a kernel's."""
         work = self.machine.tensors.work - self.tensor_work
         if work <= limits.TENSOR_OPERATIONS_PER_LOOP or self.over_list:
             return False
         recent = self.machine.tensors.operations[-limits.TENSOR_OPERATIONS_PER_LOOP :]
-        return work > 16 * len(recent) or not any(operation.effect is Effect.RANDOM for operation in recent)
+        if work > 16 * len(recent) or not any(operation.effect is Effect.RANDOM for operation in recent):
+            return True
+        filled = [operation.result.storage for operation in recent if operation.effect is Effect.WRITE]
+        return any(storage.born <= self.born for storage in filled)
 
     def is_hopeless(self, multiple: float) -> bool:
         """Whether that many times its steps so far would pass the budget, with no kernel in sight."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tl_lint.evaluate.scope import MISSING, Scope
 from tl_lint.evaluate.trace import FunctionNode
 from tl_lint.evaluate.values import Arguments, External, Keywords, Native, Unknown, Value, identity_of
 from tl_lint.source import Site, SourceFile
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tl_lint.source import Site, SourceFile
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.objects import Function

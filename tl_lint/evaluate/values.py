@@ -7,10 +7,11 @@ is an `Expr`; everything else is a `Value`.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Index
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine

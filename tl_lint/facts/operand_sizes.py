@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from tl_lint.tuples import NamedTuple
 
 
 class Length(NamedTuple):

@@ -7,9 +7,8 @@ Source: `tilelang/language/{ascend,ascend_tile,copy,customize,reduce_ascend}.py`
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tl_lint.enumeration import Enumeration
+from tl_lint.tuples import NamedTuple
 
 
 class OpKind(Enumeration):

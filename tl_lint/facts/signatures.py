@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tl_lint.facts.operations import OPERATIONS, Operation
+from tl_lint.tuples import NamedTuple
 
 
 class Signature(NamedTuple):

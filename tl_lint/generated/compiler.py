@@ -11,9 +11,10 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tl_lint.engine.errors import UsageError
+from tl_lint.tuples import NamedTuple
 
 DEFAULT_SECONDS = 120
 

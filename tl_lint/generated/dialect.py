@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tl_lint.cpp import children_of, text_of
 from tl_lint.facts.hardware import Core, Memory
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tree_sitter import Node

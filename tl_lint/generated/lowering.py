@@ -6,7 +6,6 @@ import ast
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.evaluate.values import External
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET
@@ -19,6 +18,7 @@ from tl_lint.kernel.model import Dialect, Kernel
 from tl_lint.source import Location, Place, SourceFile
 from tl_lint.subjects import every_kernel
 from tl_lint.symbolic import Expr, Kind
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document, Workspace
 
 __all__ = ["Compiler", "Lowering", "LoweringWorkspace"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from tl_lint.cost.workload import Context, Workload
 from tl_lint.facts.dtypes import byte_size
@@ -10,6 +10,7 @@ from tl_lint.facts.hardware import Memory
 from tl_lint.rule import Report
 from tl_lint.settings import Settings
 from tl_lint.source import Place
+from tl_lint.tuples import NamedTuple
 
 
 class Tensor(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tl_lint.cost.addresses import varying_divisions
 from tl_lint.cost.workload import Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
@@ -11,6 +11,7 @@ from tl_lint.cpp import CppFile, text_of
 from tl_lint.facts.dtypes import byte_size, is_integer
 from tl_lint.generated.model import Fallback, OnChipBuffer, Tensor
 from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, variable
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tree_sitter import Node

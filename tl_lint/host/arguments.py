@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from tl_lint.host.model import Host, host_of
 from tl_lint.host.places import quoted, site_in
@@ -17,6 +16,7 @@ from tl_lint.rule import Report
 from tl_lint.source import Site
 from tl_lint.tensors.records import Effect, Launch, Operation
 from tl_lint.tensors.tensor import Tensor, known_tensor
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 

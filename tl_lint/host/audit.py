@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from typing import NamedTuple
 
 from tl_lint.evaluate.trace import Activation
 from tl_lint.host.model import host_of
@@ -13,6 +12,7 @@ from tl_lint.program import Program
 from tl_lint.source import Site
 from tl_lint.tensors.records import Effect, Launch, Operation
 from tl_lint.tensors.strides import Shape
+from tl_lint.tuples import NamedTuple
 
 
 class Row(NamedTuple):

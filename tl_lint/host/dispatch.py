@@ -5,13 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate.objects import Function
 from tl_lint.evaluate.values import Table, Value
 from tl_lint.host.model import Host
 from tl_lint.source import Site
+from tl_lint.tuples import NamedTuple
 
 
 class Key(Enumeration):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from tl_lint.evaluate.trace import Activation
 from tl_lint.findings import Fix
@@ -14,6 +13,7 @@ from tl_lint.source import Location, Place, Site, SourceFile, Span
 from tl_lint.symbolic import Index, render
 from tl_lint.tensors.records import Operation
 from tl_lint.tensors.tensor import Layout, Tensor
+from tl_lint.tuples import NamedTuple
 
 _LONGEST_QUOTE = 48
 

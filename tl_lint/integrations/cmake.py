@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tl_lint.source import Location, SourceFile, Span
+from tl_lint.tuples import NamedTuple
 
 _TOKEN = re.compile(
     r"""(?P<comment>\#\[(?P<a>=*)\[.*?(?:\](?P=a)\]|\Z)|\#[^\n]*)

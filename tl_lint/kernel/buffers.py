@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate.values import Unknown, Value
 from tl_lint.facts.hardware import Memory
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Index, Kind, product, variable
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.machine import Machine

@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, final
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, final
 
 from tl_lint.enumeration import Enumeration
 from tl_lint.evaluate.values import Arguments, Keywords
@@ -17,6 +17,7 @@ from tl_lint.kernel.buffers import Buffer, Form, Region, ScalarParameter
 from tl_lint.rule import Report
 from tl_lint.source import Place, Site
 from tl_lint.symbolic import Expr, Index, Kind, Var, product
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 if TYPE_CHECKING:

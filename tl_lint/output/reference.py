@@ -7,11 +7,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 from textwrap import dedent
-from typing import Any, NamedTuple
+from typing import Any
 
 from tl_lint.findings import Safety, Severity
 from tl_lint.rule import Example, Rule
 from tl_lint.rules import all_rules
+from tl_lint.tuples import NamedTuple
 
 
 class Family(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tl_lint.sections.layout import Role, layout_of
 from tl_lint.source import SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tl_lint.evaluate.scope import MISSING
 from tl_lint.evaluate.values import Table
@@ -12,6 +11,7 @@ from tl_lint.program import program_of
 from tl_lint.sections.script import checking_scripts
 from tl_lint.source import Site
 from tl_lint.tensors.dtypes import Dtype
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 

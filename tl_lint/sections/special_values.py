@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tl_lint.sections.outline import callee, constant, keyword, root_name, within
 from tl_lint.sections.script import COMPARISON_CALLS, Script, checking_scripts
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 _OUTPUT_NAME = re.compile(r"out|result|workspace|dst|actual|got|poison|sentinel|canary|guard|^[yc]\d?(?:_|$)", re.I)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tl_lint.config import CONFIGURATION_NAMES, Configurations, Overrides
 from tl_lint.engine.baseline import DEFAULT_NAME, Baselines
@@ -15,6 +15,7 @@ from tl_lint.engine.discovery import Discovery
 from tl_lint.engine.errors import UsageError
 from tl_lint.engine.run import Run
 from tl_lint.source import SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document, Workspace
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from tl_lint.kernel.model import Kernel
 from tl_lint.kernel.specialisation import Specialisation, TensorType
@@ -17,6 +16,7 @@ from tl_lint.simulator.fingerprint import defined_by, fingerprint
 from tl_lint.simulator.likeness import Likeness, is_prim_func, statements_of, unnumbered
 from tl_lint.simulator.neighbours import neighbouring
 from tl_lint.source import Site, SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import prod
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.evaluate.machine import Machine
 from tl_lint.evaluate.values import Arguments, External, Keywords, Table, Unknown
@@ -23,6 +22,7 @@ from tl_lint.relevance import may_concern_ascend
 from tl_lint.simulator.neighbours import neighbouring
 from tl_lint.source import Site
 from tl_lint.symbolic import Expr, Kind
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2

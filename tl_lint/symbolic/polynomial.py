@@ -252,6 +252,8 @@ def interval_product(low: float, high: float, other_low: float, other_high: floa
         low, high = low * other_low if low and other_low else 0, high * other_high if high and other_high else 0
     elif high < 0 <= other_low:
         low, high = low * other_high if other_high else 0, high * other_low if other_low else 0
+    elif low == high != 0:  # a coefficient
+        low, high = (low * other_low, low * other_high) if low > 0 else (low * other_high, low * other_low)
     else:
         corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
         low, high = min(corners), max(corners)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tl_lint.enumeration import Enumeration
 from tl_lint.source import Positioned, Site
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tl_lint.evaluate.trace import Activation

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.integrations.tile_api.layout import FRONT_END, GENERATOR, REGISTRY, TESTS
 from tl_lint.source import Location, SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 _AGENT_DOCS = (".agents", "skills", "tilelang-custom-skill", "tilelang-api-best-practices")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from tl_lint.evaluate.entries import enter
 from tl_lint.evaluate.machine import Machine
@@ -13,6 +12,7 @@ from tl_lint.evaluate.values import Unknown
 from tl_lint.integrations.tile_api.checkout import Checkout, checkout_of
 from tl_lint.integrations.tile_api.layout import FRONT_END, GENERATOR, REGISTRY
 from tl_lint.source import Location, Site
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 

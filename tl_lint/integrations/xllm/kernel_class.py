@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from tl_lint.evaluate import limits
 from tl_lint.evaluate.entries import enter
@@ -19,6 +19,7 @@ from tl_lint.integrations.xllm.layout import KERNELS, Tree, tree_of
 from tl_lint.program import program_of
 from tl_lint.sections.outline import Outline, within
 from tl_lint.source import Location, Site, SourceFile
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 BASE = "TilelangKernel"

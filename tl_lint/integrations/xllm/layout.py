@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.source import CMAKE_NAME
+from tl_lint.tuples import NamedTuple
 
 KERNELS = ("compiler", "tilelang", "targets", "ascend", "kernels")
 WRAPPERS = ("core", "kernels", "npu", "tilelang")

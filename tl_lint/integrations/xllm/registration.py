@@ -6,12 +6,12 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from tl_lint.integrations.cmake import Argument, Command, read_commands
 from tl_lint.integrations.xllm.kernel_class import KernelClass, KernelFile, is_kernel_module, kernel_classes
 from tl_lint.integrations.xllm.layout import WRAPPERS, Tree, tree_of
 from tl_lint.source import CMAKE_NAME
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 REGISTER = "tilelang_register_runtime_kernel"

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tl_lint.cpp import CppFile, called_name, children_of, declared_name, text_of, walk
 from tl_lint.integrations.xllm.cpp_values import Device, Opaque, Options, Tensor, Value, join
 from tl_lint.integrations.xllm.torch_calls import FACTORIES, Effect, Shape, call_method, create, merged, named_constant
+from tl_lint.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from tree_sitter import Node

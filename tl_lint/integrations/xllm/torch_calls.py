@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from enum import Enum
-from typing import NamedTuple
 
 from tl_lint.integrations.xllm.cpp_values import (
     Device,
@@ -16,6 +15,7 @@ from tl_lint.integrations.xllm.cpp_values import (
     sliced,
     with_rank_changed,
 )
+from tl_lint.tuples import NamedTuple
 
 
 class Effect(Enum):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tl_lint.cpp import CppSite, called_name, children_of, cpp_file, declared_name, text_of, walk
 from tl_lint.integrations.xllm.layout import WRAPPERS, Tree, tree_of
 from tl_lint.integrations.xllm.registration import Build
 from tl_lint.integrations.xllm.tensor_flow import Operation, device_operations
+from tl_lint.tuples import NamedTuple
 from tl_lint.workspace import Document
 
 if TYPE_CHECKING:
