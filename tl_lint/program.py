@@ -120,7 +120,7 @@ class Program:
             if traced and self.machine.steps > budget:
                 break
             if sampled and wanted is None and operations > limits.OPERATIONS_BEFORE_SAMPLING:
-                wanted = telling(called)
+                wanted = telling(called, len(traced))
             if wanted is None or each in wanted:
                 traced.append(self.kernel(each))
                 operations += len(traced[-1].ops)

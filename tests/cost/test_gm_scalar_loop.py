@@ -98,10 +98,17 @@ def test_reports(body, words):
         "for c in range(width):\n    unused = X[row, c]",
         "if width < 16:\n    for c in range(8):\n        x[c] = X[row, c]",
         "for c in range(width):\n    if c >= 4:\n        T.loop_break()\n    x[c] = X[row, c]",
+        "for c in range(width):\n    x[c] = X[row, c]\n    if c >= 4:\n        T.loop_break()",
+        "for c in range(width):\n    x[c] = X[row, c]\n    if x[c] > 0.0:\n        T.loop_break()",
     ],
 )
 def test_stays_silent(body):
     assert findings("TL201", program(body)) == []
+
+
+def test_an_access_before_a_break_is_counted_up_to_the_trip_that_breaks():
+    body = "for c in range(width):\n    x[c] = X[row, c]\n    if c >= 99:\n        T.loop_break()"
+    assert " 6,400 scalar accesses" in findings("TL201", program(body, "build(64, 1024)"))[0].message
 
 
 def test_a_few_index_reads_for_each_block_are_fine_in_a_large_grid():

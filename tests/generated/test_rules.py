@@ -73,12 +73,15 @@ ACCEPTED = {
         ascendc(repeat("X.SetValue(i, a.GetValue(i));", 256)),
         ascendc(repeat("if (i == 0) { X.SetValue(cid, a.GetValue(i)); }")),
         ascendc(repeat("if (4 <= i) { break; }\nX.SetValue(i, 0.0f);")),
+        ascendc(repeat("X.SetValue(i, 0.0f);\nif (4 <= i) { break; }")),
+        ascendc(repeat("a.SetValue(i, X.GetValue(i));\nif (0.0f < a.GetValue(i)) { break; }")),
         pto(repeat("a.SetValue(i, b.GetValue(i));")),
         ascendc(repeat("// X.SetValue(i, a.GetValue(i));")),
     ],
     "TL802": [
         ascendc(repeat(short_copy("i", 128), 8192)),
         ascendc(repeat(short_copy("i"), 64)),
+        ascendc(repeat(short_copy("i") + "\nif (63 <= i) { break; }", 8192)),
     ],
     "TL803": [
         ascendc(

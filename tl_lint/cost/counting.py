@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf, prod
+from typing import TypeVar
 
 from tl_lint.cost.enumeration import Ranges, enumerate_sum
-from tl_lint.cost.workload import Context, Grid, Repeat
+from tl_lint.cost.workload import Context, Grid, Repeat, ScalarAccess, Transfer
 from tl_lint.facts.hardware import Core
 from tl_lint.symbolic import (
     Atom,
@@ -14,6 +15,7 @@ from tl_lint.symbolic import (
     Index,
     Kind,
     Var,
+    any_of,
     bounds,
     ceildiv,
     compare,
@@ -26,6 +28,8 @@ from tl_lint.symbolic import (
     variables_of,
 )
 from tl_lint.tuples import NamedTuple
+
+Costly = TypeVar("Costly", ScalarAccess, Transfer)
 
 _POSITION_KINDS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
 _BEYOND_COUNTING = 1 << 100
@@ -227,3 +231,17 @@ def until(loop: Repeat, condition: Index) -> Index | None:
         margin = margin if bounds(margin)[1] == 0 else -margin
     step = substitute(margin, {loop.var: Expr.of(loop.var) + 1}) - margin
     return compare("<", margin, 0) if bounds(step)[0] >= 0 else None
+
+
+def cut_short(recorded: list[Costly], loop: Repeat, survives: Index, cores: frozenset[Core]) -> None:
+    """For a `break` on `cores`: what came before it in the loop runs only if the last iteration got past it."""
+    counter = Expr.of(loop.var)
+    reached = substitute(survives, {loop.var: counter - 1})
+    if substitute(reached, {loop.var: loop.start}) != 1:
+        reached = any_of(compare("==", counter, loop.start), reached)
+    for at in reversed(range(len(recorded))):
+        context = recorded[at].context
+        if loop not in context.frames:
+            return
+        if context.cores <= cores:
+            recorded[at] = recorded[at]._replace(context=context.inside(reached))

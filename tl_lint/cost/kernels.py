@@ -9,10 +9,10 @@ from itertools import takewhile
 from tl_lint.analysis.cores import cores_running
 from tl_lint.analysis.sizes import halved_buffers
 from tl_lint.cost.addresses import varying_divisions
-from tl_lint.cost.counting import until
+from tl_lint.cost.counting import cut_short, until
 from tl_lint.cost.loads import cores_needing_loads
 from tl_lint.cost.parallel import parallel_verdicts
-from tl_lint.cost.workload import Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
+from tl_lint.cost.workload import BOTH_CORES, Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
 from tl_lint.facts.dtypes import BITS, byte_size, is_integer
 from tl_lint.facts.hardware import DEFAULT_PLATFORM, VECTOR_CORES_PER_BLOCK, Core, Memory
 from tl_lint.facts.operations import OpKind
@@ -90,8 +90,12 @@ class _Collector:
 
     def _break(self, op: Op) -> None:
         loop = op.context.loops[-1]
-        survives = until(self._repeats(loop)[-1], all_of(*op.context.guards[len(loop.context.guards) :]))
-        self.after_break.setdefault(loop, []).append(variable("?", Kind.DATA) if survives is None else survives)
+        repeat, cores = self._repeats(loop)[-1], cores_running(self.kernel, op) or BOTH_CORES
+        survives = until(repeat, all_of(*op.context.guards[len(loop.context.guards) :]))
+        survives = variable("?", Kind.DATA) if survives is None else survives
+        self.after_break.setdefault(loop, []).append(survives)
+        cut_short(self.workload.scalar_accesses, repeat, survives, cores)
+        cut_short(self.workload.transfers, repeat, survives, cores)
 
     def _context(self, op: Op, loops: tuple[Loop, ...] | None = None, cores: frozenset[Core] | None = None) -> Context:
         """With `loops`, the context of what the compiler puts in place of the loops inside them."""

@@ -6,7 +6,7 @@ import re
 from math import inf
 from typing import TYPE_CHECKING
 
-from tl_lint.cost.counting import until
+from tl_lint.cost.counting import cut_short, until
 from tl_lint.cost.workload import BOTH_CORES, Context, Repeat
 from tl_lint.cpp import children_of, declared_name, text_of, walk
 from tl_lint.facts.hardware import Core, Memory
@@ -149,7 +149,11 @@ class StatementReader:
         survives = None
         if len(jumps) == 1 and then and (jumps[0] == then or jumps[0].parent == then):
             survives = until(loop, condition) if loop and jumps[0].type == "break_statement" else negate(condition)
-        return context.inside(unknown() if survives is None else survives)
+        survives = unknown() if survives is None else survives
+        if loop and any(jump.type == "break_statement" for jump in jumps):
+            cut_short(self.recorder.scalar_accesses, loop, survives, context.cores)
+            cut_short(self.recorder.transfers, loop, survives, context.cores)
+        return context.inside(survives)
 
     def _read_loop(self, node: Node, context: Context) -> None:
         body = node.child_by_field_name("body")

@@ -13,19 +13,25 @@ from tl_lint.kernel.specialisation import Specialisation
 Sizes = dict[Hashable, int]
 
 
-def telling(specialisations: Sequence[Specialisation]) -> set[Specialisation]:
+def telling(specialisations: Sequence[Specialisation], traced: int) -> set[Specialisation]:
     """Capacity fails at the largest sizes, minimums at the smallest, and alignment and tails by remainders.
 
-    So one is left out only if another is at least as large in every size, and earlier ones have all of its traits.
+    So one is left out only if another is at least as large in every size, and the chosen ones have all of its traits.
+    The first `traced` are chosen already.
     """
     sizes = [_sizes(each) for each in specialisations]
     smallest = {name: min(each.get(name, value) for each in sizes) for name, value in sizes[0].items()}
-    chosen, seen = set(), set[Hashable]()
+    chosen, traits = set(specialisations[:traced]), {}
     for specialisation, own in zip(specialisations, sizes, strict=True):
-        traits = _traits(specialisation, own) | {name for name, value in own.items() if value == smallest.get(name)}
-        if not traits <= seen or not any(_exceeds(other, own) for other in sizes):
+        least = {name for name, value in own.items() if value == smallest.get(name)}
+        traits[specialisation] = _traits(specialisation, own) | least
+        if not any(_exceeds(other, own) for other in sizes):
             chosen.add(specialisation)
-        seen |= traits
+    unseen = set[Hashable]().union(*traits.values()).difference(*map(traits.__getitem__, chosen))
+    while unseen:
+        richest = max(traits, key=lambda each: len(traits[each] & unseen))
+        chosen.add(richest)
+        unseen -= traits[richest]
     return chosen
 
 
