@@ -95,3 +95,8 @@ def test_the_reference_is_fresh():
     written = {page.name: page.read_text("utf-8") for page in REFERENCE.glob("*.md")}
     stale = sorted(name for name in written.keys() | pages().keys() if written.get(name) != pages().get(name))
     assert not stale, "run `make docs`"
+
+
+def test_explain_says_what_the_code_of_a_fault_means(project):
+    result = project.run("explain", "tl000")
+    assert (result.status, "a wrong configuration or a fault" in result.errors) == (2, True)

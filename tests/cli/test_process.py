@@ -75,6 +75,7 @@ def test_a_fault_in_the_audit_shows_its_traceback_when_asked(project, monkeypatc
     [
         ('"$@" check --exclude "!"', "--exclude: "),
         ('"$@" check - <&-', "standard input is closed"),
+        ('"$@" check >&-', "standard output is closed"),
         ('mkfifo a.py; "$@" sim a.py', "cannot read a.py: it is not a regular file"),
         ('mkfifo a.py; "$@" merge a.py', "cannot read a.py: it is not a regular file"),
         ('mkdir gone; cd gone; rmdir ../gone; "$@" check', "the working folder no longer exists"),
@@ -167,6 +168,16 @@ def test_a_console_that_cannot_show_chinese(project):
     project.write("算子.py", HEADER + UNKNOWN)
     result = project.spawn("check", env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert result.output.startswith(r"\u7b97\u5b50.py:2:")
+
+
+def test_a_long_run_does_not_keep_the_models_of_finished_files(project):
+    for number in range(301):
+        project.write(f"k{number}.py", HEADER)
+    script = (
+        "import gc, sys; from tl_lint.cli import main; from tl_lint.program import Program; gc.disable()\n"
+        "main(['check', '--jobs', '1']); print(sum(isinstance(each, Program) for each in gc.get_objects()))"
+    )
+    assert project.spawn(command=[sys.executable, "-c", script]).output == "0\n"
 
 
 def test_the_pool_gives_what_one_process_gives(project):

@@ -38,6 +38,14 @@ def test_a_named_repository_is_free_of_the_ignore_files_around_it(project):
     assert project.paths("inner") == ["inner/gen_a.py"]
 
 
+def test_ignore_files_above_a_folder_count_only_inside_a_repository(project):
+    populate(project, "inner/gen_a.py")
+    project.write(".gitignore", "gen_*.py\n")
+    assert project.paths("inner") == ["inner/gen_a.py"]
+    project.write(".git/HEAD", "")
+    assert project.paths("inner") == []
+
+
 def test_excludes_spare_named_paths_unless_forced(project):
     populate(project, "a.py", "legacy/b.py", "legacy/tl/c.py", "ops/x_old.py")
     project.write("tl-lint.toml", "exclude = ['legacy', '*_old.py']\n")

@@ -139,3 +139,11 @@ def test_fixes(project, before, after, safety):
             project.write(name, text)
         assert project.findings("--fix", "--unsafe-fixes", "--select", "TL12") == []
         assert project.read("test_op.py") == Example(test.text.replace(before, after)).files["kernel.py"]
+
+
+def test_advice_is_shown_when_selected_and_still_uses_its_suppression(project):
+    line = "build()(torch.randn(64, 256, device='npu'))"
+    project.write("shown.py", program(line))
+    project.write("suppressed.py", program(f"{line}  # tl-lint: ignore[TL120]"))
+    assert project.findings("--ignore", "TL6") == []
+    assert project.paths("--ignore", "TL6", "--extend-select", "TL120") == ["shown.py"]

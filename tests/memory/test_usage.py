@@ -113,6 +113,14 @@ CASES = [
     ("TL401", "with padded rows", "a = ub(8192, 2); T.tile.fill(a, 0.0)"),
     ("TL401", "at address 196,000", "a = ub(256); T.annotate_address({a: 196000}); T.tile.fill(a, 0.0)"),
     ("TL401", "fits is width=376.", SIZED, {"arguments": "width, other=2", "call": "build(64); build(512)"}),
+    (
+        "TL401",
+        "fits is width=32.",
+        "a = ub(rows, width); b = ub(rows, width); T.tile.fill(a, 0.0); T.tile.exp(b, a)",
+        {"arguments": "width, rows", "call": "build(64, 640)", "x": "(rows, 32)"},
+    ),
+    ("TL401", None, f"{TOGETHER}; T.annotate_address({{a: 0, b: 65536}})"),
+    ("TL401", "needs 196,640 of", f"{TOGETHER}; T.annotate_address({{a: 0, b: 65568}})"),
     ("TL401", "width=376 (256 to leave no tail)", SIZED, {"arguments": "width", "call": "build(512)", "x": (64, 1024)}),
     (
         "TL401",

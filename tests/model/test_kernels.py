@@ -52,6 +52,9 @@ def traced(body, before="", launch="T.Kernel(4, is_npu=True) as (cid, vid)"):
         JIT + "class Op:\n    def __init__(self, m):\n        self.kernel = build(m)\nOp(8)",
         JIT + "import pytest\n@pytest.mark.parametrize('m, n', [(8, 64)])\ndef test_it(m, n):\n    build(m, n)",
         JIT + "xs = []\nfor _ in range(20):\n    xs.append(torch.randn(8, 64).npu())\nbuild(*xs[-1].shape)",
+        JIT + "xs, ends = [], torch.zeros(20, dtype=torch.int32)\nfor i in range(20):\n    ends[i] = 8 * i\n"
+        "    xs.append(torch.randn(8, 64).npu())\nbuild(*xs[-1].shape)",
+        JIT + "x = torch.empty(8, 64)\nfor i in range(64):\n    x[:, i] = torch.randn(8)\nbuild(*x.shape)",
         "@tilelang.autotune(configs=[{'N': 64}])\n" + JIT + "build(8)",
     ],
 )
@@ -92,6 +95,16 @@ def test_a_long_case_list_is_sampled_for_rules_alone():
     checked = [kernel.tensors[0].shape for kernel in ascend_kernels(document)]
     assert checked == [(64, 64), (128, 64), (66, 64), (128, 72), (32, 64), (4096, 64)]
     assert [kernel.tensors[0].shape for kernel in program_of(document).kernels] == cases
+
+
+def test_a_case_is_left_out_when_a_later_one_shows_all_that_it_would():
+    text = JIT.replace("            T.copy", "            T.barrier_all()\n" * 70 + "            T.copy")
+    assert shapes(f"{text}for m in (64, 66, 4098):\n    build(m)") == [(64, 64), (4098, 64)]
+
+
+def test_a_loop_that_fills_a_tensor_with_drawn_data_is_not_followed_to_its_end():
+    text = "x = torch.empty(60, 64)\nfor i in range(60):\n    x[i] = torch.randn(64)\n"
+    assert len(program_of(document_of(IMPORTS + JIT + text)).machine.tensors.operations) < 30
 
 
 def test_the_neighbouring_test_specialises_an_operator():
@@ -177,6 +190,14 @@ def test_memories_are_inferred_from_use():
 )
 def test_dialects(body, launch, dialect):
     assert traced(body, launch=launch).dialect is dialect
+
+
+def test_an_import_of_mainlines_dialect_marks_its_own_file_alone():
+    plain = "# is_npu\n" + BUILDER.replace(", is_npu=True) as (cid, vid)", ") as cid").replace("_ub", "_shared")
+    for _ in range(2):
+        (kernel,) = kernels_of("T = tilelang.ascend.language\n" + plain)
+        assert kernel.dialect is Dialect.MAINLINE_950
+        assert kernels_of(plain) == []
 
 
 def test_a_gpu_kernel_is_not_modelled():

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from textwrap import dedent
 from typing import Any
 
+from tl_lint.engine.check import FAULT_CODE
+from tl_lint.engine.errors import UsageError
 from tl_lint.engine.selection import known_codes_of
 from tl_lint.output.reference import FAMILIES, rule_markdown
 from tl_lint.output.text import wants_colour
@@ -21,6 +23,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    if options.rule.upper() == FAULT_CODE:
+        raise UsageError(
+            f"{FAULT_CODE} is not a rule: flake8 and editors show a wrong configuration or a fault under it. "
+            "Run `tl-lint check` on the file to see the cause"
+        )
     codes = known_codes_of(options.rule)
     rules = [rule for rule in all_rules() if rule.code in codes]
     is_one = options.rule.lower() in (rules[0].code.lower(), rules[0].name)

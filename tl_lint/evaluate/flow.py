@@ -128,7 +128,7 @@ class LoopAllowance:
 
     @property
     def computes_data(self) -> bool:
-        """One that draws whole tensors of test data is followed for longer: those shapes may decide a kernel's."""
+        """Drawn test data is followed for longer, as its shapes may decide a kernel's, unless it fills a tensor."""
         work = self.machine.tensors.work - self.tensor_work
         if work <= limits.TENSOR_OPERATIONS_PER_LOOP or self.over_list:
             return False
@@ -136,7 +136,7 @@ class LoopAllowance:
         if work > 16 * len(recent) or not any(operation.effect is Effect.RANDOM for operation in recent):
             return True
         filled = [operation.result.storage for operation in recent if operation.effect is Effect.WRITE]
-        return any(storage.born <= self.born for storage in filled)
+        return any(storage.born <= self.born and storage.contents is None for storage in filled)
 
     def is_hopeless(self, multiple: float) -> bool:
         """Whether that many times its steps so far would pass the budget, with no kernel in sight."""
