@@ -18,7 +18,10 @@ def check(kernel: Kernel) -> Iterator[Report]:
     if not launch or not target or launch.keywords.get("is_npu") is not True or len(launch.args) != 1:
         return
     node, threads = target.node, launch.keywords.get("threads")
-    names = [ast.unparse(each) for each in node.elts] if isinstance(node, (ast.Tuple, ast.List)) else None
+    parts = node.elts if isinstance(node, (ast.Tuple, ast.List)) else None
+    if threads is None and len(parts or ()) == 2:
+        return
+    names = None if parts is None else [ast.unparse(each) for each in parts]
     is_unknown = SPREAD_KEYWORD in launch.keywords or not isinstance(threads, (int, list, tuple, type(None)))
     if is_unknown or any(name.startswith("*") for name in names or ()):
         return
@@ -27,7 +30,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         message += "itself. Write `as cid`, or drop `threads` to split by `vid` yourself."
         is_fixable = names and not any(_uses(target, name) for name in names[1:])
         yield Report(target, message, _writing(target, names[0]) if is_fixable else None)
-    elif threads is None and names is not None and len(names) != 2:
+    elif threads is None and names is not None:
         yield Report(target, f"`T.Kernel` gives two ids, not {len(names)}. Write `as (cid, vid)`.")
     elif threads is None and isinstance(node, ast.Name) and _is_used_as_a_number(target, node.id):
         message = (

@@ -56,22 +56,20 @@ def evaluate(machine: Machine, node: ast.expr, scope: Scope) -> Any:
 
 
 def _name(machine: Machine, node: ast.Name, scope: Scope) -> object:
-    name = node.id
-    current: Scope | None = scope
-    while current is not None:
-        names = current.names
-        if name in names:
-            return names[name]
+    name, current = node.id, scope
+    while name not in current.names:
+        if current.parent is None:
+            machine.node = node
+            return machine.undefined(name, scope)
         current = current.parent
-    machine.node = node
-    return machine.undefined(name, scope)
+    return current.names[name]
 
 
 def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
     value = node.value
     if type(value) is int:
         return value if value < 1 << 62 else within_limits(value)
-    return within_limits(value) if type(value) is complex or type(value) is bytes else value
+    return value if type(value) is str or type(value) not in (complex, bytes) else within_limits(value)
 
 
 def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:

@@ -57,6 +57,7 @@ class Machine:
         self._clock = 0
         self.data_loops: set[ast.AST] = set()  # were summarised once for computing data, and so are from the start
         self.loop_names: dict[ast.AST, list[str]] = {}
+        self.index_results: dict[tuple[str, int, int], tuple[object, ...]] = {}
         self.modules_by_scope: dict[Scope, Module] = {}
 
         self.roots: list[Activation] = []

@@ -145,7 +145,11 @@ def binary(machine: Machine, op: str, left: Any, right: Any) -> object:
     if left_type in _NUMBERS and right_type in _NUMBERS:
         return _native(op, left, right)
     if left_type in _INTEGERS and right_type in _INTEGERS and (op != "/" or machine.builder):
-        return _SYMBOLIC[op](left, right) if op in _SYMBOLIC else index_operation(op, left, right)
+        # A kernel repeats its offsets. The same object each time keeps its bounds, its variables and its hash.
+        key, known = (op, id(left), id(right)), machine.index_results
+        if key not in known:
+            known[key] = index_operation(op, left, right), left, right  # held, so that their ids are not reused
+        return known[key][0]
     if left_type is Unknown and left.tensor:
         left = left.tensor
     if right_type is Unknown and right.tensor:
