@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryFile
 
 from tl_lint.benchmark.client import Client
@@ -74,8 +75,12 @@ class Benchmark:
         pyflakes, ours = self._fastest((*_PYFLAKES, *other_tree), (*_COLD, *other_tree))
         yield Row("a tree with no Ascend kernels", ours.cpu, "pyflakes", pyflakes.cpu, 0.5, ours.megabytes)
 
+        # A long run meets the machine's slow spells, which the fastest of several short ones escapes. So it is held
+        # against the mean of the runs around it.
+        around = [_cost((*_COLD, folder)).cpu for _ in range(self._repeats)]
         many = _cost((*_COLD, self._copies(folder, files)))
-        yield Row("ten times the files", many.cpu, "the folder", cold.cpu, 12, many.megabytes)
+        around += [_cost((*_COLD, folder)).cpu for _ in range(self._repeats)]
+        yield Row("ten times the files", many.cpu, "the folder", fmean(around), 12, many.megabytes)
         once, tenfold = self._fastest(*((*_COLD, self._written(500 * factor)) for factor in (1, _SCALE)))
         yield Row("a kernel ten times as long", tenfold.cpu, "500 lines", once.cpu, 12, tenfold.megabytes)
 
