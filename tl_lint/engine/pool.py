@@ -34,7 +34,7 @@ def examine_in_parallel(overrides: Overrides, files: Mapping[Path, bool], jobs: 
         pool = ProcessPoolExecutor(workers, context, _start_worker, (overrides,))
         try:
             # Not `pool.map`: it cancels its futures on Ctrl-C, which races with the pool's own clean-up and prints.
-            for future in [pool.submit(_examine, batch) for batch in batches]:
+            for future in [pool.submit(_examine, batch, len(files) // workers) for batch in batches]:
                 yield from future.result()
         except BaseException:
             for worker in multiprocessing.active_children():
@@ -65,5 +65,5 @@ def _start_worker(overrides: Overrides) -> None:
     _run = Run(Configurations(overrides))
 
 
-def _examine(batch: Batch) -> list[tuple[Path, Outcome]]:
-    return [(path, _run.examine_file(path, parse=parse)) for path, parse in batch]
+def _examine(batch: Batch, share: int) -> list[tuple[Path, Outcome]]:
+    return list(_run.examine_in_turn(batch, share))

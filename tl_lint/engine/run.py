@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -94,6 +94,13 @@ class Run:
             return Outcome(faults=(f"cannot read the file: {error.strerror}",))
         return self._examine(self.document(source), parse=parse, record=False)
 
+    def examine_in_turn(self, files: Iterable[tuple[Path, bool]], total: int) -> Iterator[tuple[Path, Outcome]]:
+        """`total` is how many files this process expects to check, these included."""
+        for path, parse in files:
+            yield path, self.examine_file(path, parse=parse)
+            if total > _LONG_RUN:
+                gc.collect(0)
+
     def _examine(self, document: Document, *, parse: bool, record: bool) -> Outcome:
         selection = self.configurations.for_file(document.path).selection_for(document.path)
         outcome = check_document(document, selection, parse=parse)
@@ -109,10 +116,7 @@ class Run:
             for path, outcome in examine_in_parallel(self.configurations.overrides, files, jobs):
                 del left[path]
                 yield path, outcome
-        for path, parse in left.items():
-            yield path, self.examine_file(path, parse=parse)
-            if len(left) > _LONG_RUN:
-                gc.collect(0)
+        yield from self.examine_in_turn(left.items(), len(left))
 
     def _without_baseline(self, outcome: Outcome, path: Path, source: SourceFile | None = None) -> Outcome:
         baseline = self.baselines.for_folder(path.parent) if self.baselines and outcome.findings else None
