@@ -119,6 +119,12 @@ CASES = [
         "a = ub(rows, width); b = ub(rows, width); T.tile.fill(a, 0.0); T.tile.exp(b, a)",
         {"arguments": "width, rows", "call": "build(64, 640)", "x": "(rows, 32)"},
     ),
+    (
+        "TL401",
+        "fits is rows=376.",
+        "a = ub(rows, width); b = ub(rows, width); T.tile.fill(a, 0.0); T.tile.exp(b, a)",
+        {"arguments": "width, rows", "call": "build(64, 640)", "x": "(N, width)"},
+    ),
     ("TL401", None, f"{TOGETHER}; T.annotate_address({{a: 0, b: 65536}})"),
     ("TL401", "needs 196,640 of", f"{TOGETHER}; T.annotate_address({{a: 0, b: 65568}})"),
     ("TL401", "width=376 (256 to leave no tail)", SIZED, {"arguments": "width", "call": "build(512)", "x": (64, 1024)}),

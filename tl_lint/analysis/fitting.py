@@ -58,11 +58,9 @@ def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str
 def _is_extent_of_input(kernel: Kernel, name: str, step: int) -> bool:
     """One trial, which spares a search whose result would give way to a tile's."""
     value = kernel.specialisation.known_arguments[name]
-    if not any(value in (tensor.shape or ()) for tensor in _inputs(kernel)):
-        return False
-    other = kernel.document.model(_Trials).kernel(kernel, name, step)
-    pairs = zip(_inputs(kernel), _inputs(other), strict=False) if other else ()
-    return value != step and any((value, step) in zip(a.shape or (), b.shape or (), strict=False) for a, b in pairs)
+    extents = _known_extents(kernel)
+    other = kernel.document.model(_Trials).kernel(kernel, name, step) if value in extents and value != step else None
+    return other is not None and (value, step) in zip(extents, _known_extents(other), strict=False)
 
 
 def _fit(kernel: Kernel, name: str, step: int, fits: Callable[[Kernel], bool]) -> tuple[Fit, bool] | None:
@@ -87,12 +85,14 @@ def _fit(kernel: Kernel, name: str, step: int, fits: Callable[[Kernel], bool]) -
     other = variant(best) if best else None
     if other is None:
         return None
-    keeps_tensors = [each.static_shape for each in _inputs(other)] == [each.static_shape for each in _inputs(kernel)]
+    keeps_tensors = _known_extents(other) == _known_extents(kernel)
     return Fit(name, best, dividing if keeps_tensors and dividing != best else None), keeps_tensors
 
 
-def _inputs(kernel: Kernel) -> list[Buffer]:
-    return [tensor for tensor in kernel.tensors if "workspace" not in tensor.name]
+def _known_extents(kernel: Kernel) -> list[int | None]:
+    """Of the caller's tensors, one after another."""
+    shapes = [tensor.shape or () for tensor in kernel.tensors if "workspace" not in tensor.name]
+    return [extent if isinstance(extent, int) else None for shape in shapes for extent in shape]
 
 
 class _Trials:
