@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 FOLDER ?= tests/samples
 BIN := $(VENV)/bin
+# Many tests start a process, and each would compile tl-lint anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo test lint format conformance installs docs benchmark
 
@@ -13,7 +15,7 @@ demo: $(VENV)/.has-tool ## Check the faulty operator in examples/
 	$(BIN)/tl-lint check examples --output-format full --exit-zero
 
 test: $(VENV)/.has-test ## Run the tests that need no compiler
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto
 
 lint: $(VENV)/.has-dev ## Run Ruff and mypy
 	$(BIN)/python -m ruff check .
@@ -31,7 +33,7 @@ installs: $(VENV)/.has-dev ## Install the last commit from a wheel, from a git U
 	bash .ci/installs $(abspath $(BIN))
 
 docs: $(VENV)/.has-tool ## Write the rule reference in docs/rules/
-	$(BIN)/python -m tl_lint.output.reference docs/rules
+	$(BIN)/python -m tl_lint.apps.output.reference docs/rules
 
 benchmark: $(VENV)/.has-test ## Time tl-lint against pyflakes and flake8 on FOLDER
 	$(BIN)/tl-lint benchmark "$(FOLDER)"

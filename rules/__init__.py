@@ -12,10 +12,11 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from tl_lint.rule import Rule
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
 
-__all__ = ["all_rules", "rules_for"]
+from ._rule import Example, Rule
+
+__all__ = ["Example", "Rule", "all_rules", "rules_for"]
 
 Rules = tuple[Rule[Any], ...]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textwrap import dedent, indent
 
-from tl_lint.rule import Example
+from ._rule import Example
 
 AUTOMATIC = '{"tl.ascend_auto_sync": True, "tl.ascend_auto_cv_combine": True}'
 

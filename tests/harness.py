@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
+from tl_lint.base.settings import Settings
+from tl_lint.base.workspace import Document, Workspace
 from tl_lint.engine.apply import apply_rule
-from tl_lint.rule import Example
-from tl_lint.rules import all_rules, rules_for
-from tl_lint.settings import Settings
-from tl_lint.workspace import Document, Workspace
+from tl_lint.rules import Example, all_rules, rules_for
 
 SAMPLES = Path(__file__).parent / "samples"
 UNSAVED_ROOT = Path("/unsaved/project")

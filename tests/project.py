@@ -8,7 +8,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest.mock import patch
 
-from tl_lint.cli import main
+from tl_lint.apps.cli import main
 
 TL_LINT = [sys.executable, "-m", "tl_lint"]
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tl_lint.version import VERSION as __version__
+from tl_lint.base.version import VERSION as __version__
 
 __all__ = [
     "CheckError",
@@ -17,16 +17,16 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from tl_lint.api import CheckError, assert_kernel_clean, check_kernel, check_source
-    from tl_lint.findings import Finding, Severity
-    from tl_lint.source import Span
+    from tl_lint.apps.api import CheckError, assert_kernel_clean, check_kernel, check_source
+    from tl_lint.base.findings import Finding, Severity
+    from tl_lint.base.source import Span
 else:
 
     def __getattr__(name: str) -> object:
         """Loads the API on first use, so that commands and plugins do not pay for it."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = {"Finding": "findings", "Severity": "findings", "Span": "source"}.get(name, "api")
+        home = {"Finding": "base.findings", "Severity": "base.findings", "Span": "base.source"}.get(name, "apps.api")
         return getattr(import_module(f"{__name__}.{home}"), name)
 
     def __dir__() -> list[str]:

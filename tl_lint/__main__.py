@@ -1,4 +1,4 @@
-from tl_lint.cli import console_main
+from tl_lint.apps.cli import console_main
 
 if __name__ == "__main__":
     raise SystemExit(console_main())

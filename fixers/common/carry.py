@@ -11,10 +11,10 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-from tl_lint.source import Site, SourceFile
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.base.workspace import Document
 
 from .names import fresh_name, outer_references
 from .namespace import Defined, Imported, Namespace, Symbol

@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from tl_lint.provenance import read_provenance
-from tl_lint.workspace import Document
+from tl_lint.base.provenance import read_provenance
+from tl_lint.base.workspace import Document
 
 from .results import Refusal
 

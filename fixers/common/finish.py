@@ -9,7 +9,7 @@ from typing import Any
 
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
-from tl_lint.provenance import Provenance, stamp
+from tl_lint.base.provenance import Provenance, stamp
 
 from .results import Refusal
 

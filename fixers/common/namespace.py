@@ -6,11 +6,11 @@ import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
-from tl_lint.evaluate.module_search import find_module, search_path
-from tl_lint.source import SourceFile
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document
+from tl_lint.python.module_search import find_module, search_path
 
 from .names import bound_names
 from .pieces import Piece, pieces_of

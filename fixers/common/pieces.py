@@ -6,8 +6,8 @@ import ast
 import re
 from functools import cached_property
 
-from tl_lint.sections.outline import first_line, tests_for_main
-from tl_lint.source import Site, SourceFile
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.readers.operator_folders.outline import first_line, tests_for_main
 
 from .blocks import IMPORTS
 from .names import bound_names, changed_names, read_names

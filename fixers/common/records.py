@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from typing import TypeGuard
 
-from tl_lint.evaluate.objects import Function, Instance
-from tl_lint.evaluate.scope import MISSING
+from tl_lint.python.objects import Function, Instance
+from tl_lint.python.scope import MISSING
 
 
 def is_parsed_options(value: object) -> TypeGuard[Instance]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import NamedTuple
 
-from tl_lint.source import Site
-from tl_lint.tuples import NamedTuple
+from tl_lint.base.source import Site
 
 
 class Generated(NamedTuple):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from tl_lint.provenance import Provenance, read_provenance, relative_sources
-from tl_lint.sections.layout import Role
-from tl_lint.simulator.neighbours import neighbouring
-from tl_lint.source import SourceFile
-from tl_lint.workspace import Document
+from tl_lint.base.provenance import Provenance, read_provenance, relative_sources
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document
+from tl_lint.readers.converted_scripts.neighbours import neighbouring
+from tl_lint.readers.operator_folders.layout import Role
 
 from ..common.delivery import guard_overwrite
 from ..common.finish import finish

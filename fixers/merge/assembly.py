@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from tl_lint.sections.script import TEST_TABLE
-from tl_lint.source import SourceFile
-from tl_lint.tuples import NamedTuple
+from tl_lint.base.source import SourceFile
+from tl_lint.readers.operator_folders.script import TEST_TABLE
 
 from ..common.blocks import bare_call
 from ..common.carry import Bundle, Carried

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Function, Instance
-from tl_lint.evaluate.scope import Scope
-from tl_lint.tensors.records import Launch, Operation
-from tl_lint.tuples import NamedTuple
+from tl_lint.python.objects import Function, Instance
+from tl_lint.python.scope import Scope
+from tl_lint.readers.torch.records import Launch, Operation
 
 from ..common.blocks import statements_in
 from ..common.names import bound_names, changed_names, same_scope

@@ -6,10 +6,10 @@ import ast
 import copy
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
+from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Instance
-from tl_lint.evaluate.operators import truth
-from tl_lint.tuples import NamedTuple
+from tl_lint.python.objects import Instance
+from tl_lint.python.operators import truth
 
 from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, changed_names, read_names, same_scope

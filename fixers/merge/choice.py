@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Instance
-from tl_lint.facts.dtypes import canonical
-from tl_lint.tensors.records import Effect
-from tl_lint.tuples import NamedTuple
-from tl_lint.wording import counted
+from tl_lint.base.wording import counted
+from tl_lint.python.objects import Instance
+from tl_lint.readers.torch.records import Effect
+from tl_lint.targets.dtypes import canonical
 
 from ..common.results import Refusal
 from .build import Case

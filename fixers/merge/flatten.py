@@ -6,7 +6,7 @@ import ast
 import copy
 from collections.abc import Callable, Sequence
 
-from tl_lint.evaluate.scope import Scope
+from tl_lint.python.scope import Scope
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import COMPREHENSIONS, bound_names, declared_names, defaults_of, parameters_of, same_scope

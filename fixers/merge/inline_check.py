@@ -6,8 +6,7 @@ import ast
 import copy
 import math
 from collections.abc import Callable, Sequence
-
-from tl_lint.tuples import NamedTuple
+from typing import NamedTuple
 
 from ..common.blocks import statements_in
 from .literals import LIBRARY, dtype_name, number

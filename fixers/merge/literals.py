@@ -6,9 +6,9 @@ import ast
 import copy
 import math
 
-from tl_lint.evaluate.objects import Function, Instance, Module
-from tl_lint.evaluate.values import SCALARS, External, Value
-from tl_lint.tensors.dtypes import Dtype
+from tl_lint.python.objects import Function, Instance, Module
+from tl_lint.python.values import SCALARS, External, Value
+from tl_lint.readers.torch.dtypes import Dtype
 
 from ..common.records import arguments_for
 from .trees import load

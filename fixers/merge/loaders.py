@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.evaluate.library.files import ModuleSpec
-from tl_lint.evaluate.objects import Module
-from tl_lint.evaluate.scope import Scope
-from tl_lint.evaluate.values import Value
+from tl_lint.python.library.files import ModuleSpec
+from tl_lint.python.objects import Module
+from tl_lint.python.scope import Scope
+from tl_lint.python.values import Value
 
 from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, read_names

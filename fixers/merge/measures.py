@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from tl_lint.evaluate.machine import Machine
-from tl_lint.evaluate.operators import ORDERINGS
-from tl_lint.evaluate.values import Arguments
+from tl_lint.python.machine import Machine
+from tl_lint.python.operators import ORDERINGS
+from tl_lint.python.values import Arguments
 
 from .terms import MIRRORED, Criterion, Operand, Term, is_number
 

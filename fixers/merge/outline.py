@@ -7,7 +7,7 @@ import copy
 import re
 from collections.abc import Iterator
 
-from tl_lint.evaluate.objects import Class, Function
+from tl_lint.python.objects import Class, Function
 
 from ..common.blocks import DEFINITIONS, blocks_of
 from ..common.names import bound_names, read_names

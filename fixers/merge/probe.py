@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tl_lint.evaluate.machine import Machine
-from tl_lint.evaluate.trace import Raised
-from tl_lint.evaluate.values import Arguments, Keywords, Unknown
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
+from tl_lint.python.machine import Machine
+from tl_lint.python.trace import Raised
+from tl_lint.python.values import Arguments, Keywords, Unknown
 
 from .measures import Bound, Difference, Filled, Gate, Matches, Settled, Share
 from .terms import Criterion, Opaque, Operand, Shape, Term, has_terms, is_number

@@ -6,7 +6,7 @@ import ast
 import copy
 from collections.abc import Sequence
 
-from tl_lint.sections.outline import root_name
+from tl_lint.readers.operator_folders.outline import root_name
 
 from ..common.blocks import statements_in
 from ..common.names import bound_names, changed_names

@@ -9,11 +9,11 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum
+from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Instance
-from tl_lint.evaluate.values import SCALARS, Items, Table, Unknown, Value
-from tl_lint.tensors.tensor import Tensor
-from tl_lint.tuples import NamedTuple
+from tl_lint.python.objects import Instance
+from tl_lint.python.values import SCALARS, Items, Table, Unknown, Value
+from tl_lint.readers.torch.tensor import Tensor
 
 from ..common.names import bound_names, changed_names, read_names
 from .dataflow import Dataflow

@@ -7,7 +7,7 @@ import re
 
 import libcst as cst
 
-from tl_lint.sections.script import is_reference_name
+from tl_lint.readers.operator_folders.script import is_reference_name
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, outer_references, read_names

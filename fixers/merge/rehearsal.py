@@ -6,8 +6,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from tl_lint.evaluate.operators import truth
-from tl_lint.evaluate.values import Unknown
+from tl_lint.python.operators import truth
+from tl_lint.python.values import Unknown
 
 from ..common.blocks import blocks_of
 from ..common.names import bound_names

@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import count
 
-from tl_lint.evaluate import limits
-from tl_lint.evaluate.objects import Module
-from tl_lint.evaluate.scope import Scope
-from tl_lint.evaluate.trace import Activation, Raised
-from tl_lint.evaluate.values import External, Unknown
-from tl_lint.source import Site, SourceFile
-from tl_lint.workspace import Document
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.base.workspace import Document
+from tl_lint.python import limits
+from tl_lint.python.objects import Module
+from tl_lint.python.scope import Scope
+from tl_lint.python.trace import Activation, Raised
+from tl_lint.python.values import External, Unknown
 
 from ..common.blocks import blocks_of
 from ..common.carry import Carrier

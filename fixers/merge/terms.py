@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tl_lint.evaluate.machine import Machine
-from tl_lint.evaluate.values import Arguments, Keywords, Native, Value
-from tl_lint.tuples import NamedTuple
+from tl_lint.python.machine import Machine
+from tl_lint.python.values import Arguments, Keywords, Native, Value
 
 from .literals import dtype_name
 

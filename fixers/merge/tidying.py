@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.sections.script import is_reference_name
+from tl_lint.readers.operator_folders.script import is_reference_name
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, changed_names, read_names, same_scope

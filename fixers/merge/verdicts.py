@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Sequence
 
-from tl_lint.sections.outline import root_name
+from tl_lint.readers.operator_folders.outline import root_name
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import read_names, same_scope

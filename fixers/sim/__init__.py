@@ -6,11 +6,11 @@ import ast
 from collections.abc import Mapping
 from pathlib import Path
 
-from tl_lint.provenance import Provenance, read_provenance, relative_sources
-from tl_lint.simulator.fingerprint import defined_by, fingerprint
-from tl_lint.simulator.neighbours import neighbouring
-from tl_lint.source import SourceFile
-from tl_lint.workspace import Document
+from tl_lint.base.provenance import Provenance, read_provenance, relative_sources
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document
+from tl_lint.readers.converted_scripts.fingerprint import defined_by, fingerprint
+from tl_lint.readers.converted_scripts.neighbours import neighbouring
 
 from ..common.delivery import guard_overwrite
 from ..common.finish import finish

@@ -6,11 +6,11 @@ import ast
 import re
 import sys
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from tl_lint.kernel.model import Kernel
-from tl_lint.source import SourceFile
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document, Workspace
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document, Workspace
+from tl_lint.ir.kernel import Kernel
 
 from ..common.blocks import DEFINITIONS
 from ..common.carry import Carrier

@@ -9,14 +9,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 from math import inf
+from typing import NamedTuple
 
-from tl_lint.evaluate.library.command_line import Parser
-from tl_lint.evaluate.objects import Function
-from tl_lint.evaluate.trace import Activation
-from tl_lint.facts.torch_operations import COMPARISONS
-from tl_lint.sections.outline import tests_for_main
-from tl_lint.source import Site, SourceFile
-from tl_lint.tuples import NamedTuple
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.library.command_line import Parser
+from tl_lint.python.objects import Function
+from tl_lint.python.trace import Activation
+from tl_lint.readers.operator_folders.outline import tests_for_main
+from tl_lint.readers.torch.operations import COMPARISONS
 
 from ..common.blocks import blocks_of, statements_in
 from ..common.names import COMPREHENSIONS, changed_names, declared_names, same_scope

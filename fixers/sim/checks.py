@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from tl_lint.evaluate.objects import Function
-from tl_lint.facts.torch_operations import COMPARISONS
-from tl_lint.tensors.records import Effect
-from tl_lint.tensors.tensor import known_tensor, tensors_in
-from tl_lint.tuples import NamedTuple
+from tl_lint.python.objects import Function
+from tl_lint.readers.torch.operations import COMPARISONS
+from tl_lint.readers.torch.records import Effect
+from tl_lint.readers.torch.tensor import known_tensor, tensors_in
 
 from ..common.blocks import statements_in
 from ..common.names import bound_names, read_names, same_scope

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.program import Program
-from tl_lint.tensors.records import Effect, Launch, Operation
-from tl_lint.tensors.tensor import Storage, Tensor, known_tensor
+from tl_lint.ir.buffers import Buffer
+from tl_lint.readers.program import Program
+from tl_lint.readers.torch.records import Effect, Launch, Operation
+from tl_lint.readers.torch.tensor import Storage, Tensor, known_tensor
 
 from .recording import Recorder
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from tl_lint.kernel.specialisation import CompiledKernel
-from tl_lint.source import Site, SourceFile
-from tl_lint.tuples import NamedTuple
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.readers.tilelang.specialisation import CompiledKernel
 
 from ..common.names import read_names
 from ..common.results import Refusal

@@ -8,8 +8,8 @@ from itertools import accumulate
 
 import libcst as cst
 
-from tl_lint.sections.outline import first_line
-from tl_lint.source import Positioned, SourceFile
+from tl_lint.base.source import Positioned, SourceFile
+from tl_lint.readers.operator_folders.outline import first_line
 
 DROPPED = "__dropped_by_tl_lint__"  # stands for a removed statement until `without_dropped`
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.source import Positioned
+from tl_lint.base.source import Positioned
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, changed_names, declared_names, parameters_of, same_scope

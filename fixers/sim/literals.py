@@ -6,10 +6,10 @@ import ast
 import math
 from collections.abc import Iterable
 
-from tl_lint.evaluate.objects import Function, Instance
-from tl_lint.evaluate.values import SCALARS, External
-from tl_lint.source import SourceFile
-from tl_lint.symbolic import Expr, Kind
+from tl_lint.base.source import SourceFile
+from tl_lint.ir.symbolic import Expr, Kind
+from tl_lint.python.objects import Function, Instance
+from tl_lint.python.values import SCALARS, External
 
 from ..common.records import arguments_for
 from .sources import Sources

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.evaluate.objects import Function, Instance
-from tl_lint.evaluate.scope import MISSING
-from tl_lint.facts.dtypes import HALF_FLOATS
-from tl_lint.facts.hardware import Memory
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.dsl import Macro
-from tl_lint.kernel.model import Kernel
-from tl_lint.source import Site
+from tl_lint.base.source import Site
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.python.objects import Function, Instance
+from tl_lint.python.scope import MISSING
+from tl_lint.readers.tilelang.dsl import Macro
+from tl_lint.targets.dtypes import HALF_FLOATS
+from tl_lint.targets.hardware import Memory
 
 from ..common.blocks import DEFINITIONS, IMPORTS, blocks_of
 from ..common.names import bound_names, read_names

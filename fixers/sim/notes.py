@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import prod
 
-from tl_lint.facts.vector import NOT_IN_PTO
+from tl_lint.targets.vector import NOT_IN_PTO
 
 from .drafts import Draft
 from .make_kernel import narrow_accumulators

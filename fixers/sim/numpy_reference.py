@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.evaluate.objects import Function
-from tl_lint.evaluate.trace import Activation
-from tl_lint.tensors.dtypes import Dtype
-from tl_lint.tensors.tensor import Tensor, known_tensor
+from tl_lint.python.objects import Function
+from tl_lint.python.trace import Activation
+from tl_lint.readers.torch.dtypes import Dtype
+from tl_lint.readers.torch.tensor import Tensor, known_tensor
 
 from ..common.blocks import statements_in
 from .checks import Check

@@ -11,14 +11,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from math import prod
 
-from tl_lint.evaluate.objects import Instance
-from tl_lint.evaluate.scope import MISSING
-from tl_lint.evaluate.values import is_known
-from tl_lint.kernel.buffers import Buffer, ScalarParameter
-from tl_lint.source import Site
-from tl_lint.symbolic import Expr
-from tl_lint.tensors.tensor import known_tensor
-from tl_lint.workspace import Document, Workspace
+from tl_lint.base.source import Site
+from tl_lint.base.workspace import Document, Workspace
+from tl_lint.ir.buffers import Buffer, ScalarParameter
+from tl_lint.ir.symbolic import Expr
+from tl_lint.python.objects import Instance
+from tl_lint.python.scope import MISSING
+from tl_lint.python.values import is_known
+from tl_lint.readers.torch.tensor import known_tensor
 
 from ..common.results import Refusal
 from .editing import Rewriter

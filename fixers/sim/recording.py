@@ -5,19 +5,18 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from tl_lint.evaluate.flow import Flow
-from tl_lint.evaluate.machine import Machine
-from tl_lint.evaluate.objects import Function
-from tl_lint.evaluate.scope import Scope
-from tl_lint.evaluate.trace import Activation
-from tl_lint.evaluate.values import Arguments, Keywords, Unknown
-from tl_lint.kernel.specialisation import Specialisation
-from tl_lint.source import Positioned, Site
-from tl_lint.tensors.records import Launch, Operation
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document
+from tl_lint.base.source import Positioned, Site
+from tl_lint.base.workspace import Document
+from tl_lint.python.flow import Flow
+from tl_lint.python.machine import Machine
+from tl_lint.python.objects import Function
+from tl_lint.python.scope import Scope
+from tl_lint.python.trace import Activation
+from tl_lint.python.values import Arguments, Keywords, Unknown
+from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.readers.torch.records import Launch, Operation
 
 TENSOR_PREFIX = "tensor:"  # before the name of a tensor operation, however it is spelled
 

@@ -6,10 +6,10 @@ import ast
 import re
 from collections import defaultdict
 
-from tl_lint.evaluate.objects import Instance
-from tl_lint.sections.outline import root_name
-from tl_lint.source import Site, SourceFile
-from tl_lint.tensors.records import Effect, Operation
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.objects import Instance
+from tl_lint.readers.operator_folders.outline import root_name
+from tl_lint.readers.torch.records import Effect, Operation
 
 from ..common.blocks import IMPORTS, bare_call
 from ..common.records import is_parsed_options

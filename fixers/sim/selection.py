@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from tl_lint.evaluate.trace import Activation
-from tl_lint.kernel.model import Dialect, Kernel
-from tl_lint.kernel.specialisation import Specialisation
-from tl_lint.program import Program
-from tl_lint.symbolic import Expr, Kind
-from tl_lint.tensors.records import Launch
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
+from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.symbolic import Expr, Kind
+from tl_lint.python.trace import Activation
+from tl_lint.readers.program import Program
+from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.readers.torch.records import Launch
 
 from ..common.results import Refusal
 from .dataflow import Dataflow

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from tl_lint.evaluate.values import is_known
-from tl_lint.simulator.likeness import is_prim_func
-from tl_lint.source import SourceFile
-from tl_lint.tuples import NamedTuple
+from tl_lint.base.source import SourceFile
+from tl_lint.python.values import is_known
+from tl_lint.readers.converted_scripts.likeness import is_prim_func
 
 from ..common.names import defaults_of
 from .editing import Rewriter

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from tl_lint.source import SourceFile
+from tl_lint.base.source import SourceFile
 
 from ..common.names import fresh_name
 from .editing import Rewriter

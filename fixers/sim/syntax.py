@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Sequence
 
-from tl_lint.evaluate.trace import Activation
-from tl_lint.sections.outline import imported_names
-from tl_lint.source import Positioned, SourceFile
+from tl_lint.base.source import Positioned, SourceFile
+from tl_lint.python.trace import Activation
+from tl_lint.readers.operator_folders.outline import imported_names
 
 from ..common.blocks import bare_call, blocks_of
 

@@ -6,11 +6,11 @@ import ast
 import keyword
 from collections.abc import Mapping
 
-from tl_lint.facts.dtypes import BITS, is_integer
-from tl_lint.kernel.buffers import Buffer, ScalarParameter
-from tl_lint.kernel.model import Kernel
-from tl_lint.symbolic import Expr, Index, substitute
-from tl_lint.tensors.dtypes import BY_NAME
+from tl_lint.ir.buffers import Buffer, ScalarParameter
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import Expr, Index, substitute
+from tl_lint.readers.torch.dtypes import BY_NAME
+from tl_lint.targets.dtypes import BITS, is_integer
 
 from ..common.names import fresh_name
 from ..common.results import Refusal

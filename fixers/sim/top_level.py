@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Iterable, Mapping, Sequence
-
-from tl_lint.tuples import NamedTuple
+from typing import NamedTuple
 
 from .editing import block
 from .literals import Speller

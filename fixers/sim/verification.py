@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import re
 
-from tl_lint.evaluate.objects import Function
-from tl_lint.facts.dtypes import HALF_FLOATS
-from tl_lint.facts.torch_operations import COMPARISONS
-from tl_lint.tensors.records import Effect
-from tl_lint.tensors.tensor import known_tensor
+from tl_lint.python.objects import Function
+from tl_lint.readers.torch.operations import COMPARISONS
+from tl_lint.readers.torch.records import Effect
+from tl_lint.readers.torch.tensor import known_tensor
+from tl_lint.targets.dtypes import HALF_FLOATS
 
 from ..common.names import fresh_name, read_names
 from .checks import Check

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.cost.growth import slow_scalar_loops
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.analysis.cost.growth import slow_scalar_loops
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from tl_lint.cost.kernels import workload_of
-from tl_lint.cost.summary import busy_blocks
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.analysis.cost.kernels import workload_of
+from tl_lint.analysis.cost.summary import busy_blocks
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Form
-from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import bounds, variables_of
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Form
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.symbolic import bounds, variables_of
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 _ARITHMETIC = frozenset(f"tile.{name}" for name in ("add", "sub", "mul", "div", "max", "min"))
 _FEWEST_ROWS = 8

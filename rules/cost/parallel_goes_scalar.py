@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from tl_lint.cost.fallbacks import MIN_SCALAR_ELEMENTS
-from tl_lint.cost.parallel import parallel_verdicts
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import bounds
+from tl_lint.analysis.cost.parallel import parallel_verdicts
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import bounds
+from tl_lint.readers.cpp.generated.fallbacks import MIN_SCALAR_ELEMENTS
+from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

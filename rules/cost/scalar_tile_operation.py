@@ -1,14 +1,18 @@
 from collections.abc import Iterator
 
-from tl_lint.cost.fallbacks import accumulating_reduce_fallback, index_fill_fallback, transpose_fallback
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import bounds, product
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import bounds, product
+from tl_lint.readers.cpp.generated.fallbacks import (
+    accumulating_reduce_fallback,
+    index_fill_fallback,
+    transpose_fallback,
+)
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,17 +1,17 @@
 import re
 from collections.abc import Iterator
 
-from tl_lint.facts.dtypes import is_integer
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Buffer, Calculation, Region, regions_in
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import Expr, Var
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Buffer, Calculation, Region, regions_in
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import Expr, Var
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.dtypes import is_integer
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 _MOST_DIMENSIONS = 32
 _LAYOUT_NAME = re.compile(r"stride|shape|(?<![a-z])dims(?![a-z])", re.IGNORECASE)

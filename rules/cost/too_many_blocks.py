@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from tl_lint.facts.hardware import CUBE_CORES
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import product
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import product
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.hardware import CUBE_CORES
 
 from .._examples import in_kernel
+from .._rule import Rule
 from ._examples import TALL
 
 _MOST_WAVES = 4

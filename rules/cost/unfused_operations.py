@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Form, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Form, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 _FUSABLE = ("float16", "float32")
 _SYNCHRONISATION = (OpKind.BARRIER, OpKind.SET_FLAG, OpKind.WAIT_FLAG)

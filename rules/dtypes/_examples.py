@@ -1,8 +1,7 @@
 from __future__ import annotations
 
-from tl_lint.rule import Example
-
 from .._examples import in_kernel
+from .._rule import Example
 
 
 def in_gemm_kernel(body: str, *, inputs: str = "float16", output: str = "float32", depth: int = 64) -> Example:

@@ -3,10 +3,10 @@
 import ast
 
 from tl_lint.analysis.accumulation import Accumulator, summing_loops
-from tl_lint.analysis.spelling import dsl_prefix
-from tl_lint.findings import Edit, Fix, Safety
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.source import Span
+from tl_lint.base.findings import Edit, Fix, Safety
+from tl_lint.base.source import Span
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.readers.tilelang.spelling import dsl_prefix
 
 
 def _wanted(kernel: Kernel, accumulator: Accumulator, op: Op) -> str | None:

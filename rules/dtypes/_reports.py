@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tl_lint.facts.dtypes import canonical
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report
+from tl_lint.base.findings import Report
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.targets.dtypes import canonical
 
 
 def with_dtype_arguments(kernel: Kernel, report: Report, *dtypes: str | None) -> Report:

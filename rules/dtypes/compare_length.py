@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, named, tile
-from tl_lint.facts.dtypes import byte_size
-from tl_lint.facts.vector import REPEAT_BYTES, BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.vector import REPEAT_BYTES, BackEnd
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

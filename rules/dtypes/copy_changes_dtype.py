@@ -1,17 +1,17 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import Copy, back_ends, copies
-from tl_lint.facts.cube import COPY_TARGETS, STORES_FROM_L0C
-from tl_lint.facts.dtypes import BITS
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.vector import BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
-from tl_lint.wording import listed
+from tl_lint.base.findings import Report, Severity
+from tl_lint.base.wording import listed
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.cube import COPY_TARGETS, STORES_FROM_L0C
+from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.vector import BackEnd
 
 from .._examples import in_kernel
+from .._rule import Rule
 from ._examples import tensors
 from ._reports import with_dtype_arguments
 

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.facts.cube import OPERAND_MEMORIES
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.cube import OPERAND_MEMORIES
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
 
+from .._rule import Rule
 from ._examples import gemm_example
 from ._reports import described
 

@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.products import Product, products
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import Index, render
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Index, render
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operations import OpKind
 
+from .._rule import Rule
 from ._examples import gemm_example
 
 # Each dimension, and the two operands that have it, with the axis.

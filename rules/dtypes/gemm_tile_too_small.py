@@ -3,16 +3,16 @@ from collections.abc import Iterator
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.operands import back_ends
 from tl_lint.analysis.products import products
-from tl_lint.facts.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.vector import BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Form
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.wording import listed
+from tl_lint.base.findings import Report, Severity
+from tl_lint.base.wording import listed
+from tl_lint.ir.buffers import Form
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.vector import BackEnd
 
+from .._rule import Rule
 from ._examples import gemm_example
 
 

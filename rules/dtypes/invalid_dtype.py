@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.spelling import is_string, string_edit
-from tl_lint.facts.dtypes import canonical
-from tl_lint.findings import Fix, Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Fix, Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.tilelang.spelling import is_string, string_edit
+from tl_lint.targets.dtypes import canonical
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 # Spellings from PyTorch, Triton and C that TVM's dtype parser refuses.
 _MEANT = {

@@ -2,20 +2,20 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.mentions import mentions
 from tl_lint.analysis.products import Product, products
-from tl_lint.analysis.spelling import ancestors, string_edit
-from tl_lint.facts.cube import ACCUMULATOR_DTYPES, STORES_FROM_L0C
-from tl_lint.facts.dtypes import canonical, is_integer
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Fix, Safety, Severity
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.source import Site
-from tl_lint.subjects import ascend_kernels
+from tl_lint.base.findings import Fix, Report, Safety, Severity
+from tl_lint.base.source import Site
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import ascend_kernels
+from tl_lint.readers.tilelang.mentions import mentions
+from tl_lint.readers.tilelang.spelling import ancestors, string_edit
+from tl_lint.targets.cube import ACCUMULATOR_DTYPES, STORES_FROM_L0C
+from tl_lint.targets.dtypes import canonical, is_integer
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
 
+from .._rule import Rule
 from ._examples import in_gemm_kernel
 from ._reports import with_dtype_arguments
 

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, named, tile
-from tl_lint.facts.dtypes import is_integer
-from tl_lint.facts.vector import MASK_PARAMETERS, BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.dtypes import is_integer
+from tl_lint.targets.vector import MASK_PARAMETERS, BackEnd
 
+from .._rule import Rule
 from ._examples import select_example
 from ._reports import with_dtype_arguments
 

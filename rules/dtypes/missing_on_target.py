@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.operands import back_ends
-from tl_lint.facts.vector import NOT_IN_PTO, ONLY_IN_PTO, BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.vector import NOT_IN_PTO, ONLY_IN_PTO, BackEnd
 
 from .._examples import AUTOMATIC, in_kernel
+from .._rule import Example, Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, tile, vector_operations
-from tl_lint.facts.vector import ONE_DTYPE, WIDENING, BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
-from tl_lint.wording import listed
+from tl_lint.base.findings import Report, Severity
+from tl_lint.base.wording import listed
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.vector import ONE_DTYPE, WIDENING, BackEnd
 
 from .._examples import in_kernel
+from .._rule import Rule
 from ._examples import tensors
 from ._reports import with_dtype_arguments
 

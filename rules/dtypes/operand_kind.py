@@ -2,16 +2,16 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import named, tile, vector_operations
-from tl_lint.analysis.spelling import dsl_prefix
-from tl_lint.facts.dtypes import is_integer
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OPERATIONS
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.buffers import Form, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.ir.buffers import Form, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.tilelang.spelling import dsl_prefix
+from tl_lint.targets.dtypes import is_integer
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OPERATIONS
 
+from .._rule import Rule
 from ._examples import select_example
 
 _TILE_PARAMETERS = ("dst", "src", "src0", "buffer", "out", "selMask")

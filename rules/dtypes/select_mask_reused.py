@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, named, tile
-from tl_lint.facts.dtypes import byte_size
-from tl_lint.facts.vector import MASK_REGISTER_SELECT, REPEAT_BYTES, TENSOR_SELECT, BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.vector import MASK_REGISTER_SELECT, REPEAT_BYTES, TENSOR_SELECT, BackEnd
 
+from .._rule import Rule
 from ._examples import select_example
 
 

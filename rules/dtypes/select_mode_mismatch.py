@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import is_computed_scalar, named, tile
-from tl_lint.analysis.spelling import is_string, string_edit
-from tl_lint.facts.vector import MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SELECT
-from tl_lint.findings import Fix, Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Fix, Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.tilelang.spelling import is_string, string_edit
+from tl_lint.targets.vector import MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SELECT
 
+from .._rule import Rule
 from ._examples import select_example
 
 

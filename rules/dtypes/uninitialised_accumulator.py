@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.accumulation import first_adds_to_garbage
-from tl_lint.findings import Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import Expr
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import Expr
+from tl_lint.readers.subjects import kernels
 
+from .._rule import Rule
 from ._examples import k_loop_example
 from ._init import init_advice, init_fix
 

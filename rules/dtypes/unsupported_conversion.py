@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, copies, named
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.vector import INDIRECT_CONVERSIONS, BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.vector import INDIRECT_CONVERSIONS, BackEnd
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 from ._examples import tensors
 from ._reports import ASSUMED_PLATFORM, with_dtype_arguments
 

@@ -1,16 +1,16 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import back_ends, is_computed_scalar, tile, vector_operations
-from tl_lint.facts.dtypes import BITS
-from tl_lint.facts.vector import SUPPORT, BackEnd
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Buffer, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
-from tl_lint.wording import listed
+from tl_lint.base.findings import Report, Severity
+from tl_lint.base.wording import listed
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.vector import SUPPORT, BackEnd
 
 from .._examples import in_kernel
+from .._rule import Rule
 from ._examples import tensors
 from ._reports import ASSUMED_PLATFORM, with_dtype_arguments
 

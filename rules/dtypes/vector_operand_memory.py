@@ -1,16 +1,16 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import tile, vector_operations
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OPERATIONS
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
-from tl_lint.wording import listed
+from tl_lint.base.findings import Report, Severity
+from tl_lint.base.wording import listed
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OPERATIONS
 
 from .._examples import in_kernel
+from .._rule import Rule
 from ._reports import described
 
 

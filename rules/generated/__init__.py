@@ -1,7 +1,7 @@
 """TL8xx: generated C++."""
 
-from tl_lint.generated import is_generated, lowerings
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
+from tl_lint.readers.cpp.generated import is_generated, lowerings
 
 
 def may_apply(document: Document) -> bool:

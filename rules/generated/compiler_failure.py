@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tl_lint.findings import Severity
-from tl_lint.generated import lowerings
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.cpp.generated import lowerings
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 if TYPE_CHECKING:
-    from tl_lint.generated.lowering import Lowering
+    from tl_lint.readers.cpp.generated.lowering import Lowering
 
 
 def check(lowering: "Lowering") -> Iterator[Report]:

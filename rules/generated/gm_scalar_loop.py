@@ -3,15 +3,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tl_lint.cost.hotspots import slow_loops
-from tl_lint.findings import Severity
-from tl_lint.generated import generated_kernels
-from tl_lint.rule import Report, Rule
+from tl_lint.analysis.cost.hotspots import slow_loops
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.cpp.generated import generated_kernels
 
+from .._rule import Rule
 from ._examples import in_source
 
 if TYPE_CHECKING:
-    from tl_lint.generated.model import GeneratedKernel
+    from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textwrap import dedent, indent
 
-from tl_lint.rule import Example
+from .._rule import Example
 
 OPERATOR = """\
 import tilelang

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.host.model import Host, hosts
-from tl_lint.host.places import described
-from tl_lint.rule import Report, Rule
-from tl_lint.tensors.records import Effect
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.host.model import Host, hosts
+from tl_lint.readers.host.places import described
+from tl_lint.readers.torch.records import Effect
 
+from .._rule import Rule
 from ._examples import beside_kernel
 
 

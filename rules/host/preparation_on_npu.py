@@ -2,14 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Safety, Severity
-from tl_lint.host.model import Host, hosts, is_outside_operator_test
-from tl_lint.host.moves import around_transfer
-from tl_lint.host.places import outermost
-from tl_lint.host.roles import Purpose
-from tl_lint.rule import Report, Rule
-from tl_lint.tensors.records import Effect, Operation
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
+from tl_lint.readers.host.moves import around_transfer
+from tl_lint.readers.host.places import outermost
+from tl_lint.readers.host.roles import Purpose
+from tl_lint.readers.torch.records import Effect, Operation
 
+from .._rule import Rule
 from ._examples import in_test
 
 _MOVES = (Effect.CONTIGUOUS, Effect.COPY, Effect.RESHAPE, Effect.REARRANGE)

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.host.model import Host, hosts, is_outside_operator_test
-from tl_lint.host.places import outermost, spelling
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
+from tl_lint.readers.host.places import outermost, spelling
 
+from .._rule import Rule
 from ._examples import in_test
 
 

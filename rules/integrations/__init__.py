@@ -1,8 +1,8 @@
 """TL9xx: xLLM and tilelang-ascend checkouts."""
 
-from tl_lint.integrations.tile_api.layout import FRONT_END, GENERATOR, REGISTRY, TESTS
-from tl_lint.integrations.xllm.layout import KERNELS, WRAPPERS, tree_of
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
+from tl_lint.readers.tile_api.layout import FRONT_END, GENERATOR, REGISTRY, TESTS
+from tl_lint.readers.xllm.layout import KERNELS, WRAPPERS, tree_of
 
 _CHECKOUT_FILES = {parts[-1] for parts in (FRONT_END, REGISTRY, GENERATOR)}
 

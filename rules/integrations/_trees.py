@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tl_lint.rule import Example
+from .._rule import Example
 
 KERNEL = "xllm/compiler/tilelang/targets/ascend/kernels/scale.py"
 WRAPPER = "xllm/core/kernels/npu/tilelang/scale_wrapper.cpp"

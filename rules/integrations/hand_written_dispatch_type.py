@@ -3,11 +3,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.integrations.xllm.layout import type_prefix
-from tl_lint.integrations.xllm.wrapper import Wrapper, wrappers
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.xllm.layout import type_prefix
+from tl_lint.readers.xllm.wrapper import Wrapper, wrappers
 
+from .._rule import Rule
 from ._trees import (
     WRAPPER,
     pair,

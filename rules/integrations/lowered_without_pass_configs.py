@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.integrations.xllm.kernel_class import KernelClass, kernel_classes
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.xllm.kernel_class import KernelClass, kernel_classes
 
+from .._rule import Rule
 from ._trees import (
     KERNEL,
     pair,

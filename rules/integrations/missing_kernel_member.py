@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.evaluate.scope import MISSING
-from tl_lint.findings import Severity
-from tl_lint.integrations.xllm.kernel_class import KernelClass, kernel_classes
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.python.scope import MISSING
+from tl_lint.readers.xllm.kernel_class import KernelClass, kernel_classes
 
+from .._rule import Rule
 from ._trees import (
     KERNEL,
     pair,

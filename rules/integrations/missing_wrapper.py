@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.integrations.xllm.layout import WRAPPERS
-from tl_lint.integrations.xllm.registration import Build, builds, wrapper_name
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.xllm.layout import WRAPPERS
+from tl_lint.readers.xllm.registration import Build, builds, wrapper_name
 
+from .._rule import Rule
 from ._trees import (
     KERNEL,
     WRAPPER,

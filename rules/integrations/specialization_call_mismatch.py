@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.integrations.xllm.kernel_class import KernelClass
-from tl_lint.integrations.xllm.layout import field_type
-from tl_lint.integrations.xllm.wrapper import SpecializationCall, Wrapper, wrappers
-from tl_lint.rule import Report, Rule
-from tl_lint.wording import counted
+from tl_lint.base.findings import Report, Severity
+from tl_lint.base.wording import counted
+from tl_lint.readers.xllm.kernel_class import KernelClass
+from tl_lint.readers.xllm.layout import field_type
+from tl_lint.readers.xllm.wrapper import SpecializationCall, Wrapper, wrappers
 
+from .._rule import Rule
 from ._trees import (
     WRAPPER,
     pair,

@@ -1,5 +1,5 @@
 """TL4xx: capacity, alignment and bounds."""
 
-from tl_lint.relevance import may_concern_ascend
+from tl_lint.readers.relevance import may_concern_ascend
 
 may_apply = may_concern_ascend

@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from tl_lint.analysis.fitting import fitting_values
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.usage import Block, Demand, memory_usage
-from tl_lint.analysis.variants import Variants
-from tl_lint.facts.hardware import Memory, physical_capacity
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report
-from tl_lint.source import Site
-from tl_lint.wording import listed
+from tl_lint.base.findings import Report
+from tl_lint.base.source import Site
+from tl_lint.base.wording import listed
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.targets.hardware import Memory, physical_capacity
+
+from .._variants import Variants
 
 _BUFFERS_LISTED = 3
 _FITS_LISTED = 2

@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.regions import ub_slices
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Region
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Region
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 _TURN_IT_BACK = ("tile.row_expand", "tile.atomic_add")
 

@@ -8,15 +8,15 @@ from tl_lint.analysis.regions import (
     shape_text,
     ub_slices,
 )
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.symbolic import Expr, bounds
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, bounds
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 # These take strides or offsets of their own, and use a slice only for its start.
 _STRIDED = re.compile(r"experiment|row_expand|brcb|wholereduce|block_reduce|gatherb|bilinear|atomic_add")

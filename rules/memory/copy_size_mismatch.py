@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
+from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.regions import (
@@ -10,17 +11,16 @@ from tl_lint.analysis.regions import (
     shape_text,
 )
 from tl_lint.analysis.transfers import Misplacement, Transfer, misplaced_transfers, transfers
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Form, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.symbolic import bounds, product
-from tl_lint.tuples import NamedTuple
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Form, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import bounds, product
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 
 class _Fault(NamedTuple):

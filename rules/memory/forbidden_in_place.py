@@ -6,14 +6,14 @@ from tl_lint.analysis.regions import (
     certainly_overlap,
     item_bytes,
 )
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Region
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Region
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def _may_be_one_instruction(source: Region) -> bool:

@@ -6,16 +6,16 @@ from tl_lint.analysis.regions import (
     flat_offset,
 )
 from tl_lint.analysis.witness import find_witness
-from tl_lint.facts.operand_sizes import FIRST_INDEX_ONLY
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Form
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import Expr, Index, Kind, bounds, compare
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Form
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, Index, Kind, bounds, compare
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operand_sizes import FIRST_INDEX_ONLY
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

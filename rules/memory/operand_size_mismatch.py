@@ -6,16 +6,16 @@ from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.regions import (
     flat_offset,
 )
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
-from tl_lint.facts.operand_sizes import LENGTHS, SAME_SIZE
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Form, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Report, Rule
-from tl_lint.symbolic import Index, bounds, product
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Form, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Index, bounds, product
+from tl_lint.targets.operand_sizes import LENGTHS, SAME_SIZE
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -3,13 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.analysis.liveness import next_reader
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.operations import OpKind
 
 from .._examples import AUTOMATIC, in_kernel
+from .._rule import Rule
 
 _ON_PTO = f'out_idx=[-1], target="pto", pass_configs={AUTOMATIC}'
 _SOURCES = {"tile.sigmoid": "src", "tile.silu": "src", "tile.pow": "src0"}

@@ -6,15 +6,15 @@ from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.regions import (
     shape_text,
 )
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Form, Region
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.symbolic import Index
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Form, Region
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import Index
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 _DIMS = {1: (0, -1), 2: (0, 1, -1, -2), 3: (0, 1, -1, -2)}
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from tl_lint.analysis.usage import memory_usage
-from tl_lint.analysis.variants import Variants, kernel_variants
-from tl_lint.facts.hardware import Memory
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.targets.hardware import Memory
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import Variants, kernel_variants
 from ._capacity import culprit, largest_buffers, worst_variant
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.regions import is_run_time_extent
 from tl_lint.analysis.transfers import transfers
-from tl_lint.facts.hardware import Memory
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.hardware import Memory
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 _WITH_WIDTH = 'X: T.Tensor((2, 128), "float32"), width: T.int32, Y: T.Tensor((2, 128), "float32")'
 

@@ -6,12 +6,12 @@ from tl_lint.analysis.regions import (
     shape_text,
 )
 from tl_lint.analysis.transfers import transfers
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 _CUBES = 'X: T.Tensor((8, 8, 32), "float32"), Y: T.Tensor((8, 8, 32), "float32")'
 

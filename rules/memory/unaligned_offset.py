@@ -10,16 +10,16 @@ from tl_lint.analysis.regions import (
     ub_slices,
 )
 from tl_lint.analysis.transfers import misplaced_transfers
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
 from tl_lint.analysis.witness import describe_witness, find_witness
-from tl_lint.facts.hardware import BLOCK_BYTES
-from tl_lint.facts.operations import OpKind
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.symbolic import compare, mod, substitute
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import compare, mod, substitute
+from tl_lint.targets.hardware import BLOCK_BYTES
+from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -3,12 +3,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.analysis.transfers import Misplacement, misplaced_transfers
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,8 +1,8 @@
 """TL7xx: required parts of operator, test, example and simulator files."""
 
-from tl_lint.provenance import read_provenance
-from tl_lint.sections.layout import layout_of
-from tl_lint.workspace import Document
+from tl_lint.base.provenance import read_provenance
+from tl_lint.base.workspace import Document
+from tl_lint.readers.operator_folders.layout import layout_of
 
 
 def may_apply(document: Document) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tl_lint.rule import Example
+from .._rule import Example
 
 OPERATOR = """\
 import tilelang

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tl_lint.rule import Example
+from .._rule import Example
 
 CONFIGS = '{"tl.ascend_auto_sync": True, "tl.ascend_auto_cv_combine": True}'
 

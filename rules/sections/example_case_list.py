@@ -3,10 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.script import Script, merged_examples
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.operator_folders.script import Script, merged_examples
 
+from .._rule import Rule
 from ._operator import pair
 
 

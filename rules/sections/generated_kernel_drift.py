@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.simulator.drift import Drift, drifts
-from tl_lint.source import Span
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Span
+from tl_lint.readers.converted_scripts.drift import Drift, drifts
 
+from .._rule import Example, Rule
 from ._simulator import CONFIGS, KERNEL, ORIGINAL
 
 

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.layout import Role
-from tl_lint.sections.script import Script, operator_files
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.operator_folders.layout import Role
+from tl_lint.readers.operator_folders.script import Script, operator_files
 
+from .._rule import Rule
 from ._operator import changed
 
 

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Safety, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.layout import Role
-from tl_lint.sections.scaffold import call_after_imports, call_in_entry, fix_of
-from tl_lint.sections.script import Script, checking_scripts
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.readers.operator_folders.layout import Role
+from tl_lint.readers.operator_folders.scaffold import call_after_imports, call_in_entry, fix_of
+from tl_lint.readers.operator_folders.script import Script, checking_scripts
 
+from .._rule import Rule
 from ._operator import pair
 
 

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.design import Design, designs
-from tl_lint.source import Location
+from tl_lint.base.findings import Report, Severity
+from tl_lint.base.source import Location
+from tl_lint.readers.operator_folders.design import Design, designs
 
+from .._rule import Rule
 from ._operator import DESIGN, changed
 
 

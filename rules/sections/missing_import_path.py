@@ -3,11 +3,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.findings import Safety, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.scaffold import add_import_path
-from tl_lint.sections.script import Script, operator_tests
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.readers.operator_folders.scaffold import add_import_path
+from tl_lint.readers.operator_folders.script import Script, operator_tests
 
+from .._rule import Rule
 from ._operator import pair
 
 

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Safety, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.layout import Role
-from tl_lint.sections.scaffold import add_entry_point
-from tl_lint.sections.script import Script, checking_scripts
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.readers.operator_folders.layout import Role
+from tl_lint.readers.operator_folders.scaffold import add_entry_point
+from tl_lint.readers.operator_folders.script import Script, checking_scripts
 
+from .._rule import Rule
 from ._operator import pair
 
 

@@ -3,12 +3,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.layout import Role
-from tl_lint.sections.outline import callee
-from tl_lint.sections.script import PRECISION_HELPERS, Script, checking_scripts
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.operator_folders.layout import Role
+from tl_lint.readers.operator_folders.outline import callee
+from tl_lint.readers.operator_folders.script import PRECISION_HELPERS, Script, checking_scripts
 
+from .._rule import Rule
 from ._operator import pair
 
 

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Safety, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.layout import Role
-from tl_lint.sections.scaffold import fix_of
-from tl_lint.sections.script import Script, checking_scripts
-from tl_lint.sections.verdict import NEAR_SUCCESS, SUCCESS, check_after, printed
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.readers.operator_folders.layout import Role
+from tl_lint.readers.operator_folders.scaffold import fix_of
+from tl_lint.readers.operator_folders.script import Script, checking_scripts
+from tl_lint.readers.operator_folders.verdict import NEAR_SUCCESS, SUCCESS, check_after, printed
 
+from .._rule import Rule
 from ._operator import pair
 
 

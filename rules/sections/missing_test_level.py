@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Safety, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.scaffold import add_level_stubs
-from tl_lint.sections.script import LEVELS, Script, operator_tests
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.readers.operator_folders.scaffold import add_level_stubs
+from tl_lint.readers.operator_folders.script import LEVELS, Script, operator_tests
 
+from .._rule import Rule
 from ._operator import pair
 
 

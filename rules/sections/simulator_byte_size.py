@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.evaluate.expressions import has_spread
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.rule import Report, Rule
-from tl_lint.simulator.scripts import SimulatorScript, bytes_of, simulator_scripts
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Buffer
+from tl_lint.python.expressions import has_spread
+from tl_lint.readers.converted_scripts.scripts import SimulatorScript, bytes_of, simulator_scripts
 
+from .._rule import Rule
 from ._simulator import script
 
 

@@ -2,13 +2,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.evaluate.expressions import has_spread
-from tl_lint.evaluate.values import External
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import ScalarParameter
-from tl_lint.rule import Report, Rule
-from tl_lint.simulator.scripts import SimulatorScript, may_have_hidden_workspaces, simulator_scripts, symbolic_sizes
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import ScalarParameter
+from tl_lint.python.expressions import has_spread
+from tl_lint.python.values import External
+from tl_lint.readers.converted_scripts.scripts import (
+    SimulatorScript,
+    may_have_hidden_workspaces,
+    simulator_scripts,
+    symbolic_sizes,
+)
 
+from .._rule import Rule
 from ._simulator import script
 
 _FLOATS = {"float32": "ctypes.c_float", "float64": "ctypes.c_double"}

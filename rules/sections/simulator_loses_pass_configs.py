@@ -4,14 +4,14 @@ import ast
 import json
 from collections.abc import Iterator
 
-from tl_lint.facts.pass_configs import KEYS
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.kernel.options import Options
-from tl_lint.rule import Report, Rule
-from tl_lint.simulator.scripts import SimulatorScript, simulator_scripts
-from tl_lint.source import Site, Span
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Site, Span
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.converted_scripts.scripts import SimulatorScript, simulator_scripts
+from tl_lint.readers.tilelang.options import Options
+from tl_lint.targets.pass_configs import KEYS
 
+from .._rule import Rule
 from ._simulator import LOWERING, script
 
 

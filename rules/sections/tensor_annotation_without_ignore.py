@@ -3,12 +3,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tl_lint.findings import Edit, Safety, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.scaffold import fix_of
-from tl_lint.sections.script import Script, operator_files
-from tl_lint.source import Span
+from tl_lint.base.findings import Edit, Report, Safety, Severity
+from tl_lint.base.source import Span
+from tl_lint.readers.operator_folders.scaffold import fix_of
+from tl_lint.readers.operator_folders.script import Script, operator_files
 
+from .._rule import Rule
 from ._operator import pair
 
 

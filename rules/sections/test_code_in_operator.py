@@ -3,11 +3,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.sections.layout import Role
-from tl_lint.sections.script import CLOSENESS_CALLS, Script, operator_files
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.operator_folders.layout import Role
+from tl_lint.readers.operator_folders.script import CLOSENESS_CALLS, Script, operator_files
 
+from .._rule import Rule
 from ._operator import changed
 
 _REFERENCE = re.compile(r"golden|(?:^|_)reference(?:_|$)|^_?ref_|_ref$")

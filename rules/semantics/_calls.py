@@ -2,10 +2,10 @@
 
 import ast
 
-from tl_lint.analysis.spelling import in_own_file
-from tl_lint.findings import Edit, Fix, Safety
-from tl_lint.kernel.model import Call, Kernel
-from tl_lint.source import Site, Span
+from tl_lint.base.findings import Edit, Fix, Safety
+from tl_lint.base.source import Site, Span
+from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.readers.tilelang.spelling import in_own_file
 
 
 def place_of(kernel: Kernel, call: Call) -> Site:

@@ -1,10 +1,10 @@
 """What the rules on `out_idx` and `workspace_idx` share."""
 
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example
-from tl_lint.source import Site
+from tl_lint.base.source import Site
+from tl_lint.ir.kernel import Kernel
 
 from .._examples import AUTOMATIC
+from .._rule import Example
 
 OPTIONS = ("out_idx", "workspace_idx")
 

@@ -1,21 +1,21 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.mentions import mentions
 from tl_lint.analysis.operands import back_ends
-from tl_lint.analysis.spelling import enclosing_function
-from tl_lint.facts.cpp_names import KERNEL_LOCALS, KEYWORDS, LAUNCHER_LOCALS, RENAMED_BY_TVM, TYPE_NAMES
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.vector import BackEnd
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.buffers import ScalarParameter
-from tl_lint.kernel.model import Context, Kernel, Op
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.source import Site
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import Expr, bounds
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Site
+from tl_lint.ir.buffers import ScalarParameter
+from tl_lint.ir.kernel import Context, Kernel, Op
+from tl_lint.ir.symbolic import Expr, bounds
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.mentions import mentions
+from tl_lint.readers.tilelang.spelling import enclosing_function
+from tl_lint.targets.cpp_names import KERNEL_LOCALS, KEYWORDS, LAUNCHER_LOCALS, RENAMED_BY_TVM, TYPE_NAMES
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.vector import BackEnd
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 
 _SUSPECTS = KEYWORDS | KERNEL_LOCALS | LAUNCHER_LOCALS | RENAMED_BY_TVM | set(TYPE_NAMES)
 

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.spelling import enclosing_function
-from tl_lint.facts.operations import OPERATIONS
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.spelling import enclosing_function
+from tl_lint.targets.operations import OPERATIONS
 
 from .._examples import with_helper
+from .._rule import Example, Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

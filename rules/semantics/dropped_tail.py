@@ -3,14 +3,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.spelling import dsl_prefix
 from tl_lint.analysis.tails import Division, dropped_tails
-from tl_lint.analysis.variants import kernel_variants, unless_tuned_away
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.spelling import dsl_prefix
 
 from .._examples import in_kernel
+from .._rule import Rule
+from .._variants import kernel_variants, unless_tuned_away
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_run_time
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Context, Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Context, Kernel
+from tl_lint.readers.subjects import kernel_outlines
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

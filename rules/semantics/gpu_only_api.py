@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.facts.exports import GPU_ONLY
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.exports import GPU_ONLY
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 from ._calls import place_of
 
 

@@ -1,14 +1,14 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.evaluate.expressions import SPREAD_KEYWORD, has_spread
-from tl_lint.evaluate.operators import truth
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
+from tl_lint.python.operators import truth
+from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,13 +1,13 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.buffers import ScalarParameter
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.source import Site
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Site
+from tl_lint.ir.buffers import ScalarParameter
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
 
+from .._rule import Rule
 from ._indexes import OPTIONS, copy_example, option_site
 
 

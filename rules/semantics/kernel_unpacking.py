@@ -1,16 +1,16 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.mentions import variables
-from tl_lint.analysis.spelling import ancestors
-from tl_lint.evaluate.expressions import SPREAD_KEYWORD
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.source import Site
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Site
+from tl_lint.ir.kernel import Kernel
+from tl_lint.python.expressions import SPREAD_KEYWORD
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.mentions import variables
+from tl_lint.readers.tilelang.spelling import ancestors
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

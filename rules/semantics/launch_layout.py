@@ -2,11 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.host.arguments import Launches, launches
-from tl_lint.host.places import described
-from tl_lint.rule import Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.host.arguments import Launches, launches
+from tl_lint.readers.host.places import described
 
+from .._rule import Rule
 from ..host._examples import beside_kernel
 
 

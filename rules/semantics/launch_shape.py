@@ -3,13 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from math import prod
 
-from tl_lint.findings import Severity
-from tl_lint.host.arguments import Argument, Launches, launches
-from tl_lint.host.places import sizes_text
-from tl_lint.rule import Report, Rule
-from tl_lint.symbolic import Index, substitute
-from tl_lint.tensors.records import Launch
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.symbolic import Index, substitute
+from tl_lint.readers.host.arguments import Argument, Launches, launches
+from tl_lint.readers.host.places import sizes_text
+from tl_lint.readers.torch.records import Launch
 
+from .._rule import Rule
 from ..host._examples import beside_kernel
 
 _Sizes = tuple[int, ...]

@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.findings import Severity
-from tl_lint.host.arguments import Launches, launches, uninitialised_accumulations
-from tl_lint.rule import Example, Report, Rule
+from tl_lint.base.findings import Report, Severity
+from tl_lint.readers.host.arguments import Launches, launches, uninitialised_accumulations
+
+from .._rule import Example, Rule
 
 _KERNEL = """\
 import tilelang

@@ -1,15 +1,15 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.rebinding import lost_updates
-from tl_lint.analysis.spelling import in_own_file
-from tl_lint.findings import Severity
-from tl_lint.kernel.buffers import Buffer, Region
-from tl_lint.kernel.model import Binding, Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Binding, Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.rebinding import lost_updates
+from tl_lint.readers.tilelang.spelling import in_own_file
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,14 +1,14 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.mentions import variables
-from tl_lint.analysis.spelling import enclosing_function, in_own_file
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.mentions import variables
+from tl_lint.readers.tilelang.spelling import enclosing_function, in_own_file
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

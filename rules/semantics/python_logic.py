@@ -2,14 +2,14 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_run_time
-from tl_lint.analysis.spelling import ancestors, dsl_prefix, in_own_file
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.model import Kernel, Note
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.source import Site
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Site
+from tl_lint.ir.kernel import Kernel, Note
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.spelling import ancestors, dsl_prefix, in_own_file
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 
 _ADVICE = {
     ast.BoolOp: "Write `T.And(a, b)` or `T.Or(a, b)`.",

@@ -1,13 +1,13 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.spelling import dsl_prefix, enclosing_function
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.tilelang.spelling import dsl_prefix, enclosing_function
 
 from .._examples import with_helper
+from .._rule import Example, Rule
 from ._calls import place_of
 
 

@@ -3,12 +3,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.analysis.initialisation import early_output_reads
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
 
 from .._examples import AUTOMATIC, in_kernel
+from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

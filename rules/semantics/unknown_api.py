@@ -2,18 +2,18 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tl_lint.analysis.api import Api, api_of
-from tl_lint.facts.exports import ADVICE, GPU_ONLY, RENAMED
-from tl_lint.facts.operations import OPERATIONS
-from tl_lint.findings import Fix, Safety, Severity
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Call, Kernel
-from tl_lint.program import Program
-from tl_lint.rule import Report, Rule
-from tl_lint.source import Site
-from tl_lint.subjects import kernel_outlines, programs
+from tl_lint.base.findings import Fix, Report, Safety, Severity
+from tl_lint.base.source import Site
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.readers.program import Program
+from tl_lint.readers.subjects import kernel_outlines, programs
+from tl_lint.readers.tilelang.api import Api, api_of
+from tl_lint.targets.exports import ADVICE, GPU_ONLY, RENAMED
+from tl_lint.targets.operations import OPERATIONS
 
 from .._examples import in_kernel
+from .._rule import Rule
 from ._calls import place_of, renaming_fix
 
 

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.api import api_of
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.api import api_of
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

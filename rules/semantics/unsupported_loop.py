@@ -1,13 +1,13 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.spelling import in_own_file
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.spelling import in_own_file
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 _PYTHON_ITERATORS = ("enumerate", "zip", "reversed", "sorted")
 

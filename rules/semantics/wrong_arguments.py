@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.api import api_of
-from tl_lint.analysis.spelling import in_own_file
-from tl_lint.facts.signatures import Signature
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Call, Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.tilelang.api import api_of
+from tl_lint.readers.tilelang.spelling import in_own_file
+from tl_lint.targets.signatures import Signature
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 _LOOPS = ("serial", "unroll", "vectorized")
 

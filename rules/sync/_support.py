@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.analysis.spelling import is_string, string_edit
-from tl_lint.facts.pass_configs import KEYS
-from tl_lint.findings import Edit, Fix, Safety
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example
-from tl_lint.source import Site, Span
+from tl_lint.base.findings import Edit, Fix, Safety
+from tl_lint.base.source import Site, Span
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.spelling import is_string, string_edit
+from tl_lint.targets.pass_configs import KEYS
 
 from .._examples import in_kernel
+from .._rule import Example
 
 MEMBERS = {key: member for member, key in KEYS.items()}
 

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.flags import Flag, flags
-from tl_lint.facts.pipes import CROSS_FLAG_IDS, EVENT_IDS
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import bounds
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import bounds
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.pipes import CROSS_FLAG_IDS, EVENT_IDS
 
 from .._examples import in_kernel
+from .._rule import Example, Rule
 
 
 def _example(event: int) -> Example:

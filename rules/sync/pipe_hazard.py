@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.happens_before import Hazard, ordering
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
 
+from .._rule import Rule
 from ._support import manual
 
 

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.pipes import PIPES
-from tl_lint.findings import Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.pipes import PIPES
 
+from .._rule import Rule
 from ._support import manual, replace_string
 
 _BODY = """

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.handoffs import cross_core_pipelines
-from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.subjects import kernels
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
+from .._rule import Example, Rule
 from ._support import mixed
 
 

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.facts.hardware import Core
-from tl_lint.findings import Safety, Severity
-from tl_lint.kernel.model import Kernel, Op, walk
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel, Op, walk
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.hardware import Core
 
 from .._examples import in_kernel
+from .._rule import Rule
 from ._support import replace_string
 
 _BODY = """

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC, KEYS, OTHER_KEYS
-from tl_lint.findings import Safety, Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernel_outlines
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC, KEYS, OTHER_KEYS
 
+from .._rule import Rule
 from ._support import configured, replace_string
 
 _BODY = """

@@ -5,13 +5,13 @@ from tl_lint.analysis.cores import BOTH
 from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.handoffs import has_automatic_sync
 from tl_lint.analysis.happens_before import ordering
-from tl_lint.facts.pipes import CUBE_VECTOR_MODE, EVENT_IDS, PIPES
-from tl_lint.findings import Severity
-from tl_lint.kernel.model import Kernel
-from tl_lint.rule import Report, Rule
-from tl_lint.subjects import kernels
-from tl_lint.symbolic import bounds
+from tl_lint.base.findings import Report, Severity
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import bounds
+from tl_lint.readers.subjects import kernels
+from tl_lint.targets.pipes import CUBE_VECTOR_MODE, EVENT_IDS, PIPES
 
+from .._rule import Rule
 from ._support import manual
 
 _BODY = """

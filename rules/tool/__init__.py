@@ -1,6 +1,6 @@
 """TL0xx: problems with the run itself."""
 
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
 
 
 def may_apply(document: Document) -> bool:

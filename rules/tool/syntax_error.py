@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from tl_lint.base.findings import Report, Severity
 from tl_lint.engine.intake import Obstacle, obstacles
-from tl_lint.findings import Severity
-from tl_lint.rule import Example, Report, Rule
+
+from .._rule import Example, Rule
 
 
 def check(obstacle: Obstacle) -> Iterator[Report]:

@@ -1,12 +1,12 @@
 import re
 from collections.abc import Iterator
 
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Span
 from tl_lint.engine.suppression import Suppression, suppressions
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.source import Span
 
 from .._examples import in_kernel
+from .._rule import Rule
 
 
 def check(suppression: Suppression) -> Iterator[Report]:

@@ -5,10 +5,10 @@ from textwrap import dedent
 
 import pytest
 
-from tests.dtypes.programs import program, reported
-from tl_lint.facts import exports
-from tl_lint.facts.signatures import SIGNATURES
+from tests.rules.dtypes.programs import program, reported
 from tl_lint.rules import all_rules
+from tl_lint.targets import exports
+from tl_lint.targets.signatures import SIGNATURES
 
 RULES = {rule.code: rule for rule in all_rules()}
 

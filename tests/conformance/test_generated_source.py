@@ -5,18 +5,18 @@ from textwrap import dedent
 
 import pytest
 
-from tests.cost import parallel_cases
 from tests.harness import SAMPLES
-from tl_lint.audit.data import as_data
-from tl_lint.audit.record import audits_of
-from tl_lint.cost.summary import summarise
+from tests.rules.cost import parallel_cases
+from tl_lint.analysis.cost.summary import summarise
+from tl_lint.apps.audit.data import as_data
+from tl_lint.apps.audit.record import audits_of
+from tl_lint.base.settings import Settings
+from tl_lint.base.workspace import Document
 from tl_lint.engine.apply import apply_rule
-from tl_lint.generated import generated_kernels, lowerings
-from tl_lint.generated.lowering import Compiler, LoweringWorkspace
+from tl_lint.readers.cpp.generated import generated_kernels, lowerings
+from tl_lint.readers.cpp.generated.lowering import Compiler, LoweringWorkspace
 from tl_lint.rules import all_rules
 from tl_lint.rules._examples import in_kernel
-from tl_lint.settings import Settings
-from tl_lint.workspace import Document
 
 RULES = {rule.code: rule for rule in all_rules() if rule.code.startswith("TL8")}
 

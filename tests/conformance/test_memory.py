@@ -6,10 +6,10 @@ import re
 import pytest
 
 from tests.harness import SAMPLES, findings
-from tests.memory.snippets import ON_PTO, PLANNED, TWO_THREADS, kernel_of, program
+from tests.rules.memory.snippets import ON_PTO, PLANNED, TWO_THREADS, kernel_of, program
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.usage import memory_usage
-from tl_lint.facts.hardware import Memory
+from tl_lint.targets.hardware import Memory
 
 # Code, faulty lines, sound lines, and the values meant for the top left of Y. One build runs them all.
 COMPUTED = [

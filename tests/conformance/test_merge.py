@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests.fixers.merge_styles import OPERATOR, STYLES
+from tests.fixers.merge.styles import OPERATOR, STYLES
 from tests.harness import SAMPLES, document_of
 from tl_lint.fixers import merge_into_example
-from tl_lint.rule import Example
+from tl_lint.rules import Example
 
 FOLDERS = sorted([*(SAMPLES / "operators").iterdir(), *(SAMPLES / "merge").iterdir()])
 NAMES = [folder.name for folder in FOLDERS]

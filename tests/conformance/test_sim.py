@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.fixers.sim.scripts import GEMM, MATCH, PLAIN, SCALE, SHIFT, convert, scaled
 from tests.harness import SAMPLES, document_of
-from tests.sim.scripts import GEMM, MATCH, PLAIN, SCALE, SHIFT, convert, scaled
 from tl_lint.fixers import convert_for_simulator
 
 WORKSPACE = SAMPLES / "cases" / "cv_sync_without_combine_good.py"

@@ -6,7 +6,7 @@ from math import prod
 import pytest
 
 from tests.harness import SAMPLES
-from tests.sync.kernels import COMBINE, program
+from tests.rules.sync.kernels import COMBINE, program
 from tl_lint.rules import all_rules
 
 RULES = {rule.code: rule for rule in all_rules()}

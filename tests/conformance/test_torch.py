@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.tensors.chains import chain
-from tests.tensors.expressions import SETUP, TENSORS, VALUES
-from tests.tensors.test_strides import modelled
+from tests.readers.torch.chains import chain
+from tests.readers.torch.expressions import SETUP, TENSORS, VALUES
+from tests.readers.torch.test_strides import modelled
 
 SCRIPT = """
 import json, sys

@@ -4,11 +4,10 @@ import re
 
 import pytest
 
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
+from tl_lint.base.source import Location, Span
 from tl_lint.engine.selection import codes_of
-from tl_lint.findings import Edit, Fix, Safety, Severity
-from tl_lint.rule import Example, Report, Rule
-from tl_lint.rules import all_rules
-from tl_lint.source import Location, Span
+from tl_lint.rules import Example, Rule, all_rules
 
 
 def whole(document):
@@ -44,7 +43,7 @@ def catalogue(monkeypatch):
         toy_rule("TL103", "style-word", matching(r"\bstyle\b"), Severity.ADVICE),
         toy_rule("TL201", "mild-word", matching(r"\bmild\b", severity=Severity.ADVICE)),
     ]
-    for module in ("engine.check", "engine.selection", "output.sarif"):
+    for module in ("engine.check", "engine.selection", "apps.output.sarif"):
         monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: tuple(rules))
     monkeypatch.setattr("tl_lint.engine.check.rules_for", lambda document: tuple(rules))
     codes_of.cache_clear()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.engine.conftest import toy_rule
 from tests.project import HEADER
-from tl_lint.workspace import MAX_FILE_BYTES
+from tl_lint.base.workspace import MAX_FILE_BYTES
 
 START = HEADER.encode()
 

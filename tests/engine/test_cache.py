@@ -4,9 +4,9 @@ import pytest
 
 from tests.engine.conftest import toy_rule
 from tests.project import HEADER
+from tl_lint.base.findings import Report
+from tl_lint.base.source import Location
 from tl_lint.engine import cache
-from tl_lint.rule import Report
-from tl_lint.source import Location
 
 
 @pytest.fixture

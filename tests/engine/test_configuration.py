@@ -2,7 +2,7 @@ import pytest
 
 from tests.engine.conftest import toy_rule
 from tests.project import HEADER
-from tl_lint.settings import Settings
+from tl_lint.base.settings import Settings
 
 TEXT = HEADER + "old\nrisky\n"
 

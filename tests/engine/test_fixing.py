@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from tests.engine.conftest import matching, toy_rule
 from tests.project import HEADER
+from tl_lint.base.findings import Edit
+from tl_lint.base.source import SourceFile, Span
 from tl_lint.engine.editing import apply_edits
-from tl_lint.findings import Edit
-from tl_lint.source import SourceFile, Span
 
 TEXT = HEADER + "old\nrisky\nold  # noqa: TL101\n"
 

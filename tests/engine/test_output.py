@@ -6,8 +6,8 @@ import pytest
 
 from tests.engine.conftest import matching, toy_rule
 from tests.project import HEADER
-from tl_lint.rule import Report
-from tl_lint.source import Location
+from tl_lint.base.findings import Report
+from tl_lint.base.source import Location
 
 HOSTILE = "[i] [/bold] :smile: %0A \"q' \x1b[31m \u202e\n::error::x"
 HOSTILE_NAME = "[i] %0A,a:b \"q' \x1b\n.py"

@@ -2,9 +2,8 @@ import pytest
 
 from tests.engine.conftest import toy_rule
 from tests.project import HEADER
-from tl_lint.findings import Edit, Fix, Safety
-from tl_lint.rule import Report
-from tl_lint.source import Location, Span
+from tl_lint.base.findings import Edit, Fix, Report, Safety
+from tl_lint.base.source import Location, Span
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from tests.harness import document_of
+from tl_lint.base.provenance import Provenance, read_provenance, stamp
 from tl_lint.fixers import Refusal
 from tl_lint.fixers.common.carry import Carrier
 from tl_lint.fixers.common.delivery import guard_overwrite
 from tl_lint.fixers.common.finish import finish
-from tl_lint.provenance import Provenance, read_provenance, stamp
 
 MADE = Provenance("merge", ("a.py",), ("--l0", "2"))
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
-from tl_lint.evaluate.operators import truth
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Buffer, Region
-from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+from tl_lint.python.operators import truth
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
 
 
 class Accumulator(NamedTuple):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tl_lint.kernel.buffers import regions_in
-from tl_lint.kernel.model import Context, Kernel
-from tl_lint.symbolic import Expr, Kind
+from tl_lint.ir.buffers import regions_in
+from tl_lint.ir.kernel import Context, Kernel
+from tl_lint.ir.symbolic import Expr, Kind
 
 
 def is_compiled(kernel: Kernel, context: Context) -> bool:

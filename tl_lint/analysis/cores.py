@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from tl_lint.facts.hardware import Core, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.pass_configs import AUTO_CV_COMBINE
-from tl_lint.kernel.model import Kernel, Op
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.pass_configs import AUTO_CV_COMBINE
 
 Cores = frozenset[Core]
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
-from tl_lint.evaluate import entries
-from tl_lint.facts.dtypes import BITS
-from tl_lint.facts.hardware import BLOCK_BYTES, Memory
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Kernel
-from tl_lint.kernel.specialisation import PrimFunc, Specialisation
-from tl_lint.program import Program, program_of
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.readers import entries
+from tl_lint.readers.program import Program, program_of
+from tl_lint.readers.tilelang.specialisation import PrimFunc, Specialisation
+from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.hardware import BLOCK_BYTES, Memory
 
 _FRACTAL_ROWS = 16
 _ARGUMENTS_TRIED = 6

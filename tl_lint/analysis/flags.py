@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 from operator import attrgetter
+from typing import NamedTuple
 
 from tl_lint.analysis.cores import Cores, cores_running
-from tl_lint.evaluate.operators import index_of
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+from tl_lint.python.operators import index_of
+from tl_lint.targets.operations import OpKind
 
 _VALUES_A_VARIABLE = 18  # past every legal id
 _ASSIGNMENTS = 400

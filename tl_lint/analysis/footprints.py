@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from tl_lint.facts.hardware import Memory
-from tl_lint.kernel.buffers import Buffer, Form, Region
-from tl_lint.kernel.model import Loop
-from tl_lint.symbolic import Expr, Index, Var, bounds, substitute
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Form, Region
+from tl_lint.ir.kernel import Loop
+from tl_lint.ir.symbolic import Expr, Index, Var, bounds, substitute
+from tl_lint.targets.hardware import Memory
 
 
 class Footprint(NamedTuple):

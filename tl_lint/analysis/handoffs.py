@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from math import lcm
+from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running
 from tl_lint.analysis.flags import flags
 from tl_lint.analysis.periods import period
-from tl_lint.facts.hardware import Core, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC
-from tl_lint.kernel.buffers import Buffer, Region
-from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Kind, variables_of
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.symbolic import Kind, variables_of
+from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC
 
 
 class Handoff(NamedTuple):

@@ -9,21 +9,21 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running, in_parallel_loop
 from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.footprints import Footprint, footprint
 from tl_lint.analysis.handoffs import has_automatic_sync, is_workspace
 from tl_lint.analysis.schedule import Doubt, Values, replay
-from tl_lint.facts import pipes as facts
-from tl_lint.facts.hardware import Core, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
-from tl_lint.kernel.buffers import Buffer, Form, Region, is_element
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Expr, Index, bounds, substitute
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document
+from tl_lint.base.workspace import Document
+from tl_lint.ir.buffers import Buffer, Form, Region, is_element
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, Index, bounds, substitute
+from tl_lint.targets import pipes as facts
+from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
 
 _STEPS_AN_OPERATION = 6  # how far the replay goes, for each operation that the kernel holds
 _LEAST_STEPS = 300

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import are_apart, is_gapped
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region, regions_in
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Expr, Index, all_of, compare, negate
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Calculation, Form, Region, regions_in
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, Index, all_of, compare, negate
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
 
 _READS_TRIED = 4  # of one buffer, so that the work stays linear
 _ORDERS_BLOCKS = (OpKind.WAIT_CROSS_FLAG, OpKind.SYNC_ALL)

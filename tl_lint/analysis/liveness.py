@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tl_lint.analysis.regions import are_apart, certainly_overlap
-from tl_lint.kernel.buffers import Buffer, Form, Region
-from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Kind, bounds
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Form, Region
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.symbolic import Kind, bounds
 
 _USES_FOLLOWED = 32  # so that the work stays linear
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.facts.hardware import Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.vector import BackEnd
-from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Expr, Kind
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Calculation, Form, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, Kind
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.vector import BackEnd
 
 
 class Copy(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import lcm
 
-from tl_lint.symbolic import Expr, Index, Var
+from tl_lint.ir.symbolic import Expr, Index, Var
 
 
 def period(index: Index, var: Var) -> int | None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from tl_lint.evaluate.operators import truth
-from tl_lint.facts.cube import ACCUMULATOR, OTHER_PRODUCTS
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Buffer, Form, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Index
-from tl_lint.tuples import NamedTuple
+from typing import NamedTuple
+
+from tl_lint.ir.buffers import Buffer, Form, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Index
+from tl_lint.python.operators import truth
+from tl_lint.targets.cube import ACCUMULATOR, OTHER_PRODUCTS
+from tl_lint.targets.operations import OpKind
 
 
 class Product(NamedTuple):

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
+from typing import NamedTuple
 
 from tl_lint.analysis.cores import in_parallel_loop
 from tl_lint.analysis.regions import flat_offset, indexed_regions, item_bytes
 from tl_lint.analysis.sizes import reserved_bytes
 from tl_lint.analysis.transfers import Transfer, transfers
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
-from tl_lint.facts.hardware import CUBE_MEMORIES, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Buffer, Calculation, Form, Region
-from tl_lint.kernel.model import Kernel, Loop, Op
-from tl_lint.symbolic import Expr, Index, bounds, compare, substitute, variables_of
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Calculation, Form, Region
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.symbolic import Expr, Index, bounds, compare, substitute, variables_of
+from tl_lint.targets.hardware import CUBE_MEMORIES, Memory
+from tl_lint.targets.operations import OpKind
 
 _LAZY = ("select", "and", "or")  # these may not evaluate any operand but the first
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from math import gcd
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.facts.dtypes import BITS
-from tl_lint.facts.hardware import BLOCK_BYTES, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Form, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Expr, Index, Kind, bounds
+from tl_lint.ir.buffers import Form, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, Index, Kind, bounds
+from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.hardware import BLOCK_BYTES, Memory
+from tl_lint.targets.operations import OpKind
 
 
 def item_bytes(region: Region) -> int | None:

@@ -12,17 +12,16 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from math import lcm
-from typing import final
+from typing import NamedTuple, final
 
 from tl_lint.analysis.cores import placements
 from tl_lint.analysis.periods import cycles, period
-from tl_lint.evaluate.operators import index_of
-from tl_lint.facts.hardware import Core, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Form
-from tl_lint.kernel.model import Branch, Kernel, Loop, Op, Statement
-from tl_lint.symbolic import Expr, Index, Kind, Var, substitute, variable
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Form
+from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute, variable
+from tl_lint.python.operators import index_of
+from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.operations import OpKind
 
 SYNC_KINDS = frozenset(
     {OpKind.SET_FLAG, OpKind.WAIT_FLAG, OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG, OpKind.BARRIER, OpKind.SYNC_ALL}

@@ -8,16 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
+from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.sizes import round_up
-from tl_lint.evaluate.operators import truth
-from tl_lint.facts.dtypes import byte_size
-from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.python.operators import truth
+from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
+from tl_lint.targets.operations import OpKind
 
 _REPEAT_BYTES = 256
 _K_STEP = 128

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import lru_cache
 from math import prod
+from typing import NamedTuple
 
-from tl_lint.facts.dtypes import byte_size
-from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, VECTOR_CORES_PER_BLOCK, Core, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Buffer, Region
-from tl_lint.kernel.model import Kernel, Loop, Op, walk
-from tl_lint.symbolic import Expr, Index
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Kernel, Loop, Op, walk
+from tl_lint.ir.symbolic import Expr, Index
+from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.hardware import BLOCK_BYTES, ON_CHIP, VECTOR_CORES_PER_BLOCK, Core, Memory
+from tl_lint.targets.operations import OpKind
 
 
 class Size(NamedTuple):

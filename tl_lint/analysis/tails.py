@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import has_full_rank
-from tl_lint.evaluate.expressions import evaluate
-from tl_lint.evaluate.machine import Machine
-from tl_lint.evaluate.scope import Scope
-from tl_lint.evaluate.trace import Raised
-from tl_lint.facts.operations import OpKind
-from tl_lint.kernel.buffers import Buffer, Region
-from tl_lint.kernel.model import Kernel
-from tl_lint.program import program_of
-from tl_lint.source import Site
-from tl_lint.symbolic import bounds
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document
+from tl_lint.base.source import Site
+from tl_lint.base.workspace import Document
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import bounds
+from tl_lint.python.expressions import evaluate
+from tl_lint.python.machine import Machine
+from tl_lint.python.scope import Scope
+from tl_lint.python.trace import Raised
+from tl_lint.readers.program import program_of
+from tl_lint.targets.operations import OpKind
 
 _ARITHMETIC = (
     ast.BinOp,

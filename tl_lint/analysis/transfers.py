@@ -6,17 +6,17 @@ Sources: `src/op/ascend.cc`, and `copy_gm_to_ub` in `src/tl_templates/ascend/com
 from __future__ import annotations
 
 from collections import defaultdict
+from enum import Enum
+from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import has_full_rank, is_several, item_bytes
 from tl_lint.analysis.sizes import round_up
-from tl_lint.enumeration import Enumeration
-from tl_lint.facts.hardware import BLOCK_BYTES, ON_CHIP, Memory
-from tl_lint.kernel.buffers import Buffer, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Index, bounds, product
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Index, bounds, product
+from tl_lint.targets.hardware import BLOCK_BYTES, ON_CHIP, Memory
 
 
 class Transfer(NamedTuple):
@@ -30,7 +30,7 @@ class Transfer(NamedTuple):
     planes: Index  # the product of the other extents. Only the first plane moves
 
 
-class Misplacement(Enumeration):
+class Misplacement(Enum):
     COLUMN = "column"  # rows of one element, meant to lie side by side
     UNALIGNED = "unaligned"  # the buffer's rows are not whole blocks
     WINDOW = "window"  # the tile is narrower than its buffer

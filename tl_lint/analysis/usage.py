@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tl_lint.analysis.liveness import Lifetime, buffer_uses, is_unconditional, lifetime
 from tl_lint.analysis.scratch import gemm_staging, hidden_scratch
 from tl_lint.analysis.sizes import buffer_sizes, round_up
-from tl_lint.facts.hardware import DEFAULT_PLATFORM, ON_CHIP, PLANNER_CAPACITY, Memory, capacity, physical_capacity
-from tl_lint.facts.pass_configs import MEMORY_PLANNING
-from tl_lint.kernel.buffers import Buffer
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Expr
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr
+from tl_lint.targets.hardware import DEFAULT_PLATFORM, ON_CHIP, PLANNER_CAPACITY, Memory, capacity, physical_capacity
+from tl_lint.targets.pass_configs import MEMORY_PLANNING
 
 
 class Block(NamedTuple):

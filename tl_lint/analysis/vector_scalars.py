@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from tl_lint.analysis.cores import in_parallel_loop
-from tl_lint.facts.hardware import Core, Memory
-from tl_lint.facts.operations import OpKind
-from tl_lint.facts.pass_configs import AUTO_CV_COMBINE
-from tl_lint.kernel.buffers import Buffer, Calculation, Region
-from tl_lint.kernel.model import Kernel, Op
-from tl_lint.symbolic import Expr, Kind, Var
+from tl_lint.ir.buffers import Buffer, Calculation, Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, Kind, Var
+from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.operations import OpKind
+from tl_lint.targets.pass_configs import AUTO_CV_COMBINE
 
 
 def lost_stores(kernel: Kernel) -> list[tuple[Op, Op]]:

@@ -8,13 +8,24 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import inf
+from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.facts.hardware import VECTOR_CORES_PER_BLOCK, Core
-from tl_lint.kernel.model import Context, Kernel, Loop, Op
-from tl_lint.symbolic import Atom, Expr, Index, Kind, Var, bounds, compare, interval_product, substitute, variables_of
-from tl_lint.symbolic.polynomial import Interval
-from tl_lint.tuples import NamedTuple
+from tl_lint.ir.kernel import Context, Kernel, Loop, Op
+from tl_lint.ir.symbolic import (
+    Atom,
+    Expr,
+    Index,
+    Kind,
+    Var,
+    bounds,
+    compare,
+    interval_product,
+    substitute,
+    variables_of,
+)
+from tl_lint.ir.symbolic.polynomial import Interval
+from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core
 
 Witness = dict[Var, int]
 _Box = dict[Var, Interval]

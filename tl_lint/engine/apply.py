@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tl_lint.findings import Finding, Related, Severity
-from tl_lint.rule import Report, Rule
-from tl_lint.source import Span
-from tl_lint.workspace import Document
+from tl_lint.base.findings import Finding, Related, Report, Severity
+from tl_lint.base.source import Span
+from tl_lint.base.workspace import Document
+from tl_lint.rules import Rule
 
 
 def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:

@@ -7,13 +7,13 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from tl_lint.config import Configurations
-from tl_lint.engine.errors import UsageError
+from tl_lint.base.errors import UsageError
+from tl_lint.base.findings import Finding
+from tl_lint.base.source import SourceFile
+from tl_lint.engine.config import Configurations
 from tl_lint.engine.writing import write_atomically
-from tl_lint.findings import Finding
-from tl_lint.source import SourceFile
-from tl_lint.tuples import NamedTuple
 
 DEFAULT_NAME = "tl-lint-baseline.json"
 FORMAT_VERSION = 1

@@ -12,14 +12,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from tl_lint.base.findings import Edit, Finding, Fix, Related, Safety, Severity
+from tl_lint.base.settings import Settings
+from tl_lint.base.source import Span
+from tl_lint.base.version import VERSION
+from tl_lint.base.workspace import Workspace
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.dependencies import Dependencies, Observer, digest
 from tl_lint.engine.selection import Selection
-from tl_lint.findings import Edit, Finding, Fix, Related, Safety, Severity
-from tl_lint.settings import Settings
-from tl_lint.source import Span
-from tl_lint.version import VERSION
-from tl_lint.workspace import Workspace
 
 _SUFFIX = ".tl-lint-cache"
 _KEPT_SECONDS = 30 * 24 * 3600

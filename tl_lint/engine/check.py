@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from tl_lint.base.errors import describe_fault
+from tl_lint.base.findings import Finding
+from tl_lint.base.workspace import Document
 from tl_lint.engine.apply import apply_rule
 from tl_lint.engine.dependencies import Dependencies
-from tl_lint.engine.errors import describe_fault
 from tl_lint.engine.intake import RefusedSource, obstacles
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
 from tl_lint.engine.suppression import Suppressions, may_name_rules, suppressions
-from tl_lint.findings import Finding
-from tl_lint.relevance import may_concern_ascend
-from tl_lint.rule import Rule
-from tl_lint.rules import all_rules, rules_for
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document
+from tl_lint.readers.relevance import may_concern_ascend
+from tl_lint.rules import Rule, all_rules, rules_for
 
 FAULT_CODE = "TL000"  # for front ends whose only way to show a fault is as a finding
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from importlib.util import source_hash
 from pathlib import Path
+from typing import NamedTuple
 
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import Document, Workspace
+from tl_lint.base.workspace import Document, Workspace
 
 
 def digest(text: str) -> str:

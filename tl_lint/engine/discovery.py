@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from tl_lint.config import Configurations, absolute
-from tl_lint.config.patterns import Patterns
-from tl_lint.engine.errors import UsageError
+from tl_lint.base.errors import UsageError
+from tl_lint.engine.config import Configurations, absolute
+from tl_lint.engine.config.patterns import Patterns
 from tl_lint.engine.intake import is_checked_kind
 
 SKIPPED_FOLDERS = frozenset(

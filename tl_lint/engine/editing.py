@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tl_lint.findings import Edit, Finding, Safety
-from tl_lint.source import PYTHON_SUFFIXES, SourceFile, Span
+from tl_lint.base.findings import Edit, Finding, Safety
+from tl_lint.base.source import PYTHON_SUFFIXES, SourceFile, Span
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 

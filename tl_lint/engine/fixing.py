@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from tl_lint.base.errors import UsageError
+from tl_lint.base.findings import Finding
+from tl_lint.base.source import PYTHON_SUFFIXES
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.editing import checked_edit, disjoint, fixable
-from tl_lint.engine.errors import UsageError
 from tl_lint.engine.run import Run
 from tl_lint.engine.writing import write_atomically
-from tl_lint.findings import Finding
-from tl_lint.source import PYTHON_SUFFIXES
 
 MAX_PASSES = 50
 

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
-from tl_lint.source import CMAKE_NAME, Location, SourceFile, Span
-from tl_lint.tuples import NamedTuple
-from tl_lint.workspace import MAX_FILE_BYTES, Document, Workspace
+from tl_lint.base.source import CMAKE_NAME, Location, SourceFile, Span
+from tl_lint.base.workspace import MAX_FILE_BYTES, Document, Workspace
 
 CPP_SUFFIXES = (".cpp", ".cc", ".c", ".cce")
 MAX_DEPTH = 200  # levels of statements and expressions; each `elif`, operator and call in a chain is one

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from tl_lint.config import Configurations, Overrides
 from tl_lint.engine.check import Outcome
+from tl_lint.engine.config import Configurations, Overrides
 from tl_lint.engine.run import Run
 
 Batch = list[tuple[Path, bool]]

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tl_lint.config import Configurations
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document, Workspace
 from tl_lint.engine.baseline import Baselines
 from tl_lint.engine.check import Outcome, check_document
+from tl_lint.engine.config import Configurations
 from tl_lint.engine.dependencies import Dependencies
 from tl_lint.engine.intake import RefusedSource, open_source
-from tl_lint.source import SourceFile
-from tl_lint.workspace import Document, Workspace
 
 if TYPE_CHECKING:
     from tl_lint.engine.cache import Cache

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from tl_lint.engine.errors import UsageError, suggestion
-from tl_lint.findings import Finding, Severity
-from tl_lint.rule import Rule
-from tl_lint.rules import all_rules
-from tl_lint.tuples import NamedTuple
+from tl_lint.base.errors import UsageError, suggestion
+from tl_lint.base.findings import Finding, Severity
+from tl_lint.rules import Rule, all_rules
 
 # A file that could not be checked must not look clean, so `select` does not turn these off. `ignore` does.
 UNCHECKED_FILE_CODES = frozenset({"TL001", "TL002"})

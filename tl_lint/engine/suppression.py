@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from tl_lint.base.findings import Finding
+from tl_lint.base.source import Location, SourceFile, Span
+from tl_lint.base.workspace import Document
 from tl_lint.engine.selection import codes_of
-from tl_lint.findings import Finding
-from tl_lint.source import Location, SourceFile, Span
-from tl_lint.workspace import Document
 
 # The same grammar as flake8's, so that both front ends silence the same lines.
 _NOQA = r"(?i)#\s*noqa\b(?::\s*(?P<list>[A-Z]+[0-9]+(?:[,\s]+[A-Z]+[0-9]+)*))?"

@@ -9,7 +9,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from tl_lint.engine.errors import UsageError
+from tl_lint.base.errors import UsageError
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -1,0 +1,54 @@
+"""What a rule is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from textwrap import dedent
+from types import MappingProxyType
+from typing import Generic, NamedTuple, TypeVar
+
+from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.base.workspace import Document
+
+Subject = TypeVar("Subject")
+
+
+class Example(NamedTuple):
+    """A file for `explain`, the rule reference and the tests. Texts are dedented before use."""
+
+    text: str
+    path: str = "kernel.py"
+    beside: Mapping[str, str] = MappingProxyType({})  # other files, by path from the same root
+    excerpt: str | None = None  # the part worth reading, when the rest is scaffolding
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {path: dedent(text).lstrip("\n") for path, text in {self.path: self.text, **self.beside}.items()}
+
+    @property
+    def shown(self) -> str:
+        return dedent(self.excerpt or self.text).strip("\n")
+
+
+class Rule(Generic[Subject]):
+    """Each rule file assigns one of these to `RULE`. Prose is Markdown, and is dedented before use."""
+
+    def __init__(  # not a dataclass: importing that module would add a twentieth to a short run
+        self,
+        *,
+        code: str,
+        name: str,
+        severity: Severity,
+        summary: str,  # one line, with no full stop
+        reason: str,
+        bad: Example,
+        good: Example,
+        subjects: Callable[[Document], Sequence[Subject]],  # asked once a document, and shared between rules
+        check: Callable[[Subject], Iterable[Report]],
+        evidence: str = "",  # required of errors: what shows the failure, and on which compiler version
+        fix: Safety | None = None,  # the safest fix that the rule offers
+        is_advice_in: Callable[[Document], bool] | None = None,  # where all that it reports is only advice
+    ) -> None:
+        self.code, self.name, self.severity, self.fix = code, name, severity, fix
+        self.summary, self.reason, self.evidence, self.bad, self.good = summary, reason, evidence, bad, good
+        self.subjects, self.check, self.is_advice_in = subjects, check, is_advice_in

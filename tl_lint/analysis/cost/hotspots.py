@@ -1,0 +1,154 @@
+"""Finds the slow spots of a workload and words them, for the rules on Python and on generated source alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import inf
+from typing import NamedTuple
+
+from tl_lint.analysis.cost.counting import (
+    Count,
+    executions,
+    executions_at_most,
+    executions_on_one_core,
+    is_doubtful,
+    total,
+)
+from tl_lint.base.settings import Settings
+from tl_lint.base.source import Place
+from tl_lint.base.wording import listed
+from tl_lint.ir.symbolic import Expr, bounds
+from tl_lint.ir.workload import Repeat, ScalarAccess, Transfer, Workload
+
+FEW_ACCESSES = 16  # for one block on one core: sizes, offsets and coefficients rather than a tensor's elements
+SHORT_DMA_BYTES = 256  # one vector instruction's width
+TASK_DMA_BYTES = 4096  # an iteration that moves this much is a task, and may look up where its data lies
+
+
+class ScalarLoop(NamedTuple):
+    """The element-wise GM accesses of one loop."""
+
+    loop: Repeat
+    accesses: list[ScalarAccess]
+    number: Count
+    is_sweep: bool  # the loop makes no block transfer, so the elements are its data
+
+    def passes(self, threshold: int) -> bool:
+        return isinstance(self.number.most, int) and self.number.most > threshold
+
+    @property
+    def weight(self) -> int:
+        return self.number.most if isinstance(self.number.most, int) else 0
+
+    @property
+    def is_many(self) -> bool:
+        """Whether it walks over data, so that a larger tensor would mean more accesses."""
+        data = [access for access in self.accesses if not access.is_index]
+        return self.is_sweep and any(executions_on_one_core(access.context) > FEW_ACCESSES for access in data)
+
+    @property
+    def grows(self) -> bool:
+        return isinstance(self.number.most, Expr) and self.is_many
+
+    def describe(self, occasion: str = "") -> str:
+        """`occasion` says for which arguments the count holds."""
+        tensors = list(dict.fromkeys(f"`{access.tensor}`" for access in self.accesses))
+        stores = {access.is_store for access in self.accesses}
+        verb = " and ".join(word for word, is_store in (("read", False), ("written", True)) if is_store in stores)
+        if isinstance(self.number.most, int):
+            amount = f"{self.number} scalar accesses in one launch{occasion}"
+        elif (formula := self.number.formula) and len(formula) <= 60:
+            amount = f"{self.number} scalar accesses in one launch{occasion}, which grows with the tensor"
+        else:
+            amount = f"the number of scalar accesses grows with the tensor{occasion}"
+        remedies = {
+            (False,): "Load a block into UB with `T.copy` before the loop, and index that",
+            (True,): "Collect the elements in UB, and store them with one `T.copy` after the loop",
+            (False, True): "Move blocks between GM and UB with `T.copy`, and keep the loop on UB",
+        }
+        subject = f"{listed(tensors, 'and')} {'is' if len(tensors) == 1 else 'are'}"
+        return f"{subject} {verb} in GM one element at a time: {amount}. {remedies[tuple(sorted(stores))]}"
+
+
+def scalar_loops(workload: Workload) -> Iterator[ScalarLoop]:
+    """Leaves out what is no fault at any size: accesses outside loops, and a task's look-ups of indexes and lengths."""
+    by_loop: dict[Repeat, list[ScalarAccess]] = {}
+    for access in workload.scalar_accesses:
+        if (loop := access.context.loop) and not is_doubtful(workload.grid, access.context):
+            by_loop.setdefault(loop, []).append(access)
+    for loop, accesses in by_loop.items():
+        transfers = [transfer for transfer in workload.transfers if loop in transfer.context.loops]
+        if _is_task(loop, transfers):
+            accesses = [access for access in accesses if not access.is_index]
+        accesses = [
+            access
+            for access in accesses
+            if not access.is_index or executions_on_one_core(access.context) > FEW_ACCESSES
+        ]
+        if accesses:
+            count = total(executions(workload.grid, access.context) for access in accesses)
+            yield ScalarLoop(loop, accesses, count, is_sweep=not transfers)
+
+
+def _is_task(loop: Repeat, transfers: list[Transfer]) -> bool:
+    if any(transfer.context.loop is not loop or transfer.tile_bytes is None for transfer in transfers):
+        return True
+    return sum(bounds(transfer.tile_bytes or 0)[1] for transfer in transfers) >= TASK_DMA_BYTES
+
+
+def slow_loops(workload: Workload, settings: Settings) -> list[ScalarLoop]:
+    return [loop for loop in scalar_loops(workload) if loop.passes(settings.gm_scalar_threshold) or loop.grows]
+
+
+class Flood(NamedTuple):
+    transfers: list[tuple[Transfer, Count]]  # the most frequent first
+    number: Count
+
+    @property
+    def worst(self) -> Transfer:
+        return self.transfers[0][0]
+
+    @property
+    def weight(self) -> int:
+        return self.number.most if isinstance(self.number.most, int) else 0
+
+    @property
+    def others(self) -> tuple[tuple[Place, str], ...]:
+        return tuple((each.place, f"{number} more, {describe_size(each)}") for each, number in self.transfers[1:4])
+
+    def describe(self, occasion: str = "") -> str:
+        worst, count = self.transfers[0]
+        direction = "to" if worst.is_store else "from"
+        share = f"{count} of them" if len(self.transfers) > 1 else "all of them"
+        return (
+            f"One launch makes {self.number} DMA transfers of at most {SHORT_DMA_BYTES} bytes{occasion}, {share} "
+            f"here: {describe_size(worst)} {direction} `{worst.tensor}`. Move many rows with one two-dimensional "
+            "`T.copy`, and rearrange them in UB"
+        )
+
+
+def describe_size(transfer: Transfer) -> str:
+    size = transfer.tile_bytes or 0
+    return f"{size} bytes each" if isinstance(size, int) else f"up to {bounds(size)[1]} bytes each"
+
+
+def dma_flood(workload: Workload, settings: Settings) -> Flood | None:
+    grid = workload.grid
+    sizes = [(transfer, bounds(transfer.tile_bytes)[1]) for transfer in workload.transfers if transfer.tile_bytes]
+    short = [transfer for transfer, size in sizes if size <= SHORT_DMA_BYTES]
+    if short and any(size >= TASK_DMA_BYTES for _, size in sizes):
+        # A block's one-off short transfers, such as a row of statistics, are not what its time goes to.
+        short = [transfer for transfer in short if executions_on_one_core(transfer.context) > 1]
+    # A symbolic count cannot be compared with the threshold.
+    bounded = [(each, most) for each in short if (most := executions_at_most(grid, each.context)) < inf]
+    if sum(most for _, most in bounded) <= settings.dma_threshold:
+        return None
+    counted = [
+        (transfer, count, count.most)
+        for transfer, _ in bounded
+        if not is_doubtful(grid, transfer.context)
+        if isinstance((count := executions(grid, transfer.context)).most, int) and count.most
+    ]
+    counted.sort(key=lambda entry: -bounds(entry[2])[1])
+    flood = Flood([entry[:2] for entry in counted], total(entry[1] for entry in counted))
+    return flood if bounds(flood.number.most)[1] > settings.dma_threshold else None

@@ -1,0 +1,123 @@
+"""One form for the audit of a Python specialisation and of a generated kernel."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tl_lint.analysis.cost.growth import slow_scalar_loops
+from tl_lint.analysis.cost.hotspots import ScalarLoop, dma_flood, slow_loops
+from tl_lint.analysis.cost.kernels import workload_of
+from tl_lint.analysis.cost.summary import Cost, summarise
+from tl_lint.analysis.sizes import buffer_sizes
+from tl_lint.analysis.usage import memory_usage
+from tl_lint.base.settings import Settings
+from tl_lint.base.source import Site
+from tl_lint.base.workspace import Document
+from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.symbolic import Index
+from tl_lint.ir.workload import Workload
+from tl_lint.readers.cpp.generated import generated_kernels
+from tl_lint.readers.cpp.generated.model import GeneratedKernel
+from tl_lint.readers.subjects import every_kernel
+from tl_lint.targets.hardware import ON_CHIP, Memory, capacity
+
+
+class TensorRow(NamedTuple):
+    name: str
+    shape: tuple[Index, ...] | None
+    dtype: str | None
+
+
+class BufferRow(NamedTuple):
+    name: str
+    memory: Memory | None
+    shape: tuple[Index, ...] | None
+    dtype: str | None
+    size: int | None  # bytes on one core, pipeline copies included
+    offset: int | None = None
+
+
+class Fill(NamedTuple):
+    """How full one memory is."""
+
+    needed: int
+    capacity: int
+    is_complete: bool  # otherwise more may be needed
+
+
+class Audit(NamedTuple):
+    path: Path
+    line: int
+    name: str
+    dialect: str
+    target: str | None
+    platform: str | None
+    arguments: dict[str, Any]
+    called_at: Site | None
+    tensors: list[TensorRow]
+    on_chip: list[BufferRow]
+    usage: dict[Memory, Fill]  # empty for a dialect whose compiler is not modelled
+    cost: Cost | None
+    faults: list[str]  # the reasons that the cost fails the gate
+
+
+def audits_of(document: Document) -> list[Audit]:
+    if document.is_python:
+        return [_of_python(kernel) for kernel in every_kernel(document)]
+    return [_of_generated(kernel) for kernel in document.model(generated_kernels)]
+
+
+def _of_python(kernel: Kernel) -> Audit:
+    is_modelled = kernel.dialect is Dialect.FORK
+    sizes = {buffer: size.data_bytes for buffer, size in kernel.analysis(buffer_sizes).items()}
+    usage = kernel.analysis(memory_usage) if is_modelled else {}
+    workload = kernel.analysis(workload_of) if is_modelled else None
+    return Audit(
+        path=kernel.site.source.path,
+        line=kernel.site.line,
+        name=kernel.name,
+        dialect=kernel.dialect.value,
+        target=kernel.target if is_modelled else None,
+        platform=kernel.platform if is_modelled else None,
+        arguments=kernel.specialisation.known_arguments,
+        called_at=kernel.specialisation.call_site,
+        tensors=[TensorRow(tensor.name, tensor.shape, tensor.dtype) for tensor in kernel.tensors],
+        on_chip=[BufferRow(each.name, each.memory, each.shape, each.dtype, sizes.get(each)) for each in kernel.on_chip],
+        usage={memory: Fill(each.needed, each.capacity, each.is_complete) for memory, each in usage.items()},
+        cost=summarise(workload) if workload else None,
+        faults=_faults(kernel.analysis(slow_scalar_loops), workload, kernel.settings) if workload else [],
+    )
+
+
+def _of_generated(kernel: GeneratedKernel) -> Audit:
+    workload, settings = kernel.workload, kernel.settings
+    ends = {memory: [each.end or 0 for each in kernel.buffers if each.memory is memory] for memory in ON_CHIP}
+    return Audit(
+        path=kernel.place.source.path,
+        line=kernel.place.span.line,
+        name=kernel.name,
+        dialect="generated",
+        target=kernel.target,
+        platform=kernel.platform,
+        arguments={},
+        called_at=None,
+        tensors=[TensorRow(tensor.name, None, tensor.dtype) for tensor in kernel.tensors],
+        on_chip=[
+            BufferRow(each.name, each.memory, each.extents, each.dtype, each.size, each.offset)
+            for each in kernel.buffers
+        ],
+        usage={
+            memory: Fill(max(ends[memory], default=0), capacity(memory, kernel.platform), kernel.is_laid_out(memory))
+            for memory in ON_CHIP
+        },
+        cost=summarise(workload),
+        faults=[] if kernel.damage else _faults(slow_loops(workload, settings), workload, settings),
+    )
+
+
+def _faults(loops: list[ScalarLoop], workload: Workload, settings: Settings) -> list[str]:
+    faults = [f"element-wise GM access at line {loop.accesses[0].place.span.line}" for loop in loops]
+    if flood := dma_flood(workload, settings):
+        faults.append(f"{flood.number} short DMA transfers, the most at line {flood.worst.place.span.line}")
+    return list(dict.fromkeys(faults))

@@ -1,0 +1,61 @@
+"""The phrases that the table and the blocks share."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tl_lint.analysis.cost.summary import Cost, Traffic
+from tl_lint.apps.audit.record import Audit
+from tl_lint.apps.output.text import display_path
+
+UNKNOWN = "unknown"
+
+
+class CostPhrases(NamedTuple):
+    gm_passes: str
+    dma_transactions: str
+    average_dma_bytes: str
+    gm_scalar_accesses: str
+    div_mod_per_element: str
+    active_cores: str
+    serial_tasks_per_core: str
+
+
+def title(audit: Audit) -> str:
+    arguments = ", ".join(f"{name}={value!r}" for name, value in audit.arguments.items())
+    return f"{audit.name}({arguments})" if audit.dialect != "generated" else audit.name
+
+
+def location(audit: Audit) -> str:
+    return f"{display_path(audit.path)}:{audit.line}"
+
+
+def number(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{round(value, 2):,}".removesuffix(".0")
+
+
+def cost_phrases(cost: Cost) -> CostPhrases:
+    passes = number(cost.gm_passes)
+    if details := "; ".join(filter(None, map(_passes_over, cost.traffic))):
+        passes += f" ({details})"
+    divisions = number(cost.divisions_per_element)
+    if cost.divisions_per_element:
+        divisions += f" ({cost.address_divisions} in all)"
+    cores = " + ".join(f"{count} {core.value}" for core, count in (cost.active_cores or {}).items() if count)
+    return CostPhrases(
+        gm_passes=passes,
+        dma_transactions=str(cost.dma_transactions),
+        average_dma_bytes="none" if cost.dma_transactions.value == 0 else number(cost.average_dma_bytes),
+        gm_scalar_accesses=str(cost.gm_scalar_accesses),
+        div_mod_per_element=divisions,
+        active_cores=UNKNOWN if cost.active_cores is None else cores or "0",
+        serial_tasks_per_core=number(cost.serial_tasks_per_core),
+    )
+
+
+def _passes_over(traffic: Traffic) -> str | None:
+    if not traffic.size or traffic.read is None or traffic.written is None:
+        return None
+    sides = {"read": traffic.read, "written": traffic.written}
+    parts = [f"{verb} {number(max(moved / traffic.size, 0.01))}x" for verb, moved in sides.items() if moved]
+    return f"{traffic.tensor} {', '.join(parts)}" if parts else None

@@ -1,0 +1,95 @@
+"""Show each kernel's buffers, on-chip memory and cost, for every specialisation and for generated C++."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tl_lint.apps.audit.blocks import cost_block, host_block, no_wrapper_block
+from tl_lint.apps.audit.data import as_data
+from tl_lint.apps.audit.record import Audit, audits_of
+from tl_lint.apps.cli.common import (
+    add_settings_arguments,
+    complain,
+    configurations_from,
+    discover,
+    note,
+    open_document,
+    print_text,
+    warn,
+)
+from tl_lint.apps.output.text import display_path
+from tl_lint.base.errors import UsageError, describe_fault
+from tl_lint.base.workspace import Document, Workspace
+from tl_lint.readers.cpp.generated import generated_kernels
+from tl_lint.readers.host.audit import wrapper_audits
+from tl_lint.readers.program import program_of
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="Python files, generated C++ files, or folders")
+    parser.add_argument(
+        "--output-format",
+        choices=("full", "json", "blocks"),
+        default="full",
+        help="tables (default), JSON, or the [REORDER-COST-AUDIT] and [HOST-METADATA-AUDIT] blocks",
+    )
+    parser.add_argument("--kernel", metavar="NAME", help="show only the kernels of this name")
+    add_settings_arguments(parser)
+
+
+def run(options: Namespace) -> int:
+    configurations, workspace = configurations_from(options), Workspace()
+    audits: dict[object, Audit] = {}  # a kernel is found from its own file, and again from a file that compiles it
+    host_blocks: list[str] = []
+    failed = False
+    for path in discover(options.paths, configurations):
+        try:
+            document = open_document(path, configurations, workspace)
+            found = audits_of(document)
+            for audit in found:
+                audits.setdefault(_identity(audit), audit)
+            for damage in filter(None, (kernel.damage for kernel in document.model(generated_kernels))):
+                where = f"{display_path(path)}:{damage.place.span.line}"
+                warn(f"{where}: the generated source {damage.detail}, so its cost is unknown")
+            if options.output_format == "blocks" and document.is_python:
+                host_blocks += _host_blocks(document, found, options.kernel)
+        except UsageError as error:
+            complain(str(error))
+            failed = True
+        except Exception as error:
+            complain(f"{display_path(path)}: the audit {describe_fault(error)}")
+            failed = True
+    shown = [audit for audit in audits.values() if options.kernel in (None, audit.name)]
+    if audits and not shown:
+        names = ", ".join(dict.fromkeys(audit.name for audit in audits.values()))
+        raise UsageError(f"no kernel is named `{options.kernel}`; there are: {names}")
+    print_text(_rendered(shown, host_blocks, options.output_format))
+    if not shown and not host_blocks and not failed:
+        note("No Ascend kernel was found.")
+    return 2 if failed else 0
+
+
+def _identity(audit: Audit) -> tuple[Path, int, str]:
+    return audit.path, audit.line, json.dumps(as_data(audit))
+
+
+def _host_blocks(document: Document, audits: list[Audit], kernel: str | None) -> list[str]:
+    program = program_of(document)
+    wrappers = wrapper_audits(program) if program else []
+    if kernel:
+        wrappers = [each for each in wrappers if any(launch.kernel.name == kernel for launch in each.launches)]
+    if not wrappers and any(audit.path == document.path and kernel in (None, audit.name) for audit in audits):
+        return [no_wrapper_block(display_path(document.path))]
+    return list(dict.fromkeys(map(host_block, wrappers)))
+
+
+def _rendered(audits: list[Audit], host_blocks: list[str], output_format: str) -> str:
+    if output_format == "json":
+        return json.dumps([as_data(audit) for audit in audits], indent=2) + "\n"
+    if output_format == "blocks":
+        return "\n".join([*map(cost_block, audits), *host_blocks])
+    from tl_lint.apps.audit.table import render_tables
+
+    return render_tables(audits)

@@ -1,0 +1,62 @@
+"""Times tl-lint on a folder, and prints each figure as a ratio to another tool or workload from the same run."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tl_lint.apps.benchmark.measure import Benchmark, Row
+from tl_lint.apps.cli.common import discover
+from tl_lint.apps.output.text import display_path, printable
+from tl_lint.base.errors import UsageError
+from tl_lint.base.wording import counted
+from tl_lint.engine.config import Configurations, Overrides, absolute
+
+_MEMORY_TARGET_MEGABYTES = 300
+_LIBRARIES = ("libcst", "pydantic", "rich")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=absolute, metavar="FOLDER", help="a folder of Ascend kernels")
+    parser.add_argument(
+        "--other-tree",
+        type=absolute,
+        metavar="FOLDER",
+        help=f"a large tree with no Ascend kernels (default: the installed {', '.join(_LIBRARIES)})",
+    )
+    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="the fastest of N runs counts (default: 3)")
+
+
+def run(options: Namespace) -> int:
+    if not hasattr(os, "wait4"):
+        raise UsageError("the benchmark needs Linux or macOS")
+    if not find_spec("flake8"):
+        raise UsageError("the benchmark compares with flake8 and pyflakes; install flake8 first")
+    for folder in filter(None, (options.folder, options.other_tree)):
+        if not folder.is_dir():
+            raise UsageError(f"{display_path(folder)} is not a folder")
+    files = discover([options.folder], Configurations(Overrides(isolated=True)))
+    if not files:
+        raise UsageError(f"{display_path(options.folder)} holds no files to check")
+    libraries = [Path(spec.origin).parent for spec in map(find_spec, _LIBRARIES) if spec and spec.origin]
+    other_tree = [options.other_tree] if options.other_tree else libraries
+
+    print(printable(f"{display_path(options.folder)}: {counted(len(files), 'file')}, default rules, one job."))
+    print("Times are CPU seconds of whole processes; the last row is wall time.\n")
+    print(f"{'Work':<38}{'Time':>7}  {'Against':<12}{'Time':>7}{'Ratio':>8}{'Target':>8}{'Memory':>9}")
+    with TemporaryDirectory() as scratch:
+        for row in Benchmark(Path(scratch), max(options.repeats, 1)).rows(options.folder, files, other_tree):
+            print(_line(row), flush=True)
+    return 0
+
+
+def _line(row: Row) -> str:
+    is_met = row.ratio <= row.target and (row.megabytes or 0) < _MEMORY_TARGET_MEGABYTES
+    memory = f"{row.megabytes:.0f} MB" if row.megabytes else ""
+    return (
+        f"{row.work:<38}{row.seconds:>7.3f}  {row.reference:<12}{row.reference_seconds:>7.3f}"
+        f"{row.ratio:>8.2f}{row.target:>8g}{memory:>9}  {'met' if is_met else 'MISSED'}"
+    )

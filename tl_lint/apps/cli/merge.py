@@ -1,0 +1,55 @@
+"""Merges an operator's `{op}.py` and `test_{op}.py` into a standalone `example_{op}.py`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tl_lint.apps.cli.common import add_settings_arguments, complain, configurations_from, discover, open_document
+from tl_lint.apps.cli.generating import add_output_arguments, deliver, report
+from tl_lint.apps.output.text import display_path
+from tl_lint.base.errors import UsageError
+from tl_lint.engine.config import Configurations, absolute
+from tl_lint.fixers import Refusal, merge_into_example
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=absolute, metavar="PATH", help="an operator's folder, or either file")
+    for level in ("L0", "L1"):
+        parser.add_argument(
+            f"--{level.lower()}", metavar="CASE", help=f"the {level} case: a name, or a position from 1"
+        )
+    add_output_arguments(parser)
+    add_settings_arguments(parser)
+
+
+def run(options: Namespace) -> int:
+    configurations = configurations_from(options)
+    found = [file for path in options.paths for file in _files_at(path, configurations)]
+    files = list({(file.parent, file.name.removeprefix("test_")): file for file in found}.values())
+    if options.output and len(files) > 1:
+        raise UsageError(f"--output takes one operator, but there are {len(files)}")
+    status = 0
+    for file in files:
+        try:
+            document = open_document(file, configurations)
+            generated = merge_into_example(document, options.l0, options.l1, options.output, options.force)
+            deliver(generated, options)
+        except Refusal as refusal:
+            status = max(status, report(refusal, file))
+        except UsageError as error:
+            complain(str(error))
+            status = 2
+    return status
+
+
+def _files_at(path: Path, configurations: Configurations) -> list[Path]:
+    """A file, or the test of each pair at or under a folder."""
+    if not path.is_dir():
+        return [path]
+    tests = [file for file in discover([path], configurations) if file.match("test_*.py")]
+    sources = ("{}", "example_{}")
+    pairs = [file for file in tests if any(file.with_name(each.format(file.name[5:])).is_file() for each in sources)]
+    if not pairs:
+        raise UsageError(f"{display_path(path)} holds no {{op}}.py with a test_{{op}}.py beside it")
+    return pairs

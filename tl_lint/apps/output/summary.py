@@ -1,0 +1,42 @@
+"""Counts of findings: the closing lines of a run, and `--statistics`."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tl_lint.base.findings import Finding, Safety, Severity
+from tl_lint.base.wording import counted
+
+
+def closing_lines(findings: Sequence[Finding], files: int, *, fixed: int, baselined: int) -> Iterator[str]:
+    if fixed:
+        yield f"Fixed {counted(fixed, 'finding')}."
+    severities = Counter(finding.severity for finding in findings)
+    parts = [counted(severities[kind], kind.value) for kind in (Severity.ERROR, Severity.WARNING) if severities[kind]]
+    if severities[Severity.ADVICE]:
+        parts.append(counted(severities[Severity.ADVICE], "piece of advice", "pieces of advice"))
+    accepted = f" The baseline holds {counted(baselined, 'finding')}." if baselined else ""
+    yield f"Checked {counted(files, 'file')}: {', '.join(parts) or 'nothing to report'}.{accepted}"
+    safeties = Counter(finding.fix.safety for finding in findings if finding.fix)
+    offers = {Safety.SAFE: "--fix", Safety.UNSAFE: "--fix --unsafe-fixes"}
+    if safeties:
+        yield " ".join(f"{safeties[kind]:,} can be fixed with {offers[kind]}." for kind in offers if safeties[kind])
+
+
+def statistics(findings: Sequence[Finding], *, as_json: bool) -> str:
+    counts = Counter((finding.code, finding.name, finding.severity.value) for finding in findings)
+    fixable = Counter((finding.code, finding.severity.value) for finding in findings if finding.fix)
+    rows = [
+        {"code": code, "name": name, "severity": severity, "count": count, "fixable": fixable[code, severity]}
+        for (code, name, severity), count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    ]
+    if as_json:
+        return json.dumps(rows, indent=2) + "\n"
+    width = len(str(max(counts.values(), default=0)))
+    return "".join(
+        f"{row['count']:>{width}}  {row['code']}  {row['severity']:<7}  {row['name']}"
+        + (f" ({row['fixable']} fixable)\n" if row["fixable"] else "\n")
+        for row in rows
+    )

@@ -1,0 +1,185 @@
+"""The protocol's handlers."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from tl_lint.apps.server import actions, conversions
+from tl_lint.apps.server.diagnostics import View
+from tl_lint.apps.server.hover import hover
+from tl_lint.apps.server.session import Session
+from tl_lint.base.version import VERSION
+from tl_lint.engine.config import Overrides, absolute
+from tl_lint.engine.dependencies import digest
+from tl_lint.engine.intake import is_checked_kind
+
+_DEBOUNCE_MILLISECONDS = 150
+_POLL_SECONDS = 1.0
+_SUFFIXES = {"python": ".py", "cpp": ".cpp", "c": ".c"}
+_KINDS = [actions.QUICK_FIX, actions.FIX_ALL, *conversions.TITLES]
+
+
+class Server(LanguageServer):
+    def __init__(self, overrides: Overrides) -> None:
+        super().__init__("tl-lint", VERSION, types.TextDocumentSyncKind.Full)
+        self.session = Session(overrides)
+        self.debounce_seconds = _DEBOUNCE_MILLISECONDS / 1000
+        self.was_shut_down = False
+        self.paths: dict[str, Path] = {}  # of the open documents that are checked, by URI
+        self._pending: asyncio.TimerHandle | None = None
+
+    def view(self, uri: str) -> View | None:
+        """Of the text as it is now, even while a check is being held back."""
+        if self._pending:
+            self.publish()
+        path = self.paths.get(uri)
+        if path is None or path not in self.session.checked:
+            return None
+        uris = {path: uri for uri, path in self.paths.items()}
+        return View(self.session.checked[path], self.workspace.position_codec, uris)
+
+    def publish_soon(self) -> None:
+        if self._pending:
+            self._pending.cancel()
+        self._pending = asyncio.get_running_loop().call_later(self.debounce_seconds, self.publish)
+
+    def publish(self, saved_uri: str | None = None) -> None:
+        if self._pending:
+            self._pending.cancel()
+            self._pending = None
+        changed = self.session.refresh()
+        for uri, path in self.paths.items():
+            if (path in changed or uri == saved_uri) and (view := self.view(uri)):
+                version = self.workspace.get_text_document(uri).version
+                self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, view.diagnostics(), version))
+
+    def poll(self) -> None:
+        """Few editors report changes to files that are not open, so the server looks for itself."""
+        if not self.was_shut_down:
+            asyncio.get_running_loop().call_later(_POLL_SECONDS, self.poll)
+            if not self._pending and self.session.has_disk_changed():
+                self.publish()
+
+
+def _initialize(server: Server, params: types.InitializeParams) -> None:
+    options = params.initialization_options
+    milliseconds = options.get("debounceMilliseconds") if isinstance(options, dict) else None
+    if isinstance(milliseconds, int | float):
+        server.debounce_seconds = milliseconds / 1000
+    server.poll()
+
+
+def _shutdown(server: Server, params: None) -> None:
+    server.was_shut_down = True
+
+
+def _opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
+    item = params.text_document
+    path = absolute(to_fs_path(item.uri) or f"untitled-{digest(item.uri)[:8]}")
+    if not path.suffix and item.language_id in _SUFFIXES:
+        path = path.with_name(path.name + _SUFFIXES[item.language_id])
+    if is_checked_kind(path.name):
+        server.paths[item.uri] = path
+        server.session.texts[path] = item.text
+        server.publish(item.uri)
+
+
+def _changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
+    uri = params.text_document.uri
+    if path := server.paths.get(uri):
+        server.session.texts[path] = server.workspace.get_text_document(uri).source
+        server.session.checked.pop(path, None)  # the client waits for this version, even if the text is the same
+        server.publish_soon()
+
+
+def _saved(server: Server, params: types.DidSaveTextDocumentParams) -> None:
+    server.publish(params.text_document.uri)
+
+
+def _closed(server: Server, params: types.DidCloseTextDocumentParams) -> None:
+    uri = params.text_document.uri
+    if path := server.paths.pop(uri, None):
+        server.session.texts.pop(path, None)
+        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        server.publish()
+
+
+def _surroundings_changed(server: Server, params: object) -> None:
+    server.publish()
+
+
+def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
+    uri, only = params.text_document.uri, params.context.only
+    view = server.view(uri)
+    if view is None:
+        return []
+    kinds = [kind for kind in _KINDS if not only or any(f"{kind}.".startswith(f"{wanted}.") for wanted in only)]
+    offered = list(actions.quick_fixes(view, params.range)) if actions.QUICK_FIX in kinds else []
+    titles = {actions.FIX_ALL: "Fix all safe tl-lint findings"} if actions.has_safe_fixes(view) else {}
+    titles |= conversions.TITLES if conversions.are_offered(view) else {}
+    slow = [types.CodeAction(title, kind, data={"uri": uri}) for kind, title in titles.items() if kind in kinds]
+    # Editors ask each time the cursor moves. The work then waits until an action is picked.
+    can_wait = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic and _resolves_edits(server)
+    return offered + (slow if can_wait else [_resolved(server, action) for action in slow])
+
+
+def _resolves_edits(server: Server) -> bool:
+    documents = server.client_capabilities.text_document
+    support = documents.code_action.resolve_support if documents and documents.code_action else None
+    return support is not None and "edit" in support.properties
+
+
+def _resolved(server: Server, action: types.CodeAction) -> types.CodeAction:
+    view = server.view(action.data["uri"]) if isinstance(action.data, dict) else None
+    action.data = None
+    if view and action.kind == actions.FIX_ALL:
+        action.edit = actions.fix_all_edit(view, server.session.run())
+    elif view and action.kind in conversions.TITLES:
+        conversions.fill_in(action, view, server.session.run())
+    return action
+
+
+def _resolve(server: Server, action: types.CodeAction) -> types.CodeAction:
+    was_waiting = action.data is not None
+    action = _resolved(server, action)
+    if was_waiting and action.disabled:  # already picked, and not every editor looks at the reason again
+        server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, action.disabled.reason))
+        action.command = None
+    return action
+
+
+def _show_message(server: Server, message: str) -> None:
+    server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+
+
+def _hover(server: Server, params: types.HoverParams) -> types.Hover | None:
+    view = server.view(params.text_document.uri)
+    return hover(view, params.position) if view else None
+
+
+def create_server(overrides: Overrides) -> Server:
+    server = Server(overrides)
+    handlers: dict[str, Callable[..., Any]] = {
+        types.INITIALIZE: _initialize,
+        types.SHUTDOWN: _shutdown,
+        types.TEXT_DOCUMENT_DID_OPEN: _opened,
+        types.TEXT_DOCUMENT_DID_CHANGE: _changed,
+        types.TEXT_DOCUMENT_DID_SAVE: _saved,
+        types.TEXT_DOCUMENT_DID_CLOSE: _closed,
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES: _surroundings_changed,
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION: _surroundings_changed,
+        types.CODE_ACTION_RESOLVE: _resolve,
+        types.TEXT_DOCUMENT_HOVER: _hover,
+    }
+    for method, handler in handlers.items():
+        server.feature(method)(handler)
+    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_KINDS))(_code_actions)
+    server.command(conversions.SHOW_MESSAGE)(_show_message)
+    return server

@@ -1,0 +1,1 @@
+"""Source text, places, findings and wording. Nothing here knows TileLang."""

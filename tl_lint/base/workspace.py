@@ -1,0 +1,106 @@
+"""File access for the models. Whatever a check looks at is recorded, so caches and editors know when it is stale."""
+
+from __future__ import annotations
+
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tl_lint.base.settings import Settings
+from tl_lint.base.source import PYTHON_SUFFIXES, SourceFile
+
+Model = TypeVar("Model")
+
+MAX_FILE_BYTES = 2_000_000
+_FILES_KEPT = 16
+
+
+class Workspace:
+    """The files of one run: the disk, under the unsaved text of `overlay`. Paths are absolute."""
+
+    def __init__(self, overlay: Mapping[Path, str] | None = None) -> None:
+        self.overlay = dict(overlay or {})
+        self._recent: OrderedDict[Path, SourceFile] = OrderedDict()
+
+    def read(self, path: Path) -> SourceFile:
+        """Raises OSError, or what `SourceFile.from_bytes` raises."""
+        source = self._recent.pop(path, None)
+        if source is None:
+            text = self.overlay.get(path)
+            source = SourceFile.from_bytes(path, path.read_bytes()) if text is None else SourceFile(path, text)
+        self._recent[path] = source
+        if len(self._recent) > _FILES_KEPT:
+            self._recent.popitem(last=False)
+        return source
+
+    def is_file(self, path: Path) -> bool:
+        return os.path.isfile(path) or path in self.overlay
+
+    def is_oversized(self, path: Path) -> bool:
+        text = self.overlay.get(path)
+        return (path.stat().st_size if text is None else len(text)) > MAX_FILE_BYTES
+
+    def entries(self, folder: Path) -> list[str]:
+        unsaved = {path.relative_to(folder).parts[0] for path in self.overlay if folder in path.parents}
+        try:
+            return sorted(unsaved.union(os.listdir(folder)))
+        except OSError:
+            return sorted(unsaved)
+
+
+class Document:
+    """One file under check, with the models built for it and the other paths that they looked at."""
+
+    def __init__(self, source: SourceFile, settings: Settings | None = None, workspace: Workspace | None = None):
+        self.source, self.path = source, source.path
+        self.is_python = source.path.suffix in PYTHON_SUFFIXES
+        self.settings = settings or Settings()
+        self.workspace = workspace or Workspace()
+        self.files_read: set[Path] = set()
+        self.files_probed: dict[Path, bool] = {}
+        self.folders_listed: set[Path] = set()
+        self._models: dict[object, Any] = {}
+        self._neighbours: dict[Path, SourceFile | None] = {source.path: source}
+
+    def model(self, build: Callable[[Document], Model]) -> Model:
+        """What `build` makes of this document, built once."""
+        models: dict[object, Model] = self._models
+        if build not in models:
+            models[build] = build(self)
+        return models[build]
+
+    def has_model(self, build: object) -> bool:
+        return build in self._models
+
+    def is_file(self, path: Path) -> bool:
+        found = self.files_probed.get(path)
+        if found is None:
+            found = self.files_probed[path] = self.workspace.is_file(path)
+        return found
+
+    def entries(self, folder: Path) -> list[str]:
+        self.folders_listed.add(folder)
+        return self.workspace.entries(folder)
+
+    def neighbour(self, path: Path) -> SourceFile | None:
+        """Another file, or None if it is missing or unusable: its faults are reported when it is checked itself."""
+        if path not in self._neighbours:
+            self._neighbours[path] = self._load(path) if self.is_file(path) else None
+        return self._neighbours[path]
+
+    def _load(self, path: Path) -> SourceFile | None:
+        self.files_read.add(path)
+        try:
+            return None if self.workspace.is_oversized(path) else self.workspace.read(path)
+        except (OSError, SyntaxError, ValueError, LookupError):
+            return None
+
+    def python_neighbour(self, path: Path) -> SourceFile | None:
+        """A neighbour that parses."""
+        source = self.neighbour(path)
+        try:
+            return source if source and source.tree else None
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None

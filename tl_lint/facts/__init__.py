@@ -1,1 +1,0 @@
-"""What is known about the hardware, the DSL and PyTorch, as data."""

@@ -1,1 +1,0 @@
-"""Repositories whose Python, C++ and CMake files must agree. Each is recognised by its layout."""

@@ -1,0 +1,263 @@
+"""Polynomials with integer coefficients over atoms: variables, and the operations that do not distribute."""
+
+from __future__ import annotations
+
+from enum import Enum
+from itertools import count
+from math import inf
+from operator import attrgetter
+from typing import TypeAlias, final
+
+Index: TypeAlias = "int | Expr"
+Monomial: TypeAlias = "tuple[Atom, ...]"
+Interval: TypeAlias = tuple[float, float]  # inclusive; integers, or infinite
+
+MAX_NODES = 600  # past this an expression is replaced by a variable about which nothing is known
+MAX_COEFFICIENT = 1 << 128
+
+_serials = count(1)
+_AFTER_VARIABLES = 1 << 59  # in the order of factors
+_NO_VARIABLES: frozenset[Var] = frozenset()
+_LOWEST = -MAX_COEFFICIENT
+_by_order, _kind_of = attrgetter("order"), attrgetter("kind")
+
+
+class Kind(Enum):
+    LOOP = "loop"
+    BLOCK = "block"  # the first name of `T.Kernel`
+    VECTOR_ID = "vector id"  # the second
+    SIZE = "size"  # `T.symbolic`: bound at launch
+    SCALAR = "scalar"  # a run-time scalar parameter
+    DATA = "data"  # read from memory, or beyond the model: may differ each time it is computed
+    ARGUMENT = "argument"  # fixed before compilation, but not visible to the evaluator
+
+
+class Atom:
+    """`op(*args)`. The ops are floordiv, mod, min, max, select, and, or, not, ge (`arg >= 0`) and eq (`arg == 0`).
+
+    Any other op is a function that the model does not interpret.
+    """
+
+    __slots__ = ("args", "high", "low", "nodes", "op", "order", "variables")
+
+    def __init__(self, op: str, args: tuple[Index, ...], interval: Interval) -> None:
+        self.op = op
+        self.args = args
+        self.low, self.high = interval
+        self.order = hash((op, args)) % _AFTER_VARIABLES + _AFTER_VARIABLES
+        nodes, variables = 1, _NO_VARIABLES
+        for arg in args:
+            if type(arg) is Expr:
+                nodes += arg.nodes
+                variables = variables | arg.variables if variables else arg.variables
+        self.nodes: int = nodes
+        self.variables: frozenset[Var] = variables
+
+    def __hash__(self) -> int:
+        return self.order
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(self) is type(other) is Atom and (self.op, self.args) == (other.op, other.args))
+
+
+class Var(Atom):
+    """Equal only to itself. `origin` is what introduced it: a loop, a parameter or the element that was read."""
+
+    __slots__ = ("kind", "name", "origin")
+    __hash__, __eq__ = object.__hash__, object.__eq__
+
+    def __init__(self, name: str, kind: Kind, interval: Interval = (-inf, inf), origin: object = None) -> None:
+        self.op, self.args, self.nodes = "var", (), 1
+        self.low, self.high = interval
+        self.order = next(_serials)
+        self.variables = frozenset((self,))
+        self.name, self.kind, self.origin = name, kind, origin
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@final
+class Expr:
+    """A sum of monomials that is not constant. The constant term's monomial is `()`."""
+
+    __slots__ = ("_hash", "_variables", "interval", "terms")
+
+    def __init__(self, terms: dict[Monomial, int]) -> None:
+        self.terms = terms
+        self.interval: Interval | None = None  # `bounds`, once it has been asked
+        self._hash: int | None = None
+        self._variables: frozenset[Var] | None = None
+
+    @staticmethod
+    def of(atom: Atom) -> Expr:
+        if atom.nodes > MAX_NODES:
+            return variable("?", Kind.DATA)
+        alone = Expr({(atom,): 1})
+        alone._variables = atom.variables
+        return alone
+
+    @property
+    def constant(self) -> int:
+        return self.terms.get((), 0)
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom that this expression is, if it is nothing more."""
+        if len(self.terms) == 1:
+            ((monomial, coefficient),) = self.terms.items()
+            if coefficient == 1 and len(monomial) == 1:
+                return monomial[0]
+        return None
+
+    @property
+    def var(self) -> Var | None:
+        atom = self.atom
+        return atom if isinstance(atom, Var) else None
+
+    @property
+    def variables(self) -> frozenset[Var]:
+        found = self._variables
+        if found is None:
+            found = _NO_VARIABLES
+            for monomial in self.terms:
+                for atom in monomial:
+                    found = found | atom.variables if found else atom.variables
+            self._variables = found
+        return found
+
+    @property
+    def nodes(self) -> int:
+        total = 0
+        for monomial in self.terms:
+            for atom in monomial:
+                total += atom.nodes
+        return total
+
+    def involves(self, *kinds: Kind) -> bool:
+        return not set(map(_kind_of, self.variables)).isdisjoint(kinds)
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(frozenset(self.terms.items()))
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Expr and self.terms == other.terms
+
+    def __repr__(self) -> str:
+        if var := self.var:
+            return var.name
+        from tl_lint.ir.symbolic.text import render
+
+        return render(self)
+
+    def __add__(self, other: Index, sign: int = 1) -> Index:
+        if type(other) is not Expr:
+            return self._shifted(sign * other) if other else self
+        terms = self.terms.copy()
+        for monomial, coefficient in other.terms.items():
+            if total := terms.get(monomial, 0) + sign * coefficient:
+                terms[monomial] = total
+            else:
+                del terms[monomial]
+        return from_terms(terms)
+
+    def _shifted(self, amount: int) -> Expr:
+        terms = self.terms.copy()
+        if constant := terms.get((), 0) + amount:
+            terms[()] = constant
+        else:
+            del terms[()]
+        shifted = Expr(terms)
+        shifted._variables = self._variables
+        return shifted
+
+    __radd__ = __add__
+
+    def __neg__(self) -> Expr:
+        return self._scaled(-1)
+
+    def __sub__(self, other: Index) -> Index:
+        return self.__add__(other, -1)
+
+    def __rsub__(self, other: Index) -> Index:
+        return -self + other
+
+    def __mul__(self, other: Index) -> Index:
+        if type(other) is not Expr:
+            return self if other == 1 else self._scaled(other) if other else 0
+        if self.nodes * other.nodes > MAX_NODES:
+            return variable("?", Kind.DATA)
+        terms: dict[Monomial, int] = {}
+        for left, left_coefficient in self.terms.items():
+            for right, right_coefficient in other.terms.items():
+                monomial = tuple(sorted(left + right, key=_by_order)) if left and right else left or right
+                terms[monomial] = terms.get(monomial, 0) + left_coefficient * right_coefficient
+        if 0 in terms.values():
+            terms = {monomial: coefficient for monomial, coefficient in terms.items() if coefficient}
+        return variable("?", Kind.DATA) if max(map(abs, terms.values())) > MAX_COEFFICIENT else from_terms(terms)
+
+    def _scaled(self, factor: int) -> Expr:
+        terms = {}
+        for monomial, coefficient in self.terms.items():
+            terms[monomial] = coefficient = coefficient * factor
+            if abs(coefficient) > MAX_COEFFICIENT:
+                return variable("?", Kind.DATA)
+        scaled = Expr(terms)
+        scaled._variables = self._variables
+        return scaled
+
+    __rmul__ = __mul__
+
+
+def from_terms(terms: dict[Monomial, int]) -> Index:
+    """`terms` must hold no zero coefficient."""
+    if len(terms) > MAX_NODES:
+        return variable("?", Kind.DATA)
+    return Expr(terms) if len(terms) > (() in terms) else terms.get((), 0)
+
+
+def variable(name: str, kind: Kind, low: float = -inf, high: float = inf, origin: object = None) -> Expr:
+    return Expr.of(Var(name, kind, (low, high), origin))
+
+
+def variables_of(index: Index) -> frozenset[Var]:
+    return index.variables if type(index) is Expr else _NO_VARIABLES
+
+
+def bounds(index: Index) -> Interval:
+    """An interval that holds every value. Its ends need not be reached, and it knows no guards."""
+    if type(index) is not Expr:
+        return index, index
+    if index.interval:
+        return index.interval
+    total_low: float = 0
+    total_high: float = 0
+    for monomial, coefficient in index.terms.items():
+        low: float = coefficient
+        high: float = coefficient
+        for atom in monomial:
+            low, high = interval_product(low, high, atom.low, atom.high)
+        total_low += low
+        total_high += high
+    index.interval = total_low, total_high
+    return index.interval
+
+
+def interval_product(low: float, high: float, other_low: float, other_high: float) -> Interval:
+    """Zero times infinity is zero, and the ends are kept within what a float can hold."""
+    if low >= 0 and other_low >= 0:
+        low, high = low * other_low if low and other_low else 0, high * other_high if high and other_high else 0
+    elif high < 0 <= other_low:
+        low, high = low * other_high if other_high else 0, high * other_low if other_low else 0
+    elif low == high != 0:  # a coefficient
+        low, high = (low * other_low, low * other_high) if low > 0 else (low * other_high, low * other_low)
+    else:
+        corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
+        low, high = min(corners), max(corners)
+    if low < _LOWEST:
+        low, high = -inf, high if high > _LOWEST else _LOWEST
+    if high > MAX_COEFFICIENT:
+        low, high = low if low < MAX_COEFFICIENT else MAX_COEFFICIENT, inf
+    return low, high

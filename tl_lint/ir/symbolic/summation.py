@@ -1,0 +1,71 @@
+"""Sums a product over nested ranges by trying every value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import inf, prod
+from typing import TypeAlias
+
+from tl_lint.ir.symbolic import Atom, Expr, Index, Var, bounds
+
+Ranges: TypeAlias = "dict[Var, tuple[Index, Index]]"  # start and stop, outermost first
+
+MAX_POINTS = 300_000
+
+_PYTHON = {
+    "floordiv": "({} // {})",
+    "mod": "({} % {})",
+    "min": "min({}, {})",
+    "max": "max({}, {})",
+    "select": "({1} if {0} else {2})",
+    "ge": "({} >= 0)",
+    "eq": "({} == 0)",
+    "not": "(not {})",
+    "<<": "({} << min({}, 64))",
+    ">>": "({} >> {})",
+    "&": "({} & {})",
+    "|": "({} | {})",
+    "^": "({} ^ {})",
+}
+
+
+def enumerate_sum(ranges: Ranges, conditions: Sequence[Index], factors: Sequence[Index]) -> int | None:
+    """None if there are too many points, or an expression holds anything but arithmetic on the ranges' variables.
+
+    The sum is compiled, which is a hundred times faster than substituting. Its text is made of integers, the
+    operators above and numbered variables: nothing of the checked file's text gets into it.
+    """
+    widths = [bounds(stop - start)[1] for start, stop in ranges.values()]
+    if inf in widths or prod(max(width, 1) for width in widths) > MAX_POINTS:
+        return None
+    names = {var: f"v{number}" for number, var in enumerate(ranges)}
+    try:
+        term = " * ".join(["1", *(_text(factor, names) for factor in factors)])
+        clauses = [
+            f"for {names[var]} in range({_text(start, names)}, {_text(stop, names)})"
+            for var, (start, stop) in ranges.items()
+        ]
+        clauses += [f"if {_text(condition, names)}" for condition in conditions]
+        functions = {function.__name__: function for function in (sum, range, min, max, all, any)}
+        return int(eval(f"sum({term} {' '.join(clauses)})" if ranges else term, {"__builtins__": functions}))
+    except (KeyError, ArithmeticError, ValueError, SyntaxError, RecursionError, MemoryError):
+        return None
+
+
+def _text(index: Index, names: dict[Var, str]) -> str:
+    if not isinstance(index, Expr):
+        return f"({index:d})"
+    terms = []
+    for monomial, coefficient in index.terms.items():
+        scale = [] if coefficient == 1 and monomial else [f"{coefficient:d}"]
+        terms.append(" * ".join(scale + [_atom_text(atom, names) for atom in monomial]))
+    return terms[0] if index.atom else f"({' + '.join(terms)})"
+
+
+def _atom_text(atom: Atom, names: dict[Var, str]) -> str:
+    if isinstance(atom, Var):
+        return names[atom]
+    args = [_text(arg, names) for arg in atom.args]
+    if atom.op in ("and", "or"):
+        return f"{'all' if atom.op == 'and' else 'any'}(({', '.join(args)},))"
+    return _PYTHON[atom.op].format(*args)

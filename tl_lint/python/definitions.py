@@ -1,0 +1,76 @@
+"""Defines functions and classes, and applies their decorators."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from tl_lint.base.source import Site
+from tl_lint.python.objects import Class, Function, Instance
+from tl_lint.python.scope import Scope
+from tl_lint.python.trace import FunctionNode
+from tl_lint.python.values import External, Unknown
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+_BINDINGS = {
+    "staticmethod": "staticmethod",
+    "classmethod": "classmethod",
+    "property": "property",
+    "functools.cached_property": "property",
+}
+
+
+def make_function(machine: Machine, node: FunctionNode, scope: Scope) -> Function:
+    signature = node.args
+    if not signature.defaults and not signature.kwonlyargs:
+        return Function(node, machine.activation.source, scope, {})
+    positional = [*signature.posonlyargs, *signature.args]
+    with_defaults = [
+        *zip(reversed(positional), reversed(signature.defaults), strict=False),
+        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+    ]
+    defaults = {parameter.arg: machine.evaluate(default, scope) for parameter, default in with_defaults if default}
+    return Function(node, machine.activation.source, scope, defaults)
+
+
+def define_function(machine: Machine, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Scope) -> None:
+    function = make_function(machine, node, scope)
+    machine.note_definition(function, scope)
+    machine.bind(node.name, _decorated(machine, function, node.decorator_list, scope), scope)
+
+
+def define_class(machine: Machine, node: ast.ClassDef, scope: Scope) -> None:
+    bases = [machine.evaluate(base, scope) for base in node.bases]
+    body = Scope(scope, {}, machine.now())
+    machine.execute(node.body, body)
+    defined = Class(node.name, Site(machine.activation.source, node), bases, body.names)
+    defined.fields = [
+        statement.target.id
+        for statement in node.body
+        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+    ]
+    for name, member in body.names.items():
+        if isinstance(member, Function) and member.scope is body:
+            member.owner, member.scope = defined, scope  # a method does not see its class's names
+        elif defined.extends(".Enum") and not defined.extends("str", "int"):
+            body.names[name] = Instance(defined, 0, {"name": name, "value": member})
+    machine.note_definition(defined, scope)
+    machine.bind(node.name, _decorated(machine, defined, node.decorator_list, scope), scope)
+
+
+def _decorated(machine: Machine, definition: Function | Class, nodes: list[ast.expr], scope: Scope) -> object:
+    """A decorator that the evaluator cannot see into is taken to keep the behaviour of what it wraps."""
+    value: object = definition
+    for node in reversed(nodes):
+        decorator = machine.evaluate(node, scope)
+        definition.decorators.append(decorator)
+        if isinstance(decorator, External) and decorator.path in _BINDINGS and isinstance(value, Function):
+            value.binding = _BINDINGS[decorator.path]
+            continue
+        machine.node = node
+        result = machine.call(decorator, [value], {})
+        if not isinstance(result, Unknown):
+            value = result
+    return value

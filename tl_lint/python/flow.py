@@ -1,0 +1,237 @@
+"""Branches and loops, including those whose course is unknown."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from enum import Enum
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from tl_lint.python import limits
+from tl_lint.python.operators import truth
+from tl_lint.python.scope import MISSING, Scope, assigned_names
+from tl_lint.python.trace import Decision, Raised
+from tl_lint.python.values import Items, Members, Table, Unknown
+from tl_lint.readers.torch.records import Effect
+from tl_lint.readers.torch.tensor import known_tensor
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+
+class Flow(Enum):
+    """How a block ended, when it did not run off its end."""
+
+    RETURN = "return"
+    BREAK = "break"
+    CONTINUE = "continue"
+    MAYBE_BREAK = "maybe break"
+    MAYBE_CONTINUE = "maybe continue"
+
+
+PARTIAL_EXITS = (Flow.MAYBE_BREAK, Flow.MAYBE_CONTINUE)
+
+
+def either(machine: Machine, arms: Sequence[Sequence[ast.stmt]], scope: Scope) -> Flow | None:
+    """Evaluates every arm from the same state, and joins the states of those that go on."""
+    before = scope.names
+    outcomes: list[tuple[Any, dict[str, Any]]] = []
+    for arm in arms:
+        scope.names = before.copy()
+        outcomes.append((machine.perhaps(machine.execute, arm, scope), scope.names))
+    scope.names = before
+    continuing = [(flow, names) for flow, names in outcomes if flow is not MISSING and flow is not Flow.RETURN]
+    if not continuing:
+        if all(flow is MISSING for flow, _ in outcomes):
+            raise Raised
+        return Flow.RETURN
+    before.update(continuing[0][1])
+    for _, names in continuing[1:]:
+        for name, value in names.items():
+            if (other := before.get(name, value)) is not value:
+                value = machine.join(other, value)
+            before[name] = value
+    flows: set[Flow | None] = {flow for flow, _ in continuing}
+    if len(flows) == 1:
+        return flows.pop()
+    return Flow.MAYBE_BREAK if flows & {Flow.BREAK, Flow.MAYBE_BREAK} else Flow.MAYBE_CONTINUE
+
+
+def run_if(machine: Machine, node: ast.If, scope: Scope) -> Flow | None:
+    test = machine.evaluate(node.test, scope)
+    taken = truth(test)
+    activation = machine.activation
+    activation.decisions.append(Decision(activation.source, node, taken))
+    if taken is None:
+        if machine.builder:
+            machine.builder.note_test(node, test, scope)
+        return either(machine, (node.body, node.orelse), scope)
+    return machine.execute(node.body if taken else node.orelse, scope)
+
+
+def run_match(machine: Machine, node: ast.Match, scope: Scope) -> Flow | None:
+    subject = machine.evaluate(node.subject, scope)
+    possible: list[Sequence[ast.stmt]] = []
+    for case in node.cases:
+        matches = _matches(machine, case.pattern, subject, scope)
+        if matches is not False and case.guard:
+            matches = (guard := truth(machine.evaluate(case.guard, scope))) and (matches and guard)
+        if matches is not False:
+            possible.append(case.body)
+        if matches:
+            break
+    else:
+        possible.append(())
+    return machine.execute(possible[0], scope) if len(possible) == 1 else either(machine, possible, scope)
+
+
+def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Scope) -> bool | None:
+    if isinstance(pattern, ast.MatchValue):
+        return truth(machine.binary("==", subject, machine.evaluate(pattern.value, scope)))
+    if isinstance(pattern, ast.MatchOr):
+        answers = {_matches(machine, option, subject, scope) for option in pattern.patterns}
+        return True if True in answers else None if None in answers else False
+    if isinstance(pattern, ast.MatchAs) and pattern.pattern is None:
+        machine.bind(pattern.name or "_", subject, scope)
+        return True
+    for node in ast.walk(pattern):
+        if isinstance(node, (ast.MatchAs, ast.MatchStar)) and node.name:
+            machine.bind(node.name, Unknown(node.name), scope)
+    return None
+
+
+class LoopAllowance:
+    """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
+
+    __slots__ = (
+        "born",
+        "kernel_limit",
+        "kernels",
+        "kernels_at_start",
+        "machine",
+        "over_list",
+        "started",
+        "tensor_work",
+    )
+
+    def __init__(self, machine: Machine, values: Sequence[object] | None) -> None:
+        self.machine, self.born = machine, machine.now()
+        self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
+        self.kernels_at_start = machine.dsl.progress
+        self.kernel_limit = machine.dsl.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
+        self._restart()
+
+    def _restart(self) -> None:
+        machine = self.machine
+        self.kernels, self.started, self.tensor_work = machine.dsl.progress, machine.steps, machine.tensors.work
+
+    @property
+    def computes_data(self) -> bool:
+        """Drawn test data is followed for longer, as its shapes may decide a kernel's, unless it fills a tensor."""
+        work = self.machine.tensors.work - self.tensor_work
+        if work <= limits.TENSOR_OPERATIONS_PER_LOOP or self.over_list:
+            return False
+        recent = self.machine.tensors.operations[-limits.TENSOR_OPERATIONS_PER_LOOP :]
+        if work > 16 * len(recent) or not any(operation.effect is Effect.RANDOM for operation in recent):
+            return True
+        filled = [operation.result.storage for operation in recent if operation.effect is Effect.WRITE]
+        return any(storage.born <= self.born and storage.contents is None for storage in filled)
+
+    def is_hopeless(self, multiple: float) -> bool:
+        """Whether that many times its steps so far would pass the budget, with no kernel in sight."""
+        machine = self.machine
+        is_idle = machine.dsl.progress == self.kernels_at_start and not self.over_list
+        return is_idle and (machine.steps - self.started) * multiple > limits.STEPS_PER_LOOP
+
+    def allows(self) -> bool:
+        machine = self.machine
+        machine.steps += 1
+        if machine.steps > machine.step_limit or (machine.summarising and not self.over_list):
+            return False
+        if machine.dsl.progress >= self.kernel_limit:
+            return False
+        if machine.dsl.progress != self.kernels:
+            self._restart()
+        return not self.computes_data and machine.steps - self.started < limits.STEPS_PER_LOOP
+
+
+_TRIAL_TRIPS = 8
+
+
+def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
+    iterable = machine.evaluate(node.iter, scope)
+    values = machine.elements(iterable)
+    if isinstance(values, range) and machine.references and machine.references.is_inside_one():
+        machine.data_loops.add(node)
+    if values is None or (node in machine.data_loops and isinstance(values, range) and len(values) > 1):
+        return _summarise(machine, node, machine.any_element(iterable), scope)
+    allowance = LoopAllowance(machine, values)
+    for done, value in enumerate(values if isinstance(values, range) else tuple(values)):
+        if not allowance.allows() or (
+            done == _TRIAL_TRIPS and allowance.is_hopeless(len(values) / done) and not _may_end_early(machine, node)
+        ):
+            if allowance.computes_data and machine.dsl.progress == allowance.kernels_at_start:
+                machine.data_loops.add(node)
+            return _summarise(machine, node, machine.any_element(iterable), scope)
+        machine.assign(node.target, value, scope)
+        flow = machine.execute(node.body, scope)
+        if flow is Flow.MAYBE_BREAK:
+            return _summarise(machine, node, machine.any_element(iterable), scope)
+        if flow is Flow.BREAK or flow is Flow.RETURN:
+            return None if flow is Flow.BREAK else flow
+    return machine.execute(node.orelse, scope)
+
+
+def _may_end_early(machine: Machine, node: ast.For) -> bool:
+    """A search, such as for the largest divisor, is usually much shorter than its range."""
+    lines = machine.activation.source.lines[node.lineno - 1 : node.end_lineno]
+    return any("break" in line or "return" in line for line in lines)
+
+
+def run_while(machine: Machine, node: ast.While, scope: Scope) -> Flow | None:
+    allowance = LoopAllowance(machine, None)
+    while (going := truth(machine.evaluate(node.test, scope))) is not False:
+        if going is None or not allowance.allows():
+            return _summarise(machine, node, None, scope)
+        flow = machine.execute(node.body, scope)
+        if flow is Flow.MAYBE_BREAK:
+            return _summarise(machine, node, None, scope)
+        if flow is Flow.BREAK or flow is Flow.RETURN:
+            return None if flow is Flow.BREAK else flow
+    return machine.execute(node.orelse, scope)
+
+
+def _summarise(machine: Machine, node: ast.For | ast.While, element: object, scope: Scope) -> Flow | None:
+    """Stands for any number of further trips: what the body assigns loses its value, and the body is seen once."""
+    is_familiar = node in machine.loop_names
+    if not is_familiar:
+        machine.loop_names[node] = sorted(assigned_names([node]))
+    for name in machine.loop_names[node]:
+        if name in scope.names:
+            scope.names[name] = machine.widened(name, scope.names[name])
+    if isinstance(node, ast.For):
+        machine.assign(node.target, element, scope)
+    if is_familiar and machine.summarising and node in machine.data_loops:  # else a nest is seen once for each level
+        _pass_over(machine, node, scope)
+        return None
+    machine.summarising += 1
+    try:
+        either(machine, (node.body, node.orelse), scope)
+    finally:
+        machine.summarising -= 1
+    for name in machine.loop_names[node]:
+        if name in scope.names:
+            scope.names[name] = machine.widened(name, scope.names[name])
+    return None
+
+
+def _pass_over(machine: Machine, node: ast.For | ast.While, scope: Scope) -> None:
+    """What is older than the enclosing summary has met this loop before. Anything newer, it may have changed."""
+    for name in machine.loop_names[node]:
+        scope.names.setdefault(name, Unknown(name))
+    for value in scope.names.values():
+        if isinstance(value, (Items, Table, Members)):
+            value.vague |= not machine.is_doubtful(value.born)
+        elif (tensor := known_tensor(value)) and not machine.is_doubtful(tensor.storage.born):
+            tensor.storage.forget_contents()

@@ -1,0 +1,98 @@
+"""Imports. A file of the checked project is evaluated; anything else becomes an `External`."""
+
+from __future__ import annotations
+
+import ast
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tl_lint.base.source import SourceFile
+from tl_lint.python import limits
+from tl_lint.python.module_search import LIBRARIES, find_module, search_path
+from tl_lint.python.objects import Module
+from tl_lint.python.scope import Scope
+from tl_lint.python.trace import Activation, Raised
+from tl_lint.python.values import External, Unknown
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+
+class Importer:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.modules: dict[Path, Module] = {}
+        self.added_folders: list[Path] = []  # what the code put on `sys.path`
+        self._depth = 0
+
+    def run(self, module: Module) -> Activation:
+        """Evaluates a module's top level. A statement that fails does not hide those after it."""
+        machine = self.machine
+        caller, node, doubt = machine.activation, machine.node, machine.doubtful_since
+        machine.activation = activation = Activation(module.source)
+        machine.doubtful_since = 0
+        machine.roots.append(activation)
+        machine.modules_by_scope[module.scope] = module
+        self._depth += 1
+        try:
+            for statement in module.source.tree.body:
+                try:
+                    machine.execute([statement], module.scope)
+                except Raised:
+                    continue
+        finally:
+            self._depth -= 1
+            machine.activation, machine.node, machine.doubtful_since = caller, node, doubt
+        return activation
+
+    def load(self, path: Path) -> Module | None:
+        if path not in self.modules:
+            source = self.machine.document.python_neighbour(path) if self._depth < limits.IMPORT_DEPTH else None
+            if source is None:
+                return None
+            self.modules[path] = Module(source, path.stem)
+            self.run(self.modules[path])
+        return self.modules[path]
+
+    def find(self, importer: SourceFile, name: str, level: int = 0) -> Module | None:
+        if not level and name.partition(".")[0] in LIBRARIES:
+            return None
+        folders = search_path(importer.path, name, level)
+        if not level:
+            folders = [*self.added_folders, *folders]
+        path = find_module(self.machine.document, folders, name)
+        return self.load(path) if path else None
+
+    def member(self, module: Module, name: str) -> object:
+        """A name that a module does not bind itself: a package's submodule."""
+        is_package = module.source.path.name == "__init__.py"
+        return (is_package and self.find(module.source, name, level=1)) or Unknown(name)
+
+    def run_import(self, node: ast.Import, scope: Scope) -> None:
+        machine = self.machine
+        for alias in node.names:
+            name = alias.name if alias.asname else alias.name.partition(".")[0]
+            module = self.find(machine.activation.source, name)
+            machine.bind(alias.asname or name, module or machine.external(name), scope)
+
+    def run_import_from(self, node: ast.ImportFrom, scope: Scope) -> None:
+        machine, source = self.machine, self.machine.activation.source
+        name = node.module or ""
+        module = self.find(source, name, node.level)
+        for alias in node.names:
+            full_name = f"{name}.{alias.name}".lstrip(".")
+            if alias.name == "*":
+                self._import_all(module or machine.external(name), scope)
+                continue
+            if module and alias.name in module.scope.names:
+                value = module.scope.names[alias.name]
+            else:
+                value = self.find(source, full_name, node.level) or machine.external("." * node.level + full_name)
+            machine.bind(alias.asname or alias.name, value, scope)
+
+    def _import_all(self, module: object, scope: Scope) -> None:
+        if isinstance(module, Module):
+            scope.names.update({name: value for name, value in module.scope.names.items() if name[0] != "_"})
+            scope.star_imports += module.scope.star_imports
+        elif isinstance(module, External):
+            scope.star_imports += (module.path,)

@@ -1,0 +1,262 @@
+"""The functions, classes, instances and modules of the checked code."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.scope import MISSING, Scope
+from tl_lint.python.trace import FunctionNode
+from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown, Value, identity_of
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+
+class Signature(NamedTuple):
+    names: list[str]
+    positional: int  # how many of them can be given by position
+    rest: str | None  # after `*`
+    keywords: str | None  # after `**`
+
+
+class Function(Value):
+    """`binding` is how a class hands it out: "method", "staticmethod", "classmethod" or "property"."""
+
+    __slots__ = (
+        "_signature",
+        "binding",
+        "cases",
+        "decorators",
+        "defaults",
+        "name",
+        "node",
+        "owner",
+        "parameters",
+        "scope",
+        "source",
+    )
+
+    def __init__(self, node: FunctionNode, source: SourceFile, scope: Scope, defaults: dict[str, object]) -> None:
+        self.node, self.source, self.scope, self.defaults = node, source, scope, defaults
+        self.name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
+        written = node.args
+        self.parameters = [*written.posonlyargs, *written.args, *written.kwonlyargs]  # the named ones
+        self._signature: Signature | None = None
+        self.binding = "method"
+        self.owner: Class | None = None
+        self.decorators: list[object] = []
+        self.cases: list[list[Keywords]] = []  # one list of rows for each `pytest.mark.parametrize`
+
+    @property
+    def signature(self) -> Signature:
+        if self._signature is None:
+            written, names = self.node.args, [each.arg for each in self.parameters]
+            rest, keywords = (each.arg if each else None for each in (written.vararg, written.kwarg))
+            self._signature = Signature(names, len(names) - len(written.kwonlyargs), rest, keywords)
+        return self._signature
+
+    @property
+    def site(self) -> Site:
+        return Site(self.source, self.node)
+
+    def __repr__(self) -> str:
+        return f"<function {self.name}>"
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return self.name if name == "__name__" else Unknown()
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.call_function(self, args, keywords)
+
+    def truth(self) -> bool:
+        return True
+
+    def identity(self) -> Hashable:
+        return self.node
+
+
+class Partial(Value):
+    """A callable with some arguments given: a bound method, or `functools.partial`."""
+
+    __slots__ = ("args", "callee", "keywords")
+
+    def __init__(self, callee: object, args: Arguments, keywords: Keywords) -> None:
+        self.callee, self.args, self.keywords = callee, args, keywords
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.call(self.callee, [*self.args, *args], self.keywords | keywords)
+
+    def truth(self) -> bool:
+        return True
+
+
+class Choice(Value):
+    """One of several callables or objects, such as the kernel that a dispatch picks."""
+
+    __slots__ = ("options",)
+
+    def __init__(self, options: Sequence[Value]) -> None:
+        self.options = options
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return machine.join_all([option.attribute(machine, name) for option in self.options])
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.call_any(self.options, args, keywords)
+
+
+class Class(Value):
+    """`fields` are the annotated names, in order, which a dataclass or NamedTuple takes as arguments."""
+
+    __slots__ = ("bases", "decorators", "fields", "members", "name", "site")
+
+    def __init__(self, name: str, site: Site | None, bases: Sequence[object], members: dict[str, Any]) -> None:
+        self.name, self.site, self.bases, self.members = name, site, bases, members
+        self.decorators: list[object] = []
+        self.fields: list[str] = []
+
+    def __repr__(self) -> str:
+        return f"<class {self.name}>"
+
+    def lineage(self) -> list[Class]:
+        found = [self]
+        for current in found:
+            found += [base for base in current.bases if isinstance(base, Class) and base not in found]
+        return found
+
+    def extends(self, *endings: str) -> bool:
+        """Whether it derives from a library class whose dotted path ends in one of these."""
+        bases = (base for current in self.lineage() for base in current.bases)
+        return any(isinstance(base, External) and base.path.endswith(endings) for base in bases)
+
+    def find(self, name: str) -> Any:
+        for current in self.lineage() if self.bases else (self,):
+            if name in current.members:
+                return current.members[name]
+        return MISSING
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        member = self.find(name)
+        if member is MISSING and name == "apply" and self.extends("Function"):
+            return Native(self._apply)
+        if isinstance(member, Function) and member.binding == "classmethod":
+            return Partial(member, [self], {})
+        return (self.name if name == "__name__" else Unknown()) if member is MISSING else member
+
+    def set_attribute(self, machine: Machine, name: str, value: object) -> None:
+        self.members[name] = machine.updated(0, self.members.get(name, MISSING), value)
+
+    def _apply(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.call(self.attribute(machine, "forward"), [Unknown("ctx"), *args], keywords)
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        instance = Instance(self, machine.now())
+        if (initialiser := self.find("__init__")) is not MISSING:
+            machine.call(initialiser, [instance, *args], keywords)
+            return instance
+        fields = [field for current in reversed(self.lineage()) for field in current.fields]
+        instance.members.update(zip(fields, args, strict=False), **keywords)
+        if (finish := self.find("__post_init__")) is not MISSING:
+            machine.call(finish, [instance], {})
+        return instance
+
+    def truth(self) -> bool:
+        return True
+
+    def identity(self) -> Hashable:
+        return self.name
+
+
+class Instance(Value):
+    __slots__ = ("born", "members", "of")
+
+    def __init__(self, of: Class, born: int, members: dict[str, Any] | None = None) -> None:
+        self.of, self.born = of, born
+        self.members = members or {}
+
+    def __repr__(self) -> str:
+        return f"<{self.of.name} object>"
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        if name in self.members:
+            return self.members[name]
+        member = self.of.find(name)
+        if member is not MISSING:
+            return bind_member(machine, member, self)
+        if name in ("npu", "to", "eval", "train", "half", "float") and self.of.extends("Module"):
+            return Native(lambda *_: self)
+        if name.startswith("assertRaises"):
+            return External("pytest.raises")
+        return Unknown(name)
+
+    def set_attribute(self, machine: Machine, name: str, value: object) -> None:
+        self.members[name] = machine.updated(self.born, self.members.get(name, MISSING), value)
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        is_module = self.of.find("__call__") is MISSING and self.of.extends("Module")
+        return machine.call(self.attribute(machine, "forward" if is_module else "__call__"), args, keywords)
+
+    def elements(self, machine: Machine) -> Sequence[object] | None:
+        return [self.attribute(machine, field) for field in self.of.fields] if self.of.extends("NamedTuple") else None
+
+    def item(self, machine: Machine, key: object) -> object:
+        elements = self.elements(machine)
+        return Unknown() if elements is None else machine.item(tuple(elements), key)
+
+    def truth(self) -> bool | None:
+        return True if self.of.find("__bool__") is MISSING and self.of.find("__len__") is MISSING else None
+
+    def identity(self) -> Hashable:
+        plain = {name: member for name, member in self.members.items() if not isinstance(member, Value)}
+        return self.of.name, *map(_shallow, plain.values())
+
+
+def _shallow(value: object) -> Hashable:
+    """Stops short of nested objects, which may refer back to their holder."""
+    if isinstance(value, (tuple, list)):
+        return tuple(item if type(item) in (int, str) else "?" for item in value[:64])
+    return "?" if isinstance(value, dict) else identity_of(value)
+
+
+def bind_member(machine: Machine, member: object, instance: Instance) -> object:
+    if not isinstance(member, Function) or member.binding == "staticmethod":
+        return member
+    if member.binding == "property":
+        return machine.call(member, [instance], {})
+    return Partial(member, [instance.of if member.binding == "classmethod" else instance], {})
+
+
+class Super(Value):
+    __slots__ = ("instance", "owner")
+
+    def __init__(self, owner: Class, instance: Instance) -> None:
+        self.owner, self.instance = owner, instance
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        for base in self.owner.lineage()[1:]:
+            if name in base.members:
+                return bind_member(machine, base.members[name], self.instance)
+        return Unknown()
+
+
+class Module(Value):
+    """A file of the checked project. `definitions` are its top-level functions and classes, before decoration."""
+
+    __slots__ = ("definitions", "scope", "source")
+
+    def __init__(self, source: SourceFile, name: str) -> None:
+        self.source = source
+        self.scope = Scope(None, {"__name__": name, "__file__": str(source.path)})
+        self.definitions: list[Function | Class] = []
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return self.scope.names[name] if name in self.scope.names else machine.importer.member(self, name)
+
+    def set_attribute(self, machine: Machine, name: str, value: object) -> None:
+        self.scope.names[name] = value
+
+    def truth(self) -> bool:
+        return True

@@ -1,0 +1,1 @@
+"""Models of the checked files: kernels, host code, C++, repositories and operator folders."""

@@ -1,0 +1,141 @@
+"""Calls of the helper templates in src/tl_templates/{ascend,pto}/common.h that move data or hide a scalar loop."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tl_lint.analysis.cost.counting import executions_on_one_core
+from tl_lint.ir.symbolic import Expr, Index, bounds, ceildiv, compare, select
+from tl_lint.ir.workload import Context, Transfer
+from tl_lint.readers.cpp import children_of, text_of
+from tl_lint.readers.cpp.generated.dialect import COPIES, Copy, Name, dtype_of, name_of
+from tl_lint.readers.cpp.generated.fallbacks import (
+    accumulating_reduce_fallback,
+    index_fill_fallback,
+    transpose_fallback,
+)
+from tl_lint.readers.cpp.generated.model import Fallback
+from tl_lint.targets.dtypes import BITS
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from tl_lint.readers.cpp.generated.expressions import ExpressionReader
+
+_REDUCTIONS = ("reduce_sum", "reduce_max", "reduce_min")
+
+HELPER_NAMES = (*COPIES, *_REDUCTIONS, "TASSIGN", "transpose", "TTRANS", "tci")
+
+
+def read_helper_call(reader: ExpressionReader, node: Node, name: Name, arguments: list[Node], context: Context) -> bool:
+    """Whether the arguments have been read too."""
+    call = _Call(reader, node, name, arguments, context)
+    if copy := COPIES.get(name.word.removesuffix("_dynamic")):
+        return call.read_copy(copy)
+    if name.word == "TASSIGN" and len(arguments) == 2:
+        call.read_placement()
+        return True
+    if name.word in ("transpose", "TTRANS"):
+        call.read_transpose()
+    elif name.word in _REDUCTIONS and len(arguments) == 4 and text_of(arguments[3]) in ("false", "0", "(bool)0"):
+        outputs = call.constant(1 if call.constant(3) == -1 else 2)
+        call.fall_back(name.word, accumulating_reduce_fallback(name.word, outputs or 0))
+    elif name.word == "tci":
+        call.fall_back("createvecindex", index_fill_fallback(call.constant(2) or 0, executions_on_one_core(context)))
+    return False
+
+
+class _Call:
+    def __init__(self, reader: ExpressionReader, node: Node, name: Name, arguments: list[Node], context: Context):
+        self.reader, self.recorder = reader, reader.recorder
+        self.node, self.templates, self.arguments, self.context = node, name.template_arguments, arguments, context
+
+    def constant(self, position: int | None) -> int | None:
+        """A template argument."""
+        if position is None or position >= len(self.templates):
+            return None
+        value = self.reader.read(self.templates[position], self.context)
+        return value if isinstance(value, int) else None
+
+    def dtype(self, position: int) -> str | None:
+        return dtype_of(self.templates[position]) if position < len(self.templates) else None
+
+    def read_placement(self) -> None:
+        name = text_of(self.arguments[0])
+        buffer, address = self.recorder.buffers.get(name), self.reader.read(self.arguments[1], self.context)
+        if buffer and buffer.offset is None and isinstance(address, int):
+            self.recorder.buffers[name] = buffer._replace(offset=address)
+
+    def read_copy(self, copy: Copy) -> bool:
+        is_pto = self.recorder.target == "pto"
+        side = 0 if is_pto or copy.is_store else 1
+        address = self.reader.address(self.arguments[side], self.context) if side < len(self.arguments) else None
+        tensor = address and self.recorder.tensors.get(address[0])
+        if not address or not tensor:
+            return False
+        # ascendc: two addresses, then row stride, rows, columns. pto: GM, shape, strides, two offsets, rows, columns.
+        rows_at = 5 if is_pto else 3
+        values = [
+            self.reader.read(argument, self.context)
+            if position != side and (position >= rows_at - 1 or self.recorder.may_access_elements(argument))
+            else None
+            for position, argument in enumerate(self.arguments)
+        ]
+        values += [None] * (rows_at + 2)
+        whole = (
+            (self.constant(5), self.constant(6))
+            if is_pto
+            else (self.constant(copy.tile[0]), self.constant(copy.tile[1]))
+        )
+        rows, columns = (_valid(values[rows_at + axis], whole[axis], copy.zero_is_whole) for axis in (0, 1))
+        dtype = self.dtype(0 if is_pto else copy.gm_type)
+        tile_bytes = moved_bytes = end = None
+        if dtype and rows is not None and columns is not None:
+            moved_bytes = ceildiv(rows * columns * BITS[dtype], 8)
+            tile_bytes = ceildiv(_largest(rows, whole[0]) * _largest(columns, whole[1]) * BITS[dtype], 8)
+            row_stride = self._pto_row_stride() if is_pto else values[2]
+            if isinstance(moved_bytes, int) and row_stride is not None:
+                end = address[1] + (rows - 1) * row_stride + columns
+        self.recorder.reach(tensor, end, self.context)
+        place = self.recorder.file.at(self.node)
+        self.recorder.transfers.append(
+            Transfer(place, self.context, tensor.name, copy.is_store, tile_bytes, lambda: moved_bytes)
+        )
+        return True
+
+    def _pto_row_stride(self) -> int | None:
+        stride = self.constant(10)
+        return stride if stride and stride > 0 else None
+
+    def read_transpose(self) -> None:
+        if self.recorder.target == "pto":
+            source = self.recorder.buffers.get(text_of(self.arguments[1])) if len(self.arguments) > 1 else None
+            dtype, (rows, columns) = (source.dtype, source.shape) if source and source.shape else (None, (0, 0))
+        else:
+            dtype, rows, columns = self.dtype(0), self.constant(1) or 16, self.constant(2) or 16
+        if dtype:
+            message = transpose_fallback(self.recorder.target, self.recorder.platform, dtype, rows, columns)
+            self.fall_back("transpose", message)
+
+    def fall_back(self, operation: str, message: str | None) -> None:
+        if message:
+            written = self.arguments[0] if self.arguments else None
+            written = children_of(written)[0] if written and written.type == "subscript_expression" else written
+            buffer = name_of(written).word
+            buffer_name = buffer if buffer in self.recorder.buffers else None
+            place = self.recorder.file.at(self.node)
+            self.recorder.fallbacks.append(Fallback(place, self.context, buffer_name, operation, message))
+
+
+def _valid(extent: Index | None, whole: int | None, zero_is_whole: bool) -> Index | None:
+    if extent is None or whole is None or not zero_is_whole:
+        return extent
+    return select(compare("==", extent, 0), whole, extent)
+
+
+def _largest(extent: Index, whole: int | None) -> Index:
+    """Away from the tensor's edge, an extent that is clamped there."""
+    if not isinstance(extent, Expr):
+        return extent
+    high = bounds(extent)[1] if whole is None else min(bounds(extent)[1], whole)
+    return high if isinstance(high, int) else extent

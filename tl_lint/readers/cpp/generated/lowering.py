@@ -1,0 +1,156 @@
+"""`check --lower`: compiles each specialisation that the model found, and reads the source that results."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from tl_lint.base.source import Location, Place, SourceFile
+from tl_lint.base.workspace import Document, Workspace
+from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.symbolic import Expr, Kind
+from tl_lint.python.values import External
+from tl_lint.readers.cpp.generated import target_of
+from tl_lint.readers.cpp.generated.compiler import Answer, Compiler
+from tl_lint.readers.cpp.generated.model import GeneratedKernel
+from tl_lint.readers.cpp.generated.origin import PythonOrigin
+from tl_lint.readers.cpp.generated.reader import read_kernels
+from tl_lint.readers.subjects import every_kernel
+from tl_lint.targets.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET
+
+__all__ = ["Compiler", "Lowering", "LoweringWorkspace"]
+
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_LONGEST_ERROR = 300
+
+
+class Lowering(NamedTuple):
+    """What became of one specialisation."""
+
+    kernel: Kernel
+    place: Place
+    generated: tuple[GeneratedKernel, ...] = ()
+    failure: str | None = None  # of the compiler
+    obstacle: str | None = None  # why the compiler never got the kernel
+
+
+class LoweringWorkspace(Workspace):
+    """Gives the rules on generated source a Python file's kernels too."""
+
+    def __init__(self, compiler: Compiler, overlay: Mapping[Path, str] | None = None) -> None:
+        super().__init__(overlay)
+        self.compiler = compiler
+
+    def lower(self, document: Document) -> list[Lowering]:
+        forks = [kernel for kernel in every_kernel(document) if kernel.dialect is Dialect.FORK]
+        own = [kernel for kernel in forks if kernel.site.source is document.source]
+        called = {kernel.site.node for kernel in own if not kernel.specialisation.generic}
+        wanted = [each for each in own if not each.specialisation.generic or each.site.node not in called]
+        return [_lower(self.compiler, kernel) for kernel in wanted]
+
+
+class _Unreachable(Exception):
+    """The kernel cannot be built by calling a function of its file with plain values."""
+
+
+def _lower(compiler: Compiler, kernel: Kernel) -> Lowering:
+    source, place = kernel.site.source, kernel.site.header
+    target, platform = kernel.target or DEFAULT_TARGET, kernel.platform or DEFAULT_PLATFORM
+    try:
+        name, arguments = _entry(kernel)
+    except _Unreachable as reason:
+        return Lowering(kernel, place, obstacle=str(reason))
+    configs = {key: value for key, value in (kernel.options.pass_configs or {}).items() if isinstance(value, int)}
+    request = {"path": str(source.path), "text": source.text, "name": name, "arguments": arguments}
+    answer = compiler.lower({**request, "target": target, "platform": platform, "pass_configs": configs})
+    if answer.stage == "done":
+        generated = SourceFile(source.path.with_suffix(".cpp"), answer.source)
+        found = read_kernels(generated, target_of(generated) or target, kernel.settings)
+        origin = PythonOrigin(kernel)
+        obstacle = None if found else "the compiler's output holds no kernel"
+        return Lowering(kernel, place, tuple(each._replace(origin=origin) for each in found), obstacle=obstacle)
+    if answer.timed_out:
+        return Lowering(kernel, place, obstacle=f"it took more than {compiler.seconds:g} s (see --lower-timeout)")
+    if answer.stage == "script":
+        return Lowering(kernel, place, obstacle=_shortened(answer.error or "its file ended the process on import"))
+    return Lowering(kernel, _blamed_line(source, answer) or place, failure=_failure(answer, target))
+
+
+def _entry(kernel: Kernel) -> tuple[str, str | None]:
+    """A top-level name, and the keywords to call it with as Python text. A top-level prim_func is not called."""
+    specialisation, source = kernel.specialisation, kernel.site.source
+    if specialisation.factory.function is None:
+        return specialisation.prim_func.function.name, None
+    for activation in specialisation.factory.stack():
+        node = activation.function and activation.function.node
+        if isinstance(node, ast.FunctionDef) and node in source.tree.body:
+            if activation is not specialisation.factory and specialisation.factory.function.node not in ast.walk(node):
+                break
+            if node.args.vararg or node.args.posonlyargs:
+                raise _Unreachable(f"`{node.name}` has parameters that cannot be passed by name")
+            values = dict(activation.arguments)
+            extra = values.pop(node.args.kwarg.arg, None) if node.args.kwarg else None
+            values.update(extra if isinstance(extra, dict) else {})
+            passed = _passed_names(node, activation.call_site and activation.call_site.node)
+            pairs = []
+            for name, value in values.items():
+                if (text := _as_python(value)) is not None:
+                    pairs.append(f"{name!r}: {text}")
+                elif name in passed:
+                    raise _Unreachable(f"no call in view gives `{name}` a known value")
+            return node.name, f"{{{', '.join(pairs)}}}"
+    raise _Unreachable("its factory is not a top-level function of this file")
+
+
+def _passed_names(function: ast.FunctionDef, call: ast.AST | None) -> set[str]:
+    """The parameters that cannot be left to their defaults."""
+    positional = [parameter.arg for parameter in function.args.args]
+    keyword_only = dict(zip((each.arg for each in function.args.kwonlyargs), function.args.kw_defaults, strict=True))
+    required = {*positional[: len(positional) - len(function.args.defaults)]}
+    required |= {name for name, default in keyword_only.items() if default is None}
+    if not isinstance(call, ast.Call):
+        return required
+    if any(isinstance(each, ast.Starred) for each in call.args) or any(each.arg is None for each in call.keywords):
+        return {*positional, *keyword_only}
+    return required | {*positional[: len(call.args)], *(each.arg or "" for each in call.keywords)}
+
+
+def _as_python(value: object) -> str | None:
+    if value is None or isinstance(value, (int, float, str)):
+        return repr(value)
+    if isinstance(value, External) and re.fullmatch(r"(torch|T)\.\w+", value.path):
+        return value.path
+    if isinstance(value, Expr) and value.var and value.var.kind is Kind.SIZE:
+        return f"T.symbolic({value.var.name!r})"
+    if getattr(value, "vague", False) or not isinstance(value, (tuple, list, dict)):
+        return None
+    parts = [_as_python(item) for item in (value.items() if isinstance(value, dict) else value)]
+    if None in parts:
+        return None
+    items = "".join(f"{part}, " for part in parts)
+    return f"({items})" if isinstance(value, tuple) else f"[{items}]" if isinstance(value, list) else f"dict([{items}])"
+
+
+def _blamed_line(source: SourceFile, answer: Answer) -> Location | None:
+    """The DSL's parser prints where it stopped."""
+    found = re.search(rf"--> {re.escape(str(source.path))}:(\d+):", _COLOURS.sub("", answer.output))
+    return (
+        Location(source, source.line_span(int(found[1]))) if found and 0 < int(found[1]) <= len(source.lines) else None
+    )
+
+
+def _failure(answer: Answer, target: str) -> str:
+    printed = re.search(r"^error: (.+)", _COLOURS.sub("", answer.output), re.MULTILINE)
+    reason = printed[1] if printed and answer.stage == "parse" else answer.error
+    if answer.error is None:
+        crash = f"crashed ({answer.signal})" if answer.signal else "exited"
+        return f"{crash} on this kernel for `{target}`{{arguments}}" + (f": {_shortened(reason)}" if reason else "")
+    return f"rejects this kernel for `{target}`{{arguments}}: {_shortened(reason or '')}"
+
+
+def _shortened(text: str) -> str:
+    text = text.strip().rstrip(".")
+    return text if len(text) <= _LONGEST_ERROR else f"{text[:_LONGEST_ERROR]}..."

@@ -1,0 +1,101 @@
+"""What is known about a generated kernel."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from tl_lint.base.findings import Report
+from tl_lint.base.settings import Settings
+from tl_lint.base.source import Place
+from tl_lint.ir.workload import Context, Workload
+from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.hardware import Memory
+
+
+class Tensor(NamedTuple):
+    """A GM parameter. Generated source does not state its shape."""
+
+    name: str
+    dtype: str | None
+
+
+class OnChipBuffer(NamedTuple):
+    place: Place
+    name: str
+    memory: Memory
+    dtype: str | None
+    elements: int | None
+    offset: int | None  # bytes from the start of its memory
+    shape: tuple[int, int] | None = None  # `pto` alone states it
+
+    @property
+    def size(self) -> int | None:
+        return None if self.dtype is None or self.elements is None else byte_size(self.dtype, self.elements)
+
+    @property
+    def extents(self) -> tuple[int, ...] | None:
+        return self.shape or (None if self.elements is None else (self.elements,))
+
+    @property
+    def is_scratch(self) -> bool:
+        """The compiler adds it for the helpers, and sizes it for their worst case."""
+        return self.name == "tmp_ub"
+
+    @property
+    def end(self) -> int | None:
+        size = self.size
+        return None if size is None or self.offset is None else self.offset + size
+
+
+class Fallback(NamedTuple):
+    """Work on a tile that the scalar unit does, element by element."""
+
+    place: Place
+    context: Context
+    buffer: str | None  # the one that is written
+    operation: str | None  # the helper's name in `T` or `T.tile`; None for a loop in the kernel itself
+    message: str
+
+
+class Damage(NamedTuple):
+    """A part of the source that could not be read."""
+
+    place: Place
+    detail: str
+
+
+class Use(NamedTuple):
+    """What a report is about, in terms that the Python kernel shares."""
+
+    buffer: str | None
+    role: str  # "allocation", "read", "store", "transfer", or a `Fallback.operation`
+    context: Context
+
+
+class Origin(Protocol):
+    def relocate(self, report: Report, use: Use) -> Report: ...
+
+
+class GeneratedKernel(NamedTuple):
+    place: Place
+    name: str
+    target: str
+    settings: Settings
+    tensors: list[Tensor]
+    buffers: list[OnChipBuffer]
+    workload: Workload
+    fallbacks: list[Fallback]
+    damage: Damage | None = None
+    origin: Origin | None = None  # the Python kernel, when tl-lint lowered it
+
+    def placed(self, report: Report, buffer: str | None, role: str, context: Context | None = None) -> Report:
+        """The report, in the file that the user asked about. The other arguments are those of `Use`."""
+        return self.origin.relocate(report, Use(buffer, role, context or Context())) if self.origin else report
+
+    @property
+    def platform(self) -> str:
+        return self.workload.platform
+
+    def is_laid_out(self, memory: Memory) -> bool:
+        """Whether the place of every buffer in the memory is known."""
+        return not self.damage and all(buffer.end is not None for buffer in self.buffers if buffer.memory is memory)

@@ -1,0 +1,148 @@
+"""Chooses what to evaluate: the script, its tests, and then whatever nothing called."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from itertools import islice, product
+from math import prod
+
+from tl_lint.base.source import SourceFile
+from tl_lint.python import limits
+from tl_lint.python.machine import Machine
+from tl_lint.python.objects import Class, Function, Instance, Module
+from tl_lint.python.trace import Activation, Raised
+from tl_lint.python.values import Keywords, Unknown
+from tl_lint.readers.xllm.variants import is_registered_kernel, variant_fields
+
+
+def run_script(machine: Machine, source: SourceFile) -> Module:
+    """Evaluates a file as `python FILE` would, then the test functions that this did not reach."""
+    module = Module(source, "__main__")
+    machine.allow(limits.STEPS_PER_ENTRY)
+    machine.importer.run(module)
+    for definition in module.definitions:
+        if isinstance(definition, Class):
+            _run_variants(machine, definition)
+        for test, receiver in _tests(definition):
+            if test.node not in machine.entered or test.cases:
+                for case in _cases(test):
+                    enter(machine, test, test, receiver, case)
+    return module
+
+
+def enter(
+    machine: Machine,
+    definition: Function,
+    callee: object,
+    args: list[object],
+    keywords: Keywords,
+    generic: bool = False,
+) -> object:
+    """Calls `callee` as if from outside the file."""
+    if machine.steps > limits.STEPS_PER_FILE + machine.shipped_variants * limits.STEPS_PER_VARIANT:
+        return Unknown()
+    machine.activation = Activation(definition.source, generic=generic)
+    machine.node = definition.node
+    machine.roots.append(machine.activation)
+    machine.allow(limits.STEPS_PER_ENTRY)
+    try:
+        return machine.call(callee, args, keywords)
+    except (Raised, RecursionError):
+        return Unknown()
+
+
+def _tests(definition: Function | Class) -> Iterator[tuple[Function, list[object]]]:
+    if isinstance(definition, Function):
+        if definition.name.startswith("test"):
+            yield definition, []
+        return
+    for member in definition.members.values():
+        if isinstance(member, Function) and member.name.startswith("test"):
+            yield member, [Instance(definition, 0)]
+
+
+def _cases(test: Function) -> Iterator[Keywords]:
+    """Every combination of stacked parametrisations, or, when those are many, every row at least once."""
+    if prod(map(len, test.cases)) <= limits.SPECIALISATIONS:
+        combinations = list(product(*test.cases))
+    else:
+        longest = max(map(len, test.cases))
+        combinations = [tuple(rows[at % len(rows)] for rows in test.cases) for at in range(longest)]
+    for rows in islice(combinations, limits.SPECIALISATIONS):
+        yield {name: value for row in rows for name, value in row.items()}
+
+
+def _run_variants(machine: Machine, definition: Class) -> None:
+    generate = definition.find("generate_source")
+    if not is_registered_kernel(definition) or not isinstance(generate, Function):
+        return
+    variants = definition.find("SPECIALIZATIONS")
+    if isinstance(override := definition.members.get("specs"), Function):
+        variants = enter(machine, override, definition.attribute(machine, "specs"), [], {})
+    shipped = variant_fields(machine, variants)
+    machine.shipped_variants += len(shipped)
+    for fields in shipped:
+        enter(machine, generate, definition.attribute(machine, "generate_source"), [], fields)
+
+
+def run_generically(machine: Machine, module: Module) -> None:
+    """Calls functions with unknown arguments, to see the code that the script's own calls leave out."""
+    for definition in reversed(module.definitions):  # callers tend to follow what they call
+        if isinstance(definition, Class):
+            _run_methods(machine, definition)
+        elif _wants_generic_run(machine, definition):
+            callee = module.scope.names.get(definition.name)
+            if not machine.dsl.is_device_function(callee):
+                enter(machine, definition, callee, [], unknown_arguments(machine, definition), generic=True)
+
+
+def _run_methods(machine: Machine, definition: Class) -> None:
+    initialiser = definition.find("__init__")
+    methods = [each for each in definition.members.values() if isinstance(each, Function) and each is not initialiser]
+    wanted = [method for method in reversed(methods) if _wants_generic_run(machine, method)]
+    instance: object = Instance(definition, 0, {field: Unknown(field) for field in definition.fields})
+    if isinstance(initialiser, Function) and (wanted or _wants_generic_run(machine, initialiser)):
+        keywords = unknown_arguments(machine, initialiser, skip=1)
+        instance = enter(machine, initialiser, definition, [], keywords, generic=True)
+    for method in wanted:
+        if _wants_generic_run(machine, method):
+            receiver = {"staticmethod": [], "classmethod": [definition]}.get(method.binding, [instance])
+            keywords = unknown_arguments(machine, method, skip=len(receiver))
+            enter(machine, method, method, list(receiver), keywords, generic=True)
+
+
+def _wants_generic_run(machine: Machine, function: Function) -> bool:
+    activations = machine.entered.get(function.node)
+    if not activations:
+        return True
+    if any(activation.generic for activation in activations):
+        return False
+    return _has_unseen_kernel(machine, function) or any(map(machine.tensors.launches_its_arguments, activations))
+
+
+def _has_unseen_kernel(machine: Machine, function: Function) -> bool:
+    """Whether a prim_func is written in it that no call has reached."""
+    first, last = function.node.lineno, function.node.end_lineno or 0
+    written = "\n".join(function.source.lines[first:last]).count("prim_func")
+    defined = {
+        each.function.node
+        for each in machine.dsl.prim_funcs
+        if written and each.function.source.path == function.source.path
+    }
+    return written > sum(first < node.lineno <= last for node in defined)
+
+
+def unknown_arguments(machine: Machine, function: Function, skip: int = 0) -> Keywords:
+    """A function that nothing calls keeps its default sizes and dtypes; a switch is unknown, so both arms are seen."""
+    keeps_defaults = function.node not in machine.entered
+    keywords: Keywords = {}
+    for parameter in function.parameters[skip:]:
+        default = function.defaults.get(parameter.arg)
+        if not keeps_defaults or default is None or isinstance(default, bool):
+            keywords[parameter.arg] = machine.tensors.parameter(Unknown(parameter.arg), _annotation(parameter))
+    return keywords
+
+
+def _annotation(parameter: ast.arg) -> str:
+    return ast.unparse(parameter.annotation) if parameter.annotation else ""

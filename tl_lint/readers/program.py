@@ -1,0 +1,155 @@
+"""The model of one Python file: its evaluation, with its tests, and the kernels that it specialises."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, TypeVar, cast
+
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document
+from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.python import limits
+from tl_lint.python.machine import Machine
+from tl_lint.python.objects import Module
+from tl_lint.readers import entries
+from tl_lint.readers.relevance import may_concern_ascend
+from tl_lint.readers.tilelang.build import build_kernel
+from tl_lint.readers.tilelang.sampling import telling
+from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.readers.torch.references import References
+
+__all__ = ["Program", "may_concern_ascend", "program_of"]
+
+Result = TypeVar("Result")
+
+
+class Program:
+    """`module` is the file run as a script. `machine` holds the trace: activations, library calls and tensors."""
+
+    def __init__(self, document: Document, machine: Machine | None = None) -> None:
+        self.document, self.source, self.settings = document, document.source, document.settings
+        if machine is None:
+            machine = Machine(document)
+            machine.references = References(machine)
+        self.machine = machine
+        self.module = entries.run_script(machine, self.source)
+        self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]
+        entries.run_generically(machine, self.module)
+        machine.dsl.add_uncompiled()
+        self._kernels: dict[Specialisation, Kernel] = {}
+        self._generic: dict[ast.AST, Specialisation | None] = {}
+        self._analyses: dict[object, Any] = {}
+
+    def _test_files(self) -> list[SourceFile]:
+        path = self.source.path
+        if path.name.startswith("test_"):
+            return []
+        names = dict.fromkeys(
+            [f"test_{path.name}", f"test_{path.name.removeprefix('example_')}", f"{path.stem}_test.py"]
+        )
+        found = (self.document.neighbour(path.with_name(name)) for name in names)
+        mentioning = (source.path for source in found if source and path.stem in source.text)
+        return [source for each in mentioning if (source := self.document.python_neighbour(each))]
+
+    @property
+    def specialisations(self) -> list[Specialisation]:
+        """All that were met, in order: those of other files, generic ones and expected failures too."""
+        return list(self.machine.dsl.specialisations.values())
+
+    def kernel(self, specialisation: Specialisation) -> Kernel:
+        if specialisation not in self._kernels:
+            self._kernels[specialisation] = kernel = build_kernel(self.machine, specialisation)
+            kernel.trace_unspecialised = partial(self._unspecialised, specialisation)
+        return self._kernels[specialisation]
+
+    def _unspecialised(self, like: Specialisation) -> Kernel | None:
+        node = like.prim_func.function.node
+        if node not in self._generic:
+            self._generic[node] = self._with_unknown_arguments(like)
+        generic = self._generic[node]
+        return self.kernel(generic) if generic else None
+
+    def _with_unknown_arguments(self, like: Specialisation) -> Specialisation | None:
+        factory, made = like.factory.function, self.machine.dsl.prim_funcs
+        earlier = len(made)
+        if factory:
+            entries.enter(self.machine, factory, factory, [], entries.unknown_arguments(self.machine, factory), True)
+        built = next((each for each in made[earlier:] if each.function.node is like.prim_func.function.node), None)
+        return Specialisation(built, like.options, built.activation) if built else None
+
+    def _is_local(self, specialisation: Specialisation) -> bool:
+        compiled_at = specialisation.options.site
+        return self.source in (specialisation.prim_func.function.source, compiled_at and compiled_at.source)
+
+    @cached_property
+    def kernels(self) -> list[Kernel]:
+        """The Ascend kernels that this file defines or compiles, one for each specialisation.
+
+        The unspecialised kernel is among them when nothing calls its factory, or when the calls leave code unseen.
+        """
+        return self._trace(sampled=False)
+
+    @cached_property
+    def checked_kernels(self) -> list[Kernel]:
+        """`kernels`, less the specialisations of a long list that tell nothing new. xLLM's variants all count."""
+        return self._trace(sampled=not self.machine.shipped_variants)
+
+    def _trace(self, sampled: bool) -> list[Kernel]:
+        by_definition: dict[ast.AST, list[Specialisation]] = defaultdict(list)
+        for each in self.specialisations:
+            if self._is_local(each) and not each.expects_failure:
+                by_definition[each.prim_func.function.node].append(each)
+        budget = self.machine.steps + limits.STEPS_FOR_KERNELS
+        budget += self.machine.shipped_variants * limits.STEPS_PER_VARIANT
+        kernels: list[Kernel] = []
+        for candidates in by_definition.values():
+            traced = self._trace_calls([each for each in candidates if not each.generic], sampled, budget)
+            if not traced:
+                traced += map(self.kernel, _most_informed(candidates))
+            elif _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
+                traced.append(unspecialised)
+            kernels += traced
+        return [kernel for kernel in kernels if kernel.dialect is not Dialect.GPU]
+
+    def _trace_calls(self, called: list[Specialisation], sampled: bool, budget: int) -> list[Kernel]:
+        traced: list[Kernel] = []
+        wanted, operations = None, 0
+        for each in called:
+            if traced and self.machine.steps > budget:
+                break
+            if sampled and wanted is None and operations > limits.OPERATIONS_BEFORE_SAMPLING:
+                wanted = telling(called, len(traced))
+            if wanted is None or each in wanted:
+                traced.append(self.kernel(each))
+                operations += len(traced[-1].ops)
+        return traced
+
+    def analysis(self, analyse: Callable[[Program], Result]) -> Result:
+        """What `analyse` makes of this program, worked out once."""
+        if analyse not in self._analyses:
+            self._analyses[analyse] = analyse(self)
+        return cast(Result, self._analyses[analyse])
+
+
+def _leave_code_unseen(kernels: list[Kernel]) -> bool:
+    taken = set().union(*[kernel.arms_taken for kernel in kernels])
+    return any(kernel.arms_skipped - taken for kernel in kernels)
+
+
+def _most_informed(generic: list[Specialisation]) -> list[Specialisation]:
+    """A few of those that have compile options and the most known arguments."""
+    compiled = [each for each in generic if each.options.how] or generic
+    most = max(len(each.known_arguments) for each in compiled)
+    return [each for each in compiled if len(each.known_arguments) == most][:4]
+
+
+def _build(document: Document) -> Program | None:
+    return Program(document) if may_concern_ascend(document) else None
+
+
+def program_of(document: Document) -> Program | None:
+    """None for a file that cannot concern an Ascend kernel. The file must parse."""
+    return document.model(_build)

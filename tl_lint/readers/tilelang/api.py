@@ -1,0 +1,105 @@
+"""The `T.*` API that calls are held to: the built-in table, a configured tilelang, or the surrounding checkout."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tl_lint.base.wording import counted
+from tl_lint.base.workspace import Document
+from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
+from tl_lint.targets import exports
+from tl_lint.targets.signatures import SIGNATURES, Signature
+
+if TYPE_CHECKING:
+    from tl_lint.readers.tilelang.api_reader import Names
+
+_BUILT_IN: Names = {**dict.fromkeys(exports.FROM_TILELANG | exports.LATER), **SIGNATURES}
+
+
+class Api:
+    """A configured API replaces the table. A surrounding checkout only adds to it, and is read only on a miss."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        configured = document.settings.tilelang_path
+        read = None
+        if configured:
+            from tl_lint.readers.tilelang.api_reader import language_folder, read_api
+
+            folder = language_folder(document, configured)
+            read = folder and read_api(document, folder)
+        self.is_configured = bool(read)
+        self._accepted: set[tuple[object, ...]] = set()
+        self.names: Names = read or _BUILT_IN
+        self.label = "the tilelang at `tilelang-path`" if read else "tilelang-ascend 0.1.4"
+
+    @cached_property
+    def _of_checkout(self) -> Names:
+        from tl_lint.readers.tilelang.api_reader import read_api
+
+        folders = () if self.is_configured else (each / "tilelang" / "language" for each in self.document.path.parents)
+        folder = next((each for each in folders if self.document.is_file(each / "ascend.py")), None)
+        return (folder and read_api(self.document, folder)) or {}
+
+    def has(self, name: str) -> bool:
+        """`name` follows `T.`. Members of what the module exports, as in `axis.remap`, are taken on trust."""
+        if name in self.names:
+            return True
+        head, _, member = name.partition(".")
+        name = f"tile.{member.partition('.')[0]}" if head == "tile" and member else head
+        if name in self.names or name in exports.FROM_TVM or exports.VECTOR_TYPE.fullmatch(name):
+            return True
+        is_experimental = name.endswith(exports.EXPERIMENTAL_SUFFIX) and not self.is_configured
+        return is_experimental or name in self._of_checkout
+
+    def refusal(self, name: str, call: Call) -> tuple[Signature, str] | None:
+        """The signature that does not take the call, and why."""
+        signature = self.names.get(name)
+        reason = signature and _mismatch(signature, call)
+        if not signature or not reason:
+            return None
+        if name in self._of_checkout:
+            own = self._of_checkout[name]
+            if own is None or not _mismatch(own, call):
+                return None
+        return signature, reason
+
+    def refusals(self, kernel: Kernel) -> Iterator[tuple[Call, Signature, str]]:
+        """The built-in `range` is held to `T.serial`."""
+        for call in kernel.calls:
+            form = (call.name, len(call.args), *call.keywords)
+            if form in self._accepted:
+                continue
+            if refusal := self.refusal("serial" if call.name == "range" else call.name, call):
+                yield call, *refusal
+            elif not has_spread(call.args):
+                self._accepted.add(form)
+
+
+def api_of(kernel: Kernel) -> Api:
+    return kernel.document.model(Api)
+
+
+def _mismatch(signature: Signature, call: Call) -> str | None:
+    count, positional = len(call.args), signature.positional
+    if not call.keywords and len(signature.required) <= count <= len(positional) and not signature.keyword_only:
+        return None
+    for keyword in call.keywords:
+        if keyword in positional[:count] and not has_spread(call.args):
+            return f"gets `{keyword}` twice"
+        is_known = keyword in positional or keyword in signature.keyword_only or keyword == SPREAD_KEYWORD
+        if not is_known and not signature.takes_any_keyword:
+            return f"has no parameter `{keyword}`"
+    if has_spread(call.args):
+        return None
+    if count > len(positional) and not signature.takes_any_positional:
+        most = len([each for each in positional if each not in signature.later])
+        limit = f"at most {most}" if most else "none"
+        return f"gets {counted(count, 'positional argument')}, but takes {limit}"
+    missing = [each for each in signature.required if each not in positional[:count] and each not in call.keywords]
+    if missing and SPREAD_KEYWORD not in call.keywords:
+        return f"is missing {' and '.join(f'`{each}`' for each in missing)}"
+    return None

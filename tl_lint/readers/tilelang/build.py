@@ -1,0 +1,42 @@
+"""Traces a specialisation into a `Kernel`."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from tl_lint.ir import placement
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.python import limits
+from tl_lint.python.scope import Scope
+from tl_lint.python.trace import Activation
+from tl_lint.readers.tilelang import tracer
+from tl_lint.readers.tilelang.builder import Builder
+from tl_lint.readers.tilelang.dialect import dialect_of
+from tl_lint.readers.tilelang.specialisation import Specialisation
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+
+def build_kernel(machine: Machine, specialisation: Specialisation) -> Kernel:
+    kernel = Kernel(specialisation, machine.document)
+    function = specialisation.prim_func.function
+    names = {each.name: each if isinstance(each, Buffer) else each.value for each in kernel.parameters}
+    scope = Scope(specialisation.prim_func.closure, names, machine.now(), on_device=True)
+    caller = machine.activation
+    machine.activation = Activation(function.source, function)
+    machine.builder = builder = Builder(machine, kernel)
+    machine.allow(limits.STEPS_PER_KERNEL)
+    try:
+        tracer.trace(builder, [] if isinstance(function.node, ast.Lambda) else function.node.body, scope)
+    except RecursionError:
+        kernel.complete = False
+    finally:
+        machine.builder, machine.activation = None, caller
+    kernel.call_names = {call.name for call in kernel.calls}
+    placement.infer_memories(kernel)
+    placement.place_operations(kernel)
+    kernel.dialect = dialect_of(kernel, machine.dsl.imports_ascend_950)
+    return kernel

@@ -1,0 +1,205 @@
+"""`tilelang` and `T` as the evaluator sees them outside a kernel's body, and the record of what was compiled."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+from tl_lint.ir.buffers import Calculation, Region, Scalar
+from tl_lint.ir.symbolic import Kind, variable
+from tl_lint.python import limits
+from tl_lint.python.objects import Choice, Class, Function, Instance
+from tl_lint.python.trace import Activation
+from tl_lint.python.values import Arguments, Keywords, Native, Unknown, Value
+from tl_lint.readers.tilelang import arithmetic
+from tl_lint.readers.tilelang.factories import Autotuned, Jit
+from tl_lint.readers.tilelang.options import COMPILE_PARAMETERS, LOWER_PARAMETERS, Options
+from tl_lint.readers.tilelang.specialisation import (
+    CompiledKernel,
+    PrimFunc,
+    Specialisation,
+    TensorType,
+    dtype_of,
+    shape_of,
+)
+from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.operations import OPERATIONS
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+_LANGUAGE = re.compile(r"tilelang(\.ascend)?\.language(?=\.|$)")
+_SUBMODULE = re.compile(r"^T\.(ascend|allocate|reduce_ascend|kernel|proxy|customize)\.")
+_ALIASES = {
+    "T.ascend_tile": "T.tile",
+    "tilelang.jit.jit": "tilelang.jit",
+    "tilelang.jit.compile": "tilelang.compile",
+    "tilelang.engine.lower": "tilelang.lower",
+    "tilelang.autotuner.autotune": "tilelang.autotune",
+    "tilelang.tvm": "tvm",
+    "tilelang.DataType": "tvm.DataType",
+    "tilelang.transform.PassContext": "tvm.transform.PassContext",
+    "tvm.ir.transform.PassContext": "tvm.transform.PassContext",
+    "tilelang.cdiv": "T.ceildiv",
+}
+_STAR_EXPORTS = re.compile(r"prim_func|macro|tile|serial|grid|ceildiv|symbolic|alloc_\w+|[A-Z][a-z]+")
+
+
+def canonical_path(path: str) -> str:
+    path = _SUBMODULE.sub("T.", _LANGUAGE.sub("T", path))
+    for alias, canonical in _ALIASES.items():
+        if path.startswith(alias) and path[len(alias) : len(alias) + 1] in ("", "."):
+            return canonical + path[len(alias) :]
+    return path
+
+
+class Macro(Value):
+    __slots__ = ("function", "hygienic")
+
+    def __init__(self, function: Function, hygienic: bool) -> None:
+        self.function, self.hygienic = function, hygienic
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.builder.expand(self, args, keywords) if machine.builder else Unknown()
+
+    def truth(self) -> bool:
+        return True
+
+
+class PassContext(Value):
+    __slots__ = ("config",)
+
+    def __init__(self, config: object) -> None:
+        self.config = config
+
+    def enter(self, machine: Machine) -> object:
+        machine.dsl.pass_contexts.append(self.config)
+        return self
+
+    def leave(self, machine: Machine) -> None:
+        machine.dsl.pass_contexts.pop()
+
+
+class Dsl:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.prim_funcs: list[PrimFunc] = []
+        self.specialisations: dict[Hashable, Specialisation] = {}
+        self.pass_contexts: list[object] = []
+        self.imports_ascend_950 = False
+        self.progress = 0  # grows with each new kernel, so that loops over cases are told from loops over data
+        self._counts: Counter[ast.AST] = Counter()
+        self._definers: set[ast.AST] = set()
+
+    def exports(self, name: str) -> bool:
+        """Whether `from tilelang.language import *` is where a free name most likely comes from."""
+        is_builtin_too = name in ("print", "range", "min", "max", "abs", "pow", "round")
+        return not is_builtin_too and (name in OPERATIONS or bool(_STAR_EXPORTS.fullmatch(name)))
+
+    def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        machine = self.machine
+        if path in ("T.Tensor", "T.Buffer", "T.Tensor[]", "T.Buffer[]"):
+            return self._tensor_type(path, args, keywords)
+        if path in ("T.prim_func", "T.macro"):
+            return self._device_function(path, args, keywords)
+        if path.startswith("T.") and machine.builder:
+            return machine.builder.call(path[2:], args, keywords)
+        if path in ("T.symbolic", "T.dynamic", "T.dyn", "T.dyn[]", "tvm.te.var", "tvm.tir.Var"):
+            name = args[0] if args else keywords.get("name")
+            return variable(name if isinstance(name, str) else "?", Kind.SIZE, low=1, origin=machine.site)
+        if path.startswith(("T.", "tvm.tir.")):
+            return arithmetic.apply(machine, path.rpartition(".")[2], args, keywords)
+        return self._toolchain(path, args, keywords)
+
+    def _toolchain(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        machine = self.machine
+        if path == "tilelang.jit":
+            options = Options("jit", keywords, machine.site)
+            return Jit(args[0], options) if args else Native(lambda _, given, __: Jit(_first(given), options))
+        if path == "tilelang.autotune":
+            configs = keywords.get("configs", _first(args))
+            return Native(lambda _, given, __: Autotuned(_first(given), configs))
+        if path in ("tilelang.compile", "tilelang.JITKernel", "tilelang.lower"):
+            is_lower = path == "tilelang.lower"
+            given = dict(zip(LOWER_PARAMETERS if is_lower else COMPILE_PARAMETERS, args, strict=False)) | keywords
+            built = given.pop("func", None) or given.pop("func_or_mod", None)
+            if is_lower and self.pass_contexts:
+                given["pass_configs"] = self.pass_contexts[-1]
+            kernel = self.compile(built, Options("lower" if is_lower else "compile", given, machine.site))
+            return Unknown() if is_lower else kernel
+        if path == "tvm.transform.PassContext":
+            return PassContext(keywords.get("config"))
+        if path == "tvm.DataType" and (dtype := dtype_of(_first(args))):
+            members = {"bits": 1 if dtype == "bool" else BITS[dtype], "lanes": 1}
+            return Instance(Class("DataType", None, (), {}), machine.now(), members)
+        return Unknown()
+
+    def _tensor_type(self, path: str, args: Arguments, keywords: Keywords) -> TensorType:
+        if path[-1] == "]":
+            key = args[0] if isinstance(args[0], tuple) else tuple(args)
+            is_pair = len(key) == 2 and (isinstance(key[0], (tuple, list)) or dtype_of(key[1]))
+            args = key if is_pair else (key,)
+        shape = args[0] if args else keywords.get("shape")
+        dtype = args[1] if len(args) > 1 else keywords.get("dtype", "float32")
+        return TensorType(shape_of(self.machine, shape), dtype_of(dtype))
+
+    def _device_function(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        if not args:
+            return Native(lambda _, given, __: self._device_function(path, given or [None], keywords))
+        if not isinstance(args[0], Function):
+            return Unknown()
+        if path == "T.macro":
+            return Macro(args[0], keywords.get("hygienic", True) is not False)
+        prim_func = PrimFunc(self.machine, args[0])
+        self.prim_funcs.append(prim_func)
+        self._definers.update([each.node for each in prim_func.activation.functions[-2:] if each])
+        return prim_func
+
+    def compile(self, built: object, options: Options, factory: Activation | None = None) -> object:
+        if isinstance(built, Choice):
+            return self.machine.join_all([self.compile(option, options, factory) for option in built.options])
+        if not isinstance(built, PrimFunc):
+            return Unknown()
+        built.is_compiled = True
+        made = Specialisation(built, options, factory or built.activation)
+        made.generic = made.generic or self.machine.activation.generic
+        made.expects_failure = self.machine.expects_failure
+        key = (built.key, options.identity, made.generic)
+        if earlier := self.specialisations.get(key):
+            earlier.expects_failure &= made.expects_failure
+            return CompiledKernel(earlier)
+        self._counts[built.function.node] += not made.generic
+        if made.generic or self._counts[built.function.node] <= limits.SPECIALISATIONS + self.machine.shipped_variants:
+            self.specialisations[key] = made
+            self.progress += 1
+        return CompiledKernel(made)
+
+    def add_uncompiled(self) -> None:
+        """A builder's kernel is checked even if nothing in view compiles it."""
+        compiled = {each.function.node for each in self.prim_funcs if each.is_compiled and not each.activation.generic}
+        for prim_func in self.prim_funcs:
+            if not prim_func.is_compiled and (prim_func.function.node not in compiled or prim_func.activation.generic):
+                self.machine.activation = prim_func.activation
+                self.compile(prim_func, Options(None, {}, None))
+
+    def is_device_function(self, value: object) -> bool:
+        return isinstance(value, (Macro, PrimFunc))
+
+    def defined_a_kernel(self, function: Function) -> bool:
+        """Whether it has defined a prim_func, itself or through a builder that it calls."""
+        return function.node in self._definers
+
+    def calculate(self, op: str, operands: Sequence[object]) -> object:
+        return arithmetic.calculate(op, operands)
+
+    def scalar_attribute(self, scalar: Scalar, name: str) -> object:
+        if name == "astype":
+            return Native(lambda _, args, __: Calculation("cast", (scalar, dtype_of(_first(args)))))
+        return (name == "dtype" and isinstance(scalar, Region) and scalar.buffer.dtype) or Unknown()
+
+
+def _first(args: Arguments) -> object:
+    return args[0] if args else None

@@ -1,0 +1,166 @@
+"""A prim_func with the values that it closes over, before its body is traced."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from tl_lint.base.source import Site
+from tl_lint.ir.buffers import Buffer, ScalarParameter
+from tl_lint.ir.symbolic import Expr, Index, Kind, variable
+from tl_lint.python.containers import few_elements
+from tl_lint.python.objects import Function
+from tl_lint.python.operators import index_of
+from tl_lint.python.scope import Scope
+from tl_lint.python.trace import Activation
+from tl_lint.python.values import (
+    Arguments,
+    External,
+    Items,
+    Keywords,
+    Native,
+    Unknown,
+    Value,
+    identities_of,
+    identity_of,
+    is_known,
+)
+from tl_lint.readers.tilelang.options import Options
+from tl_lint.targets.dtypes import canonical
+from tl_lint.targets.hardware import Memory
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+
+_INDEXES = frozenset({int, Expr})
+
+
+def dtype_of(value: object) -> str | None:
+    """A dtype written as a string, or as `T.float16`."""
+    return canonical(value.dsl_name if type(value) is External else value)
+
+
+def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
+    extents: Sequence[object] | None
+    if type(value) is tuple or (type(value) is Items and not value.vague):
+        extents = value
+    else:
+        extents = [value] if isinstance(value, (int, Expr)) else few_elements(machine, value)
+    if extents is None or len(extents) > 32:
+        return None
+    if _INDEXES.issuperset(map(type, extents)):
+        return cast("tuple[Index, ...]", tuple(extents))
+    convert = machine.builder.index_of if machine.builder else index_of
+    return tuple([variable("?", Kind.ARGUMENT) if (index := convert(each)) is None else index for each in extents])
+
+
+class TensorType(Value):
+    """`T.Tensor(shape, dtype)`."""
+
+    __slots__ = ("dtype", "shape")
+
+    def __init__(self, shape: tuple[Index, ...] | None, dtype: str | None) -> None:
+        self.shape, self.dtype = shape, dtype
+
+
+class PrimFunc(Value):
+    __slots__ = ("activation", "closure", "function", "is_compiled", "key", "parameters")
+
+    def __init__(self, machine: Machine, function: Function) -> None:
+        self.function = function
+        self.activation = machine.activation  # of the function that defines it
+        self.closure = function.scope.snapshot()  # the DSL parses at once, so later assignments do not count
+        self.is_compiled = False
+        node = machine.node
+        self.parameters = [self._parameter(machine, at, each) for at, each in enumerate(function.parameters)]
+        machine.node = node
+        self.key = (function.node, _signature(self.parameters), *_local_values(function.scope))
+
+    def _parameter(self, machine: Machine, position: int, parameter: ast.arg) -> Buffer | ScalarParameter:
+        name, annotation = parameter.arg, parameter.annotation
+        declared = annotation and machine.evaluate(annotation, self.closure)
+        site = Site(self.function.source, parameter)
+        if type(declared) is not TensorType:
+            if dtype := dtype_of(declared):
+                return ScalarParameter(name, dtype, variable(name, Kind.SCALAR), site, position)
+            declared = TensorType(None, None)
+        buffer = Buffer(name, declared.shape, declared.dtype, Memory.GM, site)
+        buffer.position = position
+        return buffer
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return Native(lambda *_: self) if name in ("with_attr", "with_attrs") else Unknown()
+
+    def truth(self) -> bool:
+        return True
+
+
+def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
+    return tuple(
+        [(each.static_shape or identity_of(each.shape), each.dtype) for each in parameters if type(each) is Buffer]
+    )
+
+
+def _local_values(scope: Scope) -> list[Hashable]:
+    values: list[Hashable] = []
+    while scope.parent is not None:
+        values += identities_of(scope.names.values())
+        scope = scope.parent
+    return values
+
+
+class Specialisation:
+    """A prim_func, the options that it is compiled with, and the call that made it."""
+
+    def __init__(self, prim_func: PrimFunc, options: Options, factory: Activation) -> None:
+        self.prim_func, self.options = prim_func, options
+        self.factory = factory  # the call of the jit function, or else of the function that defines the prim_func
+        self.generic = factory.generic  # stands for any call, rather than for one that the program makes
+        self._positions: dict[str, list[int] | None] = {}
+        self.tuned = False  # one of an autotuner's candidates
+        self.expects_failure = False  # only ever built by a test of illegal input
+
+    @property
+    def name(self) -> str:
+        return self.factory.name if self.factory.function else self.prim_func.function.name
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.factory.arguments
+
+    @cached_property
+    def known_arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self.arguments.items() if is_known(value, 64)}
+
+    @property
+    def call_site(self) -> Site | None:
+        """None when the evaluator made the call itself."""
+        site = self.factory.call_site
+        return site if site and isinstance(site.node, ast.Call) else None
+
+    def positions(self, option: str) -> list[int] | None:
+        """The parameters that `out_idx` or `workspace_idx` names. None if unknown or out of range."""
+        if option not in self._positions:
+            indexes, count = self.options.indexes(option), len(self.prim_func.parameters)
+            is_valid = indexes is not None and all(-count <= index < count for index in indexes)
+            self._positions[option] = [index % count for index in indexes or ()] if is_valid else None
+        return self._positions[option]
+
+
+class CompiledKernel(Value):
+    __slots__ = ("specialisation",)
+
+    def __init__(self, specialisation: Specialisation) -> None:
+        self.specialisation = specialisation
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return machine.tensors.launch(self.specialisation, args, keywords)
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return self if name in ("kernel", "torch_function", "adapter") else Unknown()
+
+    def truth(self) -> bool:
+        return True

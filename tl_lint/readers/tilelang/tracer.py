@@ -1,0 +1,289 @@
+"""Walks device code as the DSL's parser does: every block is a scope, and loops and branches are recorded, not run."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tl_lint.base.source import Site
+from tl_lint.ir.buffers import Buffer, Calculation, Region, is_element, regions_in
+from tl_lint.ir.kernel import Binding, Context, Loop, Op
+from tl_lint.ir.symbolic import Expr, Kind, variable
+from tl_lint.python import expressions
+from tl_lint.python.calls import bind_arguments, may_enter
+from tl_lint.python.expressions import SPELLING, evaluate
+from tl_lint.python.scope import Scope
+from tl_lint.python.statements import forget, unpacked
+from tl_lint.python.trace import Activation, Raised
+from tl_lint.python.values import Arguments, Keywords, Unknown
+from tl_lint.readers.tilelang import frames
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
+
+if TYPE_CHECKING:
+    from tl_lint.readers.tilelang.builder import Builder
+    from tl_lint.readers.tilelang.dsl import Macro
+
+
+def trace(builder: Builder, statements: Sequence[ast.stmt], scope: Scope) -> None:
+    machine = builder.machine
+    for statement in statements:
+        machine.steps += 1
+        if machine.steps > machine.step_limit:
+            builder.kernel.complete = False
+            return
+        try:
+            _HANDLERS.get(type(statement), _unsupported)(builder, statement, scope)
+        except Raised:
+            builder.kernel.complete = False
+            forget(statement, scope)
+
+
+def expand(builder: Builder, macro: Macro, args: Arguments, keywords: Keywords) -> object:
+    machine, function = builder.machine, macro.function
+    names = bind_arguments(machine, function, args, keywords)
+    if not may_enter(machine, function, names) or isinstance(function.node, ast.Lambda):
+        builder.kernel.complete = False
+        return Unknown()
+    scope = Scope(function.scope if macro.hygienic else machine.scope, names, machine.now(), on_device=True)
+    caller, site, blocks, outer_call = machine.activation, machine.site, builder.blocks, builder.macro_call
+    machine.activation, builder.blocks = Activation(function.source, function, caller, site), []
+    machine.activation.arguments = names.copy()
+    builder.macro_call = site
+    loops, guards, section, macro_calls = builder.context
+    builder.open(builder.body, Context(loops, guards, section, (*macro_calls, site)))
+    try:
+        trace(builder, function.node.body, scope)
+        return machine.join_all(machine.activation.returns) if machine.activation.returns else None
+    finally:
+        builder.close()
+        machine.activation, machine.node, builder.blocks, builder.macro_call = caller, site.node, blocks, outer_call
+
+
+def _site(builder: Builder, node: ast.stmt | ast.expr) -> Site:
+    return Site(builder.machine.activation.source, node)
+
+
+def _inner(scope: Scope) -> Scope:
+    """An enclosing block that has bound nothing is left out of the chain that each name is looked up in."""
+    return Scope(scope if scope.names else scope.parent, {}, scope.born, True)
+
+
+def _block(builder: Builder, node: ast.stmt, body: Sequence[ast.stmt], scope: Scope) -> None:
+    builder.blocks.append((scope, node))
+    try:
+        trace(builder, body, scope)
+    finally:
+        builder.blocks.pop()
+
+
+def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
+    call = node.value
+    value = expressions.HANDLERS[type(call)](builder.machine, call, scope)
+    if type(value) is Op:
+        builder.emit(value)
+    elif isinstance(value, (Unknown, Calculation, frames.Frame)):  # a call that the model does not know
+        builder.kernel.complete = False
+        op = Op(OpKind.UNKNOWN, getattr(value, "op", "?"), {}, builder.site(_site(builder, node.value)), None)
+        op.reads, op.writes = list(regions_in(value)), list(regions_in(value))
+        builder.emit(op)
+
+
+def _assign(builder: Builder, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
+    if given := node.value:
+        value = expressions.HANDLERS[type(given)](builder.machine, given, scope)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            _assign_to(builder, node, target, value, scope)
+
+
+def _update(builder: Builder, node: ast.AugAssign, scope: Scope) -> None:
+    machine = builder.machine
+    current, operand = evaluate(machine, node.target, scope), evaluate(machine, node.value, scope)
+    machine.node = node
+    _assign_to(builder, node, node.target, machine.binary(SPELLING[type(node.op)], current, operand), scope)
+
+
+def _assign_to(builder: Builder, node: ast.stmt, target: ast.expr, value: object, scope: Scope) -> None:
+    machine = builder.machine
+    if type(target) is ast.Name:
+        name = target.id
+        owner = scope.owner(name)
+        current = owner and owner.names[name]
+        if not owner or not _is_variable(current) or _is_new_variable(value):
+            _bind(builder, node, name, value, scope, None if owner is scope else owner)
+            return
+    elif isinstance(target, (ast.Tuple, ast.List)):
+        for part, part_value in zip(target.elts, unpacked(machine, target.elts, value), strict=True):
+            _assign_to(builder, node, part, part_value, scope)
+        return
+    else:
+        current = evaluate(machine, target, scope)
+    if isinstance(current, Region):
+        op = Op(OpKind.STORE, "store", {"dst": current, "value": value}, builder.site(_site(builder, node)), None)
+        op.reads, op.writes, op.target = list(regions_in(value)), [current], current
+        builder.emit(op)
+    else:
+        builder.kernel.complete = False
+
+
+def _is_variable(value: object) -> bool:
+    return isinstance(value, Region) and value.buffer.memory is Memory.VAR
+
+
+def _is_new_variable(value: object) -> bool:
+    return isinstance(value, Region) and value.buffer.memory is Memory.VAR and not value.buffer.name
+
+
+def _bind(builder: Builder, node: ast.stmt, name: str, value: object, scope: Scope, outer: Scope | None) -> None:
+    """`outer` is the scope whose `name` this one hides."""
+    site = Site(builder.machine.activation.source, node)
+    if type(value) is Buffer:
+        value.name = value.name or name
+    elif type(value) is not int and type(value) is not Expr:
+        if type(value) is Calculation or (is_element(value) and not _is_new_variable(value)):
+            value = _read_now(builder, name, value, site)
+        _name(value, name)
+    builder.finish_reads(site)
+    crossed = _blocks_inside(builder, outer) if outer else ()
+    builder.kernel.bindings.append(Binding(name, value, site, builder.context, outer and outer.names[name], crossed))
+    scope.names[name] = value
+
+
+def _blocks_inside(builder: Builder, scope: Scope) -> tuple[ast.stmt, ...]:
+    outside = next((at + 1 for at, (block, _) in enumerate(builder.blocks) if block is scope), 0)
+    return tuple(statement for _, statement in builder.blocks[outside:])
+
+
+def _read_now(builder: Builder, name: str, value: object, site: Site) -> Expr:
+    """A name holds what its elements were when it was bound."""
+    result = variable(name, Kind.DATA, origin=value)
+    op = Op(OpKind.LOAD, "load", {"value": value, "result": result}, builder.site(site), None)
+    op.reads = list(regions_in(value))
+    if op.reads:
+        builder.emit(op)
+    return result
+
+
+def _name(value: object, name: str, depth: int = 2) -> None:
+    """Buffers and counters take the first name that they are bound to."""
+    named = value.buffer if isinstance(value, Region) else value
+    if isinstance(named, Buffer) and not named.name:
+        named.name = name
+    elif isinstance(value, Unknown) and value.name == "?":
+        value.name = name
+    elif isinstance(value, (tuple, list)) and depth:
+        for at, part in enumerate(value[:64]):
+            _name(part, f"{name}_{at}", depth - 1)
+
+
+def _bind_counters(builder: Builder, target: ast.expr, value: object, scope: Scope) -> None:
+    builder.machine.assign(target, value, scope)
+    for name, bound in scope.names.items():
+        var = bound.var if isinstance(bound, Expr) else None
+        if var and (var.name == "?" or var.kind in (Kind.BLOCK, Kind.VECTOR_ID)):
+            var.name = name
+
+
+def _for(builder: Builder, node: ast.For, scope: Scope) -> None:
+    machine, inner = builder.machine, _inner(scope)
+    frame = evaluate(machine, node.iter, scope)
+    if isinstance(frame, frames.LoopFrame):
+        counters = frame.enter(machine)
+    else:
+        builder.note("iterable", _site(builder, node.iter), frame)
+        builder.kernel.complete = False
+        counters = Unknown()
+        frames.open_loop(builder, _endless("serial", _site(builder, node.iter)))
+    try:
+        _bind_counters(builder, node.target, counters, inner)
+        _block(builder, node, node.body, inner)
+    finally:
+        frame.leave(machine) if isinstance(frame, frames.LoopFrame) else builder.close()
+
+
+def _endless(kind: str, site: Site) -> Loop:
+    return Loop(kind, (0,), (variable("?", Kind.DATA, low=0),), site)
+
+
+def _while(builder: Builder, node: ast.While, scope: Scope) -> None:
+    site = _site(builder, node.test)
+    frames.open_loop(builder, _endless("while", site))
+    try:
+        branch = frames.branch_on(builder, evaluate(builder.machine, node.test, scope), site)
+        _arm(builder, node, branch, True, node.body, scope)
+    finally:
+        builder.close()
+
+
+def _if(builder: Builder, node: ast.If, scope: Scope) -> None:
+    branch = frames.branch_on(builder, evaluate(builder.machine, node.test, scope), _site(builder, node.test))
+    for arm, body in ((True, node.body), (False, node.orelse)):
+        if body and branch is (not arm):
+            builder.kernel.arms_skipped.add((node, arm))
+        elif body:
+            builder.kernel.arms_taken.add((node, arm))
+            _arm(builder, node, branch, arm, body, scope)
+
+
+def _arm(builder: Builder, node: ast.stmt, branch: Any, arm: bool, body: Sequence[ast.stmt], scope: Scope) -> None:
+    frames.open_arm(builder, branch, arm)
+    try:
+        _block(builder, node, body, _inner(scope))
+    finally:
+        builder.close()
+
+
+def _with(builder: Builder, node: ast.With, scope: Scope) -> None:
+    machine, inner = builder.machine, _inner(scope)
+    entered: list[frames.Frame] = []
+    try:
+        for item in node.items:
+            frame = evaluate(machine, item.context_expr, inner)
+            bound: object = Unknown()
+            if isinstance(frame, frames.Frame):
+                bound = frame.enter(machine)
+                entered.append(frame)
+            else:
+                builder.kernel.complete = False
+            if item.optional_vars:
+                _bind_counters(builder, item.optional_vars, bound, inner)
+                if isinstance(frame, frames.KernelFrame) and frame.call_made is builder.kernel.launch:
+                    builder.kernel.launch_target = _site(builder, item.optional_vars)
+        _block(builder, node, node.body, inner)
+    finally:
+        for frame in reversed(entered):
+            frame.leave(machine)
+
+
+def _return(builder: Builder, node: ast.Return, scope: Scope) -> None:
+    _unsupported(builder, node, scope)
+    if node.value and builder.context.macro_calls:  # mainline's macros return values
+        builder.machine.activation.returns.append(evaluate(builder.machine, node.value, scope))
+
+
+def _unsupported(builder: Builder, node: ast.stmt, scope: Scope) -> None:
+    builder.note("statement", _site(builder, node))
+    builder.kernel.complete = False
+    forget(node, scope)
+
+
+def _define(builder: Builder, node: ast.stmt, scope: Scope) -> None:
+    builder.note("statement", _site(builder, node))
+    builder.machine.execute([node], scope)
+
+
+_HANDLERS: dict[type[ast.AST], Callable[[Builder, Any, Scope], None]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _assign,
+    ast.AugAssign: _update,
+    ast.For: _for,
+    ast.While: _while,
+    ast.If: _if,
+    ast.With: _with,
+    ast.Return: _return,
+    ast.FunctionDef: _define,
+    ast.Pass: lambda *_: None,
+    ast.Assert: lambda *_: None,
+}

@@ -1,0 +1,70 @@
+"""Recognises reference implementations, so that a test's many cases evaluate each of them once."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import TYPE_CHECKING
+
+from tl_lint.python.objects import Function
+from tl_lint.python.trace import Activation
+from tl_lint.readers.torch.tensor import Tensor, tensors_in
+
+if TYPE_CHECKING:
+    from tl_lint.python.machine import Machine
+
+_REFERENCE_NAME = re.compile(r"(^|_)ref|golden")
+_PLAINLY_REFERENCE = re.compile(r"^_?(ref|reference|golden|torch)(_|$)|_(ref|reference|golden)$")
+_WORTH_SKIPPING = 4  # tensor operations in one call
+
+
+class References:
+    """A reference computes tensors and launches nothing, and no launch takes what it returns."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._first_calls: dict[ast.AST, tuple[list[Tensor], int] | None] = {}
+        self._launched: set[Tensor] = set()
+        self._launches_seen = 0
+
+    def progress(self) -> tuple[int, int]:
+        machine = self.machine
+        return machine.tensors.work, len(machine.tensors.launches) + len(machine.dsl.prim_funcs)
+
+    def is_undecided(self, function: Function) -> bool:
+        """False once it is known to be no reference."""
+        return self._first_calls.get(function.node, True) is not None
+
+    def note(self, function: Function, call: Activation, before: tuple[int, int]) -> None:
+        work, kernel_activity = self.progress()
+        if kernel_activity != before[1]:
+            self._first_calls[function.node] = None
+        elif function.node not in self._first_calls and work - before[0] >= _WORTH_SKIPPING:
+            parts = call.result if isinstance(call.result, tuple) else (call.result,)
+            tensors = tensors_in(parts)
+            is_data = tensors and len(tensors) == sum(part is not None for part in parts)
+            # A wrapper that fell back to PyTorch this time may launch the next.
+            may_dispatch = call.decisions and not _REFERENCE_NAME.search(function.name)
+            launches = len(self.machine.tensors.launches)
+            self._first_calls[function.node] = (tensors, launches) if is_data and not may_dispatch else None
+
+    def is_inside_one(self) -> bool:
+        """By its name alone, which is enough to summarise its loops from the first trip."""
+        return bool(_PLAINLY_REFERENCE.search(self.machine.activation.name))
+
+    def includes(self, function: Function) -> bool:
+        first_call = self._first_calls.get(function.node)
+        launches = self.machine.tensors.launches
+        if first_call is None or first_call[1] == len(launches):  # its result may yet be launched
+            return False
+        pending = [tensor for launch in launches[self._launches_seen :] for tensor in launch.inputs]
+        self._launches_seen = len(launches)
+        while pending:
+            tensor = pending.pop()
+            if tensor not in self._launched:
+                self._launched.add(tensor)
+                pending += tensor.origin.inputs if tensor.origin else ()
+        if not self._launched.isdisjoint(first_call[0]):
+            self._first_calls[function.node] = None
+            return False
+        return True

@@ -1,0 +1,1 @@
+"""What is known about the hardware and its compilers, as data with its sources."""

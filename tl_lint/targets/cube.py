@@ -1,0 +1,45 @@
+"""What the Cube core multiplies, into what, and how data reaches and leaves it."""
+
+from __future__ import annotations
+
+from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.hardware import Memory
+
+# pto-isa: the type asserts of include/pto/npu/a2a3/TMatmul.hpp, and CheckMadValid in a5/TMatmul.hpp.
+# docs/api_docs/T.gemm_v0.md gives the same pairs for `ascendc`.
+ACCUMULATOR = {
+    **dict.fromkeys(("float16", "bfloat16", "float32", "e4m3_float8", "e5m2_float8"), "float32"),
+    "int8": "int32",
+}
+ACCUMULATOR_DTYPES = frozenset(ACCUMULATOR.values())
+UNVERIFIED_INPUTS = frozenset({"int4"})
+A5_ONLY_INPUTS = frozenset({"e4m3_float8", "e5m2_float8"})
+
+# What L0C converts to on its way out: catlass, include/catlass/gemm/tile/copy_l0c_to_gm.hpp. The other conversions
+# there need a quantisation scale, which `T.copy` cannot give.
+STORES_FROM_L0C = {"float32": ("float16", "bfloat16", "float32"), "int32": ("int32",)}
+
+# The cases of AscendCopy::Lower in src/op/ascend.cc. L0C to UB and UB to L1 go through a hidden GM workspace.
+COPY_TARGETS = {
+    Memory.GM: (Memory.UB, Memory.L1),
+    Memory.UB: (Memory.GM, Memory.UB, Memory.L1),
+    Memory.L1: (Memory.L0A, Memory.L0B),
+    Memory.L0A: (),
+    Memory.L0B: (),
+    Memory.L0C: (Memory.GM, Memory.UB),
+}
+
+# The argument types of `gemm_v0` and `mma` in src/tl_templates/{ascend,pto}/common.h.
+OPERAND_MEMORIES = {
+    "gemm_v0": {"A": Memory.L1, "B": Memory.L1, "C": Memory.L0C},
+    "mma": {"A": Memory.L0A, "B": Memory.L0B, "C": Memory.L0C},
+}
+
+# The products of the other two dialects. Their first three parameters are A, B and C too.
+OTHER_PRODUCTS = frozenset({"gemm", "npuir_dot"})
+
+FRACTAL_ROWS = 16  # docs/api_docs/T.gemm_v0.md: a fractal is 16 rows of 32 bytes
+
+
+def fractal_depth(dtype: str) -> int:
+    return 256 // BITS[dtype]

@@ -1,0 +1,52 @@
+"""Memories, cores and their sizes."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class Memory(Enum):
+    GM = "gm"
+    UB = "ub"
+    L1 = "l1"
+    L0A = "l0a"
+    L0B = "l0b"
+    L0C = "l0c"
+    VAR = "var"  # `T.alloc_var`: a scalar register, which takes no buffer space
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+
+class Core(Enum):
+    CUBE = "Cube"
+    VECTOR = "Vector"
+
+
+ON_CHIP = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
+CUBE_MEMORIES = frozenset({Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C})
+
+DEFAULT_PLATFORM = "A3"  # what `platform="auto"` falls back to (tilelang/utils/target.py)
+DEFAULT_TARGET = "ascendc"
+
+BLOCK_BYTES = 32  # the unit of on-chip addresses and row gaps
+VECTOR_CORES_PER_BLOCK = 2
+CUBE_CORES = 24  # on A2/A3, from upstream's performance guide; some parts have 20
+
+# The limits of src/transform/ascend_memory_planning.cc, which it applies on every platform.
+PLANNER_CAPACITY = dict(zip(ON_CHIP, (196_352, 524_032, 65_536, 65_536, 131_072), strict=True))
+# src/target/codegen_ascend.cc
+_A5_COMPILER_CAPACITY = dict(zip(ON_CHIP, (262_144, 524_032, 65_536, 65_536, 262_144), strict=True))
+# pto-isa, include/pto/common/buffer_limits.hpp
+_PHYSICAL_CAPACITY = dict(zip(ON_CHIP, (196_608, 524_288, 65_536, 65_536, 131_072), strict=True))
+_A5_PHYSICAL_CAPACITY = dict(zip(ON_CHIP, (262_144, 524_288, 65_536, 65_536, 262_144), strict=True))
+
+
+def capacity(memory: Memory, platform: str) -> int:
+    """The bytes that the compiler sets aside for a core's buffers."""
+    return (_A5_COMPILER_CAPACITY if platform == "A5" else PLANNER_CAPACITY)[memory]
+
+
+def physical_capacity(memory: Memory, platform: str) -> int:
+    return (_A5_PHYSICAL_CAPACITY if platform == "A5" else _PHYSICAL_CAPACITY)[memory]
