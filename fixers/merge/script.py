@@ -7,8 +7,8 @@ import copy
 import re
 from collections.abc import Mapping, Sequence
 
-from tl_lint.apps.output.text import printable
 from tl_lint.base.source import SourceFile
+from tl_lint.base.wording import printable
 
 from ..common.blocks import blocks_of, statements_in
 from ..common.names import bound_names, fresh_name, outer_references, read_names

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from tl_lint.apps.output.text import printable
 from tl_lint.base.errors import UsageError
 from tl_lint.base.findings import Finding
 from tl_lint.base.source import SourceFile
-from tl_lint.base.wording import counted
+from tl_lint.base.wording import counted, printable
 from tl_lint.engine.config import Configurations, Overrides, absolute, comma_separated
 from tl_lint.engine.run import Run
 from tl_lint.readers.cpp.generated import is_generated

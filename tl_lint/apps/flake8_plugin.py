@@ -27,8 +27,8 @@ class Plugin:
         self._text = "".join(lines)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
-        from tl_lint.apps.output.text import printable
         from tl_lint.base.errors import UsageError
+        from tl_lint.base.wording import printable
         from tl_lint.engine.check import FAULT_CODE
         from tl_lint.engine.config import absolute
         from tl_lint.engine.discovery import Discovery

@@ -1,4 +1,4 @@
-"""Counts and lists, as messages spell them."""
+"""Counts, lists and users' text, as messages spell them."""
 
 from __future__ import annotations
 
@@ -12,3 +12,10 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def listed(words: Iterable[str], conjunction: str = "or") -> str:
     *most, last = words
     return f"{', '.join(most)} {conjunction} {last}" if most else last
+
+
+def printable(text: str) -> str:
+    """One line on which escape characters, line breaks and direction marks are spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() or char in "\xa0\u3000" else ascii(char)[1:-1] for char in text)

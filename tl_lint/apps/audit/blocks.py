@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from tl_lint.analysis.cost.summary import Cost
 from tl_lint.apps.audit.record import Audit
 from tl_lint.apps.audit.wording import UNKNOWN, cost_phrases, location, title
-from tl_lint.apps.output.text import display_path, printable
+from tl_lint.apps.output.text import display_path
+from tl_lint.base.wording import printable
 from tl_lint.ir.symbolic import Index, Kind, render, variables_of
 from tl_lint.readers.host.audit import Row, WrapperAudit
 from tl_lint.readers.torch.records import Effect

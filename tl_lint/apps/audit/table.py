@@ -13,7 +13,8 @@ from rich.text import Text
 from tl_lint.analysis.cost.summary import Cost
 from tl_lint.apps.audit.record import Audit, Fill
 from tl_lint.apps.audit.wording import UNKNOWN, cost_phrases, location, number, title
-from tl_lint.apps.output.text import display_path, printable, wants_colour
+from tl_lint.apps.output.text import display_path, wants_colour
+from tl_lint.base.wording import printable
 from tl_lint.ir.symbolic import Index
 from tl_lint.readers.host.places import sizes_text
 

@@ -14,9 +14,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from tl_lint.apps.output.text import printable
 from tl_lint.base.errors import UsageError, describe_fault
 from tl_lint.base.version import VERSION
+from tl_lint.base.wording import printable
 
 _COMMANDS = {
     "check": "report mistakes in kernels and their host code, and fix what is mechanical",

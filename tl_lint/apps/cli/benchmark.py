@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 from tl_lint.apps.benchmark.measure import Benchmark, Row
 from tl_lint.apps.cli.common import discover
-from tl_lint.apps.output.text import display_path, printable
+from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
-from tl_lint.base.wording import counted
+from tl_lint.base.wording import counted, printable
 from tl_lint.engine.config import Configurations, Overrides, absolute
 
 _MEMORY_TARGET_MEGABYTES = 300

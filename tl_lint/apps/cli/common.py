@@ -9,9 +9,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from tl_lint.apps.output.text import display_path, printable
+from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
 from tl_lint.base.settings import Settings
+from tl_lint.base.wording import printable
 from tl_lint.base.workspace import Document, Workspace
 from tl_lint.engine.config import Configurations, Overrides, absolute
 from tl_lint.engine.discovery import Discovery

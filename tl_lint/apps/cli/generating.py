@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tl_lint.apps.cli.common import note, print_patch
-from tl_lint.apps.output.text import display_path, printable
+from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
+from tl_lint.base.wording import printable
 from tl_lint.engine.config import absolute
 from tl_lint.engine.writing import unified_diff, write_atomically
 from tl_lint.fixers import Generated, Refusal

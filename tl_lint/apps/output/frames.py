@@ -9,9 +9,10 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from tl_lint.apps.output.text import display_path, printable, wants_colour
+from tl_lint.apps.output.text import display_path, wants_colour
 from tl_lint.base.findings import Finding, Safety, Severity
 from tl_lint.base.source import SourceFile, Span
+from tl_lint.base.wording import printable
 
 _STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.ADVICE: "bold cyan"}
 _FRAME_STYLE = "blue"

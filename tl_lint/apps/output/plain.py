@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tl_lint.apps.output.text import display_path, printable, repository_root
+from tl_lint.apps.output.text import display_path, repository_root
 from tl_lint.base.findings import Finding, Fix, Severity
+from tl_lint.base.wording import printable
 
 _GITHUB_COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.ADVICE: "notice"}
 

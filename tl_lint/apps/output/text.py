@@ -1,4 +1,4 @@
-"""Users' text and paths, made fit to print."""
+"""Paths and colour, as output shows them."""
 
 from __future__ import annotations
 
@@ -7,13 +7,6 @@ import sys
 from pathlib import Path
 
 STDIN_STEM = "<stdin>"
-
-
-def printable(text: str) -> str:
-    """One line on which escape characters, line breaks and direction marks are spelled out."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() or char in "\xa0\u3000" else ascii(char)[1:-1] for char in text)
 
 
 def display_path(path: Path, start: Path | None = None) -> str:
