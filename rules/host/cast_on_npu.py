@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
-from tl_lint.readers.host.moves import around_transfer
-from tl_lint.readers.host.places import conversion
 from tl_lint.readers.host.roles import Purpose
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import in_test
+from ._moves import around_transfer
+from ._reports import conversion, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -18,8 +18,9 @@ def check(host: Host) -> Iterator[Report]:
         operation = step.operation
         if operation.effect is Effect.CAST and not host.is_inside_reference(purpose, operation):
             remedy = "Cast before `.npu()`" if purpose is Purpose.PREPARATION else "Cast on the CPU, after `.cpu()`"
-            yield step.report(
-                f"{step.what} casts {conversion(operation)} on the NPU. {remedy}.",
+            yield report(
+                step,
+                f"{what(step)} casts {conversion(operation)} on the NPU. {remedy}.",
                 around_transfer(host, operation) if step.is_direct else None,
             )
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts
-from tl_lint.readers.host.places import described, is_presentable, sizes_text
+from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import described, is_presentable, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -17,9 +18,10 @@ def check(host: Host) -> Iterator[Report]:
         target = operation.result.shape
         shape = f"shape {sizes_text(target)}" if is_presentable(target) and target else "the new shape"
         remedy = "Let the kernel write the final shape" if operation.launch else "Pass the strides to the kernel"
-        yield step.report(
-            f"{step.what} copies on the NPU, since {described(operation.inputs[0])} cannot be viewed with {shape}. "
-            f"{remedy}."
+        yield report(
+            step,
+            f"{what(step)} copies on the NPU, since {described(operation.inputs[0])} cannot be viewed with {shape}. "
+            f"{remedy}.",
         )
 
 

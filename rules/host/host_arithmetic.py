@@ -4,24 +4,26 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts
-from tl_lint.readers.host.places import outermost, spelling
+from tl_lint.readers.host.places import spelling
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import outermost, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
     steps = [step for step in host.wrapper_steps(Effect.COMPUTE) if host.reaches_kernel_or_caller(step.operation)]
     for step in outermost(steps):
         target = "a kernel's input" if step.operation in host.roles.feeding_launches else "the operator's result"
-        yield step.report(
-            f"{step.what} computes {target} on the NPU with PyTorch. Move the arithmetic into the kernel."
+        yield report(
+            step, f"{what(step)} computes {target} on the NPU with PyTorch. Move the arithmetic into the kernel."
         )
     for step in host.fallback_steps:
-        yield step.report(
-            f"`{spelling(step.site)}` falls back to PyTorch on the NPU, starting with {step.what}. "
-            "Cover these inputs with a kernel."
+        yield report(
+            step,
+            f"`{spelling(step.site)}` falls back to PyTorch on the NPU, starting with {what(step)}. "
+            "Cover these inputs with a kernel.",
         )
 
 

@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts
-from tl_lint.readers.host.places import conversion
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import conversion, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
     for step in host.wrapper_steps(Effect.CAST):
         operation = step.operation
         remedy = "read" if operation in host.roles.feeding_launches else "write"
-        yield step.report(
-            f"{step.what} casts {conversion(operation)} on the NPU. "
-            f"Let the kernel {remedy} that dtype, with `T.tile.cast` in UB."
+        yield report(
+            step,
+            f"{what(step)} casts {conversion(operation)} on the NPU. "
+            f"Let the kernel {remedy} that dtype, with `T.tile.cast` in UB.",
         )
 
 

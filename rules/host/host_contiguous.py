@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts
-from tl_lint.readers.host.places import described
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import described, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -17,15 +17,16 @@ def check(host: Host) -> Iterator[Report]:
         origin = operation.result.storage.origin
         if operation.copies:
             remedy = "Write this layout from the kernel" if operation.launch else "Pass the strides to the kernel"
-            yield step.report(f"{step.what} copies {described(operation.inputs[0])} on the NPU. {remedy}.", weight=2)
+            yield report(step, f"{what(step)} copies {described(operation.inputs[0])} on the NPU. {remedy}.", weight=2)
         elif operation.copies is None or origin is None or not host.roles.wrapper_of(origin.activation):
-            yield step.report(
-                f"{step.what} copies on the NPU whenever the tensor is strided. "
+            yield report(
+                step,
+                f"{what(step)} copies on the NPU whenever the tensor is strided. "
                 "Assert `is_contiguous()` instead, or pass the strides to the kernel.",
                 weight=1,
             )
         else:
-            yield step.report(f"{step.what} is banned in wrappers, and this tensor is contiguous already. Remove it.")
+            yield report(step, f"{what(step)} is banned in wrappers, and this tensor is contiguous already. Remove it.")
 
 
 RULE = Rule(

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts
-from tl_lint.readers.host.places import described
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import described, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -18,7 +18,7 @@ def check(host: Host) -> Iterator[Report]:
             remedy = "Return the tensor itself" if operation.launch else "Let the kernel write to a separate output"
         else:
             remedy = "Pass the destination to the kernel and let it write there"
-        yield step.report(f"{step.what} copies {described(operation.result)} on the NPU. {remedy}.")
+        yield report(step, f"{what(step)} copies {described(operation.result)} on the NPU. {remedy}.")
 
 
 RULE = Rule(

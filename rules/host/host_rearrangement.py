@@ -8,6 +8,7 @@ from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import report, what
 
 _REMEDIES = (
     (("cat", "stack"), "Pass the parts to the kernel separately, or let it write them into one output"),
@@ -21,8 +22,8 @@ def check(host: Host) -> Iterator[Report]:
         name = step.operation.name
         remedies = (remedy for words, remedy in _REMEDIES if any(word in name for word in words))
         action = "gathers elements" if name == "[]" else "rearranges elements"
-        yield step.report(
-            f"{step.what} {action} on the NPU with an aclnn operator. {next(remedies, 'Do it in the kernel')}."
+        yield report(
+            step, f"{what(step)} {action} on the NPU with an aclnn operator. {next(remedies, 'Do it in the kernel')}."
         )
 
 

@@ -8,6 +8,7 @@ from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import report, what
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -16,7 +17,7 @@ def check(host: Host) -> Iterator[Report]:
         if host.restages(operation) or (operation.name in ("zero_", "fill_") and host.is_own_buffer(operation)):
             continue
         how = " through `out=`" if operation.name == "out=" else ""
-        yield step.report(f"{step.what} writes to an NPU tensor{how} outside the kernel. Do it in the kernel.")
+        yield report(step, f"{what(step)} writes to an NPU tensor{how} outside the kernel. Do it in the kernel.")
 
 
 RULE = Rule(

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
-from tl_lint.readers.host.moves import around_transfer
-from tl_lint.readers.host.places import outermost
 from tl_lint.readers.host.roles import Purpose
 from tl_lint.readers.torch.records import Effect, Operation
 
 from .._rule import Rule
 from ._examples import in_test
+from ._moves import around_transfer
+from ._reports import outermost, report, what
 
 _MOVES = (Effect.CONTIGUOUS, Effect.COPY, Effect.RESHAPE, Effect.REARRANGE)
 
@@ -28,8 +28,9 @@ def check(host: Host) -> Iterator[Report]:
         is_input = steps[step] is Purpose.PREPARATION
         when = "before `.npu()`" if is_input else "after `.cpu()`"
         action = "prepares an input" if is_input else "rearranges test data"
-        yield step.report(
-            f"{step.what} {action} on the NPU. Do it on the CPU, {when}.",
+        yield report(
+            step,
+            f"{what(step)} {action} on the NPU. Do it on the CPU, {when}.",
             around_transfer(host, step.operation) if step.is_direct else None,
         )
 

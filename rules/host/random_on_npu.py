@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
-from tl_lint.readers.host.moves import drawn_on_cpu
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import in_test
+from ._moves import drawn_on_cpu
+from ._reports import report, what
 
 
 def check(host: Host) -> Iterator[Report]:
     for _, step in host.test_steps:
         if step.operation.effect is Effect.RANDOM:
-            yield step.report(
-                f"{step.what} draws random numbers on the NPU. Draw them on the CPU, then call `.npu()` once.",
+            yield report(
+                step,
+                f"{what(step)} draws random numbers on the NPU. Draw them on the CPU, then call `.npu()` once.",
                 drawn_on_cpu(step.operation) if step.is_direct else None,
             )
 

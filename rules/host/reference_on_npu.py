@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
-from tl_lint.readers.host.places import outermost, spelling
+from tl_lint.readers.host.places import spelling
 
 from .._rule import Rule
 from ._examples import in_test
+from ._reports import outermost, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
     for step in outermost(host.reference_steps):
-        first = "" if step.is_direct else f", starting with {step.what}"
-        yield step.report(
+        first = "" if step.is_direct else f", starting with {what(step)}"
+        yield report(
+            step,
             f"`{spelling(step.site)}` computes the expected value on the NPU{first}. Give it CPU tensors.",
         )
 

@@ -8,6 +8,7 @@ from tl_lint.readers.torch.records import Effect
 
 from .._rule import Rule
 from ._examples import beside_kernel
+from ._reports import report, what
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -17,9 +18,10 @@ def check(host: Host) -> Iterator[Report]:
             continue
         is_input = operation in host.roles.feeding_launches
         remedy = "read the original tensor" if is_input else "write the final tensor"
-        yield step.report(
-            f"{step.what} copies into a new NPU buffer that stands in for {'an input' if is_input else 'the output'}. "
-            f"Let the kernel {remedy}, and handle any tail with `T.copy` and `pad_value`."
+        yield report(
+            step,
+            f"{what(step)} copies into a new NPU buffer that stands in for {'an input' if is_input else 'the output'}. "
+            f"Let the kernel {remedy}, and handle any tail with `T.copy` and `pad_value`.",
         )
 
 

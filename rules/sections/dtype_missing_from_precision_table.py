@@ -12,9 +12,10 @@ from ._operator import pair
 def check(lookup: Lookup) -> Iterator[Report]:
     problems = []
     for miss in lookup.misses:
-        outcome = f"gets {miss.fallback}" if miss.fallback else "raises `KeyError`"
-        spelling = f" (the table spells it {miss.respelled})" if miss.respelled else ""
-        problems.append(f"{miss.dtype} {outcome}{spelling}")
+        row = f"the row of `{miss.fallback!r}`" if miss.fallback else "the default row"
+        outcome = "raises `KeyError`" if miss.raises else f"gets {row}"
+        spelling = f" (the table spells it `{miss.respelled!r}`)" if miss.respelled else ""
+        problems.append(f"`{miss.dtype!r}` {outcome}{spelling}")
     yield Report(lookup.site, f"The precision table lacks a tested dtype: {'; '.join(problems)}. Add its row.")
 
 

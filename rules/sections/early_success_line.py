@@ -3,12 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.readers.operator_folders.scaffold import fix_of
 from tl_lint.readers.operator_folders.script import Script, scripts
 from tl_lint.readers.operator_folders.verdict import SUCCESS, check_after, printed
 
 from .._rule import Rule
+from ._edits import Editor
 from ._operator import pair
+from ._scaffold import fix_of
 
 
 def check(script: Script) -> Iterator[Report]:
@@ -16,7 +17,7 @@ def check(script: Script) -> Iterator[Report]:
     final = [literal for _, literal, later in lines if later is None]
     for call, literal, later in lines:
         if later:
-            fix = fix_of("Print `Test pass!`", [script.editor.reword(literal, SUCCESS, "Test pass!")])
+            fix = fix_of("Print `Test pass!`", [Editor(script).reword(literal, SUCCESS, "Test pass!")])
             message = (
                 f"CI passes the script once this is printed, but line {later.lineno} can still fail. "
                 "Print `Test pass!` here, and the success line after the last check."

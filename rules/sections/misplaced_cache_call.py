@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.operator_folders.layout import Role
-from tl_lint.readers.operator_folders.scaffold import call_after_imports, call_in_entry, fix_of, remove_call
 from tl_lint.readers.operator_folders.script import Script, scripts
 
 from .._rule import Rule
+from ._edits import Editor
 from ._operator import pair
+from ._scaffold import call_after_imports, call_in_entry, fix_of, remove_call
 
 
 def check(script: Script) -> Iterator[Report]:
@@ -48,8 +49,8 @@ def _in_test(script: Script, call: ast.Call, needs_replacement: bool) -> Report:
         message = "`disable_cache()` runs on import. Move it into `main()` or under the `__main__` guard."
     edits = [remove_call(script, call)]
     if needs_replacement and not script.runs_on_import(call):
-        (tilelang,), imports = script.editor.module_names("tilelang")
-        edits = [*imports, script.editor.replace(call, f"{tilelang}.disable_cache()")]
+        (tilelang,), imports = Editor(script).module_names("tilelang")
+        edits = [*imports, Editor(script).replace(call, f"{tilelang}.disable_cache()")]
     elif needs_replacement:
         edits += call_in_entry(script, "tilelang", "disable_cache()")
     elif all(_is_misplaced(script, other) for other in script.cache_calls("disable_cache")):
@@ -61,8 +62,8 @@ def _in_example(script: Script, call: ast.Call, needs_replacement: bool) -> Repo
     message = "A merged example has one cache call, `tilelang.cache.clear_cache()` after its imports. Use that instead."
     edits = [remove_call(script, call)]
     if needs_replacement and script.statement_of(call) in script.module.body:
-        (tilelang,), imports = script.editor.module_names("tilelang", before=script.statement_of(call))
-        edits = [*imports, script.editor.replace(call, f"{tilelang}.cache.clear_cache()")]
+        (tilelang,), imports = Editor(script).module_names("tilelang", before=script.statement_of(call))
+        edits = [*imports, Editor(script).replace(call, f"{tilelang}.cache.clear_cache()")]
     elif needs_replacement:
         edits += call_after_imports(script, "tilelang", "cache.clear_cache()")
     return Report(script.at(call), message, fix_of("Clear the cache after the imports", edits, Safety.UNSAFE))

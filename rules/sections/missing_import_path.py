@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.readers.operator_folders.scaffold import add_import_path
 from tl_lint.readers.operator_folders.script import Script, operator_tests
 
 from .._rule import Rule
 from ._operator import pair
+from ._scaffold import add_import_path
 
 
 def check(script: Script) -> Iterator[Report]:

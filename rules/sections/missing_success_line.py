@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.operator_folders.layout import Role
-from tl_lint.readers.operator_folders.scaffold import fix_of
 from tl_lint.readers.operator_folders.script import Script, checking_scripts
 from tl_lint.readers.operator_folders.verdict import NEAR_SUCCESS, SUCCESS, check_after, printed
 
 from .._rule import Rule
+from ._edits import Editor
 from ._operator import pair
+from ._scaffold import fix_of
 
 
 def check(script: Script) -> Iterator[Report]:
@@ -22,7 +23,7 @@ def check(script: Script) -> Iterator[Report]:
         # "3 of 5 tests passed" is no verdict.
         is_whole_line = call.args == [literal] and NEAR_SUCCESS.fullmatch(str(literal.value).strip())
         fix = (
-            fix_of(f"Print `{wanted}`", [script.editor.reword(literal, NEAR_SUCCESS, wanted)])
+            fix_of(f"Print `{wanted}`", [Editor(script).reword(literal, NEAR_SUCCESS, wanted)])
             if is_whole_line
             else None
         )

@@ -3,11 +3,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.readers.operator_folders.scaffold import add_level_stubs
 from tl_lint.readers.operator_folders.script import LEVELS, Script, operator_tests
 
 from .._rule import Rule
 from ._operator import pair
+from ._scaffold import add_level_stubs
 
 
 def check(script: Script) -> Iterator[Report]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Report, Safety, Severity
 from tl_lint.base.source import Span
-from tl_lint.readers.operator_folders.scaffold import fix_of
 from tl_lint.readers.operator_folders.script import Script, operator_files
 
 from .._rule import Rule
 from ._operator import pair
+from ._scaffold import fix_of
 
 
 def check(script: Script) -> Iterator[Report]:

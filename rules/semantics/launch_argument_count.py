@@ -10,6 +10,7 @@ from tl_lint.readers.torch.records import Launch
 
 from .._rule import Rule
 from ..host._examples import beside_kernel
+from ._launches import reports
 
 
 def _names(parameters: Sequence[Buffer | ScalarParameter]) -> str:
@@ -39,7 +40,7 @@ def _problem(subject: Launches, launch: Launch) -> str | None:
 def check(subject: Launches) -> Iterator[Report]:
     for launch in subject.certain:
         if problem := _problem(subject, launch):
-            yield from subject.report(launch, problem)
+            yield from reports(subject, launch, problem)
 
 
 RULE = Rule(

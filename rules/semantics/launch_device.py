@@ -8,14 +8,17 @@ from tl_lint.readers.torch.devices import CPU, IMPLICIT_CPU
 
 from .._rule import Rule
 from ..host._examples import beside_kernel
+from ._launches import reports, what
 
 
 def check(subject: Launches) -> Iterator[Report]:
     for argument in subject.arguments:
         device = argument.tensor.device if argument.tensor else None
         if device is CPU or (device is IMPLICIT_CPU and not subject.may_have_default_device):
-            yield from subject.report(
-                argument, f"{argument.what} is on the CPU, where the kernel cannot reach it. Move it with `.npu()`."
+            yield from reports(
+                subject,
+                argument,
+                f"{what(argument)} is on the CPU, where the kernel cannot reach it. Move it with `.npu()`.",
             )
 
 

@@ -8,6 +8,7 @@ from tl_lint.readers.torch.dtypes import BY_NAME
 
 from .._rule import Rule
 from ..host._examples import beside_kernel
+from ._launches import reports, target, what
 
 
 def check(subject: Launches) -> Iterator[Report]:
@@ -15,13 +16,16 @@ def check(subject: Launches) -> Iterator[Report]:
         declared, actual = argument.parameter.dtype, argument.tensor.dtype if argument.tensor else None
         if argument.value is None or isinstance(argument.value, (str, list, tuple)):
             kind = "None" if argument.value is None else "not a tensor"
-            yield from subject.report(
-                argument, f"{argument.what} is {kind}, which the launcher refuses. Pass a tensor for {argument.target}."
+            yield from reports(
+                subject,
+                argument,
+                f"{what(argument)} is {kind}, which the launcher refuses. Pass a tensor for {target(argument)}.",
             )
         elif declared in BY_NAME and actual and actual != declared:
-            yield from subject.report(
+            yield from reports(
+                subject,
                 argument,
-                f"{argument.what} is {actual}, but {argument.target} is {declared}, so the launch raises ValueError. "
+                f"{what(argument)} is {actual}, but {target(argument)} is {declared}, so the launch raises ValueError. "
                 f"Build the kernel for {actual}, or make the tensor {declared}.",
             )
 

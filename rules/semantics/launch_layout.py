@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.arguments import Launches, launches
-from tl_lint.readers.host.places import described
 
 from .._rule import Rule
 from ..host._examples import beside_kernel
+from ..host._reports import described
+from ._launches import reports, what
 
 
 def check(subject: Launches) -> Iterator[Report]:
@@ -19,11 +20,11 @@ def check(subject: Launches) -> Iterator[Report]:
         is_certain = tensor.is_contiguous is False
         if is_certain or (launch.activation.generic and launch.site.node not in called):
             message = (
-                f"{argument.what} is {described(tensor)}, and the launcher refuses one that is not contiguous. "
+                f"{what(argument)} is {described(tensor)}, and the launcher refuses one that is not contiguous. "
                 "Pass the tensor that it is a view of, and let the kernel index it."
             )
             severity = None if is_certain else Severity.WARNING
-            yield from (report._replace(severity=severity) for report in subject.report(argument, message))
+            yield from reports(subject, argument, message, severity)
 
 
 RULE = Rule(

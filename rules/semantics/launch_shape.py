@@ -11,6 +11,7 @@ from tl_lint.readers.torch.records import Launch
 
 from .._rule import Rule
 from ..host._examples import beside_kernel
+from ._launches import reports, target, what
 
 _Sizes = tuple[int, ...]
 
@@ -62,10 +63,10 @@ def check(subject: Launches) -> Iterator[Report]:
         if declared is None or actual is None or not (fault := _fault(subject, argument, declared, actual)):
             continue
         message = (
-            f"{argument.what} has shape {sizes_text(actual)}, but {argument.target} is {sizes_text(declared)}: "
+            f"{what(argument)} has shape {sizes_text(actual)}, but {target(argument)} is {sizes_text(declared)}: "
             f"nothing checks it, and {fault[0]}. Build the kernel for this shape, or pass the declared one."
         )
-        yield from (report._replace(severity=fault[1]) for report in subject.report(argument, message))
+        yield from reports(subject, argument, message, fault[1])
 
 
 RULE = Rule(

@@ -6,6 +6,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.arguments import Launches, launches, uninitialised_accumulations
 
 from .._rule import Example, Rule
+from ._launches import reports, what
 
 _KERNEL = """\
 import tilelang
@@ -37,10 +38,10 @@ def _launched(allocate: str) -> Example:
 def check(subject: Launches) -> Iterator[Report]:
     for argument, allocation, addition in uninitialised_accumulations(subject.program):
         message = (
-            f"{argument.what} is uninitialised (line {allocation.site.line}), and the kernel only adds into "
+            f"{what(argument)} is uninitialised (line {allocation.site.line}), and the kernel only adds into "
             f"`{argument.parameter.name}`. Allocate it with `torch.zeros`."
         )
-        for report in subject.report(argument, message):
+        for report in reports(subject, argument, message):
             yield report._replace(related=(*report.related, (addition, "the kernel adds here")))
 
 

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tl_lint.base.findings import Report
 from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Dialect, Kernel
 from tl_lint.readers.host.model import Host, host_of
-from tl_lint.readers.host.places import quoted, site_in
+from tl_lint.readers.host.places import site_in
 from tl_lint.readers.host.roles import held_tensors
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.torch.records import Effect, Launch, Operation
@@ -35,25 +33,17 @@ class Argument(NamedTuple):
         is_plain = len(written) == len(self.launch.args) and not any(isinstance(each, ast.Starred) for each in written)
         return written[self.position] if is_plain else None
 
-    @property
-    def what(self) -> str:
-        return f"`{quoted(self.node)}`" if self.node else f"Argument {self.position + 1}"
-
-    @property
-    def target(self) -> str:
-        return f"`{self.parameter.name}` of `{self.launch.kernel.name}`"
-
 
 class Launches:
     """The launches that this file answers for, and that are certain to be made as the model sees them."""
 
     def __init__(self, host: Host) -> None:
         self.host, self.program = host, host.program
-        self.all = [each for each in host.tensors.launches if not each.expects_failure and self._site(each)]
+        self.all = [each for each in host.tensors.launches if not each.expects_failure and self.site_of(each)]
         self.certain = [each for each in self.all if not each.is_doubtful]
         self.arguments = [argument for launch in self.certain for argument in arguments_of(launch)]
 
-    def _site(self, launch: Launch) -> Site | None:
+    def site_of(self, launch: Launch) -> Site | None:
         """Another file's launch is reported at the call here, if this file's values are what it is given."""
         source = self.host.source
         if launch.site.source is source or launch.activation.generic:
@@ -100,17 +90,6 @@ class Launches:
         return (is_callers and launch.activation.generic) or any(
             self.is_read_later(launch, known_tensor(each)) for each in surplus
         )
-
-    def report(self, subject: Launch | Argument, message: str) -> Iterator[Report]:
-        launch = subject.launch if isinstance(subject, Argument) else subject
-        site = self._site(launch)
-        if site is None or self.kernel(launch) is None:
-            return
-        related: list[tuple[Site, str]] = [] if site is launch.site else [(launch.site, "the kernel is launched here")]
-        if isinstance(subject, Argument):
-            related.append((subject.parameter.site, f"`{subject.parameter.name}` is declared here"))
-            site = site.at(subject.node) if subject.node and site is launch.site else site
-        yield Report(site, message, related=tuple(related), weight=not launch.activation.generic)
 
 
 def arguments_of(launch: Launch) -> list[Argument]:

@@ -16,9 +16,10 @@ from tl_lint.targets.dtypes import canonical
 
 
 class Miss(NamedTuple):
-    dtype: str  # as the test spells it
-    fallback: str | None  # the row or value that it gets instead; None if the lookup raises
-    respelled: str | None  # the same dtype, under the spelling that the table has
+    dtype: object  # the key that the test looks up
+    raises: bool
+    fallback: object  # the key of the row that it gets instead, if the default is one
+    respelled: object  # the table's own key for the same dtype, if it has one
 
 
 class Lookup(NamedTuple):
@@ -37,19 +38,14 @@ def precision_lookups(document: Document) -> Sequence[Lookup]:
         is_exact = isinstance(default, tuple | list) and not any(default[:2])
         if (same is not None and table[same] == default) or (is_exact and "int" in dtype):
             continue
-        row = next((f"the row of {_spelling(other)}" for other in table if table[other] == default), "the default row")
-        fallback = None if default is MISSING else row
-        misses.setdefault(site, {})[key] = Miss(_spelling(key), fallback, same and _spelling(same))
+        fallback = next((other for other in table if table[other] == default), None)
+        misses.setdefault(site, {})[key] = Miss(key, default is MISSING, fallback, same)
     return [Lookup(site, list(found.values())) for site, found in misses.items()]
 
 
 def _dtype(key: object) -> str | None:
     name = key.name if isinstance(key, Dtype) else key
     return canonical(name.removeprefix("torch.")) if isinstance(name, str) else None
-
-
-def _spelling(key: object) -> str:
-    return f"`{key!r}`"
 
 
 def _is_tolerance_table(table: Table) -> bool:

@@ -9,7 +9,6 @@ from functools import cached_property
 
 from tl_lint.base.source import Location
 from tl_lint.base.workspace import Document
-from tl_lint.readers.operator_folders.edits import Editor
 from tl_lint.readers.operator_folders.layout import Layout, Role, kernel_files, layout_of
 from tl_lint.readers.operator_folders.outline import Function, Outline, callee, constant, is_library, within
 
@@ -36,7 +35,6 @@ class Script(Outline):
         self.layout = layout
         self.role = layout.role
         self.name = layout.name
-        self.editor = Editor(self)
 
     @cached_property
     def compiles_kernel(self) -> bool:

@@ -10,6 +10,8 @@ from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.readers.operator_folders.outline import Function, constant, returned_values, within
 from tl_lint.readers.operator_folders.script import BLOCKING_LEVELS, LEVELS, Script
 
+from ._edits import Editor
+
 _GUARD = 'if __name__ == "__main__":'
 
 
@@ -24,13 +26,13 @@ def call_in_entry(script: Script, module: str, call: str) -> list[Edit | None]:
     """Calls `module.call` first thing in the entry point."""
     if script.entry is None:
         return [None]
-    (name,), imports = script.editor.module_names(module)
+    (name,), imports = Editor(script).module_names(module)
     local = [
         node for node in within([script.entry], ast.Import) if name in (each.asname or each.name for each in node.names)
     ]
     if local:  # the call has to follow it
-        return [script.editor.insert_after(local[0], f"{name}.{call}") if local[0] in script.entry.body else None]
-    return [*imports, script.editor.prepend(script.entry.body, f"{name}.{call}")]
+        return [Editor(script).insert_after(local[0], f"{name}.{call}") if local[0] in script.entry.body else None]
+    return [*imports, Editor(script).prepend(script.entry.body, f"{name}.{call}")]
 
 
 def call_after_imports(script: Script, module: str, call: str) -> list[Edit | None]:
@@ -38,15 +40,15 @@ def call_after_imports(script: Script, module: str, call: str) -> list[Edit | No
     imports = [statement for statement in opening if isinstance(statement, ast.Import | ast.ImportFrom)]
     if not imports or imports[-1] is script.module.body[-1]:
         return [None]
-    (name,), added = script.editor.module_names(
+    (name,), added = Editor(script).module_names(
         module, before=script.module.body[script.module.body.index(imports[-1]) + 1]
     )
-    return [*added, script.editor.insert_after(imports[-1], f"\n{name}.{call}")]
+    return [*added, Editor(script).insert_after(imports[-1], f"\n{name}.{call}")]
 
 
 def remove_call(script: Script, call: ast.Call) -> Edit | None:
     statement = script.parents[call]
-    return script.editor.delete(statement) if isinstance(statement, ast.Expr) else None
+    return Editor(script).delete(statement) if isinstance(statement, ast.Expr) else None
 
 
 def add_level_stubs(script: Script, levels: list[str]) -> Fix | None:
@@ -60,7 +62,7 @@ def add_level_stubs(script: Script, levels: list[str]) -> Fix | None:
         for level in levels
     )
     last = max(written, key=lambda function: function.lineno)
-    return fix_of("Add the missing levels as stubs", [script.editor.insert_after(last, stubs)])
+    return fix_of("Add the missing levels as stubs", [Editor(script).insert_after(last, stubs)])
 
 
 def add_entry_point(script: Script) -> Fix | None:
@@ -70,19 +72,19 @@ def add_entry_point(script: Script) -> Fix | None:
     if main := script.functions.get("main"):
         calls = [call for call in script.calls_to("main") if script.runs_on_import(call)]
         if calls and script.statement_of(calls[0]) is last and isinstance(last, ast.Expr):
-            return fix_of("Put the call under a `__main__` guard", [script.editor.wrap(last, _GUARD)])
+            return fix_of("Put the call under a `__main__` guard", [Editor(script).wrap(last, _GUARD)])
         if calls or not _takes_no_arguments(main):
             return None
         call = "raise SystemExit(main())" if _returns_status(main) else "main()"
-        return fix_of("Add a `__main__` guard", [script.editor.insert_after(last, f"\n\n{_GUARD}\n    {call}")])
+        return fix_of("Add a `__main__` guard", [Editor(script).insert_after(last, f"\n\n{_GUARD}\n    {call}")])
     functions = script.level_functions()
     is_runnable = all(function in script.module.body and _takes_no_arguments(function) for function in functions)
     is_run_already = any(script.runs_on_import(call) for call in script.calls_to(*(f.name for f in functions)))
     if set(script.levels) != set(LEVELS) or not is_runnable or is_run_already or script.defines("main"):
         return None
-    names, imports = script.editor.module_names("argparse", "sys", "tilelang")
+    names, imports = Editor(script).module_names("argparse", "sys", "tilelang")
     text = _main(script, *names) + f"\n\n{_GUARD}\n    main()"
-    return fix_of("Add `main()` with `--level`", [*imports, script.editor.insert_after(last, text)])
+    return fix_of("Add `main()` with `--level`", [*imports, Editor(script).insert_after(last, text)])
 
 
 def _main(script: Script, argparse: str, sys: str, tilelang: str) -> str:
@@ -106,9 +108,9 @@ def _main(script: Script, argparse: str, sys: str, tilelang: str) -> str:
 def add_import_path(script: Script, first_import: ast.stmt) -> Fix | None:
     if first_import not in script.module.body:
         return None
-    (os, sys), imports = script.editor.module_names("os", "sys", before=first_import)
+    (os, sys), imports = Editor(script).module_names("os", "sys", before=first_import)
     line = f"{sys}.path.insert(0, {os}.path.dirname({os}.path.abspath(__file__)))"
-    return fix_of("Add the test's folder to `sys.path`", [*imports, script.editor.insert_before(first_import, line)])
+    return fix_of("Add the test's folder to `sys.path`", [*imports, Editor(script).insert_before(first_import, line)])
 
 
 def returns_verdict(function: Function) -> bool:
