@@ -16,7 +16,7 @@ from tl_lint.base.workspace import Document
 
 from ._rule import Example, Rule
 
-__all__ = ["Example", "Rule", "all_rules", "rules_for"]
+__all__ = ["Example", "Rule", "all_rules", "codes_of", "rules_for"]
 
 Rules = tuple[Rule[Any], ...]
 
@@ -29,6 +29,15 @@ def all_rules() -> Rules:
 def rules_for(document: Document) -> Rules:
     """The rules that could report on a document, by code."""
     return _rules_of(tuple(family for family in _families() if family.may_apply(document)))
+
+
+@cache
+def codes_of(selector: str) -> frozenset[str]:
+    """The codes that a selector stands for; none if it is unknown."""
+    prefix = "TL" if selector.upper() in ("ALL", "ADVICE") else selector.upper()
+    if prefix.startswith("TL"):
+        return frozenset(rule.code for rule in all_rules() if rule.code.startswith(prefix))
+    return frozenset(rule.code for rule in all_rules() if rule.name == selector)
 
 
 @cache

@@ -8,7 +8,7 @@ from .._examples import in_kernel
 from .._rule import Rule
 
 if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.lowering import Lowering
+    from tl_lint.readers.cpp.generated.model import Lowering
 
 
 def check(lowering: "Lowering") -> Iterator[Report]:

@@ -7,7 +7,7 @@ from tl_lint.readers.cpp.generated import lowerings
 from .._rule import Example, Rule
 
 if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.lowering import Lowering
+    from tl_lint.readers.cpp.generated.model import Lowering
 
 
 def check(lowering: "Lowering") -> Iterator[Report]:

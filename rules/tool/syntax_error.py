@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.engine.intake import Obstacle, obstacles
+from tl_lint.base.intake import Obstacle, obstacles
 
 from .._rule import Example, Rule
 

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.engine.suppression import Suppression, suppressions
+from tl_lint.base.suppression import Suppression, suppressions
 
+from .. import codes_of
 from .._rule import Example, Rule
 
 
@@ -10,7 +11,7 @@ def check(suppression: Suppression) -> Iterator[Report]:
     if suppression.selector == "":
         message = "This comment suppresses nothing. Write `tl-lint: ignore[CODE]` or `tl-lint: ignore-file[CODE]`."
         yield Report(suppression.place, message)
-    elif not suppression.codes:
+    elif suppression.selector and not codes_of(suppression.selector):
         message = (
             f"`{suppression.selector}` names no rule, so it suppresses nothing. `tl-lint explain` lists the rules."
         )

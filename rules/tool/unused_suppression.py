@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Span
-from tl_lint.engine.suppression import Suppression, suppressions
+from tl_lint.base.suppression import Suppression, suppressions
 
 from .._examples import in_kernel
 from .._rule import Rule

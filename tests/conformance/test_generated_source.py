@@ -1,6 +1,7 @@
 """The cost model, the `T.Parallel` verdicts and `--lower`, against the real compiler's output."""
 
 import re
+from functools import partial
 from textwrap import dedent
 
 import pytest
@@ -13,8 +14,9 @@ from tl_lint.apps.audit.record import audits_of
 from tl_lint.base.settings import Settings
 from tl_lint.base.workspace import Document
 from tl_lint.engine.apply import apply_rule
-from tl_lint.readers.cpp.generated import generated_kernels, lowerings
-from tl_lint.readers.cpp.generated.lowering import Compiler, LoweringWorkspace
+from tl_lint.readers.cpp.generated import LoweringWorkspace, generated_kernels, lowerings
+from tl_lint.readers.cpp.generated.compiler import Compiler
+from tl_lint.readers.cpp.generated.lowering import lower_kernels
 from tl_lint.rules import all_rules
 from tl_lint.rules._examples import in_kernel
 
@@ -70,7 +72,7 @@ def lowered(oracle, tmp_path_factory):
             text = subject.read_text() if hasattr(subject, "read_text") else dedent(subject.text)
             path = tmp_path_factory.mktemp("lowered") / "kernel.py"
             path.write_text(text)
-            workspace = LoweringWorkspace(compiler)
+            workspace = LoweringWorkspace(partial(lower_kernels, compiler))
             return Document(workspace.read(path), Settings(**settings), workspace)
 
         yield open_document

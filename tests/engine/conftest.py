@@ -6,8 +6,7 @@ import pytest
 
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Location, Span
-from tl_lint.engine.selection import codes_of
-from tl_lint.rules import Example, Rule, all_rules
+from tl_lint.rules import Example, Rule, all_rules, codes_of
 
 
 def whole(document):
@@ -43,7 +42,7 @@ def catalogue(monkeypatch):
         toy_rule("TL103", "style-word", matching(r"\bstyle\b"), Severity.ADVICE),
         toy_rule("TL201", "mild-word", matching(r"\bmild\b", severity=Severity.ADVICE)),
     ]
-    for module in ("engine.check", "engine.selection", "apps.output.sarif"):
+    for module in ("rules", "engine.check", "engine.selection", "apps.output.sarif"):
         monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: tuple(rules))
     monkeypatch.setattr("tl_lint.engine.check.rules_for", lambda document: tuple(rules))
     codes_of.cache_clear()

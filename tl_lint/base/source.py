@@ -30,8 +30,7 @@ class SourceFile:
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
-        text = text.removeprefix("\ufeff")
-        self.text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @classmethod
     def from_bytes(cls, path: Path, data: bytes) -> SourceFile:

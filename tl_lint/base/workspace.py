@@ -35,6 +35,13 @@ class Workspace:
             self._recent.popitem(last=False)
         return source
 
+    def usable(self, path: Path) -> SourceFile | None:
+        """None for a file that is missing, too large or cannot be decoded."""
+        try:
+            return self.read(path) if self.is_file(path) and not self.is_oversized(path) else None
+        except (OSError, SyntaxError, ValueError, LookupError):
+            return None
+
     def is_file(self, path: Path) -> bool:
         return os.path.isfile(path) or path in self.overlay
 
@@ -87,15 +94,10 @@ class Document:
     def neighbour(self, path: Path) -> SourceFile | None:
         """Another file, or None if it is missing or unusable: its faults are reported when it is checked itself."""
         if path not in self._neighbours:
-            self._neighbours[path] = self._load(path) if self.is_file(path) else None
+            if self.is_file(path):
+                self.files_read.add(path)
+            self._neighbours[path] = self.workspace.usable(path) if path in self.files_read else None
         return self._neighbours[path]
-
-    def _load(self, path: Path) -> SourceFile | None:
-        self.files_read.add(path)
-        try:
-            return None if self.workspace.is_oversized(path) else self.workspace.read(path)
-        except (OSError, SyntaxError, ValueError, LookupError):
-            return None
 
     def python_neighbour(self, path: Path) -> SourceFile | None:
         """A neighbour that parses."""

@@ -18,7 +18,7 @@ def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
                 span = report.place.span
                 if span not in heaviest or report.weight > heaviest[span].weight:
                     heaviest[span] = report
-    return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())] if heaviest else []
+    return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())]
 
 
 def _finding(rule: Rule[Any], document: Document, span: Span, report: Report) -> Finding:

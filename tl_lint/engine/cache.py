@@ -18,6 +18,7 @@ from tl_lint.base.source import Span
 from tl_lint.base.version import VERSION
 from tl_lint.base.workspace import Workspace
 from tl_lint.engine.check import Outcome
+from tl_lint.engine.config import Configurations
 from tl_lint.engine.dependencies import Dependencies, Observer, digest
 from tl_lint.engine.selection import Selection
 
@@ -58,27 +59,28 @@ def _options_stamp(selection: Selection, settings: Settings) -> str:
 
 
 class Cache:
-    def __init__(self, folder: Path, workspace: Workspace) -> None:
+    def __init__(self, folder: Path, workspace: Workspace, configurations: Configurations) -> None:
+        self._configurations = configurations
         self._folder = folder
         self._observer = Observer(workspace)
         self._shards: dict[Path, dict[str, Any]] = {}
         self._changed: set[Path] = set()
 
-    def get(self, path: Path, selection: Selection, settings: Settings) -> Outcome | None:
+    def get(self, path: Path) -> Outcome | None:
         entry = self._shard(path.parent).get(path.name)
         if entry is None:
             return None
         with suppress(ValueError, TypeError, AttributeError, OSError):
             options, seen, findings = entry
             dependencies = Dependencies(*seen)
-            if options == _options_stamp(selection, settings) and self._observer.is_current(dependencies):
+            if options == self._stamp(path) and self._observer.is_current(dependencies):
                 return Outcome(tuple(_revived(*fields) for fields in findings), dependencies=dependencies)
         return None
 
-    def put(self, path: Path, selection: Selection, settings: Settings, outcome: Outcome) -> None:
+    def put(self, path: Path, outcome: Outcome) -> None:
         if outcome.relevant and outcome.dependencies and not outcome.faults:
             with suppress(OSError):
-                entry = [_options_stamp(selection, settings), outcome.dependencies, outcome.findings]
+                entry = [self._stamp(path), outcome.dependencies, outcome.findings]
                 self._shard(path.parent)[path.name] = entry
                 self._changed.add(path.parent)
 
@@ -94,6 +96,9 @@ class Cache:
                 temporary.replace(self._file_of(folder))
         self._changed.clear()
         self._sweep()
+
+    def _stamp(self, path: Path) -> str:
+        return _options_stamp(self._configurations.selection_for(path), self._configurations.for_file(path).settings)
 
     def _sweep(self) -> None:
         """Once a day, removes what has not been written for a month."""

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tl_lint.base.errors import describe_fault
 from tl_lint.base.findings import Finding
+from tl_lint.base.intake import RefusedSource, obstacles
+from tl_lint.base.suppression import may_name_rules, suppressions
 from tl_lint.base.workspace import Document
 from tl_lint.engine.apply import apply_rule
 from tl_lint.engine.dependencies import Dependencies
-from tl_lint.engine.intake import RefusedSource, obstacles
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
-from tl_lint.engine.suppression import Suppressions, may_name_rules, suppressions
+from tl_lint.engine.suppression import Suppressions
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.rules import Rule, all_rules, rules_for
 
@@ -33,7 +33,9 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
     selection = selection or Selection.default()
     # Whether a suppression is unused is known only if its rule has had its say, if only as advice.
     names_rules = may_name_rules(document.source)
-    code_rules, comment_rules = _selected(all_rules() if names_rules else rules_for(document), selection)
+    rules = list(filter(selection.runs, all_rules() if names_rules else rules_for(document)))
+    code_rules = [rule for rule in rules if rule.subjects is not suppressions]
+    comment_rules = [rule for rule in rules if rule.subjects is suppressions]
     relevant = _is_relevant(document, code_rules, names_rules)
     if not relevant and not parse:
         return Outcome(relevant=False)
@@ -41,34 +43,23 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
         code_rules, comment_rules = [rule for rule in code_rules if rule.code in UNCHECKED_FILE_CODES], []
 
     findings, faults = _apply(code_rules, document, None if names_rules else selection.advised)
-    if not findings and not names_rules:
-        return Outcome((), tuple(faults), relevant)
-
-    if document.model(suppressions):
-        findings = _unsuppressed(findings, document)
+    if findings or names_rules:
+        comments = Suppressions(document.model(suppressions))
+        findings = comments.unsuppressed(findings)
         if not faults:
-            _mark_unused(document, code_rules)
+            # A Python file gets TL8xx findings from `--lower` alone, which most runs leave out.
+            comments.mark_unused({rule.code for rule in code_rules if not document.is_python or rule.code[:3] != "TL8"})
         comment_findings, comment_faults = _apply(comment_rules, document)
-        findings += _unsuppressed(comment_findings, document)
+        findings += comments.unsuppressed(comment_findings)
         faults += comment_faults
     shown = sorted(filter(selection.shows, findings), key=lambda finding: (finding.span[:2], finding.code))
     return Outcome(tuple(shown), tuple(faults), relevant)
 
 
-@lru_cache(maxsize=64)
-def _selected(
-    candidates: tuple[Rule[Any], ...], selection: Selection
-) -> tuple[Sequence[Rule[Any]], Sequence[Rule[Any]]]:
-    """The rules on code, and those on suppression comments."""
-    rules = list(filter(selection.runs, candidates))
-    on_comments = [rule for rule in rules if rule.subjects is suppressions]
-    return [rule for rule in rules if rule not in on_comments], on_comments
-
-
 def _is_relevant(document: Document, rules: Sequence[Rule[Any]], names_rules: bool) -> bool:
     """Whether any rule has business here. Each decides that from the text, without parsing, for most files."""
     if isinstance(document.source, RefusedSource):
-        return document.source.mentions_tilelang
+        return "tilelang" in document.source.text or "tl_templates" in document.source.text
     askers = (rule.subjects for rule in rules if rule.subjects is not obstacles)
     try:
         return may_concern_ascend(document) or names_rules or any(map(document.model, askers))
@@ -98,23 +89,3 @@ def _apply(
 
 def _some_of(codes: list[str], most: int = 4) -> str:
     return ", ".join(codes[:most]) + (f" and {len(codes) - most} more" if len(codes) > most else "")
-
-
-def _unsuppressed(findings: list[Finding], document: Document) -> list[Finding]:
-    comments = Suppressions(document.model(suppressions))
-    kept = []
-    for finding in findings:
-        covering = comments.covering(finding)
-        for comment in covering:
-            comment.used = True
-        if not covering:
-            kept.append(finding._replace(fix=None) if comments.forbid_fix(finding) else finding)
-    return kept
-
-
-def _mark_unused(document: Document, rules: Sequence[Rule[Any]]) -> None:
-    ran = {rule.code for rule in rules}
-    if document.is_python:  # it gets TL8xx findings from `--lower` alone, which most runs leave out
-        ran = {code for code in ran if not code.startswith("TL8")}
-    for comment in document.model(suppressions):
-        comment.unused = bool(comment.selector and comment.codes) and not comment.used and comment.codes <= ran

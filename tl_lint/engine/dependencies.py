@@ -6,6 +6,7 @@ from importlib.util import source_hash
 from pathlib import Path
 from typing import NamedTuple
 
+from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
 
 
@@ -21,12 +22,10 @@ class Dependencies(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> Dependencies:
-        workspace = document.workspace
-        sources = {path: document.neighbour(path) for path in (document.path, *document.files_read)}
         return cls(
-            {str(path): digest(source.text) if source else None for path, source in sources.items()},
+            {str(path): _text_digest(document.neighbour(path)) for path in (document.path, *document.files_read)},
             {str(path): found for path, found in document.files_probed.items()},
-            {str(folder): _listing(folder, workspace) for folder in document.folders_listed},
+            {str(folder): _listing(folder, document.workspace) for folder in document.folders_listed},
         )
 
 
@@ -40,7 +39,7 @@ class Observer:
     def is_current(self, dependencies: Dependencies) -> bool:
         texts, probes, listings = self._seen
         for name in dependencies.texts.keys() - texts.keys():
-            texts[name] = self._text_digest(Path(name))
+            texts[name] = _text_digest(self._workspace.usable(Path(name)))
         for name in dependencies.probes.keys() - probes.keys():
             probes[name] = self._workspace.is_file(Path(name))
         for name in dependencies.listings.keys() - listings.keys():
@@ -51,13 +50,9 @@ class Observer:
             and dependencies.listings.items() <= listings.items()
         )
 
-    def _text_digest(self, path: Path) -> str | None:
-        workspace = self._workspace
-        try:
-            usable = workspace.is_file(path) and not workspace.is_oversized(path)
-            return digest(workspace.read(path).text) if usable else None
-        except (OSError, SyntaxError, ValueError, LookupError):
-            return None
+
+def _text_digest(source: SourceFile | None) -> str | None:
+    return digest(source.text) if source else None
 
 
 def _listing(folder: Path, workspace: Workspace) -> str:

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tl_lint.base.errors import UsageError
+from tl_lint.base.intake import is_checked_kind
 from tl_lint.engine.config import Configurations, absolute
 from tl_lint.engine.config.patterns import Patterns
-from tl_lint.engine.intake import is_checked_kind
 
 SKIPPED_FOLDERS = frozenset(
     {".eggs", ".git", ".hg", ".ipynb_checkpoints", ".mypy_cache", ".nox", ".pytest_cache", ".ruff_cache", ".svn"}

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
+from tokenize import detect_encoding
 
 from tl_lint.base.errors import UsageError
 from tl_lint.base.findings import Finding
@@ -32,9 +34,6 @@ class Draft:
         """Raises ValueError or SyntaxError unless the text encodes back to the same bytes."""
         encoding = "utf-8"
         if path.suffix in PYTHON_SUFFIXES:
-            from io import BytesIO
-            from tokenize import detect_encoding
-
             encoding = detect_encoding(BytesIO(data).readline)[0].removesuffix("-sig")  # a BOM stays in the text
         text = data.decode(encoding)
         if text.encode(encoding) != data:

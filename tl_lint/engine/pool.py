@@ -5,23 +5,27 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from tl_lint.engine.check import Outcome
-from tl_lint.engine.config import Configurations, Overrides
-from tl_lint.engine.run import Run
 
 Batch = list[tuple[Path, bool]]
+Examiner = Callable[[Batch], Iterable[tuple[Path, Outcome]]]
 
 _BYTES_PER_WORKER = 150_000
 _BYTES_PER_BATCH = 60_000
-_run: Run  # of this worker
+_examiner: Examiner  # of this worker
 
 
-def examine_in_parallel(overrides: Overrides, files: Mapping[Path, bool], jobs: int) -> Iterator[tuple[Path, Outcome]]:
-    """Yields nothing when a pool would not pay or cannot start, and stops early if a worker is killed."""
+def examine_in_parallel(
+    start: Callable[[], Examiner], files: Mapping[Path, bool], jobs: int
+) -> Iterator[tuple[Path, Outcome]]:
+    """Yields nothing when a pool would not pay or cannot start, and stops early if a worker is killed.
+
+    Each worker calls `start` once, so it must pickle.
+    """
     batches, size = _batches(files)
     workers = min(jobs, len(batches), size // _BYTES_PER_WORKER)
     if workers < 2:
@@ -31,10 +35,10 @@ def examine_in_parallel(overrides: Overrides, files: Mapping[Path, bool], jobs: 
 
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with suppress(OSError, NotImplementedError, BrokenExecutor):  # some containers have no semaphores
-        pool = ProcessPoolExecutor(workers, context, _start_worker, (overrides,))
+        pool = ProcessPoolExecutor(workers, context, _start_worker, (start,))
         try:
             # Not `pool.map`: it cancels its futures on Ctrl-C, which races with the pool's own clean-up and prints.
-            for future in [pool.submit(_examine, batch, len(files) // workers) for batch in batches]:
+            for future in [pool.submit(_examine, batch) for batch in batches]:
                 yield from future.result()
         except BaseException:
             for worker in multiprocessing.active_children():
@@ -59,11 +63,11 @@ def _batches(files: Mapping[Path, bool]) -> tuple[list[Batch], int]:
     return batches, total
 
 
-def _start_worker(overrides: Overrides) -> None:
-    global _run
+def _start_worker(start: Callable[[], Examiner]) -> None:
+    global _examiner
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends the workers
-    _run = Run(Configurations(overrides))
+    _examiner = start()
 
 
-def _examine(batch: Batch, share: int) -> list[tuple[Path, Outcome]]:
-    return list(_run.examine_in_turn(batch, share))
+def _examine(batch: Batch) -> list[tuple[Path, Outcome]]:
+    return list(_examiner(batch))

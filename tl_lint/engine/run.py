@@ -4,25 +4,20 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from tl_lint.base.intake import RefusedSource, open_source
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
 from tl_lint.engine.baseline import Baselines
+from tl_lint.engine.cache import Cache
 from tl_lint.engine.check import Outcome, check_document
-from tl_lint.engine.config import Configurations
+from tl_lint.engine.config import Configurations, Overrides
 from tl_lint.engine.dependencies import Dependencies
-from tl_lint.engine.intake import RefusedSource, open_source
-
-if TYPE_CHECKING:
-    from tl_lint.engine.cache import Cache
+from tl_lint.engine.pool import Examiner, examine_in_parallel
 
 Progress = Callable[[int, int], None]  # files done, files in all
-
-# A file's models are cycles. Collecting them at once is a third of the cost of doing so later, but a run of fewer
-# files than this is over before it has to collect at all.
-_LONG_RUN = 300
 
 
 class Run:
@@ -62,16 +57,13 @@ class Run:
     ) -> dict[Path, Outcome]:
         """`files` says of each whether to parse it even if it cannot concern Ascend."""
         outcomes: dict[Path, Outcome] = {}
-        options = {}
-        for path in files if cache else ():
-            configuration = self.configurations.for_file(path)
-            options[path] = configuration.selection_for(path), configuration.settings
-            if cache and (hit := cache.get(path, *options[path])):
+        for path in files:
+            if cache and (hit := cache.get(path)):
                 outcomes[path] = hit
         for path, outcome in self._examine_all({path: files[path] for path in files if path not in outcomes}, jobs):
             outcomes[path] = outcome
             if cache:
-                cache.put(path, *options[path], outcome)
+                cache.put(path, outcome)
             if progress:
                 progress(len(outcomes), len(files))
         if cache:
@@ -94,15 +86,13 @@ class Run:
             return Outcome(faults=(f"cannot read the file: {error.strerror}",))
         return self._examine(self.document(source), parse=parse, record=False)
 
-    def examine_in_turn(self, files: Iterable[tuple[Path, bool]], total: int) -> Iterator[tuple[Path, Outcome]]:
-        """`total` is how many files this process expects to check, these included."""
+    def examine_in_turn(self, files: Iterable[tuple[Path, bool]]) -> Iterator[tuple[Path, Outcome]]:
         for path, parse in files:
             yield path, self.examine_file(path, parse=parse)
-            if total > _LONG_RUN:
-                gc.collect(0)
+            gc.collect(0)  # a file's models are cycles, and a long run would pile them up
 
     def _examine(self, document: Document, *, parse: bool, record: bool) -> Outcome:
-        selection = self.configurations.for_file(document.path).selection_for(document.path)
+        selection = self.configurations.selection_for(document.path)
         outcome = check_document(document, selection, parse=parse)
         if (record or outcome.relevant) and not isinstance(document.source, RefusedSource):
             return outcome._replace(dependencies=Dependencies.of(document))
@@ -110,13 +100,10 @@ class Run:
 
     def _examine_all(self, files: Mapping[Path, bool], jobs: int) -> Iterator[tuple[Path, Outcome]]:
         left = dict(files)
-        if jobs > 1 and len(files) > 1:
-            from tl_lint.engine.pool import examine_in_parallel
-
-            for path, outcome in examine_in_parallel(self.configurations.overrides, files, jobs):
-                del left[path]
-                yield path, outcome
-        yield from self.examine_in_turn(left.items(), len(left))
+        for path, outcome in examine_in_parallel(partial(_examiner, self.configurations.overrides), files, jobs):
+            del left[path]
+            yield path, outcome
+        yield from self.examine_in_turn(left.items())
 
     def _without_baseline(self, outcome: Outcome, path: Path, source: SourceFile | None = None) -> Outcome:
         baseline = self.baselines.for_folder(path.parent) if self.baselines and outcome.findings else None
@@ -124,3 +111,7 @@ class Run:
             return outcome
         new = baseline.new_findings(outcome.findings, source or self.source(path))
         return outcome._replace(findings=new, baselined=len(outcome.findings) - len(new))
+
+
+def _examiner(overrides: Overrides) -> Examiner:
+    return Run(Configurations(overrides)).examine_in_turn

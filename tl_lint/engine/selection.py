@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tl_lint.base.errors import UsageError, suggestion
 from tl_lint.base.findings import Finding, Severity
-from tl_lint.rules import Rule, all_rules
+from tl_lint.rules import Rule, all_rules, codes_of
 
 # A file that could not be checked must not look clean, so `select` does not turn these off. `ignore` does.
 UNCHECKED_FILE_CODES = frozenset({"TL001", "TL002"})
@@ -16,15 +15,6 @@ UNCHECKED_FILE_CODES = frozenset({"TL001", "TL002"})
 _ALL, _ADVICE = "ALL", "ADVICE"
 _CODE_LENGTH = len("TL101")
 _EVERY_CODE = frozenset(f"TL{number:03}" for number in range(1000))  # used or not: listing the rules imports them all
-
-
-@lru_cache(maxsize=1024)
-def codes_of(selector: str) -> frozenset[str]:
-    """The codes that a selector stands for; none if it is unknown."""
-    prefix = "TL" if selector.upper() in (_ALL, _ADVICE) else selector.upper()
-    if prefix.startswith("TL"):
-        return frozenset(rule.code for rule in all_rules() if rule.code.startswith(prefix))
-    return frozenset(rule.code for rule in all_rules() if rule.name == selector)
 
 
 def known_codes_of(selector: str) -> frozenset[str]:

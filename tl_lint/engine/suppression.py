@@ -1,57 +1,44 @@
-"""Suppression comments: `noqa` in Python, and `tl-lint: ignore[...]` in every kind of file."""
+"""Holds findings against a file's suppression comments."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 
 from tl_lint.base.findings import Finding
-from tl_lint.base.source import Location, SourceFile, Span
-from tl_lint.base.workspace import Document
-from tl_lint.engine.selection import codes_of
-
-# The same grammar as flake8's, so that both front ends silence the same lines.
-_NOQA = r"(?i)#\s*noqa\b(?::\s*(?P<list>[A-Z]+[0-9]+(?:[,\s]+[A-Z]+[0-9]+)*))?"
-_OWN = r"(?:#|//|/\*|<!--)\s*tl-lint:\s*(?P<verb>[\w-]*)(?:\s*\[(?P<list>[^\]\n]*)(?P<closed>\])?)?"
-_LONGEST_COMMENT = 100  # lines between a directive and the code that it covers
-_SELECTOR = r"[^,\s]+"
-# A string or comment that is never closed runs to the end, so that no text is scanned twice.
-_STRING = r'"(?:\\.|[^"\\])*"?'
-_CPP_TOKENS = rf"""R"(\w*)\(.*?(?:\)\1"|\Z)|{_STRING}|'(?:\\.|[^'\\\n])'|(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"""
-_CMAKE_TOKENS = rf"{_STRING}|(?P<comment>#[^\n]*)"
-_MARKDOWN_TOKENS = r"```.*?```|`[^`\n]*`|(?P<comment><!--[^\n]*)"
-
-
-class Suppression:
-    """One selector of one comment. The engine fills in `used` and `unused` as the rules run."""
-
-    __slots__ = ("codes", "comment", "line", "place", "selector", "unused", "used")
-
-    def __init__(self, selector: str | None, place: Location, comment: Span, line: int | None) -> None:
-        self.selector = selector  # None for a bare `noqa`; empty for a malformed `tl-lint:` comment
-        self.codes = codes_of("ALL" if selector is None else selector)
-        self.place = place
-        self.comment = comment  # the directive, from its comment sign to the end of its list
-        self.line = line  # the line that it covers, or None for the whole file
-        self.used = False
-        self.unused = False  # every rule that it names ran, and reported nothing here
+from tl_lint.base.suppression import Suppression
+from tl_lint.rules import codes_of
 
 
 class Suppressions:
     """A file's comments, by the line that they cover."""
 
     def __init__(self, comments: Sequence[Suppression]) -> None:
+        self._comments = comments
+        self._used: set[Suppression] = set()
         self._by_line: dict[int | None, list[Suppression]] = {}
         for comment in comments:
             self._by_line.setdefault(comment.line, []).append(comment)
+
+    def unsuppressed(self, findings: Iterable[Finding]) -> list[Finding]:
+        kept = []
+        for finding in findings:
+            if covering := self.covering(finding):
+                self._used.update(covering)
+            else:
+                kept.append(finding._replace(fix=None) if self._forbid_fix(finding) else finding)
+        return kept
+
+    def mark_unused(self, checked_codes: set[str]) -> None:
+        for comment in self._comments:
+            codes = codes_of(comment.selector or "")
+            comment.unused = bool(codes) and codes <= checked_codes and comment not in self._used
 
     def covering(self, finding: Finding) -> list[Suppression]:
         # Formatters move a trailing comment to the last line of the statement that they wrap.
         on_last_line = [comment for comment in self._on(finding.span.end_line, finding.code) if comment.selector]
         return [*self._on(None, finding.code), *self._on(finding.span.line, finding.code), *on_last_line]
 
-    def forbid_fix(self, finding: Finding) -> bool:
+    def _forbid_fix(self, finding: Finding) -> bool:
         """Whether a finding's fix would rewrite another line, on which its rule is suppressed."""
         return any(
             comment.selector or span.line == span.end_line  # a bare `noqa` does not stand in the way of a whole block
@@ -62,91 +49,5 @@ class Suppressions:
         )
 
     def _on(self, line: int | None, code: str) -> list[Suppression]:
-        return [comment for comment in self._by_line.get(line, ()) if code in comment.codes]
-
-
-def may_name_rules(source: SourceFile) -> bool:
-    """Most `noqa` comments name other tools' codes, and a file with no findings need not be tokenized for those."""
-    text = source.text.encode(errors="surrogatepass").lower()  # several times faster than for text with Chinese in it
-    return b"tl-lint:" in text or (b"noqa:" in text and bool(re.search(rb"noqa:[^:\n]*tl\d", text)))
-
-
-def _has_bare_noqa(source: SourceFile) -> bool:
-    return "noqa" in source.text.lower() and any(not found["list"] for found in re.finditer(_NOQA, source.text))
-
-
-def suppressions(document: Document) -> Sequence[Suppression]:
-    source = document.source
-    if not may_name_rules(source) and not (document.is_python and _has_bare_noqa(source)):
-        return ()
-    found: list[Suppression] = []
-    for line, offset, text in _python_comments(source) if document.is_python else _other_comments(source):
-        for match in re.finditer(_OWN, text):
-            found += _own_directive(source, line, offset, match)
-        if document.is_python and (noqa := re.search(_NOQA, text)):
-            found += _noqa_directive(source, line, offset, noqa)
-    return found
-
-
-def _own_directive(source: SourceFile, line: int, offset: int, match: re.Match[str]) -> list[Suppression]:
-    verb = match["verb"]
-    comment = _span(line, offset, match)
-    if verb in ("ignore", "ignore-file") and match["closed"]:
-        covered = None if verb == "ignore-file" else _covered_line(source, line, offset)
-        if listed := _listed(source, line, offset, match, covered):
-            return listed
-    is_attempt = match["list"] is not None or verb.startswith(("ignore", "disable", "noqa"))
-    return [Suppression("", Location(source, comment), comment, line)] if is_attempt else []
-
-
-def _noqa_directive(source: SourceFile, line: int, offset: int, match: re.Match[str]) -> list[Suppression]:
-    if match["list"] is None:
-        comment = _span(line, offset, match)
-        return [Suppression(None, Location(source, comment), comment, line)]
-    listed = _listed(source, line, offset, match, line)
-    return [entry for entry in listed if re.fullmatch(r"TL\d+", entry.selector or "", re.IGNORECASE)]
-
-
-def _listed(source: SourceFile, line: int, offset: int, match: re.Match[str], covered: int | None) -> list[Suppression]:
-    comment = _span(line, offset, match)
-    return [
-        Suppression(word[0], Location(source, _span(line, offset, word)), comment, covered)
-        for word in re.compile(_SELECTOR).finditer(match.string, *match.span("list"))
-    ]
-
-
-def _span(line: int, offset: int, match: re.Match[str]) -> Span:
-    return Span(line, offset + match.start() + 1, line, offset + match.end() + 1)
-
-
-def _covered_line(source: SourceFile, line: int, offset: int) -> int:
-    """A comment's own line or, when it stands alone, the next line of code."""
-    if source.lines[line - 1][:offset].strip():
-        return line
-    sign = "<!--" if source.lines[line - 1][offset] == "<" else source.lines[line - 1][offset]
-    for number in range(line + 1, min(line + _LONGEST_COMMENT, len(source.lines)) + 1):
-        text = source.lines[number - 1].strip()
-        if text and not text.startswith(sign):
-            return number
-    return line
-
-
-def _python_comments(source: SourceFile) -> Iterator[tuple[int, int, str]]:
-    import io
-    import tokenize
-
-    with suppress(tokenize.TokenError, SyntaxError, ValueError):  # the syntax error is reported by its own rule
-        for token in tokenize.generate_tokens(io.StringIO(source.text).readline):
-            if token.type == tokenize.COMMENT:
-                yield *token.start, token.string
-
-
-def _other_comments(source: SourceFile) -> Iterator[tuple[int, int, str]]:
-    text = source.text
-    line, counted = 1, 0
-    tokens = {".txt": _CMAKE_TOKENS, ".md": _MARKDOWN_TOKENS}.get(source.path.suffix.lower(), _CPP_TOKENS)
-    for token in re.finditer(tokens, text, re.DOTALL):
-        if token["comment"] and "tl-lint:" in token[0]:
-            line += text.count("\n", counted, token.start())
-            counted = token.start()
-            yield line, counted - text.rfind("\n", 0, counted) - 1, token[0].partition("\n")[0]
+        comments = self._by_line.get(line, ())
+        return [comment for comment in comments if comment.selector is None or code in codes_of(comment.selector)]

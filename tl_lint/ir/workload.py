@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from tl_lint.base.source import Place
-from tl_lint.ir.symbolic import Index, Var
+from tl_lint.ir.symbolic import Expr, Index, Var, any_of, bounds, compare, substitute
 from tl_lint.targets.hardware import Core
 
 BOTH_CORES = frozenset(Core)
@@ -95,3 +95,34 @@ class Workload(NamedTuple):
     divisions: list[Divisions]
     tensor_bytes: dict[str, Index | None]
     complete: bool = True  # false if a part of the kernel could not be read, so that totals are unknown
+
+
+Costly = TypeVar("Costly", ScalarAccess, Transfer)
+
+
+def until(loop: Repeat, condition: Index) -> Index | None:
+    """What holds in the iterations that a `break` on `condition` lets run. None unless it stays true once it is."""
+    atom = condition.atom if isinstance(condition, Expr) else None
+    if atom is None or atom.op not in ("ge", "eq"):
+        return None
+    margin = atom.args[0]
+    if atom.op == "eq":  # the compiler writes `>=` so when the left side can get no larger
+        if 0 not in bounds(margin):
+            return None
+        margin = margin if bounds(margin)[1] == 0 else -margin
+    step = substitute(margin, {loop.var: Expr.of(loop.var) + 1}) - margin
+    return compare("<", margin, 0) if bounds(step)[0] >= 0 else None
+
+
+def cut_short(recorded: list[Costly], loop: Repeat, survives: Index, cores: frozenset[Core]) -> None:
+    """For a `break` on `cores`: what came before it in the loop runs only if the last iteration got past it."""
+    counter = Expr.of(loop.var)
+    reached = substitute(survives, {loop.var: counter - 1})
+    if substitute(reached, {loop.var: loop.start}) != 1:
+        reached = any_of(compare("==", counter, loop.start), reached)
+    for at in reversed(range(len(recorded))):
+        context = recorded[at].context
+        if loop not in context.frames:
+            return
+        if context.cores <= cores:
+            recorded[at] = recorded[at]._replace(context=context.inside(reached))

@@ -10,8 +10,8 @@ import pytest
 
 from tests.harness import SAMPLES
 from tl_lint.apps.benchmark.kernels import kernel_of_length
+from tl_lint.base.intake import is_checked_kind
 from tl_lint.engine.config.schema import Table
-from tl_lint.engine.intake import is_checked_kind
 
 ROOT = Path(__file__).parents[3]
 HOOKS = (ROOT / ".pre-commit-hooks.yaml").read_text("utf-8")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf, prod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tl_lint.ir.symbolic import (
     Atom,
@@ -12,23 +12,18 @@ from tl_lint.ir.symbolic import (
     Index,
     Kind,
     Var,
-    any_of,
     bounds,
     ceildiv,
-    compare,
     floordiv,
     maximum,
     minimum,
     render,
-    substitute,
     variable,
     variables_of,
 )
 from tl_lint.ir.symbolic.summation import Ranges, enumerate_sum
-from tl_lint.ir.workload import Context, Grid, Repeat, ScalarAccess, Transfer
+from tl_lint.ir.workload import Context, Grid, Repeat
 from tl_lint.targets.hardware import Core
-
-Costly = TypeVar("Costly", ScalarAccess, Transfer)
 
 _POSITION_KINDS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
 _BEYOND_COUNTING = 1 << 100
@@ -216,31 +211,3 @@ def _narrowed(var: Var, start: Index, stop: Index, condition: Atom | None) -> tu
         else:
             stop = minimum(stop, floordiv(rest * sign, -slope * sign) + 1)
     return start, stop
-
-
-def until(loop: Repeat, condition: Index) -> Index | None:
-    """What holds in the iterations that a `break` on `condition` lets run. None unless it stays true once it is."""
-    atom = condition.atom if isinstance(condition, Expr) else None
-    if atom is None or atom.op not in ("ge", "eq"):
-        return None
-    margin = atom.args[0]
-    if atom.op == "eq":  # the compiler writes `>=` so when the left side can get no larger
-        if 0 not in bounds(margin):
-            return None
-        margin = margin if bounds(margin)[1] == 0 else -margin
-    step = substitute(margin, {loop.var: Expr.of(loop.var) + 1}) - margin
-    return compare("<", margin, 0) if bounds(step)[0] >= 0 else None
-
-
-def cut_short(recorded: list[Costly], loop: Repeat, survives: Index, cores: frozenset[Core]) -> None:
-    """For a `break` on `cores`: what came before it in the loop runs only if the last iteration got past it."""
-    counter = Expr.of(loop.var)
-    reached = substitute(survives, {loop.var: counter - 1})
-    if substitute(reached, {loop.var: loop.start}) != 1:
-        reached = any_of(compare("==", counter, loop.start), reached)
-    for at in reversed(range(len(recorded))):
-        context = recorded[at].context
-        if loop not in context.frames:
-            return
-        if context.cores <= cores:
-            recorded[at] = recorded[at]._replace(context=context.inside(reached))

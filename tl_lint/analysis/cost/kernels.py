@@ -7,7 +7,6 @@ from functools import partial
 from itertools import takewhile
 
 from tl_lint.analysis.cores import cores_running
-from tl_lint.analysis.cost.counting import cut_short, until
 from tl_lint.analysis.cost.loads import cores_needing_loads
 from tl_lint.analysis.cost.parallel import parallel_verdicts
 from tl_lint.analysis.sizes import halved_buffers
@@ -29,7 +28,18 @@ from tl_lint.ir.symbolic import (
     variables_of,
 )
 from tl_lint.ir.symbolic.addresses import varying_divisions
-from tl_lint.ir.workload import BOTH_CORES, Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
+from tl_lint.ir.workload import (
+    BOTH_CORES,
+    Context,
+    Divisions,
+    Grid,
+    Repeat,
+    ScalarAccess,
+    Transfer,
+    Workload,
+    cut_short,
+    until,
+)
 from tl_lint.targets.dtypes import BITS, byte_size, is_integer
 from tl_lint.targets.hardware import DEFAULT_PLATFORM, VECTOR_CORES_PER_BLOCK, Core, Memory
 from tl_lint.targets.operations import OpKind

@@ -81,19 +81,11 @@ def _dispatch(arguments: list[str]) -> int:
         _overview().parse_args(arguments)  # prints help, the version or a usage error, and exits
         raise UsageError("the command must come first")
     command = import_module(f"{__name__}.{arguments[0]}")
-    parser = argparse.ArgumentParser(
-        prog=f"tl-lint {arguments[0]}", description=command.__doc__, allow_abbrev=False, formatter_class=_formatter
-    )
+    parser = argparse.ArgumentParser(prog=f"tl-lint {arguments[0]}", description=command.__doc__, allow_abbrev=False)
     command.add_arguments(parser)
-    # Intermixed parsing formats the whole usage text first, so it is kept for paths on both sides of an option.
+    # Intermixed parsing mishandles `--` in older Pythons, so it is kept for paths on both sides of an option.
     options, left_over = parser.parse_known_args(arguments[1:])
     return int(command.run(parser.parse_intermixed_args(arguments[1:]) if left_over else options))
-
-
-def _formatter(prog: str) -> argparse.HelpFormatter:
-    """Left to find the width, argparse imports shutil and three compression libraries on every run."""
-    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
-    return argparse.HelpFormatter(prog, width=(columns or 100) - 2)
 
 
 def _overview() -> argparse.ArgumentParser:

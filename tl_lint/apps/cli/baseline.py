@@ -20,7 +20,8 @@ from tl_lint.engine.baseline import DEFAULT_NAME, Baseline, Baselines, Key
 from tl_lint.engine.check import Outcome, check_document
 from tl_lint.engine.config import absolute
 from tl_lint.engine.run import Run
-from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection, codes_of
+from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
+from tl_lint.rules import codes_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -65,7 +66,7 @@ def _compare(baseline: Baseline, outcomes: Mapping[Path, Outcome], checker: Run)
         if outcome.findings:
             found.update(baseline.keys_of(outcome.findings, checker.source(path)))
         is_blocked = any(finding.code in UNCHECKED_FILE_CODES for finding in outcome.findings)
-        selection = checker.configurations.for_file(path).selection_for(path)
+        selection = checker.configurations.selection_for(path)
         checked_codes[baseline.name_of(path)] = UNCHECKED_FILE_CODES if is_blocked else selection.running_codes()
     unchecked = {
         key: count

@@ -12,7 +12,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tl_lint.apps.cli.common import configurations_from, note, print_bytes, print_patch, print_text, warn_unsupported
 from tl_lint.apps.cli.running import add_run_arguments, check_paths, report_faults
@@ -20,18 +19,17 @@ from tl_lint.apps.output import plain, summary
 from tl_lint.apps.output.text import STDIN_STEM, display_path
 from tl_lint.base.errors import UsageError
 from tl_lint.base.findings import Finding, Severity
+from tl_lint.base.intake import RefusedSource, is_checked_kind, source_from_bytes
 from tl_lint.base.wording import counted
 from tl_lint.base.workspace import Workspace
 from tl_lint.engine.baseline import DEFAULT_NAME, Baselines
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.config import absolute
 from tl_lint.engine.discovery import Discovery
-from tl_lint.engine.intake import RefusedSource, is_checked_kind, source_from_bytes
+from tl_lint.engine.fixing import Draft, Fixer
 from tl_lint.engine.run import Run
 from tl_lint.engine.writing import unified_diff
-
-if TYPE_CHECKING:
-    from tl_lint.engine.fixing import Fixer
+from tl_lint.readers.cpp.generated import LoweringWorkspace
 
 _FORMATS = ("full", "concise", "json", "sarif", "github")
 _LONGEST_TIMEOUT = 86_400
@@ -83,8 +81,6 @@ def run(options: Namespace) -> int:
         outcomes = check_paths(checker, options)
         if not (options.fix or options.diff):
             return _report(checker, outcomes, options)
-        from tl_lint.engine.fixing import Fixer
-
         fixer = Fixer(checker, outcomes, unsafe=options.unsafe_fixes)
         fixer.fix()
         if not options.diff:
@@ -97,12 +93,13 @@ def _workspace_opener(options: Namespace, stack: ExitStack) -> Callable[[Mapping
         if options.python or options.lower_timeout is not None:
             raise UsageError("--python and --lower-timeout need --lower")
         return Workspace
-    from tl_lint.readers.cpp.generated.lowering import Compiler, LoweringWorkspace
+    from tl_lint.readers.cpp.generated.compiler import Compiler
+    from tl_lint.readers.cpp.generated.lowering import lower_kernels
 
     options.no_cache, options.jobs = True, 1  # results rest on the compiler, and one start of it serves every file
     compiler = stack.enter_context(Compiler(options.python, options.lower_timeout))
     compiler.start()
-    return partial(LoweringWorkspace, compiler)
+    return partial(LoweringWorkspace, partial(lower_kernels, compiler))
 
 
 def _check_stdin(checker: Run, options: Namespace) -> int:
@@ -122,8 +119,6 @@ def _check_stdin(checker: Run, options: Namespace) -> int:
         warn_unsupported(path for outcome in outcomes.values() if not outcome.relevant)
     if not (options.fix or options.diff):
         return _report(checker, outcomes, options)
-    from tl_lint.engine.fixing import Draft, Fixer
-
     try:
         drafts = [Draft.from_bytes(path, data)]
     except (SyntaxError, ValueError, LookupError):

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
+from tl_lint.base.intake import obstacles, open_source
 from tl_lint.base.settings import Settings
 from tl_lint.base.wording import printable
 from tl_lint.base.workspace import Document, Workspace
 from tl_lint.engine.config import Configurations, Overrides, absolute
 from tl_lint.engine.discovery import Discovery
-from tl_lint.engine.intake import obstacles, open_source
 
 
 def add_settings_arguments(parser: ArgumentParser) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tl_lint.apps.cli.common import add_settings_arguments, complain, warn_unsupported
 from tl_lint.apps.output.progress import progress_bar
 from tl_lint.apps.output.text import display_path
+from tl_lint.engine.cache import Cache, default_folder
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.config import absolute, comma_separated
 from tl_lint.engine.discovery import Discovery
@@ -60,11 +61,9 @@ def _job_count(text: str) -> int:
 def check_paths(run: Run, options: Namespace) -> dict[Path, Outcome]:
     found = Discovery(run.configurations, force_exclude=options.force_exclude).add(options.paths or ["."])
     warn_unsupported(found.unsupported)
-    cache = None
-    if not options.no_cache:
-        from tl_lint.engine.cache import Cache, default_folder
-
-        cache = Cache(options.cache_dir or default_folder(), run.workspace)
+    cache = (
+        None if options.no_cache else Cache(options.cache_dir or default_folder(), run.workspace, run.configurations)
+    )
     with progress_bar(enabled=not options.quiet) as progress:
         outcomes = run.check_files(found.files, cache=cache, jobs=options.jobs or _usable_cores(), progress=progress)
     unreadable = {

@@ -15,10 +15,10 @@ from tl_lint.apps.server import actions, conversions
 from tl_lint.apps.server.diagnostics import View
 from tl_lint.apps.server.hover import hover
 from tl_lint.apps.server.session import Session
+from tl_lint.base.intake import is_checked_kind
 from tl_lint.base.version import VERSION
 from tl_lint.engine.config import Overrides, absolute
 from tl_lint.engine.dependencies import digest
-from tl_lint.engine.intake import is_checked_kind
 
 _DEBOUNCE_MILLISECONDS = 150
 _POLL_SECONDS = 1.0

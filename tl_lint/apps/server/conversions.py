@@ -8,8 +8,8 @@ from tl_lint import fixers
 from tl_lint.apps.server.diagnostics import View
 from tl_lint.apps.server.session import Conversion
 from tl_lint.base.errors import describe_fault
+from tl_lint.base.intake import obstacles
 from tl_lint.engine.dependencies import Dependencies, Observer
-from tl_lint.engine.intake import obstacles
 from tl_lint.engine.run import Run
 from tl_lint.readers.relevance import may_concern_ascend
 

@@ -10,9 +10,9 @@ from pygls.workspace import PositionCodec
 from tl_lint.apps.server.positions import Positions
 from tl_lint.apps.server.session import Checked
 from tl_lint.base.findings import Finding, Related, Severity
+from tl_lint.base.intake import open_source
 from tl_lint.base.workspace import Workspace
 from tl_lint.engine.check import FAULT_CODE
-from tl_lint.engine.intake import open_source
 
 _SOURCE = "tl-lint"
 _SEVERITIES = {

@@ -11,9 +11,9 @@ from lsprotocol import types
 
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.apps.server.diagnostics import View
+from tl_lint.base.intake import obstacles
 from tl_lint.base.source import Site, SourceFile, Span
 from tl_lint.base.wording import printable
-from tl_lint.engine.intake import obstacles
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import every_kernel

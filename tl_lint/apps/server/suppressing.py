@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Finding
+from tl_lint.base.intake import obstacles
 from tl_lint.base.source import SourceFile, Span
+from tl_lint.base.suppression import suppressions
 from tl_lint.base.workspace import Document
 from tl_lint.engine.editing import apply_edits
-from tl_lint.engine.intake import obstacles
-from tl_lint.engine.suppression import Suppressions, suppressions
+from tl_lint.engine.suppression import Suppressions
 
 _COMMENTS = {".py": "# {}", ".txt": "# {}", ".md": "<!-- {} -->"}
 

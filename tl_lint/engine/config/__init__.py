@@ -36,10 +36,6 @@ class Configuration(NamedTuple):
     respect_gitignore: bool
     baseline: Path | None
 
-    def selection_for(self, path: Path) -> Selection:
-        ignored = [word for patterns, words in self.per_file_ignores if patterns.verdict(path) for word in words]
-        return self.selection.refined(ignore=ignored) if ignored else self.selection
-
 
 class Configurations:
     """The configuration of every folder, each file read once. Paths are absolute. Methods raise UsageError."""
@@ -57,6 +53,11 @@ class Configurations:
 
     def for_file(self, path: Path) -> Configuration:
         return self.for_folder(path.parent)
+
+    def selection_for(self, path: Path) -> Selection:
+        own = self.for_file(path)
+        ignored = [word for patterns, words in own.per_file_ignores if patterns.verdict(path) for word in words]
+        return own.selection.refined(ignore=ignored) if ignored else own.selection
 
     def for_folder(self, folder: Path) -> Configuration:
         if self.overrides.file or self.overrides.isolated:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tl_lint.base.source import SourceFile
-    from tl_lint.base.workspace import Document
-    from tl_lint.readers.cpp.generated.lowering import Lowering
-    from tl_lint.readers.cpp.generated.model import GeneratedKernel
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document, Workspace
 
-__all__ = ["generated_kernels", "is_generated", "lowerings", "target_of"]
+if TYPE_CHECKING:
+    from tl_lint.readers.cpp.generated.model import GeneratedKernel, Lowering
 
 _HELPER_HEADER = r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]tl_templates/(ascend|pto)/common\.h[">]'
 
@@ -39,7 +38,14 @@ def generated_kernels(document: Document) -> Sequence[GeneratedKernel]:
     return read_kernels(document.source, target, document.settings)
 
 
+class LoweringWorkspace(Workspace):
+    """Can compile a Python file's kernels. That runs the file, so only `check --lower` makes one."""
+
+    def __init__(self, lower: Callable[[Document], Sequence[Lowering]], overlay: Mapping[Path, str] | None = None):
+        super().__init__(overlay)
+        self.lower = lower
+
+
 def lowerings(document: Document) -> Sequence[Lowering]:
-    """Empty unless the run's workspace has a compiler, which only the command line can give it."""
-    lower = getattr(document.workspace, "lower", None)
-    return lower(document) if lower and document.is_python else ()
+    workspace = document.workspace
+    return workspace.lower(document) if isinstance(workspace, LoweringWorkspace) and document.is_python else ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from tl_lint.analysis.cost.counting import executions_on_one_core
 from tl_lint.ir.symbolic import Expr, Index, bounds, ceildiv, compare, select
@@ -15,19 +15,28 @@ from tl_lint.readers.cpp.generated.fallbacks import (
     transpose_fallback,
 )
 from tl_lint.readers.cpp.generated.model import Fallback
+from tl_lint.readers.cpp.generated.recorder import Recorder
 from tl_lint.targets.dtypes import BITS
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-    from tl_lint.readers.cpp.generated.expressions import ExpressionReader
 
 _REDUCTIONS = ("reduce_sum", "reduce_max", "reduce_min")
 
 HELPER_NAMES = (*COPIES, *_REDUCTIONS, "TASSIGN", "transpose", "TTRANS", "tci")
 
 
-def read_helper_call(reader: ExpressionReader, node: Node, name: Name, arguments: list[Node], context: Context) -> bool:
+class Operands(Protocol):
+    """Reads the expressions that a call is given."""
+
+    recorder: Recorder
+
+    def read(self, node: Node | None, context: Context) -> Index | None: ...
+
+    def address(self, node: Node | None, context: Context) -> tuple[str, Index] | None: ...
+
+
+def read_helper_call(reader: Operands, node: Node, name: Name, arguments: list[Node], context: Context) -> bool:
     """Whether the arguments have been read too."""
     call = _Call(reader, node, name, arguments, context)
     if copy := COPIES.get(name.word.removesuffix("_dynamic")):
@@ -46,7 +55,7 @@ def read_helper_call(reader: ExpressionReader, node: Node, name: Name, arguments
 
 
 class _Call:
-    def __init__(self, reader: ExpressionReader, node: Node, name: Name, arguments: list[Node], context: Context):
+    def __init__(self, reader: Operands, node: Node, name: Name, arguments: list[Node], context: Context):
         self.reader, self.recorder = reader, reader.recorder
         self.node, self.templates, self.arguments, self.context = node, name.template_arguments, arguments, context
 

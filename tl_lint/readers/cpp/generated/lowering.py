@@ -4,52 +4,29 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
 
-from tl_lint.base.source import Location, Place, SourceFile
-from tl_lint.base.workspace import Document, Workspace
+from tl_lint.base.source import Location, SourceFile
+from tl_lint.base.workspace import Document
 from tl_lint.ir.kernel import Dialect, Kernel
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.python.values import External
 from tl_lint.readers.cpp.generated import target_of
 from tl_lint.readers.cpp.generated.compiler import Answer, Compiler
-from tl_lint.readers.cpp.generated.model import GeneratedKernel
+from tl_lint.readers.cpp.generated.model import Lowering
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.readers.cpp.generated.reader import read_kernels
 from tl_lint.readers.subjects import every_kernel
 from tl_lint.targets.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET
 
-__all__ = ["Compiler", "Lowering", "LoweringWorkspace"]
-
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_ERROR = 300
 
 
-class Lowering(NamedTuple):
-    """What became of one specialisation."""
-
-    kernel: Kernel
-    place: Place
-    generated: tuple[GeneratedKernel, ...] = ()
-    failure: str | None = None  # of the compiler
-    obstacle: str | None = None  # why the compiler never got the kernel
-
-
-class LoweringWorkspace(Workspace):
-    """Gives the rules on generated source a Python file's kernels too."""
-
-    def __init__(self, compiler: Compiler, overlay: Mapping[Path, str] | None = None) -> None:
-        super().__init__(overlay)
-        self.compiler = compiler
-
-    def lower(self, document: Document) -> list[Lowering]:
-        forks = [kernel for kernel in every_kernel(document) if kernel.dialect is Dialect.FORK]
-        own = [kernel for kernel in forks if kernel.site.source is document.source]
-        called = {kernel.site.node for kernel in own if not kernel.specialisation.generic}
-        wanted = [each for each in own if not each.specialisation.generic or each.site.node not in called]
-        return [_lower(self.compiler, kernel) for kernel in wanted]
+def lower_kernels(compiler: Compiler, document: Document) -> list[Lowering]:
+    forks = [kernel for kernel in every_kernel(document) if kernel.dialect is Dialect.FORK]
+    own = [kernel for kernel in forks if kernel.site.source is document.source]
+    called = {kernel.site.node for kernel in own if not kernel.specialisation.generic}
+    return [_lower(compiler, each) for each in own if not each.specialisation.generic or each.site.node not in called]
 
 
 class _Unreachable(Exception):

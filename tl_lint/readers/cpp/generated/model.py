@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from tl_lint.base.findings import Report
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Place
+from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.workload import Context, Workload
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.hardware import Memory
@@ -99,3 +100,13 @@ class GeneratedKernel(NamedTuple):
     def is_laid_out(self, memory: Memory) -> bool:
         """Whether the place of every buffer in the memory is known."""
         return not self.damage and all(buffer.end is not None for buffer in self.buffers if buffer.memory is memory)
+
+
+class Lowering(NamedTuple):
+    """What became of one specialisation."""
+
+    kernel: Kernel
+    place: Place
+    generated: tuple[GeneratedKernel, ...] = ()
+    failure: str | None = None  # of the compiler
+    obstacle: str | None = None  # why the compiler never got the kernel

@@ -6,9 +6,8 @@ import re
 from math import inf
 from typing import TYPE_CHECKING
 
-from tl_lint.analysis.cost.counting import cut_short, until
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, ceildiv, negate, select
-from tl_lint.ir.workload import BOTH_CORES, Context, Repeat
+from tl_lint.ir.workload import BOTH_CORES, Context, Repeat, cut_short, until
 from tl_lint.readers.cpp import children_of, declared_name, text_of, walk
 from tl_lint.readers.cpp.generated.dialect import POSITIONS, TILES, core_tested_by, dtype_of, name_of
 from tl_lint.readers.cpp.generated.expressions import ExpressionReader

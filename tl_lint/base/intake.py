@@ -18,6 +18,7 @@ _HEAD_BYTES = 65_536
 _WORD_BYTES = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) == "_")
 _LEVELS = frozenset(ast.stmt.__subclasses__() + ast.expr.__subclasses__())
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
+_BEYOND_THE_PARSER = "is too large or too deeply nested for Python's parser"
 _PARSER_NESTING = ("too many nested", "too many levels of indentation", "too complex")
 
 
@@ -37,10 +38,6 @@ class RefusedSource(SourceFile):
     def __init__(self, path: Path, data: bytes, detail: str, *, is_limit: bool, line: int = 1) -> None:
         super().__init__(path, data[:_HEAD_BYTES].decode(errors="replace"))
         self.obstacle = Obstacle(_point(self, line, 1), detail, is_limit)
-
-    @property
-    def mentions_tilelang(self) -> bool:
-        return "tilelang" in self.text or "tl_templates" in self.text
 
 
 def open_source(path: Path, workspace: Workspace) -> SourceFile:
@@ -85,13 +82,12 @@ def obstacles(document: Document) -> Sequence[Obstacle]:
         deep_line = _too_deep_line(source)
     except SyntaxError as error:
         place = _point(source, error.lineno or 1, error.offset or 1)
-        if any(words in error.msg for words in _PARSER_NESTING):
-            return [Obstacle(place, "is too large or too deeply nested for Python's parser", True)]
-        return [Obstacle(place, error.msg, False)]
+        is_limit = any(words in error.msg for words in _PARSER_NESTING)
+        return [Obstacle(place, _BEYOND_THE_PARSER if is_limit else error.msg, is_limit)]
     except ValueError as error:
         return [Obstacle(_point(source, 1, 1), str(error), False)]
     except (RecursionError, MemoryError):
-        return [Obstacle(_point(source, 1, 1), "is too large or too deeply nested for Python's parser", True)]
+        return [Obstacle(_point(source, 1, 1), _BEYOND_THE_PARSER, True)]
     return [Obstacle(_point(source, deep_line, 1), _TOO_DEEP, True)] if deep_line else ()
 
 
