@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.engine.conftest import toy_rule
 from tests.project import HEADER
+from tests.toy_rules import toy_rule
 from tl_lint.base.workspace import MAX_FILE_BYTES
 
 START = HEADER.encode()

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from tests.engine.conftest import toy_rule
 from tests.project import HEADER
+from tests.toy_rules import toy_rule
 from tl_lint.base.findings import Report
 from tl_lint.base.source import Location
 from tl_lint.engine import cache

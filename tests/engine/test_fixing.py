@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.engine.conftest import matching, toy_rule
 from tests.project import HEADER
+from tests.toy_rules import matching, toy_rule
 from tl_lint.base.findings import Edit
 from tl_lint.base.source import SourceFile, Span
 from tl_lint.engine.editing import apply_edits

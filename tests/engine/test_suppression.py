@@ -1,7 +1,7 @@
 import pytest
 
-from tests.engine.conftest import toy_rule
 from tests.project import HEADER
+from tests.toy_rules import toy_rule
 from tl_lint.base.findings import Edit, Fix, Report, Safety
 from tl_lint.base.source import Location, Span
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import document_of
-from tl_lint.base.provenance import Provenance, read_provenance, stamp
+from tl_lint.base.provenance import Provenance, stamp
 from tl_lint.fixers import Refusal
 from tl_lint.fixers.common.carry import Carrier
 from tl_lint.fixers.common.delivery import guard_overwrite
@@ -33,23 +33,6 @@ def result_of(text):
 def test_importing_the_package_does_not_load_libcst():
     code = "import sys; from tl_lint.fixers import Refusal; sys.exit('libcst' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_a_header_is_read_back_and_shows_edits():
-    text = stamp("x = 1\n", MADE)
-    assert read_provenance(text) == (*MADE, False, 1)
-    assert read_provenance(text.replace("x = 1", "x = 2")).edited
-    assert read_provenance("# Licence\n" + text)[3:] == (True, 2)
-    assert read_provenance("x = 1\n") is None
-
-
-@pytest.mark.parametrize("name", ['a"b.py', "a\nraise SystemExit\n.py", "coding=gbk.py", "算子\u2028.py", "\udcff.py"])
-def test_a_path_stays_text_in_the_header(name):
-    text = stamp("x = '算'\n", Provenance("sim", (name,)))
-    names = {}
-    exec(text.encode(), names)
-    assert names["x"] == "算"
-    assert read_provenance(text).sources == (name,)
 
 
 def test_the_closure_has_comments_changes_and_only_the_needed_imports(tmp_path):

@@ -4,8 +4,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests.engine.conftest import matching, toy_rule
 from tests.project import HEADER
+from tests.toy_rules import matching, toy_rule
 from tl_lint.base.findings import Report
 from tl_lint.base.source import Location
 

@@ -7,9 +7,8 @@ import sys
 
 import pytest
 
+from tests.fixers.sim.scripts import PLAIN, SCALE, SHIFT
 from tests.harness import SAMPLES
-
-from .scripts import PLAIN, SCALE, SHIFT
 
 SCRIPT = SCALE + PLAIN
 

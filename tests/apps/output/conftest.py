@@ -1,0 +1,1 @@
+from tests.toy_rules import catalogue  # noqa: F401
