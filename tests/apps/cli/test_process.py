@@ -157,7 +157,8 @@ def test_output_that_is_cut_short_does_not_pass_for_whole(project, unbuffered, a
     assert (done.returncode, b"File too large" in done.stderr) == (2, True)
 
 
-def test_a_write_that_the_system_cuts_short_damages_nothing(project):
+def test_a_write_that_the_system_cuts_short_damages_nothing(project, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # which would be cut short too
     text = HEADER + "x = 1  # noqa: TL001\n" + "y = 2\n" * 500
     project.write("a.py", text)
     result = project.spawn("check", "--fix", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)))
