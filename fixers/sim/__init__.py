@@ -11,6 +11,7 @@ from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.readers.converted_scripts.fingerprint import defined_by, fingerprint
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
+from tl_lint.readers.tilelang.spelling import describe_arguments
 
 from ..common.delivery import guard_overwrite
 from ..common.finish import finish
@@ -104,7 +105,7 @@ def _require_work(selection: Selection) -> None:
     if kernel.launch and any(isinstance(size, int) and size <= 0 for size in kernel.grid):
         raise Refusal.at(
             kernel.launch.site,
-            f"`{kernel.name}` would run no blocks{kernel.describe_arguments()}",
+            f"`{kernel.name}` would run no blocks{describe_arguments(kernel)}",
             "--set for the block sizes too",
         )
 

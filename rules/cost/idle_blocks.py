@@ -7,6 +7,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 
 
@@ -18,7 +19,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             f"The launch has {blocks} blocks{{arguments}}, and those past the first {busy} move no data. "
             "Launch the smaller of the task count and the core count."
         )
-        yield kernel.report(kernel.launch.site, message, weight=blocks - busy)
+        yield report_on(kernel, kernel.launch.site, message, weight=blocks - busy)
 
 
 _BODY = """

@@ -12,13 +12,14 @@ from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
     for op in kernel.ops_of(OpKind.TILE, OpKind.REDUCE):
         if message := _fallback(kernel, op):
-            yield kernel.report(op.site, f"{message}.")
+            yield report_on(kernel, op.site, f"{message}.")
 
 
 def _fallback(kernel: Kernel, op: Op) -> str | None:

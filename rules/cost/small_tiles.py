@@ -9,6 +9,7 @@ from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import CUBE_CORES
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from ._examples import TALL
 
@@ -29,7 +30,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             f"The fullest memory, {fullest.memory.label}, holds {fullest.needed:,} of {fullest.capacity:,} "
             f"bytes{{arguments}}, while the launch makes {transfers:,} transfers. Double the tiles while they fit."
         )
-        yield kernel.report(kernel.launch.site, message, weight=transfers)
+        yield report_on(kernel, kernel.launch.site, message, weight=transfers)
 
 
 _BODY = """

@@ -7,6 +7,7 @@ from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import CUBE_CORES
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from ._examples import TALL
 
@@ -20,7 +21,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             f"The launch has {blocks:,} blocks{{arguments}} for about {CUBE_CORES} cores, and each block pays for its "
             "own start. Launch one block for each core, and loop over the tasks inside it."
         )
-        yield kernel.report(kernel.launch.site, message, weight=blocks)
+        yield report_on(kernel, kernel.launch.site, message, weight=blocks)
 
 
 RULE = Rule(

@@ -6,6 +6,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 
 
@@ -17,7 +18,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
                 f"`num_stages` is {stages}, and the loop's trip count only {loop.trips}{{arguments}}, so some stages "
                 "take memory and are never filled. Lower `num_stages`."
             )
-            yield kernel.report(loop.site, message)
+            yield report_on(kernel, loop.site, message)
         elif stages > 1 and (outer := next((each for each in loop.context.loops if stages_of(each) > 1), None)):
             message = (
                 "This pipeline is inside another. Keep one `T.Pipelined` loop, and double-buffer the other by hand."

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tl_lint.base.findings import Report
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.targets.dtypes import canonical
 
 
@@ -16,7 +17,7 @@ def with_dtype_arguments(kernel: Kernel, report: Report, *dtypes: str | None) ->
         return report
     call = kernel.specialisation.call_site
     related = ((call, f"{kernel.name} is specialised here"),) if call else ()
-    message = f"{report.message} Found{kernel.describe_arguments(*names)}."
+    message = f"{report.message} Found{describe_arguments(kernel, *names)}."
     return report._replace(message=message, related=(*report.related, *related))
 
 

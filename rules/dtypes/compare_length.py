@@ -8,6 +8,7 @@ from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.vector import REPEAT_BYTES, BackEnd
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 
 
@@ -23,7 +24,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
                 f"`T.tile.compare` needs a multiple of {REPEAT_BYTES} bytes on `ascendc`, but `{data.buffer.name}` "
             )
             message += f"gives it {size:,}{{arguments}}. Pad it from {elements:,} to {-(-elements // step) * step:,} "
-            yield kernel.report(op.site_of("src0"), f"{message}elements.")
+            yield report_on(kernel, op.site_of("src0"), f"{message}elements.")
 
 
 _EXAMPLE = """

@@ -8,6 +8,7 @@ from tl_lint.ir.symbolic import Index, render
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
+from .._reports import report_on
 from .._rule import Rule
 from ._examples import gemm_example
 
@@ -28,7 +29,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             if excess and not (op.name == "mma" and dimension != "K" and excess > 0):
                 sizes = f"{_sized(op, first, left[first_axis])} but {_sized(op, second, right[second_axis])}"
                 message = f"{dimension} is {sizes}{{arguments}}. {_advice(product)}"
-                yield kernel.report(op.site, message)
+                yield report_on(kernel, op.site, message)
                 break
 
 

@@ -12,6 +12,7 @@ from tl_lint.targets.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.vector import BackEnd
 
+from .._reports import report_on
 from .._rule import Rule
 from ._examples import gemm_example
 
@@ -34,7 +35,9 @@ def check(kernel: Kernel) -> Iterator[Report]:
         ]
         if small:
             message = f"The tiles are smaller than one fractal{{arguments}}: {listed(small, 'and')}. "
-            yield kernel.report(op.site, f"{message}Allocate them that large; a partial copy into L1 fills in zeros.")
+            yield report_on(
+                kernel, op.site, f"{message}Allocate them that large; a partial copy into L1 fills in zeros."
+            )
 
 
 RULE = Rule(

@@ -8,6 +8,7 @@ from tl_lint.readers.tilelang.spelling import is_string, string_edit
 from tl_lint.targets.dtypes import canonical
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 
 # Spellings from PyTorch, Triton and C that TVM's dtype parser refuses.
@@ -34,7 +35,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             if site and is_string(site):
                 yield Report(site, message, Fix(f'Write "{meant}"', Safety.SAFE, (string_edit(site, meant),)))
             else:
-                yield kernel.report(site or buffer.site, message)
+                yield report_on(kernel, site or buffer.site, message)
 
 
 _EXAMPLE = """

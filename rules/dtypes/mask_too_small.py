@@ -7,6 +7,7 @@ from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.vector import MASK_PARAMETERS, MASK_REGISTER_SELECT
 
+from .._reports import report_on
 from .._rule import Rule
 from ._examples import select_example
 
@@ -25,7 +26,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
                     f"The mask `{mask.buffer.name}` has {held:,} bytes{{arguments}}, but the {elements:,} elements "
                 )
                 message += f"of `{data.buffer.name}` need {needed:,}, one bit each. Enlarge it."
-                yield kernel.report(op.site_of(parameter), message, weight=needed - held)
+                yield report_on(kernel, op.site_of(parameter), message, weight=needed - held)
 
 
 RULE = Rule(

@@ -7,6 +7,7 @@ from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.vector import MASK_REGISTER_SELECT, REPEAT_BYTES, TENSOR_SELECT, BackEnd
 
+from .._reports import report_on
 from .._rule import Rule
 from ._examples import select_example
 
@@ -22,7 +23,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         if tile(op, "src1") and elements > (limit := REPEAT_BYTES // byte_size(dtype)):
             message = f'"{MASK_REGISTER_SELECT}" applies the first {limit} mask bits again and again to these '
             message += f'{elements:,} elements{{arguments}}. Use "{TENSOR_SELECT}", unless the mask repeats.'
-            yield kernel.report(op.site_of("selMode"), message)
+            yield report_on(kernel, op.site_of("selMode"), message)
 
 
 RULE = Rule(

@@ -5,6 +5,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import lowerings
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 def check(lowering: "Lowering") -> Iterator[Report]:
     if lowering.failure:
-        yield lowering.kernel.report(lowering.place, f"The compiler {lowering.failure}.")
+        yield report_on(lowering.kernel, lowering.place, f"The compiler {lowering.failure}.")
 
 
 _BODY = """

@@ -9,6 +9,7 @@ from tl_lint.readers.cpp.generated import generated_kernels
 
 from .._rule import Rule
 from ._examples import in_source
+from ._placing import placed
 
 if TYPE_CHECKING:
     from tl_lint.readers.cpp.generated.model import GeneratedKernel
@@ -18,7 +19,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if not kernel.damage and (flood := dma_flood(kernel.workload, kernel.settings)):
         worst = flood.worst
         report = Report(worst.place, f"{flood.describe()}.", related=flood.others, weight=flood.weight)
-        yield kernel.placed(report, worst.tensor, "transfer", worst.context)
+        yield placed(kernel, report, worst.tensor, "transfer", worst.context)
 
 
 RULE = Rule(

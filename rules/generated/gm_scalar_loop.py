@@ -9,6 +9,7 @@ from tl_lint.readers.cpp.generated import generated_kernels
 
 from .._rule import Rule
 from ._examples import in_source
+from ._placing import placed
 
 if TYPE_CHECKING:
     from tl_lint.readers.cpp.generated.model import GeneratedKernel
@@ -20,7 +21,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
     for loop in slow_loops(kernel.workload, kernel.settings):
         first = loop.accesses[0]
         report = Report(first.place, f"{loop.describe()}.", weight=loop.weight)
-        yield kernel.placed(report, first.tensor, "store" if first.is_store else "read", first.context)
+        yield placed(kernel, report, first.tensor, "store" if first.is_store else "read", first.context)
 
 
 RULE = Rule(

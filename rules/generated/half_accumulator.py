@@ -10,6 +10,7 @@ from tl_lint.targets.hardware import Memory
 
 from .._rule import Rule
 from ._examples import in_source
+from ._placing import placed
 
 if TYPE_CHECKING:
     from tl_lint.readers.cpp.generated.model import GeneratedKernel
@@ -22,7 +23,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
                 f"The L0C accumulator `{buffer.name}` is {buffer.dtype}, and the Cube core accumulates floats only in "
                 "float32. Allocate it as float32; the copy to GM converts it."
             )
-            yield kernel.placed(Report(buffer.place, message), buffer.name, "allocation")
+            yield placed(kernel, Report(buffer.place, message), buffer.name, "allocation")
 
 
 RULE = Rule(

@@ -10,6 +10,7 @@ from tl_lint.targets.hardware import ON_CHIP, capacity, physical_capacity
 
 from .._rule import Rule
 from ._examples import in_source
+from ._placing import placed
 
 if TYPE_CHECKING:
     from tl_lint.readers.cpp.generated.model import GeneratedKernel, OnChipBuffer
@@ -23,14 +24,14 @@ def _surely_used(buffer: OnChipBuffer) -> int:
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     for memory in ON_CHIP:
         limit, physical = capacity(memory, kernel.platform), physical_capacity(memory, kernel.platform)
-        placed = [buffer for buffer in kernel.buffers if buffer.memory is memory and buffer.end]
-        past = [buffer for buffer in placed if (buffer.end or 0) > limit]
+        laid_out = [buffer for buffer in kernel.buffers if buffer.memory is memory and buffer.end]
+        past = [buffer for buffer in laid_out if (buffer.end or 0) > limit]
         if not past:
             continue
         lost = [buffer for buffer in past if _surely_used(buffer) > physical]
         culprit = min(lost or past, key=lambda buffer: buffer.offset or 0)
         end = max(buffer.end or 0 for buffer in past)
-        largest = sorted(placed, key=lambda buffer: -(buffer.size or 0))[:3]
+        largest = sorted(laid_out, key=lambda buffer: -(buffer.size or 0))[:3]
         message = (
             f"{memory.label} is laid out up to byte {end:,}, and {kernel.platform} has {limit:,}: `{culprit.name}` "
             f"takes bytes {culprit.offset:,} to {culprit.end:,}. The largest buffers are "
@@ -38,7 +39,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
             "Shrink the tiles, or turn on `TL_ASCEND_MEMORY_PLANNING` so that buffers can share space."
         )
         report = Report(culprit.place, message, weight=end, severity=None if lost else Severity.ADVICE)
-        yield kernel.placed(report, largest[0].name if culprit.is_scratch else culprit.name, "allocation")
+        yield placed(kernel, report, largest[0].name if culprit.is_scratch else culprit.name, "allocation")
 
 
 RULE = Rule(

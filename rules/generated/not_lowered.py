@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import lowerings
 
+from .._reports import report_on
 from .._rule import Example, Rule
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ def check(lowering: "Lowering") -> Iterator[Report]:
     if lowering.obstacle:
         name = lowering.kernel.name
         message = f"`{name}` was not lowered{{arguments}}, so its generated source is unchecked: {lowering.obstacle}."
-        yield lowering.kernel.report(lowering.place, message)
+        yield report_on(lowering.kernel, lowering.place, message)
 
 
 _FACTORY = """

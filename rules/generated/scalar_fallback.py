@@ -8,6 +8,7 @@ from tl_lint.readers.cpp.generated import generated_kernels
 
 from .._rule import Rule
 from ._examples import in_source
+from ._placing import placed
 
 if TYPE_CHECKING:
     from tl_lint.readers.cpp.generated.model import GeneratedKernel
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     for fallback in kernel.fallbacks:
-        yield kernel.placed(
+        yield placed(
+            kernel,
             Report(fallback.place, f"{fallback.message}."),
             fallback.buffer,
             fallback.operation or "store",

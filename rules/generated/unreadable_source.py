@@ -8,6 +8,7 @@ from tl_lint.readers.cpp.generated import generated_kernels
 
 from .._rule import Rule
 from ._examples import in_source
+from ._placing import placed
 
 if TYPE_CHECKING:
     from tl_lint.readers.cpp.generated.model import GeneratedKernel
@@ -17,7 +18,7 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if kernel.damage:
         remedy = "Check that it builds" if kernel.origin else "Save the whole of `get_kernel_source()`, unedited"
         message = f"The generated source {kernel.damage.detail}. Its cost was not checked. {remedy}."
-        yield kernel.placed(Report(kernel.damage.place, message), None, "allocation")
+        yield placed(kernel, Report(kernel.damage.place, message), None, "allocation")
 
 
 RULE = Rule(

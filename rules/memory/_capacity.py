@@ -12,8 +12,10 @@ from tl_lint.base.source import Site
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.targets.hardware import Memory, physical_capacity
 
+from .._reports import report_on
 from .._variants import Variants
 
 _BUFFERS_LISTED = 3
@@ -80,15 +82,15 @@ def memory_advice(kernel: Kernel, memory: Memory, demand: Demand) -> tuple[str, 
 def fitting_advice(kernel: Kernel, buffers: Sequence[Buffer], fits: Callable[[Kernel], bool]) -> tuple[str, str]:
     found = fitting_values(kernel, buffers, fits)[-_FITS_LISTED:]
     if not found:
-        return kernel.describe_arguments(), "Use smaller tiles."
+        return describe_arguments(kernel), "Use smaller tiles."
     options = [
         f"{fit.argument}={fit.largest}" + (f" ({fit.dividing} to leave no tail)" if fit.dividing else "")
         for fit in found
     ]
-    named = kernel.describe_arguments(*[fit.argument for fit in found])
+    named = describe_arguments(kernel, *[fit.argument for fit in found])
     return named, f"The largest aligned value that fits is {listed(options)}."
 
 
 def sized_report(kernel: Kernel, site: Site, message: str) -> Report:
     """The message names the arguments itself: only those that decide the size."""
-    return kernel.report(site, "")._replace(message=message)
+    return report_on(kernel, site, "")._replace(message=message)

@@ -13,6 +13,7 @@ from tl_lint.ir.symbolic import Index
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -27,7 +28,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         have, want = source.extents[-2:], target.extents[-2:]
         if all(isinstance(extent, int) for extent in have + want) and have not in _sources(want, axis):
             along = "" if axis is None else f" along axis {axis}"
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 op.site,
                 f"`{source.buffer.name}` is {shape_text(have)} here, which cannot expand to {shape_text(want)}{along}. "
                 f"Use a source of shape {listed(map(str, _sources(want, axis)[1:]))}.",

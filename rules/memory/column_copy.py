@@ -7,6 +7,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -21,7 +22,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
                 if (tensor.shape or ())[-1] == 1
                 else "Copy whole rows and pick the column in UB, or make this dimension the last of the tensor."
             )
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 transfer.op.site,
                 f"This copies a column of {transfer.rows} elements of `{tensor.name}`. "
                 f"In `{transfer.tile.buffer.name}` they are {misplaced.pitch} bytes apart, not side by side. {advice}",

@@ -15,6 +15,7 @@ from tl_lint.ir.symbolic import Expr, bounds
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -34,7 +35,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
             continue
         if not _STRIDED.search(op.name) and not _stays_in_first_row(op, region):
             reported = op
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 op.site_of(name),
                 f"This slice takes {shape_text(region.extents)} of `{region.buffer.name}` "
                 f"({shape_text(region.buffer.shape)}), but `T.{op.name}` works on consecutive elements from its start. "

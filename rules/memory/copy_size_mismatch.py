@@ -19,6 +19,7 @@ from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -41,7 +42,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         elif not fault and source.buffer.memory is target.buffer.memory is Memory.UB:
             fault = _short_source(source, target)
         if fault:
-            yield kernel.report(op.site, fault.message, severity=None if fault.is_certain else Severity.WARNING)
+            yield report_on(kernel, op.site, fault.message, severity=None if fault.is_certain else Severity.WARNING)
 
 
 def _part(region: Region) -> str:

@@ -11,6 +11,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -20,7 +21,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         region, axis = overrun.region, overrun.axis
         shape = region.buffer.shape or ()
         dimension = f"dimension {axis} of " if len(shape) > 1 else ""
-        yield kernel.report(
+        yield report_on(
+            kernel,
             region.site if region.site.source is overrun.op.site.source else overrun.op.site,
             f"This reaches index {overrun.reached} of {dimension}`{region.buffer.name}` ({shape_text(shape)})"
             f"{describe_witness(overrun.witness, region.starts[axis])}. "

@@ -14,6 +14,7 @@ from tl_lint.targets.operand_sizes import LENGTHS, SAME_SIZE
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -21,7 +22,7 @@ from .._variants import kernel_variants, unless_tuned_away
 def check(kernel: Kernel) -> Iterator[Report]:
     for op in kernel.ops_of(OpKind.TILE):
         if (fault := _unequal(op) or _too_short(op)) and is_compiled(kernel, op.context):
-            yield kernel.report(op.site_of(fault[0]), fault[1])
+            yield report_on(kernel, op.site_of(fault[0]), fault[1])
 
 
 def _unequal(op: Op) -> tuple[str, str] | None:

@@ -13,6 +13,7 @@ from tl_lint.ir.symbolic import Index
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -36,7 +37,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         elif dim not in _DIMS[rank]:
             yield Report(op.site_of("dim"), f"`dim={dim}` is not valid for `{name}`. Use -1 for its last dimension.")
         elif rank < 3 and op.arguments["real_shape"] is None and (wanted := _wanted(source.extents, out, dim)):
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 op.site_of("out"),
                 f"Reducing {shape_text(source.extents)} along dim {dim} gives {wanted}, but the output is "
                 f"{shape_text(out.extents)} of `{out.buffer.name}`. Change its shape or `dim`; the source comes first.",

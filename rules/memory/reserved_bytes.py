@@ -9,6 +9,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.targets.hardware import Memory
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import Variants, kernel_variants
 from ._capacity import culprit, largest_buffers, worst_variant
@@ -23,7 +24,8 @@ def check(variants: Variants) -> Iterator[Report]:
     for memory in (Memory.UB, Memory.L1):
         if kernel := worst_variant(variants, partial(_excess, memory)):
             usage = kernel.analysis(memory_usage)[memory]
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 culprit(kernel, usage.with_scratch, usage.capacity),
                 f"{memory.label} needs {usage.needed:,} bytes{{arguments}}. That fits the hardware, but the compiler "
                 f"sets aside only {usage.capacity:,}; {largest_buffers(kernel, usage.with_scratch)}. "

@@ -10,6 +10,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -19,7 +20,8 @@ _CUBES = 'X: T.Tensor((8, 8, 32), "float32"), Y: T.Tensor((8, 8, 32), "float32")
 def check(kernel: Kernel) -> Iterator[Report]:
     for transfer in kernel.analysis(transfers).values():
         if isinstance(transfer.planes, int) and transfer.planes > 1:
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 transfer.op.site,
                 f"This copy names {shape_text(transfer.gm.extents)} of `{transfer.gm.buffer.name}`, but moves only the "
                 f"first {transfer.rows} x {transfer.columns}. Loop over the outer dimension, or merge dimensions.",

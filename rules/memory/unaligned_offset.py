@@ -18,6 +18,7 @@ from tl_lint.targets.hardware import BLOCK_BYTES
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -34,7 +35,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         witness = find_witness(kernel, op, compare("!=", mod(offset * item, BLOCK_BYTES), 0))
         if witness is not None:
             reported.add(region.buffer)
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 op.site_of(name),
                 f"This operand starts {substitute(offset * item, witness)} bytes into `{region.buffer.name}`"
                 f"{describe_witness(witness, offset)}, and UB operands must start on a multiple of 32. "

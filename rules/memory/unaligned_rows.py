@@ -11,6 +11,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -19,7 +20,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for misplaced in kernel.analysis(misplaced_transfers):
         tile, row_bytes = misplaced.transfer.tile, misplaced.indexed_pitch
         if misplaced.kind is Misplacement.UNALIGNED and (item := item_bytes(tile)):
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 tile.buffer.site,
                 f"Rows of `{tile.buffer.name}` are {row_bytes} bytes{{arguments}}, but the copy at line "
                 f"{misplaced.transfer.op.site.line} spaces them {misplaced.pitch} bytes apart, so other operations see "

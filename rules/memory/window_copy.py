@@ -7,6 +7,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -15,7 +16,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for misplaced in kernel.analysis(misplaced_transfers) if kernel.target == "ascendc" else ():
         if misplaced.kind is Misplacement.WINDOW:
             transfer = misplaced.transfer
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 transfer.op.site,
                 f"This copy spaces its {transfer.rows} rows {misplaced.pitch} bytes apart, but rows of "
                 f"`{transfer.tile.buffer.name}` are {misplaced.indexed_pitch} bytes. "

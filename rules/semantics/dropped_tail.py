@@ -9,6 +9,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.tilelang.spelling import dsl_prefix
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -21,7 +22,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
             continue  # as in pooling, the result has one entry for each whole tile
         site, name = division.sites[0], gap.tensor.name
         dimension = f"dimension {gap.axis} of " if len(gap.tensor.shape or ()) > 1 else ""
-        yield kernel.report(
+        yield report_on(
+            kernel,
             site,
             f"{division.dividend} // {division.divisor} rounds down to {tiles}{{arguments}}, so the last "
             f"{gap.size - gap.reached} of {gap.size} in {dimension}`{name}` are never "

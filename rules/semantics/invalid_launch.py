@@ -8,6 +8,7 @@ from tl_lint.python.operators import truth
 from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Example, Rule
 
 
@@ -26,7 +27,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
     elif is_npu and _is_invalid(threads) and not kernel.specialisation.tuned:
         message = f"`threads` counts the Vector cores of a block, so it cannot be {threads}. Pass 1 or 2."
         site = launch.site_of("threads") or launch.site
-        yield Report(site, message) if isinstance(site.node, ast.Constant) else kernel.report(site, message)
+        yield Report(site, message) if isinstance(site.node, ast.Constant) else report_on(kernel, site, message)
 
 
 def _is_invalid(threads: object) -> bool:

@@ -9,6 +9,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 
 from .._examples import in_kernel
+from .._reports import report_on
 from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
@@ -19,7 +20,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         rows = buffer.shape[0] if buffer.shape and buffer in halved else None
         users = kernel.analysis(buffer_uses).get(buffer, ())
         if isinstance(rows, int) and rows > 1 and rows % 2 and any(is_compiled(kernel, op.context) for op in users):
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 buffer.site,
                 f"`threads=2` gives each Vector core {rows // 2} of the {rows} rows of `{buffer.name}`{{arguments}}, "
                 "so the last row is lost. Make the first dimension even.",

@@ -6,6 +6,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
+from .._reports import report_on
 from .._rule import Example, Rule
 from ._support import mixed
 
@@ -27,7 +28,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for loop in kernel.analysis(cross_core_pipelines):
         trips, stages = loop.trips, loop.num_stages
         if isinstance(trips, int) and isinstance(stages, int) and stages > 0 and trips % stages:
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 loop.site,
                 f"This Cube/Vector pipeline runs only {trips - trips % stages} of its {trips} trips{{arguments}}: the "
                 f"compiler drops what is left after dividing by num_stages={stages}. Choose a num_stages that divides "

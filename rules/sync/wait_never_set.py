@@ -11,6 +11,7 @@ from tl_lint.ir.symbolic import bounds
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pipes import CUBE_VECTOR_MODE, EVENT_IDS, PIPES
 
+from .._reports import report_on
 from .._rule import Rule
 from ._support import manual
 
@@ -82,7 +83,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
             )
     for op, value in kernel.analysis(ordering).stuck:
         if op not in reported and value in EVENT_IDS:
-            yield kernel.report(
+            yield report_on(
+                kernel,
                 op.site,
                 f"This wait never ends{{arguments}}: it is reached with no {_spelling(every[op], value)} outstanding. "
                 "Set the flag once before the first wait, and once more for each later one.",

@@ -9,8 +9,7 @@ from enum import Enum
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, final
 
-from tl_lint.base.findings import Fix, Report, Severity
-from tl_lint.base.source import Place, Site
+from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer, Form, Region, ScalarParameter
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, product
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Statement: TypeAlias = "Op | Loop | Branch | Section"
 
-_ARGUMENTS_NAMED = 6
 _by_order = attrgetter("order")
 
 
@@ -310,38 +308,6 @@ class Kernel:
         if analyse not in analyses:
             analyses[analyse] = analyse(self)
         return analyses[analyse]
-
-    def report(
-        self,
-        place: Place,
-        message: str,
-        *,
-        fix: Fix | None = None,
-        related: tuple[tuple[Place, str], ...] = (),
-        weight: int = 0,
-        severity: Severity | None = None,
-    ) -> Report:
-        """A report that depends on this specialisation. `{arguments}` in the message becomes " with M=1024 (...)"."""
-        call = self.specialisation.call_site
-        described = self.describe_arguments()
-        if call and described:
-            related = (*related, (call, f"{self.name} is specialised here"))
-        before, marker, after = message.partition("{arguments}")
-        text = f"{before}{described}{after}" if marker or not described else f"{message} Found{described}."
-        return Report(place, text, fix, related, weight, severity)
-
-    def describe_arguments(self, *names: str) -> str:
-        """Such as " with tile_w=320 (called at line 34)"; empty if no argument is known."""
-        known = self.specialisation.known_arguments
-        pairs = [f"{name}={value!r}" for name, value in known.items() if not names or name in names]
-        if not pairs:
-            return ""
-        text = f" with {', '.join(pairs[:_ARGUMENTS_NAMED])}{', ...' * (len(pairs) > _ARGUMENTS_NAMED)}"
-        call = self.specialisation.call_site
-        if call is None:
-            return text
-        elsewhere = "" if call.source is self.document.source else f" of {call.source.path.name}"
-        return f"{text} (called at line {call.line}{elsewhere})"
 
 
 def walk(body: list[Statement]) -> Iterator[Statement]:

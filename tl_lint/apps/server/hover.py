@@ -17,6 +17,7 @@ from tl_lint.base.wording import printable
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import every_kernel
+from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.hardware import ON_CHIP, capacity
 
@@ -31,7 +32,7 @@ def hover(view: View, position: types.Position) -> types.Hover | None:
     found: dict[str, str] = {}  # each description, with the first specialisation that gives it
     for kernel in document.model(every_kernel):
         for buffer in _buffers_named(kernel, document.source, span):
-            found.setdefault(_description(kernel, buffer), f"{kernel.name}{kernel.describe_arguments()}")
+            found.setdefault(_description(kernel, buffer), f"{kernel.name}{describe_arguments(kernel)}")
     if not found:
         return None
     lines = [line for text, origin in list(found.items())[:_DESCRIPTIONS_SHOWN] for line in (text, f"    in {origin}")]

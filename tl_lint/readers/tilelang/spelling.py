@@ -9,6 +9,8 @@ from tl_lint.base.findings import Edit
 from tl_lint.base.source import Site
 from tl_lint.ir.kernel import Kernel
 
+_ARGUMENTS_NAMED = 6
+
 
 def dsl_prefix(kernel: Kernel, site: Site) -> str | None:
     """What the file of `site` writes for `T.`. None if it has no name for the module."""
@@ -58,3 +60,17 @@ def string_edit(site: Site, text: str) -> Edit:
 
 def is_string(site: Site | None) -> bool:
     return site is not None and isinstance(site.node, ast.Constant) and isinstance(site.node.value, str)
+
+
+def describe_arguments(kernel: Kernel, *names: str) -> str:
+    """Such as " with tile_w=320 (called at line 34)"; empty if no argument is known."""
+    known = kernel.specialisation.known_arguments
+    pairs = [f"{name}={value!r}" for name, value in known.items() if not names or name in names]
+    if not pairs:
+        return ""
+    text = f" with {', '.join(pairs[:_ARGUMENTS_NAMED])}{', ...' * (len(pairs) > _ARGUMENTS_NAMED)}"
+    call = kernel.specialisation.call_site
+    if call is None:
+        return text
+    elsewhere = "" if call.source is kernel.document.source else f" of {call.source.path.name}"
+    return f"{text} (called at line {call.line}{elsewhere})"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple, Protocol
 
-from tl_lint.base.findings import Report
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Place
 from tl_lint.ir.kernel import Kernel
@@ -74,7 +73,9 @@ class Use(NamedTuple):
 
 
 class Origin(Protocol):
-    def relocate(self, report: Report, use: Use) -> Report: ...
+    kernel: Kernel
+
+    def place(self, use: Use) -> Place: ...
 
 
 class GeneratedKernel(NamedTuple):
@@ -88,10 +89,6 @@ class GeneratedKernel(NamedTuple):
     fallbacks: list[Fallback]
     damage: Damage | None = None
     origin: Origin | None = None  # the Python kernel, when tl-lint lowered it
-
-    def placed(self, report: Report, buffer: str | None, role: str, context: Context | None = None) -> Report:
-        """The report, in the file that the user asked about. The other arguments are those of `Use`."""
-        return self.origin.relocate(report, Use(buffer, role, context or Context())) if self.origin else report
 
     @property
     def platform(self) -> str:

@@ -1,10 +1,9 @@
-"""Moves a report on generated source to the Python line that it came from. The source keeps the buffers' names."""
+"""Finds the Python line that a part of the generated source came from. The source keeps the buffers' names."""
 
 from __future__ import annotations
 
 import re
 
-from tl_lint.base.findings import Report
 from tl_lint.base.source import Place
 from tl_lint.ir.buffers import Buffer, Form
 from tl_lint.ir.kernel import Kernel, Op
@@ -19,11 +18,7 @@ class PythonOrigin:
         self.kernel = kernel
         self._blamed: set[tuple[Op, str]] = set()
 
-    def relocate(self, report: Report, use: Use) -> Report:
-        message = f"{report.message} Found in the `{self.kernel.target}` source generated{{arguments}}."
-        return self.kernel.report(self._place(use), message, weight=report.weight, severity=report.severity)
-
-    def _place(self, use: Use) -> Place:
+    def place(self, use: Use) -> Place:
         buffer = self._buffer(use.buffer)
         candidates = [buffer]
         if use.role == "store" and buffer not in self.kernel.tensors:
