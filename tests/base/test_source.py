@@ -4,7 +4,7 @@ import pytest
 
 from tl_lint.base.source import SourceFile, Span
 
-TEXT = 'x = 1\nf("算子", size)\n'
+TEXT = 'x = 1\nf("算子", size)'
 
 
 @pytest.mark.parametrize(
