@@ -11,18 +11,15 @@ from ._simulator import CONFIGS, KERNEL, ORIGINAL
 
 
 def check(drift: Drift) -> Iterator[Report]:
-    from tl_lint import fixers
-
-    source, header = drift.document.source, drift.header
-    regenerate = fixers.regenerate_simulator_script if header.command == "sim" else fixers.regenerate_example
+    document, source, header = drift.document, drift.document.source, drift.header
+    assert document.regenerate
+    text, obstacle = document.regenerate(document, header.command)
+    if text == source.text:
+        return
     fix = None
-    try:
-        text = regenerate(drift.document).text
-    except fixers.Refusal as refusal:
-        advice = f"`tl-lint {header.command}` cannot regenerate it: {refusal.reason}."
+    if text is None:
+        advice = f"`tl-lint {header.command}` cannot regenerate it: {obstacle}."
     else:
-        if text == source.text:
-            return
         whole = Span(1, 1, len(source.lines), len(source.lines[-1]) + 1)
         fix = Fix("Regenerate the file", Safety.UNSAFE if header.edited else Safety.SAFE, (Edit(whole, text),))
         advice = "Regenerate it with `--fix`."

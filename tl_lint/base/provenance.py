@@ -39,6 +39,13 @@ class Stamp(NamedTuple):
         return [Path(os.path.normpath(generated.parent / name)) for name in self.sources]
 
 
+class Regenerated(NamedTuple):
+    """What the command in a file's header would write today, or why it would refuse."""
+
+    text: str | None
+    obstacle: str = ""
+
+
 def relative_sources(sources: Iterable[Path], generated: Path) -> tuple[str, ...]:
     return tuple(Path(os.path.relpath(source, generated.parent)).as_posix() for source in sources)
 

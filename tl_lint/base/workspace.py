@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tl_lint.base.provenance import Regenerated
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import PYTHON_SUFFIXES, SourceFile
 
@@ -68,6 +69,7 @@ class Document:
         self.files_read: set[Path] = set()
         self.files_probed: dict[Path, bool] = {}
         self.folders_listed: set[Path] = set()
+        self.regenerate: Callable[[Document, str], Regenerated] | None = None  # how the engine lends rules the fixers
         self._models: dict[object, Any] = {}
         self._neighbours: dict[Path, SourceFile | None] = {source.path: source}
 

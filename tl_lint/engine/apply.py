@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from tl_lint.base.findings import Finding, Related, Report, Severity
+from tl_lint.base.provenance import Regenerated
 from tl_lint.base.source import Span
 from tl_lint.base.workspace import Document
 from tl_lint.rules import Rule
 
 
 def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
+    document.regenerate = _regenerate
     heaviest: dict[Span, Report] = {}
     for subject in document.model(rule.subjects):
         for report in rule.check(subject):
@@ -19,6 +21,16 @@ def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
                 if span not in heaviest or report.weight > heaviest[span].weight:
                     heaviest[span] = report
     return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())]
+
+
+def _regenerate(document: Document, command: str) -> Regenerated:
+    from tl_lint import fixers
+
+    regenerate = fixers.regenerate_simulator_script if command == "sim" else fixers.regenerate_example
+    try:
+        return Regenerated(regenerate(document).text)
+    except fixers.Refusal as refusal:
+        return Regenerated(None, refusal.reason)
 
 
 def _finding(rule: Rule[Any], document: Document, span: Span, report: Report) -> Finding:
