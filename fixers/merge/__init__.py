@@ -7,6 +7,7 @@ from pathlib import Path
 from tl_lint.base.provenance import Provenance, read_provenance, relative_sources
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
+from tl_lint.python.imports import Importer
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
 from tl_lint.readers.operator_folders.layout import Role
 
@@ -41,7 +42,7 @@ def merge_into_example(
     except RecursionError:
         raise Refusal("the test is nested too deeply to merge", test.path, 1) from None
     inputs = [source.path for source in example.sources]
-    guard_overwrite(document, path, "merge", force, [*inputs, *suite.machine.importer.modules])
+    guard_overwrite(document, path, "merge", force, [*inputs, *Importer.of(suite.machine).modules])
     options = [word for flag, value in (("--l0", l0), ("--l1", l1)) if value is not None for word in (flag, value)]
     text = finish(example.text, Provenance("merge", relative_sources(inputs, path), tuple(options)), path)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tl_lint.python.objects import Function, Instance
 from tl_lint.python.scope import Scope
 from tl_lint.readers.torch.records import Launch, Operation
+from tl_lint.readers.torch.state import Tensors
 
 from ..common.blocks import statements_in
 from ..common.names import bound_names, changed_names, same_scope
@@ -83,7 +84,7 @@ def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.
         [*needed_by(block, context, [each for each in context if is_setup(each, suite)]), *block], setting.scope, suite
     )
 
-    tensors = suite.machine.tensors
+    tensors = Tensors.of(suite.machine)
     operations, launches = len(tensors.operations), len(tensors.launches)
     folding = _Folding(suite, setting.cells, block, flattener.parameters)
     folding.run(block)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tl_lint.python.imports import Importer
 from tl_lint.python.library.files import ModuleSpec
 from tl_lint.python.objects import Module
 from tl_lint.python.scope import Scope
@@ -84,13 +85,13 @@ def _loaded(node: ast.AST, suite: Suite, scope: Scope) -> ast.expr | None:
 
 
 def _as_member(value: object, suite: Suite) -> tuple[Module, str] | None:
-    modules = suite.machine.importer.modules.values() if isinstance(value, Value) else ()
+    modules = Importer.of(suite.machine).modules.values() if isinstance(value, Value) else ()
     return next(
         ((module, name) for module in modules for name, each in module.scope.names.items() if each is value), None
     )
 
 
 def _name_for(module: Module, suite: Suite) -> ast.Name:
-    name = f"module:{[*suite.machine.importer.modules.values()].index(module)}"
+    name = f"module:{[*Importer.of(suite.machine).modules.values()].index(module)}"
     suite.namespace.modules[name], suite.module.scope.names[name] = module.source, module
     return load(name)

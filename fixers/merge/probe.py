@@ -1,18 +1,15 @@
-"""The shared evaluator, taught to apply library functions to terms."""
+"""Teaches the evaluator to apply library functions to terms."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import Any
 
-from tl_lint.base.workspace import Document
-from tl_lint.python.machine import Machine
 from tl_lint.python.trace import Raised
 from tl_lint.python.values import Arguments, Keywords, Unknown
+from tl_lint.readers.tilelang.specialisation import CompiledKernel
 
 from .measures import Bound, Difference, Filled, Gate, Matches, Settled, Share
-from .terms import Criterion, Opaque, Operand, Shape, Term, has_terms, is_number
+from .terms import Criterion, Examiner, Opaque, Operand, Shape, Term, has_terms, is_number
 
 # (rtol, atol) when a call gives none. From torch/testing/_comparison.py.
 _CLOSE_BY_DTYPE = {
@@ -26,24 +23,7 @@ _CLOSE_BY_FUNCTION = {"allclose": (1e-5, 1e-8), "isclose": (1e-5, 1e-8), "equal"
 _OPERATORS = {"sub": "-", "eq": "==", "ne": "!=", "le": "<=", "gt": ">", "logical_and": "&", "logical_or": "|"}
 
 
-class Probe(Machine):
-    """Every criterion is met, except those in `missed`. `lost` says that something was not understood."""
-
-    def __init__(self, document: Document) -> None:
-        super().__init__(document)
-        self.missed: frozenset[Criterion] = frozenset()
-        self.consulted: dict[Criterion, None] = {}
-        self.lost = False
-
-    def is_met(self, criterion: Criterion) -> bool:
-        self.consulted[criterion] = None
-        return criterion not in self.missed
-
-    def give_up(self) -> None:
-        self.lost = True
-
-    # Where a check starts
-
+class Probe(Examiner):
     def mask(self, value: bool) -> Term:
         return Filled(self, value)
 
@@ -54,29 +34,22 @@ class Probe(Machine):
         return Bound(self, operand, 0, 1)
 
     def compared(self, op: str, left: Operand, right: Operand) -> Term:
-        """`op` is `-`, `==` or `!=`."""
         if op == "-":
             return Difference(self, (left, right))
         return Matches(self, Criterion(left, right, 0, 0, 1), op == "==")
 
-    # Evaluation
-
-    def perhaps(self, action: Callable[..., Any], *args: object) -> Any:
-        self.give_up()
-        return super().perhaps(action, *args)
-
     def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
-        if has_terms(args, keywords):
+        if has_terms(args, keywords) and not isinstance(callee, CompiledKernel):
             self.give_up()
         return super().call_unknown(callee, args, keywords)
 
-    def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
-        if path == "pytest.param" and "marks" in keywords and re.search("skip|xfail", self.site.text):
+    def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        if path == "pytest.param" and "marks" in keywords and re.search("skip|xfail", self.machine.site.text):
             return Unknown()  # not a case that is meant to pass
         if path == "print":
             return None
         if path in ("isinstance", "getattr") or not has_terms(args, keywords):
-            return super().call_external(path, args, keywords)
+            return super().call(path, args, keywords)
         first = args[0] if args else None
         if path == "bool" and isinstance(first, Term):
             return first.truth()
@@ -85,19 +58,18 @@ class Probe(Machine):
         if path == "max" and isinstance(first, Share) and not first.slope and first.offset and [*args[1:]] == [1]:
             return first
         if path in ("abs", "float", "int") or path.startswith("torch."):
-            return self.operate(path.rpartition(".")[2], args, keywords)
+            return self.method(path.rpartition(".")[2], args, keywords)
         if "." in path and not path.startswith("math."):
             self.give_up()
         return Opaque(self)
 
-    def operate(self, name: str, args: Arguments, keywords: Keywords) -> object:
-        """A torch function, or the method of that name on the first argument."""
+    def method(self, name: str, args: Arguments, keywords: Keywords) -> object:
         if name == "assert_close" or name in _CLOSE_BY_FUNCTION:
             return self._closeness(name, args, keywords)
         if "assert" in name or "out" in keywords:
             self.give_up()
         if name in _OPERATORS and len(args) == 2 and not keywords:
-            return self.binary(_OPERATORS[name], *args)
+            return self.machine.binary(_OPERATORS[name], *args)
         if name == "where" and len(args) == 3 and isinstance(args[0], Filled):
             return args[1 if args[0].value else 2]
         if args and isinstance(args[0], Term):

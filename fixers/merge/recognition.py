@@ -45,7 +45,7 @@ class _Trial(Rehearsal):
 
     def __init__(self, suite: Suite, values: dict[str, object], flow: Dataflow, missed: Iterable[Criterion]) -> None:
         super().__init__(suite, values)
-        self.flow, self.probe = flow, suite.machine
+        self.flow, self.probe = flow, suite.probe
         self.terms = suite.scope(values)
         self.outcomes: dict[Visit, Outcome] = {}
         self.operands: dict[Visit, set[tuple[str, object]]] = {}
@@ -85,9 +85,9 @@ class _Trial(Rehearsal):
 
     def _try(self, statement: ast.stmt) -> Outcome:
         probe = self.probe
-        probe.lost, asserted = False, len(probe.assertions)
+        probe.lost, asserted = False, len(probe.machine.assertions)
         passes = self.suite.execute(statement, self.terms)
-        undecided = any(isinstance(test, Unknown) for _, test, _ in probe.assertions[asserted:])
+        undecided = any(isinstance(test, Unknown) for _, test, _ in probe.machine.assertions[asserted:])
         return Outcome.UNCLEAR if probe.lost or undecided else Outcome.PASSES if passes else Outcome.FAILS
 
     def changed(self, names: Iterable[str], origin: ast.AST) -> None:
@@ -107,9 +107,9 @@ class _Trial(Rehearsal):
             return Leaf(self.probe, operand, value)
         if isinstance(value, (tuple, list)):
             members = [part(at, member) for at, member in enumerate(value)]
-            return tuple(members) if isinstance(value, tuple) else Items(members, self.probe.now())
+            return tuple(members) if isinstance(value, tuple) else Items(members, self.probe.machine.now())
         if isinstance(value, dict):
-            return Table([(key, part(key, member)) for key, member in value.items()], self.probe.now())
+            return Table([(key, part(key, member)) for key, member in value.items()], self.probe.machine.now())
         return value
 
 
@@ -146,7 +146,7 @@ def demands(
     def trial(missed: Iterable[Criterion]) -> tuple[_Trial, list[Criterion]]:
         run = _Trial(suite, values, flow, missed)
         run.run(block)
-        return run, list(suite.machine.consulted)
+        return run, list(suite.probe.consulted)
 
     base, criteria = trial(())
     trials = {criterion: trial([criterion]) for criterion in criteria}

@@ -10,10 +10,12 @@ from itertools import count
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.python import limits
+from tl_lint.python.imports import Importer
 from tl_lint.python.objects import Module
 from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation, Raised
 from tl_lint.python.values import External, Unknown
+from tl_lint.readers.evaluation import new_machine
 
 from ..common.blocks import blocks_of
 from ..common.carry import Carrier
@@ -35,9 +37,10 @@ class Suite:
         self.source = source
         self.carrier = Carrier(document, skip=is_test_code)
         self.namespace = self.carrier.namespace(source)
-        self.machine = Probe(document)
+        self.machine = new_machine(document)
+        self.probe = Probe(self.machine)
         self.module = Module(source, source.path.stem)
-        self.machine.importer.run(self.module)
+        Importer.of(self.machine).run(self.module)
         self.functions = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef)}
         self._serials = count(1)
         self._closures: dict[Defined, list[Piece]] = {}

@@ -6,17 +6,15 @@ The probe makes the terms of a two-gate check, which are in `measures`. Whatever
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from tl_lint.python.machine import Machine
+from tl_lint.python.machine import Library, Machine
 from tl_lint.python.values import Arguments, Keywords, Native, Value
 
 from .literals import dtype_name
-
-if TYPE_CHECKING:
-    from .probe import Probe
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _LOSSLESS = {"cpu", "npu", "detach", "clone", "contiguous", "float", "double", "numpy", "nan_to_num", "item"}
@@ -42,11 +40,52 @@ class Criterion(NamedTuple):
     ratio: float | None
 
 
+class Examiner(Library, ABC):
+    """Every criterion is met, except those in `missed`. `lost` says that something was not understood."""
+
+    watches = True
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
+        self.missed: frozenset[Criterion] = frozenset()
+        self.consulted: dict[Criterion, None] = {}
+        self.lost = False
+
+    def is_met(self, criterion: Criterion) -> bool:
+        self.consulted[criterion] = None
+        return criterion not in self.missed
+
+    def give_up(self) -> None:
+        self.lost = True
+
+    def note_doubt(self) -> None:
+        self.give_up()
+
+    @abstractmethod
+    def method(self, name: str, args: Arguments, keywords: Keywords) -> object:
+        """A torch function, or the method of that name on the first argument."""
+
+    # Where a check starts
+
+    @abstractmethod
+    def mask(self, value: bool) -> Term: ...
+
+    @abstractmethod
+    def element_count(self) -> Term: ...
+
+    @abstractmethod
+    def magnitude(self, operand: Operand) -> Term: ...
+
+    @abstractmethod
+    def compared(self, op: str, left: Operand, right: Operand) -> Term:
+        """`op` is `-`, `==` or `!=`."""
+
+
 @dataclass(eq=False, repr=False)
 class Term(Value):
     """`alias` is the term as a tensor in its own right, once a variable holds it."""
 
-    probe: Probe
+    probe: Examiner
     alias: Leaf | None = field(default=None, init=False)
 
     is_derived = False  # so that changing it in place leaves the compared tensors alone
@@ -63,7 +102,7 @@ class Term(Value):
         if name in ("dtype", "device", "ndim", "T", "values"):
             return self.alias.attribute(machine, name) if self.alias else self.opaque
         return Native(
-            lambda machine, args, keywords: self.probe.operate(name.replace("__", ""), [self, *args], keywords)
+            lambda machine, args, keywords: self.probe.method(name.replace("__", ""), [self, *args], keywords)
         )
 
     def apply(self, name: str, args: Arguments) -> object:
@@ -132,7 +171,7 @@ class Opaque(Term):
 class Leaf(Term):
     """`value` is what the tensor model knows of it."""
 
-    def __init__(self, probe: Probe, operand: Operand, value: object) -> None:
+    def __init__(self, probe: Examiner, operand: Operand, value: object) -> None:
         super().__init__(probe)
         self.operand, self.value, self.alias = operand, value, self
 
@@ -146,7 +185,7 @@ class Leaf(Term):
         if name == "abs":
             return probe.magnitude(self.operand)
         if name in ("is_floating_point", "is_tensor"):
-            return probe.call_external(f"torch.{name}", [self.value], {})
+            return probe.machine.call_external(f"torch.{name}", [self.value], {})
         is_widening = name in ("int", "long") or (name == "to" and set(map(dtype_name, args)) <= {"int32", "int64"})
         if is_widening and self.dtype in ("int8", "uint8", "int16", "int32"):
             return self
@@ -155,11 +194,11 @@ class Leaf(Term):
         result = Term(probe).apply(name, args)
         if type(result) is not Term:
             return result
-        return Leaf(probe, self.operand, probe.call(probe.attribute(self.value, name), args, {}))
+        return Leaf(probe, self.operand, probe.machine.call(probe.machine.attribute(self.value, name), args, {}))
 
     @property
     def dtype(self) -> str | None:
-        return dtype_name(self.probe.attribute(self.value, "dtype"))
+        return dtype_name(self.probe.machine.attribute(self.value, "dtype"))
 
     def item(self, machine: Machine, key: object) -> object:
         if isinstance(key, (int, str)):

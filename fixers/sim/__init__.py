@@ -48,9 +48,7 @@ def convert_for_simulator(
     if header and header.command == "sim":
         raise Refusal(f"this is already a simulator script; convert {header.sources[0]}", document.path, header.line)
     selection = Selection(document, kernel)
-    inputs = list(
-        dict.fromkeys([document.path, *(each.source.path for each in selection.recorder.modules_by_scope.values())])
-    )
+    inputs = list(dict.fromkeys([document.path, *(each.path for each in selection.program.machine.sources)]))
     guard_overwrite(document, path, "sim", force, inputs)
     if values:
         selection = with_values(selection, kernel, values)

@@ -246,7 +246,8 @@ class _Frame:
         ):
             return True
         if any(
-            not isinstance(step.callee, Function) or self.recorder.dsl.defined_a_kernel(step.callee) for step in under
+            not isinstance(step.callee, Function) or self.case.selection.program.dsl.defined_a_kernel(step.callee)
+            for step in under
         ):
             return False  # another case, unless a name leads to it
         return bool(under) or any(map(self._has_effect, statements_in([statement])))
@@ -273,5 +274,5 @@ def _is_notable(step: Step, case: Case) -> bool:
     if step.activation.generic:
         return False
     if isinstance(step.callee, Function):
-        return case.recorder.dsl.defined_a_kernel(step.callee) or changes_outside(step.callee.node)
+        return case.selection.program.dsl.defined_a_kernel(step.callee) or changes_outside(step.callee.node)
     return not isinstance(step.callee, str) or step.callee.removeprefix(TENSOR_PREFIX) in COMPARISONS

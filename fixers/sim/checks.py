@@ -154,7 +154,7 @@ class _Finder:
 
     def _ran(self, statement: ast.stmt, meeting: Step) -> bool:
         recorder = self.selection.recorder
-        asserted = (site for site, _, activation in recorder.assertions if activation is meeting.activation)
+        asserted = (site for site, _, activation in recorder.machine.assertions if activation is meeting.activation)
         return any(
             site.node is statement for site in (*asserted, *(each.site for each in meeting.activation.decisions))
         )

@@ -31,7 +31,7 @@ class Dataflow:
                 self._operate(time, event)
 
     def behind(self, value: object, time: int) -> Launches:
-        tensors = self.recorder.tensors.sources_of([value])
+        tensors = self.program.tensors.sources_of([value])
         return Launches().union(*[self._of(tensor, time) for tensor in tensors])
 
     def _of(self, tensor: Tensor, time: int, depth: int = 12) -> Launches:

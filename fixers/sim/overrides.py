@@ -66,7 +66,7 @@ def observed(selection: Selection, name: str) -> object:
     own = spec.prim_func.function.scope.owner(name)
     if own and own.parent:
         return value
-    time = step.time if step else recorder.now()
+    time = step.time if step else recorder.machine.now()
     for activation in selection.case_activation.stack():
         bound = [each for each in recorder.bindings[activation] if each.time < time]
         named = [each.value for each in bound if each.target == name]
@@ -236,8 +236,8 @@ def _same(first: object, second: object) -> bool:
 def _failures(selection: Selection) -> Iterator[tuple[Site, bool]]:
     """Each with whether it ends the script before the launch. The evaluator itself carries on at the top level."""
     recorder = selection.recorder
-    asserted = [(site, activation) for site, test, activation in recorder.assertions if test is False]
-    for site, activation in (*asserted, *recorder.raises):
+    asserted = [(site, activation) for site, test, activation in recorder.machine.assertions if test is False]
+    for site, activation in (*asserted, *recorder.machine.raises):
         *_, root = activation.stack()
         is_certain = all(each.taken is not None for each in activation.decisions)
         failing = Step(0, "", (), {}, site, activation).node_in(root)

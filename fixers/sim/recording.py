@@ -1,22 +1,20 @@
-"""The shared evaluator, with a log of the order in which things happened."""
+"""A log of the order in which the evaluator saw things happen."""
 
 from __future__ import annotations
 
 import ast
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tl_lint.base.source import Positioned, Site
-from tl_lint.base.workspace import Document
-from tl_lint.python.flow import Flow
-from tl_lint.python.machine import Machine
-from tl_lint.python.objects import Function
+from tl_lint.python.machine import Library, Machine
 from tl_lint.python.scope import Scope
-from tl_lint.python.trace import Activation
+from tl_lint.python.trace import Activation, FunctionDefinition
 from tl_lint.python.values import Arguments, Keywords, Unknown
-from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.readers.tilelang.specialisation import CompiledKernel, Specialisation
 from tl_lint.readers.torch.records import Launch, Operation
+from tl_lint.readers.torch.state import Tensors
 
 TENSOR_PREFIX = "tensor:"  # before the name of a tensor operation, however it is spelled
 
@@ -35,7 +33,7 @@ class Step(NamedTuple):
     """A call of a kernel, of a library function (by its path) or of one of the script's own functions."""
 
     time: int
-    callee: Specialisation | Function | str
+    callee: Specialisation | FunctionDefinition | str
     args: Arguments
     keywords: Keywords
     site: Site
@@ -51,67 +49,56 @@ class Step(NamedTuple):
         return None
 
 
-class Recorder(Machine):
-    def __init__(self, document: Document) -> None:
-        super().__init__(document)
+class Recorder(Library):
+    watches = True
+
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
         self.bindings: dict[Activation, list[Bound]] = defaultdict(list)
         self.blocks: dict[tuple[Activation, int], list[int]] = defaultdict(list)  # when each was entered, by its id
         self.steps_taken: list[Step] = []
         self.results: dict[int, object] = {}  # by the time of the step
         self.launches: dict[int, Launch] = {}
         self.operations: list[tuple[int, Operation]] = []
-        self._watch_tensors()
 
-    def _watch_tensors(self) -> None:
-        tensors: Any = self.tensors
-        launch, apply, record = tensors.launch, tensors.apply, tensors.record
-
-        def watched_launch(kernel: Specialisation, args: Arguments, keywords: Keywords) -> object:
-            time = self._note(kernel, args, keywords)
-            self.results[time] = launch(kernel, args, keywords)
-            self.launches[time] = tensors.launches[-1]
-            return self.results[time]
-
-        def watched_apply(name: str, args: Arguments, keywords: Keywords) -> object:
-            return self._finish(self._note(TENSOR_PREFIX + name, args, keywords), apply(name, args, keywords))
-
-        def watched_record(*details: object) -> Operation:
-            self.operations.append((self.now(), record(*details)))
-            return self.operations[-1][1]
-
-        tensors.launch, tensors.apply, tensors.record = watched_launch, watched_apply, watched_record
-
-    def _note(self, callee: Specialisation | Function | str, args: Arguments, keywords: Keywords) -> int:
-        time = self.now()
-        if self.builder is None:
-            self.steps_taken.append(Step(time, callee, args, keywords, self.site, self.activation))
+    def _note(self, callee: Specialisation | FunctionDefinition | str, args: Arguments, keywords: Keywords) -> int:
+        machine, time = self.machine, self.machine.now()
+        if machine.parser is None:
+            self.steps_taken.append(Step(time, callee, args, keywords, machine.site, machine.activation))
         return time
 
     def _finish(self, time: int, result: object) -> object:
         self.results[time] = result
         return result
 
-    def bind(self, name: str, value: object, scope: Scope) -> None:
-        if self.builder is None:
-            self.bindings[self.activation].append(Bound(self.now(), name, value, scope, self.node))
-        super().bind(name, value, scope)
+    def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        return self._finish(self._note(path, args, keywords), super().call(path, args, keywords))
 
-    def assign(self, target: ast.expr, value: object, scope: Scope) -> None:
-        if self.builder is None:
-            self.bindings[self.activation].append(Bound(self.now(), target, value, scope, self.node))
-        super().assign(target, value, scope)
+    def call_function(self, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
+        return self._finish(self._note(function, args, keywords), super().call_function(function, args, keywords))
 
-    def execute(self, body: Sequence[ast.stmt], scope: Scope) -> Flow | None:
-        self.blocks[self.activation, id(body)].append(self.now())
-        return super().execute(body, scope)
+    def operate(self, name: str, args: Arguments, keywords: Keywords) -> object:
+        return self._finish(self._note(TENSOR_PREFIX + name, args, keywords), super().operate(name, args, keywords))
 
-    def call_function(self, function: Function, args: Arguments, keywords: Keywords) -> object:
-        time = self._note(function, args, keywords)
-        return self._finish(time, super().call_function(function, args, keywords))
+    def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
+        if not isinstance(callee, CompiledKernel):
+            return super().call_unknown(callee, args, keywords)
+        time = self._note(callee.specialisation, args, keywords)
+        result = super().call_unknown(callee, args, keywords)
+        self.launches[time] = Tensors.of(self.machine).launches[-1]
+        return self._finish(time, result)
 
-    def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
-        time = self._note(path, args, keywords)
-        return self._finish(time, super().call_external(path, args, keywords))
+    def note_bind(self, target: str | ast.expr, value: object, scope: Scope) -> None:
+        machine = self.machine
+        if machine.parser is None:
+            self.bindings[machine.activation].append(Bound(machine.now(), target, value, scope, machine.node))
+
+    def note_block(self, body: Sequence[ast.stmt]) -> None:
+        self.blocks[self.machine.activation, id(body)].append(self.machine.now())
+
+    def note_effect(self, effect: object) -> None:
+        if isinstance(effect, Operation):
+            self.operations.append((self.machine.now(), effect))
 
     def value_at(self, name: str, activation: Activation, time: int) -> object:
         """What a name that this activation reads stood for at that time."""

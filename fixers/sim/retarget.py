@@ -51,7 +51,7 @@ class Retargeting:
                 self._transfers[operation.site.node].append((time, operation))
         bounds = (bound for bindings in recorder.bindings.values() for bound in bindings)
         self._parsed = {each.after: each.value for each in bounds if is_parsed_options(each.value)}
-        for source in dict.fromkeys(module.source for module in recorder.modules_by_scope.values()):
+        for source in dict.fromkeys(recorder.machine.sources):
             _File(self, source).visit(source.tree)
             _assume_installed(source, sources[source])
 

@@ -8,6 +8,7 @@ from tl_lint.base.workspace import Document
 from tl_lint.ir.kernel import Dialect, Kernel
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.python.trace import Activation
+from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.program import Program
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.records import Launch
@@ -22,8 +23,8 @@ class Selection:
 
     def __init__(self, document: Document, name: str | None) -> None:
         self.document = document
-        self.recorder = Recorder(document)
-        self.program = Program(document, self.recorder)
+        self.recorder = Recorder(new_machine(document))
+        self.program = Program(document, self.recorder.machine)
         every = [each for each in self.program.specialisations if not each.expects_failure]
         self.names = list(dict.fromkeys(each.name for each in every))
         if not every:

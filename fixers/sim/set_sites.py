@@ -30,7 +30,7 @@ def _line_breaks(node: ast.expr) -> str:
 class SetSites:
     def __init__(self, selection: Selection, name: str, current: object, value: object) -> None:
         self.selection, self.name, self.current, self.text = selection, name, current, repr(value)
-        self._rewriters = {each.source: Rewriter(each.source) for each in selection.recorder.modules_by_scope.values()}
+        self._rewriters = {each: Rewriter(each) for each in selection.program.machine.sources}
 
     def _host_nodes(self) -> Iterator[tuple[SourceFile, ast.AST]]:
         """In the order written, without kernel bodies, and with the functions that the case calls first."""
@@ -67,7 +67,7 @@ class SetSites:
         ):
             return False
         recorder = self.selection.recorder
-        value = recorder.evaluate(node, self.selection.program.module.scope)
+        value = recorder.machine.evaluate(node, self.selection.program.module.scope)
         return is_known(self.current) and type(value) is type(self.current) and value == self.current
 
     def named_constants(self) -> list[Change]:

@@ -54,7 +54,7 @@ def _is_range_of_the_dsl(call: Call) -> bool:
 def _has_only(program: Program, forks: list[Kernel]) -> bool:
     """False if kernels of another dialect are in view: their factories may use that dialect's names."""
     definitions = {kernel.specialisation.prim_func.function.node for kernel in forks}
-    return all(each.function.node in definitions for each in program.machine.dsl.prim_funcs)
+    return all(each.function.node in definitions for each in program.dsl.prim_funcs)
 
 
 def _check_call(api: Api, call: Call, site: Site) -> Iterator[Report]:

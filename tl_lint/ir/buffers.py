@@ -60,12 +60,10 @@ class Buffer(Value):
 
     def attribute(self, machine: Machine, name: str) -> object:
         known = {"shape": self.shape, "dtype": self.dtype, "name": self.name}.get(name)
-        if known is None and machine.builder:
-            machine.builder.kernel.complete = False  # such as `access_ptr`: the buffer escapes
-        return Unknown() if known is None else known
+        return machine.libraries.attribute(self, name) if known is None else known
 
     def item(self, machine: Machine, key: object) -> object:
-        builder = machine.builder
+        builder = machine.parser
         if not builder:
             return Unknown()
         starts: list[Index] = []
@@ -118,7 +116,7 @@ class Scalar(Value):
         return Calculation(op, (self,))
 
     def attribute(self, machine: Machine, name: str) -> object:
-        return machine.dsl.scalar_attribute(self, name)
+        return machine.libraries.attribute(self, name)
 
 
 class Region(Scalar):

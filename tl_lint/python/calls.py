@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.python import limits
 from tl_lint.python.expressions import SPREAD, SPREAD_KEYWORD
-from tl_lint.python.flow import Flow
-from tl_lint.python.objects import Function
+from tl_lint.python.machine import Machine
 from tl_lint.python.scope import Scope
-from tl_lint.python.trace import Activation, Raised
+from tl_lint.python.trace import Activation, Flow, FunctionDefinition, Raised
 from tl_lint.python.values import Arguments, Keywords, Table, Unknown, identity_of
 
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
-
-def bind_arguments(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> dict[str, Any]:
+def bind_arguments(
+    machine: Machine, function: FunctionDefinition, args: Arguments, keywords: Keywords
+) -> dict[str, Any]:
     """Parameters and their values, in order. One that the call leaves out, with no default, is unknown."""
     parameters, positional, rest_name, keywords_name = function.signature
     spread_at = None
@@ -43,7 +41,7 @@ def bind_arguments(machine: Machine, function: Function, args: Arguments, keywor
     return names
 
 
-def may_enter(machine: Machine, function: Function, arguments: dict[str, Any]) -> bool:
+def may_enter(machine: Machine, function: FunctionDefinition, arguments: dict[str, Any]) -> bool:
     """Recursion is followed only while its known arguments change."""
     machine.steps += 1
     caller = machine.activation
@@ -55,11 +53,7 @@ def may_enter(machine: Machine, function: Function, arguments: dict[str, Any]) -
     return len(active) < limits.RECURSION_DEPTH and identity_of(arguments, 4) not in active
 
 
-def call_function(machine: Machine, function: Function, args: Arguments, keywords: Keywords) -> object:
-    references = None if machine.activation.generic else machine.references
-    if references and references.includes(function):
-        return machine.tensors.call_unknown(function, args, keywords)
-    before = references.progress() if references and references.is_undecided(function) else None
+def call_function(machine: Machine, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
     names = bind_arguments(machine, function, args, keywords)
     if not may_enter(machine, function, names):
         return machine.call_unknown(function, args, keywords)
@@ -72,12 +66,10 @@ def call_function(machine: Machine, function: Function, args: Arguments, keyword
         activation.result = _run(machine, function, Scope(function.scope, names, machine.now()))
     finally:
         machine.activation, machine.node = caller, node
-    if references and before:
-        references.note(function, activation, before)
     return activation.result
 
 
-def _run(machine: Machine, function: Function, scope: Scope) -> object:
+def _run(machine: Machine, function: FunctionDefinition, scope: Scope) -> object:
     if isinstance(function.node, ast.Lambda):
         return machine.evaluate(function.node.body, scope)
     activation = machine.activation

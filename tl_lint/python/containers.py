@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.python import limits
+from tl_lint.python.machine import Machine
 from tl_lint.python.operators import WIDE_FORMAT, contains, equal, within_limits
 from tl_lint.python.scope import MISSING
 from tl_lint.python.trace import Raised
@@ -21,9 +22,6 @@ from tl_lint.python.values import (
     Value,
     is_known,
 )
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 _PURE_METHODS = frozenset(
     "bit_length capitalize count endswith find index is_integer isalnum isalpha isdigit isidentifier islower isupper "  # noqa: SIM905
@@ -121,8 +119,11 @@ def set_item(machine: Machine, container: Any, key: Any, value: object) -> None:
             container.vague = True
 
 
-def attribute(value: object, name: str) -> object:
-    """An attribute of a known value."""
+def attribute(machine: Machine, owner: object, name: str) -> object:
+    return owner.attribute(machine, name) if isinstance(owner, Value) else _known_attribute(machine, owner, name)
+
+
+def _known_attribute(machine: Machine, value: object, name: str) -> object:
     if isinstance(value, Table):
         return Native(lambda machine, args, keywords: _table_method(machine, value, name, args, keywords))
     if isinstance(value, Items) and name not in _PURE_METHODS:
@@ -131,9 +132,9 @@ def attribute(value: object, name: str) -> object:
         return Native(lambda machine, args, keywords: _set_method(machine, value, name, args))
     if name in _PURE_METHODS:
         return Native(lambda machine, args, keywords: _pure_method(machine, value, name, args, keywords))
-    if isinstance(value, tuple) and name == "numel":  # torch.Size
-        return Native(lambda machine, *_: machine.call_external("math.prod", [value], {}))
-    return value if name == "value" and isinstance(value, (int, str)) else Unknown()  # an IntImm or an enum member
+    if (modelled := machine.libraries.attribute(value, name)) is not MISSING:
+        return modelled
+    return value if name == "value" and isinstance(value, (int, str)) else Unknown()  # an enum member
 
 
 def _pure_method(machine: Machine, value: Any, name: str, args: Arguments, keywords: Keywords) -> object:

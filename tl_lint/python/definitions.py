@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from tl_lint.base.source import Site
+from tl_lint.python.imports import Importer
+from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Function, Instance
 from tl_lint.python.scope import Scope
 from tl_lint.python.trace import FunctionNode
 from tl_lint.python.values import External, Unknown
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 _BINDINGS = {
     "staticmethod": "staticmethod",
@@ -37,7 +35,7 @@ def make_function(machine: Machine, node: FunctionNode, scope: Scope) -> Functio
 
 def define_function(machine: Machine, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Scope) -> None:
     function = make_function(machine, node, scope)
-    machine.note_definition(function, scope)
+    Importer.of(machine).note_definition(function, scope)
     machine.bind(node.name, _decorated(machine, function, node.decorator_list, scope), scope)
 
 
@@ -56,7 +54,7 @@ def define_class(machine: Machine, node: ast.ClassDef, scope: Scope) -> None:
             member.owner, member.scope = defined, scope  # a method does not see its class's names
         elif defined.extends(".Enum") and not defined.extends("str", "int"):
             body.names[name] = Instance(defined, 0, {"name": name, "value": member})
-    machine.note_definition(defined, scope)
+    Importer.of(machine).note_definition(defined, scope)
     machine.bind(node.name, _decorated(machine, defined, node.decorator_list, scope), scope)
 
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import ast
-from ast import Name
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.base.source import Site
-from tl_lint.python import containers, definitions, limits, operators
+from tl_lint.python import containers, definitions, joins, limits, operators
+from tl_lint.python.flow import LoopAllowance
+from tl_lint.python.machine import Machine
 from tl_lint.python.operators import binary, truth, within_limits
 from tl_lint.python.scope import MISSING, Scope
-from tl_lint.python.values import External, Items, Keywords, Table, Unknown, Value, is_known
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
+from tl_lint.python.values import Items, Keywords, Table, Unknown, Value, is_known
 
 SPELLING: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -51,8 +49,7 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(machine: Machine, node: ast.expr, scope: Scope) -> Any:
-    """The handlers below dispatch their own operands in the same way, which saves a call for each node."""
-    return HANDLERS[type(node)](machine, node, scope)
+    return _HANDLERS[type(node)](machine, node, scope)
 
 
 def _name(machine: Machine, node: ast.Name, scope: Scope) -> object:
@@ -60,7 +57,7 @@ def _name(machine: Machine, node: ast.Name, scope: Scope) -> object:
     while name not in current.names:
         if current.parent is None:
             machine.node = node
-            return machine.undefined(name, scope)
+            return machine.libraries.undefined(name, scope)
         current = current.parent
     return current.names[name]
 
@@ -73,33 +70,23 @@ def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
 
 
 def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:
-    inner, name = node.value, node.attr
-    owner = _name(machine, inner, scope) if type(inner) is Name else HANDLERS[type(inner)](machine, inner, scope)
-    if type(owner) is External and name in owner.members:
-        return owner.members[name]
+    owner = evaluate(machine, node.value, scope)
     machine.node = node
-    return owner.attribute(machine, name) if isinstance(owner, Value) else containers.attribute(owner, name)
+    return containers.attribute(machine, owner, node.attr)
 
 
 def _subscript(machine: Machine, node: ast.Subscript, scope: Scope) -> object:
-    inner, index = node.value, node.slice
-    container, key = HANDLERS[type(inner)](machine, inner, scope), HANDLERS[type(index)](machine, index, scope)
+    container, key = evaluate(machine, node.value, scope), evaluate(machine, node.slice, scope)
     machine.node = node
-    return container.item(machine, key) if isinstance(container, Value) else containers.item(machine, container, key)
+    return containers.item(machine, container, key)
 
 
 def _slice(machine: Machine, node: ast.Slice, scope: Scope) -> object:
-    lower, upper, step = node.lower, node.upper, node.step
-    return slice(
-        None if lower is None else HANDLERS[type(lower)](machine, lower, scope),
-        None if upper is None else HANDLERS[type(upper)](machine, upper, scope),
-        None if step is None else HANDLERS[type(step)](machine, step, scope),
-    )
+    return slice(*[part and evaluate(machine, part, scope) for part in (node.lower, node.upper, node.step)])
 
 
 def _binary(machine: Machine, node: ast.BinOp, scope: Scope) -> object:
-    first, second = node.left, node.right
-    left, right = HANDLERS[type(first)](machine, first, scope), HANDLERS[type(second)](machine, second, scope)
+    left, right = evaluate(machine, node.left, scope), evaluate(machine, node.right, scope)
     machine.node = node
     return binary(machine, SPELLING[type(node.op)], left, right)
 
@@ -108,8 +95,8 @@ def _unary(machine: Machine, node: ast.UnaryOp, scope: Scope) -> object:
     operand, op = evaluate(machine, node.operand, scope), type(node.op)
     if op is ast.USub and type(operand) is int:
         return -operand
-    if machine.builder and op is ast.Not:
-        machine.builder.note_test(node, operand, scope)
+    if machine.parser and op is ast.Not:
+        machine.parser.note_test(node, operand, scope)
     machine.node = node
     return operand if op is ast.UAdd else operators.unary(machine, SPELLING[op], operand)
 
@@ -117,8 +104,8 @@ def _unary(machine: Machine, node: ast.UnaryOp, scope: Scope) -> object:
 def _connected(machine: Machine, op: str, undecided: Sequence[object], scope: Scope) -> object:
     if len(undecided) == 1:
         return undecided[0]
-    if scope.on_device:
-        return machine.dsl.calculate(op, undecided)
+    if machine.parser and scope.on_device:
+        return machine.parser.calculate(op, undecided)
     return operators.derived(machine, op, *undecided)
 
 
@@ -131,8 +118,8 @@ def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
         known = truth(value)
         if known is None:
             undecided.append(value)
-            if machine.builder and operand is not node.values[-1]:
-                machine.builder.note_test(node, value, scope)
+            if machine.parser and operand is not node.values[-1]:
+                machine.parser.note_test(node, value, scope)
         elif known == (op == "or"):
             if not undecided or isinstance(value, bool):
                 return value
@@ -149,23 +136,21 @@ def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
 
 
 def _comparison(machine: Machine, node: ast.Compare, scope: Scope) -> object:
-    first, ops, operands = node.left, node.ops, node.comparators
-    left = HANDLERS[type(first)](machine, first, scope)
+    left = evaluate(machine, node.left, scope)
     undecided = []
-    for at in range(len(ops)):
-        op, operand = type(ops[at]), operands[at]
-        right = HANDLERS[type(operand)](machine, operand, scope)
+    for op, operand in zip(map(type, node.ops), node.comparators, strict=True):
+        right = evaluate(machine, operand, scope)
         machine.node = node
         if op in SPELLING:
             answer = binary(machine, SPELLING[op], left, right)
-            if machine.builder and operand is not operands[-1]:
-                machine.builder.note_test(node, answer, scope)
+            if machine.parser and operand is not node.comparators[-1]:
+                machine.parser.note_test(node, answer, scope)
         elif op is ast.Is or op is ast.IsNot:
             answer = operators.identical(machine, left, right)
         else:
             answer = operators.contains(machine, right, left)
-            if machine.builder and isinstance(right, (tuple, list, range)):
-                machine.builder.note_test(node, left, scope)
+            if machine.parser and isinstance(right, (tuple, list, range)):
+                machine.parser.note_test(node, left, scope)
         if op is ast.IsNot or op is ast.NotIn:
             answer = operators.unary(machine, "not", answer)
         if answer is False:
@@ -181,24 +166,20 @@ def _conditional(machine: Machine, node: ast.IfExp, scope: Scope) -> object:
     known = truth(test)
     if known is not None:
         return evaluate(machine, node.body if known else node.orelse, scope)
-    if machine.builder:
-        machine.builder.note_test(node, test, scope)
+    if machine.parser:
+        machine.parser.note_test(node, test, scope)
     arms = [machine.perhaps(evaluate, machine, arm, scope) for arm in (node.body, node.orelse)]
     machine.node = node
-    if scope.on_device and not isinstance(test, Unknown):
-        return machine.dsl.calculate("select", [test, *arms])
+    if machine.parser and scope.on_device and not isinstance(test, Unknown):
+        return machine.parser.calculate("select", [test, *arms])
     return machine.join_all([arm for arm in arms if arm is not MISSING])
 
 
 def _spread(machine: Machine, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
     values: list[Any] = []
-    names = scope.names
     for node in nodes:
-        if type(node) is Name:
-            name = node.id
-            values.append(names[name] if name in names else _name(machine, node, scope))
-        elif type(node) is not ast.Starred:
-            values.append(HANDLERS[type(node)](machine, node, scope))
+        if type(node) is not ast.Starred:
+            values.append(evaluate(machine, node, scope))
         else:
             found = containers.few_elements(machine, evaluate(machine, node.value, scope))
             values += [SPREAD] if found is None or len(values) > limits.CONTAINER_ITEMS else found
@@ -211,10 +192,7 @@ def has_spread(values: Sequence[object]) -> bool:
 
 def _tuple(machine: Machine, node: ast.Tuple | ast.List | ast.Set, scope: Scope) -> tuple[object, ...] | Unknown:
     values = _spread(machine, node.elts, scope)
-    for value in values:
-        if value is SPREAD:
-            return Unknown()
-    return tuple(values)
+    return Unknown() if has_spread(values) else tuple(values)
 
 
 def _list(machine: Machine, node: ast.List, scope: Scope) -> object:
@@ -243,27 +221,20 @@ def _dict(machine: Machine, node: ast.Dict, scope: Scope) -> object:
 
 
 def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
-    function = node.func
-    callee = HANDLERS[type(function)](machine, function, scope)
-    written = node.args
-    args = _spread(machine, written, scope) if written else []
+    callee = evaluate(machine, node.func, scope)
+    args = _spread(machine, node.args, scope)
     keywords: Keywords = {}
     for keyword in node.keywords:
-        name, given = keyword.arg, keyword.value
-        value = HANDLERS[type(given)](machine, given, scope)
-        if name:
-            keywords[name] = value
+        value = evaluate(machine, keyword.value, scope)
+        if keyword.arg:
+            keywords[keyword.arg] = value
             continue
         if isinstance(value, Table):
             keywords.update({key: entry for key, entry in value.items() if isinstance(key, str)})
         if not isinstance(value, Table) or value.vague:
             keywords[SPREAD_KEYWORD] = SPREAD
     machine.node, machine.scope = node, scope
-    if type(callee) is not External:
-        return callee.call(machine, args, keywords) if isinstance(callee, Value) else Unknown()
-    if machine.builder and callee.dsl_name:  # most of a kernel
-        return machine.builder.call(callee.dsl_name, args, keywords)
-    return machine.call_external(callee.path, args, keywords)
+    return callee.call(machine, args, keywords) if isinstance(callee, Value) else Unknown()
 
 
 def _comprehension(machine: Machine, node: Comprehension, scope: Scope) -> object:
@@ -287,8 +258,8 @@ def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, r
     values = containers.few_elements(machine, iterable)
     if values is None:
         results.vague = True
-        values = [machine.any_element(iterable)]
-    allowance = machine.loop_allowance(values)
+        values = [joins.any_element(machine, iterable)]
+    allowance = LoopAllowance(machine, values)
     for value in values:
         if not allowance.allows():
             results.vague = True
@@ -346,12 +317,12 @@ def _yield(machine: Machine, node: ast.Yield | ast.YieldFrom, scope: Scope) -> o
     activation = machine.activation
     if activation.yields is None:
         activation.yields = Items((), scope.born)
-    method = containers.attribute(activation.yields, "append" if isinstance(node, ast.Yield) else "extend")
+    method = machine.attribute(activation.yields, "append" if isinstance(node, ast.Yield) else "extend")
     machine.call(method, [value], {})
     return Unknown()
 
 
-HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Any]] = {
+_HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Any]] = {
     **dict.fromkeys(ast.expr.__subclasses__(), lambda *_: Unknown()),
     ast.Name: _name,
     ast.Constant: _constant,

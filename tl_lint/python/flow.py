@@ -4,31 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from enum import Enum
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.python import limits
+from tl_lint.python.joins import any_element, widened
+from tl_lint.python.machine import Machine
 from tl_lint.python.operators import truth
 from tl_lint.python.scope import MISSING, Scope, assigned_names
-from tl_lint.python.trace import Decision, Raised
-from tl_lint.python.values import Items, Members, Table, Unknown
-from tl_lint.readers.torch.records import Effect
-from tl_lint.readers.torch.tensor import known_tensor
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
-
-
-class Flow(Enum):
-    """How a block ended, when it did not run off its end."""
-
-    RETURN = "return"
-    BREAK = "break"
-    CONTINUE = "continue"
-    MAYBE_BREAK = "maybe break"
-    MAYBE_CONTINUE = "maybe continue"
-
+from tl_lint.python.trace import Decision, Flow, Raised
+from tl_lint.python.values import Items, Members, Table, Unknown, Value
 
 PARTIAL_EXITS = (Flow.MAYBE_BREAK, Flow.MAYBE_CONTINUE)
 
@@ -64,8 +49,8 @@ def run_if(machine: Machine, node: ast.If, scope: Scope) -> Flow | None:
     activation = machine.activation
     activation.decisions.append(Decision(activation.source, node, taken))
     if taken is None:
-        if machine.builder:
-            machine.builder.note_test(node, test, scope)
+        if machine.parser:
+            machine.parser.note_test(node, test, scope)
         return either(machine, (node.body, node.orelse), scope)
     return machine.execute(node.body if taken else node.orelse, scope)
 
@@ -104,44 +89,28 @@ def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Sco
 class LoopAllowance:
     """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
 
-    __slots__ = (
-        "born",
-        "kernel_limit",
-        "kernels",
-        "kernels_at_start",
-        "machine",
-        "over_list",
-        "started",
-        "tensor_work",
-    )
-
     def __init__(self, machine: Machine, values: Sequence[object] | None) -> None:
         self.machine, self.born = machine, machine.now()
         self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
-        self.kernels_at_start = machine.dsl.progress
-        self.kernel_limit = machine.dsl.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
+        self.kernels_at_start = machine.progress
+        self.kernel_limit = machine.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
         self._restart()
 
     def _restart(self) -> None:
         machine = self.machine
-        self.kernels, self.started, self.tensor_work = machine.dsl.progress, machine.steps, machine.tensors.work
+        self.kernels, self.started, self.work = machine.progress, machine.steps, machine.work
 
     @property
     def computes_data(self) -> bool:
-        """Drawn test data is followed for longer, as its shapes may decide a kernel's, unless it fills a tensor."""
-        work = self.machine.tensors.work - self.tensor_work
-        if work <= limits.TENSOR_OPERATIONS_PER_LOOP or self.over_list:
-            return False
-        recent = self.machine.tensors.operations[-limits.TENSOR_OPERATIONS_PER_LOOP :]
-        if work > 16 * len(recent) or not any(operation.effect is Effect.RANDOM for operation in recent):
-            return True
-        filled = [operation.result.storage for operation in recent if operation.effect is Effect.WRITE]
-        return any(storage.born <= self.born and storage.contents is None for storage in filled)
+        work = self.machine.work - self.work
+        return (
+            work > limits.WORK_PER_LOOP and not self.over_list and self.machine.libraries.computes_data(work, self.born)
+        )
 
     def is_hopeless(self, multiple: float) -> bool:
         """Whether that many times its steps so far would pass the budget, with no kernel in sight."""
         machine = self.machine
-        is_idle = machine.dsl.progress == self.kernels_at_start and not self.over_list
+        is_idle = machine.progress == self.kernels_at_start and not self.over_list
         return is_idle and (machine.steps - self.started) * multiple > limits.STEPS_PER_LOOP
 
     def allows(self) -> bool:
@@ -149,9 +118,9 @@ class LoopAllowance:
         machine.steps += 1
         if machine.steps > machine.step_limit or (machine.summarising and not self.over_list):
             return False
-        if machine.dsl.progress >= self.kernel_limit:
+        if machine.progress >= self.kernel_limit:
             return False
-        if machine.dsl.progress != self.kernels:
+        if machine.progress != self.kernels:
             self._restart()
         return not self.computes_data and machine.steps - self.started < limits.STEPS_PER_LOOP
 
@@ -162,22 +131,22 @@ _TRIAL_TRIPS = 8
 def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
     iterable = machine.evaluate(node.iter, scope)
     values = machine.elements(iterable)
-    if isinstance(values, range) and machine.references and machine.references.is_inside_one():
+    if isinstance(values, range) and machine.libraries.in_data_code():
         machine.data_loops.add(node)
     if values is None or (node in machine.data_loops and isinstance(values, range) and len(values) > 1):
-        return _summarise(machine, node, machine.any_element(iterable), scope)
+        return _summarise(machine, node, any_element(machine, iterable), scope)
     allowance = LoopAllowance(machine, values)
     for done, value in enumerate(values if isinstance(values, range) else tuple(values)):
         if not allowance.allows() or (
             done == _TRIAL_TRIPS and allowance.is_hopeless(len(values) / done) and not _may_end_early(machine, node)
         ):
-            if allowance.computes_data and machine.dsl.progress == allowance.kernels_at_start:
+            if allowance.computes_data and machine.progress == allowance.kernels_at_start:
                 machine.data_loops.add(node)
-            return _summarise(machine, node, machine.any_element(iterable), scope)
+            return _summarise(machine, node, any_element(machine, iterable), scope)
         machine.assign(node.target, value, scope)
         flow = machine.execute(node.body, scope)
         if flow is Flow.MAYBE_BREAK:
-            return _summarise(machine, node, machine.any_element(iterable), scope)
+            return _summarise(machine, node, any_element(machine, iterable), scope)
         if flow is Flow.BREAK or flow is Flow.RETURN:
             return None if flow is Flow.BREAK else flow
     return machine.execute(node.orelse, scope)
@@ -209,7 +178,7 @@ def _summarise(machine: Machine, node: ast.For | ast.While, element: object, sco
         machine.loop_names[node] = sorted(assigned_names([node]))
     for name in machine.loop_names[node]:
         if name in scope.names:
-            scope.names[name] = machine.widened(name, scope.names[name])
+            scope.names[name] = widened(machine, name, scope.names[name])
     if isinstance(node, ast.For):
         machine.assign(node.target, element, scope)
     if is_familiar and machine.summarising and node in machine.data_loops:  # else a nest is seen once for each level
@@ -222,7 +191,7 @@ def _summarise(machine: Machine, node: ast.For | ast.While, element: object, sco
         machine.summarising -= 1
     for name in machine.loop_names[node]:
         if name in scope.names:
-            scope.names[name] = machine.widened(name, scope.names[name])
+            scope.names[name] = widened(machine, name, scope.names[name])
     return None
 
 
@@ -233,5 +202,5 @@ def _pass_over(machine: Machine, node: ast.For | ast.While, scope: Scope) -> Non
     for value in scope.names.values():
         if isinstance(value, (Items, Table, Members)):
             value.vague |= not machine.is_doubtful(value.born)
-        elif (tensor := known_tensor(value)) and not machine.is_doubtful(tensor.storage.born):
-            tensor.storage.forget_contents()
+        elif isinstance(value, Value):
+            value.forget(machine)

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import ast
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tl_lint.base.source import SourceFile
 from tl_lint.python import limits
+from tl_lint.python.machine import Library, Machine
 from tl_lint.python.module_search import LIBRARIES, find_module, search_path
-from tl_lint.python.objects import Module
+from tl_lint.python.objects import Class, Function, Module
 from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation, Raised
 from tl_lint.python.values import External, Unknown
 
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
-
-class Importer:
+class Importer(Library):
     def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+        super().__init__(machine)
+        self._by_scope: dict[Scope, Module] = {}
         self.modules: dict[Path, Module] = {}
         self.added_folders: list[Path] = []  # what the code put on `sys.path`
         self._depth = 0
@@ -32,7 +30,10 @@ class Importer:
         machine.activation = activation = Activation(module.source)
         machine.doubtful_since = 0
         machine.roots.append(activation)
-        machine.modules_by_scope[module.scope] = module
+        machine.sources.append(module.source)
+        if module.scope.names["__name__"] == "__main__":
+            machine.script = module.source
+        self._by_scope[module.scope] = module
         self._depth += 1
         try:
             for statement in module.source.tree.body:
@@ -63,10 +64,16 @@ class Importer:
         path = find_module(self.machine.document, folders, name)
         return self.load(path) if path else None
 
-    def member(self, module: Module, name: str) -> object:
+    def attribute(self, owner: object, name: str) -> object:
         """A name that a module does not bind itself: a package's submodule."""
-        is_package = module.source.path.name == "__init__.py"
-        return (is_package and self.find(module.source, name, level=1)) or Unknown(name)
+        if not isinstance(owner, Module):
+            return super().attribute(owner, name)
+        is_package = owner.source.path.name == "__init__.py"
+        return (is_package and self.find(owner.source, name, level=1)) or Unknown(name)
+
+    def note_definition(self, definition: Function | Class, scope: Scope) -> None:
+        if module := self._by_scope.get(scope):
+            module.definitions.append(definition)
 
     def run_import(self, node: ast.Import, scope: Scope) -> None:
         machine = self.machine

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.ir.symbolic import Expr
 from tl_lint.python import limits
+from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Choice
 from tl_lint.python.values import SCALARS, External, Items, Table, Unknown, Value
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 def join(machine: Machine, first: Any, second: Any, depth: int = 3) -> object:
@@ -27,7 +25,7 @@ def join(machine: Machine, first: Any, second: Any, depth: int = 3) -> object:
         vague = first.vague or second.vague or not len(pairs) == len(first) == len(second)
         return Table(pairs, machine.now(), vague)
     for one, other in ((first, second), (second, first)):
-        subject = one.tensor if isinstance(one, Unknown) and one.tensor else one
+        subject = one.implied if isinstance(one, Unknown) and one.implied else one
         if isinstance(subject, Value) and (result := subject.join(machine, other)) is not NotImplemented:
             return result
     options = list(dict.fromkeys([*_objects(first), *_objects(second)]))
@@ -46,9 +44,18 @@ def widened(machine: Machine, name: str, value: object, depth: int = 2) -> objec
     if isinstance(value, tuple) and depth and len(value) <= 64:
         return tuple(widened(machine, "?", part, depth - 1) for part in value)
     if isinstance(value, Value):
-        kept = machine.tensors.widened(value)
+        kept = value.widened(machine)
         if kept is not None:
             return kept
         if options := _objects(value):
             return Choice(options)
     return Unknown(name)
+
+
+def any_element(machine: Machine, iterable: object) -> object:
+    """What one trip over it may give, whichever trip that is."""
+    if isinstance(iterable, (tuple, list)) and iterable:
+        sample = machine.join_all(iterable[: limits.CHOICES])
+        is_whole = len(iterable) <= limits.CHOICES and not getattr(iterable, "vague", False)
+        return sample if is_whole else widened(machine, "?", sample)
+    return Unknown()

@@ -1,65 +1,146 @@
-"""The evaluator's state, and the operations that values and library models call back into."""
+"""The evaluator as values and library models see it, and the two ways to extend it: `Library` and `Parser`."""
 
 from __future__ import annotations
 
 import ast
-import builtins
-import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar, cast
 
-from tl_lint.base.source import Positioned, Site
+from tl_lint.base.source import Positioned, Site, SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.python import calls, containers, expressions, joins, library, limits, operators, statements
-from tl_lint.python.flow import Flow, LoopAllowance
-from tl_lint.python.imports import Importer
-from tl_lint.python.objects import Class, Function, Module
+from tl_lint.ir.symbolic import Index
+from tl_lint.python import limits
+from tl_lint.python.data import Arguments, Items, Keywords, Table
 from tl_lint.python.scope import MISSING, Scope
-from tl_lint.python.trace import Activation, ExternalCall, Raised
-from tl_lint.python.values import (
-    ASCEND_950_PACKAGE,
-    SCALARS,
-    Arguments,
-    External,
-    Items,
-    Keywords,
-    Table,
-    Unknown,
-    Value,
-)
-from tl_lint.readers.tilelang.dsl import Dsl
-from tl_lint.readers.torch import Tensors
-
-if TYPE_CHECKING:
-    from tl_lint.readers.tilelang.builder import Builder
-    from tl_lint.readers.torch.references import References
+from tl_lint.python.trace import Activation, ExternalCall, Flow, FunctionDefinition, Raised
 
 _NOWHERE = ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
-_MUTATORS = re.compile(r"shuffle$|^heapq\.|insort")  # library functions that change a list
-_new_tuple = tuple.__new__  # a third of the time that a NamedTuple's constructor takes
-_BUILTINS = frozenset(dir(builtins))
+Model = TypeVar("Model", bound="Library")
 
 
-class Machine:
+class Library:
+    """A model of a library. Making one plugs it into the machine, above those that are there already.
+
+    The machine asks the topmost. A model overrides the questions that it can answer, and leaves the rest to `super()`,
+    which asks the one below. Python's own is at the bottom, and answers everything.
+    """
+
+    watches = False  # whether it gets the `note_` calls, which are too frequent to pass through every model
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._below: Library = machine.libraries if machine.models else self
+        machine.libraries = self
+        machine.models.update(dict.fromkeys(type(self).__mro__, self))
+        if self.watches:
+            machine.watchers.append(self)
+
+    @classmethod
+    def of(cls: type[Model], machine: Machine) -> Model:
+        return cast("Model", machine.models[cls])
+
+    def resolve(self, path: str) -> object:
+        """The value of a dotted name from outside the project. It is asked once for each path."""
+        return self._below.resolve(path)
+
+    def undefined(self, name: str, scope: Scope) -> object:
+        return self._below.undefined(name, scope)
+
+    def attribute(self, owner: object, name: str) -> object:
+        """An attribute that its owner does not know of, or MISSING."""
+        return self._below.attribute(owner, name)
+
+    def indexed(self, unknown: object, key: object) -> object:
+        """What an unknown value must be, given that it is indexed so, or MISSING."""
+        return self._below.indexed(unknown, key)
+
+    def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        return self._below.call(path, args, keywords)
+
+    def call_function(self, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
+        """A call of one of the checked code's own functions."""
+        return self._below.call_function(function, args, keywords)
+
+    def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
+        """A call, in host code, that the evaluator cannot see into."""
+        return self._below.call_unknown(callee, args, keywords)
+
+    def operate(self, name: str, args: Arguments, keywords: Keywords) -> object:
+        """An operation on a model's own values, whether it is spelled as a function, a method or an operator."""
+        return self._below.operate(name, args, keywords)
+
+    def computes_data(self, work: int, since: int) -> bool:
+        """Whether a loop that began at the time `since`, and has done this much `work`, only computes data."""
+        return self._below.computes_data(work, since)
+
+    def in_data_code(self) -> bool:
+        """Whether the current function's loops over ranges are known to do so before their first trip."""
+        return self._below.in_data_code()
+
+    def note_bind(self, target: str | ast.expr, value: object, scope: Scope) -> None:
+        """A name, or the target of a loop, is given a value."""
+
+    def note_block(self, body: Sequence[ast.stmt]) -> None:
+        """The body of a function, a branch or a loop begins."""
+
+    def note_doubt(self) -> None:
+        """A path that may not be taken begins."""
+
+    def note_effect(self, effect: object) -> None:
+        """Another model has recorded something."""
+
+
+class Parser(Protocol):
+    """Takes over while device code is read, where Python's syntax has another meaning."""
+
+    def calculate(self, op: str, operands: Sequence[object]) -> object:
+        """`and`, `or`, `select`, `min` or `max` of values that Python cannot decide."""
+
+    def index_of(self, value: object) -> Index: ...
+
+    def unknown_call(self, name: str, args: Arguments, keywords: Keywords) -> object: ...
+
+    def note_test(self, node: Positioned, value: object, scope: Scope) -> None:
+        """`node` needs the truth of `value`."""
+
+    def note_undefined(self, site: Site) -> None: ...
+
+    def note_discarded(self, value: object) -> None:
+        """The value of an expression statement in a plain function."""
+
+
+class Machine(ABC):
+    """The state of an evaluation, and what it has seen so far. `Interpreter` supplies the operations."""
+
+    libraries: Library  # the topmost
+
     def __init__(self, document: Document) -> None:
         self.document = document
+        self.models: dict[type, Library] = {}
+        self.watchers: list[Library] = []
+        self.parser: Parser | None = None
+
         self.activation = Activation(document.source)
         self.node: Positioned = _NOWHERE  # the expression being applied
         self.scope = Scope(None, {})  # of the call being made
-        self.steps = 0
-        self.step_limit = limits.STEPS_PER_ENTRY
+        self.script = document.source  # the latest that was run as `__main__`
         self.doubtful_since = 0  # when the innermost path that may not be taken began
-        self.shipped_variants = 0
+        self.contexts: list[object] = []  # the managers of the open `with` statements
         self.summarising = 0
         self.expecting_failure = 0  # inside `pytest.raises`, or a `try` whose handler is the pass
-        self.references: References | None = None  # set to evaluate each reference function only once
-        self.builder: Builder | None = None  # while a kernel is traced
         self._clock = 0
+        self._externals: dict[str, object] = {}
+
+        self.steps = 0
+        self.step_limit = limits.STEPS_PER_ENTRY
+        self.declared_cases = 0  # that the code lists for a build; each adds to the budgets
+        self.progress = 0  # models add to it for each new case, so that loops over cases are told from loops over data
+        self.work = 0  # and to this for each operation on data
         self.data_loops: set[ast.AST] = set()  # were summarised once for computing data, and so are from the start
         self.loop_names: dict[ast.AST, list[str]] = {}
-        self.index_results: dict[tuple[str, int, int], tuple[object, ...]] = {}
-        self.modules_by_scope: dict[Scope, Module] = {}
 
+        self.sources: list[SourceFile] = []  # of the modules that were evaluated
         self.roots: list[Activation] = []
         self.entered: dict[ast.AST, list[Activation]] = {}
         self.external_calls: list[ExternalCall] = []
@@ -67,13 +148,9 @@ class Machine:
         self.missed_keys: list[tuple[Table, object, Site, object]] = []  # table, key, lookup, default or MISSING
         self.raises: list[tuple[Site, Activation]] = []
 
-        self.importer: Importer = Importer(self)
-        self.tensors: Tensors = Tensors(self)
-        self.dsl: Dsl = Dsl(self)
-
     @property
     def site(self) -> Site:
-        return _new_tuple(Site, (self.activation.source, self.node))
+        return Site(self.activation.source, self.node)
 
     @property
     def expects_failure(self) -> bool:
@@ -83,49 +160,26 @@ class Machine:
     def allow(self, steps: int) -> None:
         self.step_limit = self.steps + steps
 
-    def loop_allowance(self, values: Sequence[object]) -> LoopAllowance:
-        return LoopAllowance(self, values)
-
     # Syntax
 
-    evaluate = expressions.evaluate
+    @abstractmethod
+    def evaluate(self, node: ast.expr, scope: Scope) -> Any: ...
 
-    def execute(self, body: Sequence[ast.stmt], scope: Scope) -> Flow | None:
-        return statements.execute(self, body, scope)
+    @abstractmethod
+    def execute(self, body: Sequence[ast.stmt], scope: Scope) -> Flow | None: ...
 
-    def assign(self, target: ast.expr, value: object, scope: Scope) -> None:
-        statements.assign(self, target, value, scope)
+    @abstractmethod
+    def assign(self, target: ast.expr, value: object, scope: Scope) -> None: ...
 
-    # Names
-
-    def bind(self, name: str, value: object, scope: Scope) -> None:
-        if type(value) is Unknown and value.name == "?":
-            value.name = name
-        if scope.outer_names and (owner := scope.outer_names.get(name)):
-            owner.names[name] = self.updated(owner.born, owner.names.get(name, MISSING), value)
-        else:
-            scope.names[name] = value
-
-    def undefined(self, name: str, scope: Scope) -> object:
-        star_imports = scope.module.star_imports
-        if "T" in star_imports and self.dsl.exports(name):
-            return self.external(f"T.{name}")
-        if name in _BUILTINS:
-            return library.resolve(name)
-        if self.builder and scope.on_device and not star_imports:
-            self.builder.note_undefined(self.site)
-        return self.external(f"{star_imports[-1]}.{name}") if star_imports else Unknown(name)
-
-    def note_definition(self, definition: Function | Class, scope: Scope) -> None:
-        if module := self.modules_by_scope.get(scope):
-            module.definitions.append(definition)
-
-    def external(self, path: str) -> object:
-        if path.startswith(ASCEND_950_PACKAGE):
-            self.dsl.imports_ascend_950 = True
-        return library.resolve(path)
+    @abstractmethod
+    def bind(self, name: str, value: object, scope: Scope) -> None: ...
 
     # Values
+
+    def external(self, path: str) -> object:
+        if path not in self._externals:
+            self._externals[path] = self.libraries.resolve(path)
+        return self._externals[path]
 
     def items(self, values: Iterable[object]) -> Items:
         return Items(values, self.now())
@@ -137,56 +191,32 @@ class Machine:
             result.key_sites |= table.key_sites
         return result
 
-    def attribute(self, owner: object, name: str) -> object:
-        return owner.attribute(self, name) if isinstance(owner, Value) else containers.attribute(owner, name)
+    @abstractmethod
+    def attribute(self, owner: object, name: str) -> object: ...
 
-    def item(self, container: object, key: object) -> object:
-        return containers.item(self, container, key)
+    @abstractmethod
+    def item(self, container: object, key: object) -> object: ...
 
-    def binary(self, op: str, left: object, right: object) -> object:
-        return operators.binary(self, op, left, right)
+    @abstractmethod
+    def binary(self, op: str, left: object, right: object) -> object: ...
 
-    def elements(self, value: object) -> Sequence[object] | None:
-        return containers.elements(self, value)
-
-    def any_element(self, iterable: object) -> object:
-        """What one trip over it may give, whichever trip that is."""
-        if isinstance(iterable, (tuple, list)) and iterable:
-            sample = self.join_all(iterable[: limits.CHOICES])
-            is_whole = len(iterable) <= limits.CHOICES and not getattr(iterable, "vague", False)
-            return sample if is_whole else self.widened("?", sample)
-        return Unknown()
+    @abstractmethod
+    def elements(self, value: object) -> Sequence[object] | None: ...
 
     # Calls
 
-    def call(self, callee: object, args: Arguments, keywords: Keywords) -> object:
-        return callee.call(self, args, keywords) if isinstance(callee, Value) else Unknown()
-
-    def call_function(self, function: Function, args: Arguments, keywords: Keywords) -> object:
-        return calls.call_function(self, function, args, keywords)
+    @abstractmethod
+    def call(self, callee: object, args: Arguments, keywords: Keywords) -> object: ...
 
     def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
-        handler, is_recorded = library.route(path)
-        if is_recorded and self.builder is None:
+        return self.libraries.call(path, args, keywords)
+
+    @abstractmethod
+    def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object: ...
+
+    def log_call(self, path: str, args: Arguments, keywords: Keywords) -> None:
+        if self.parser is None:
             self.external_calls.append(ExternalCall(path, args, keywords, self.site, self.activation))
-        return handler(self, args, keywords)
-
-    def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
-        if isinstance(callee, Function) or (isinstance(callee, External) and _MUTATORS.search(callee.path)):
-            for value in (*args, *keywords.values()):
-                if isinstance(value, (Items, Table)):
-                    value.vague = True
-        if self.builder:
-            return self.builder.unknown_call(callee.path if isinstance(callee, External) else "", args, keywords)
-        return self.tensors.call_unknown(callee, args, keywords)
-
-    def call_any(self, callees: Sequence[object], args: Arguments, keywords: Keywords) -> object:
-        node = self.node
-        results = []
-        for callee in callees:
-            self.node = node
-            results.append(self.perhaps(self.call, callee, args, keywords))
-        return self.join_all([result for result in results if result is not MISSING])
 
     # Paths that may not be taken
 
@@ -200,6 +230,8 @@ class Machine:
 
     def perhaps(self, action: Callable[..., Any], *args: object) -> Any:
         """Runs `action` as a path that may not be taken. Gives MISSING if it certainly raises."""
+        for watcher in self.watchers:
+            watcher.note_doubt()
         outer, self.doubtful_since = self.doubtful_since, self.now()
         try:
             return action(*args)
@@ -208,22 +240,12 @@ class Machine:
         finally:
             self.doubtful_since = outer
 
+    @abstractmethod
     def updated(self, born: int, old: object, new: object) -> object:
         """What a slot of an object created at `born` holds after an assignment."""
-        if not self.is_doubtful(born):
-            return new
-        if old is MISSING:
-            return Unknown() if type(new) in SCALARS else new
-        return self.join(old, new)
 
-    def join(self, first: object, second: object) -> object:
-        return joins.join(self, first, second)
+    @abstractmethod
+    def join(self, first: object, second: object) -> object: ...
 
-    def join_all(self, values: Sequence[object]) -> object:
-        result = values[0] if values else Unknown()
-        for value in values[1:]:
-            result = self.join(result, value)
-        return result
-
-    def widened(self, name: str, value: object) -> object:
-        return joins.widened(self, name, value)
+    @abstractmethod
+    def join_all(self, values: Sequence[object]) -> object: ...

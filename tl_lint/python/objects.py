@@ -2,74 +2,22 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.machine import Machine
 from tl_lint.python.scope import MISSING, Scope
-from tl_lint.python.trace import FunctionNode
-from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown, Value, identity_of
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
+from tl_lint.python.trace import Definition, FunctionDefinition
+from tl_lint.python.values import Arguments, External, Keywords, Unknown, Value, identity_of
 
 
-class Signature(NamedTuple):
-    names: list[str]
-    positional: int  # how many of them can be given by position
-    rest: str | None  # after `*`
-    keywords: str | None  # after `**`
-
-
-class Function(Value):
-    """`binding` is how a class hands it out: "method", "staticmethod", "classmethod" or "property"."""
-
-    __slots__ = (
-        "_signature",
-        "binding",
-        "cases",
-        "decorators",
-        "defaults",
-        "name",
-        "node",
-        "owner",
-        "parameters",
-        "scope",
-        "source",
-    )
-
-    def __init__(self, node: FunctionNode, source: SourceFile, scope: Scope, defaults: dict[str, object]) -> None:
-        self.node, self.source, self.scope, self.defaults = node, source, scope, defaults
-        self.name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
-        written = node.args
-        self.parameters = [*written.posonlyargs, *written.args, *written.kwonlyargs]  # the named ones
-        self._signature: Signature | None = None
-        self.binding = "method"
-        self.owner: Class | None = None
-        self.decorators: list[object] = []
-        self.cases: list[list[Keywords]] = []  # one list of rows for each `pytest.mark.parametrize`
-
-    @property
-    def signature(self) -> Signature:
-        if self._signature is None:
-            written, names = self.node.args, [each.arg for each in self.parameters]
-            rest, keywords = (each.arg if each else None for each in (written.vararg, written.kwarg))
-            self._signature = Signature(names, len(names) - len(written.kwonlyargs), rest, keywords)
-        return self._signature
-
-    @property
-    def site(self) -> Site:
-        return Site(self.source, self.node)
-
-    def __repr__(self) -> str:
-        return f"<function {self.name}>"
-
+class Function(FunctionDefinition, Value):
     def attribute(self, machine: Machine, name: str) -> object:
         return self.name if name == "__name__" else Unknown()
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.call_function(self, args, keywords)
+        return machine.libraries.call_function(self, args, keywords)
 
     def truth(self) -> bool:
         return True
@@ -105,17 +53,19 @@ class Choice(Value):
         return machine.join_all([option.attribute(machine, name) for option in self.options])
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.call_any(self.options, args, keywords)
+        node, results = machine.node, []
+        for option in self.options:
+            machine.node = node
+            results.append(machine.perhaps(option.call, machine, args, keywords))
+        return machine.join_all([result for result in results if result is not MISSING])
 
 
-class Class(Value):
+class Class(Definition, Value):
     """`fields` are the annotated names, in order, which a dataclass or NamedTuple takes as arguments."""
 
-    __slots__ = ("bases", "decorators", "fields", "members", "name", "site")
-
     def __init__(self, name: str, site: Site | None, bases: Sequence[object], members: dict[str, Any]) -> None:
-        self.name, self.site, self.bases, self.members = name, site, bases, members
-        self.decorators: list[object] = []
+        super().__init__(name)
+        self.site, self.bases, self.members = site, bases, members
         self.fields: list[str] = []
 
     def __repr__(self) -> str:
@@ -140,17 +90,14 @@ class Class(Value):
 
     def attribute(self, machine: Machine, name: str) -> object:
         member = self.find(name)
-        if member is MISSING and name == "apply" and self.extends("Function"):
-            return Native(self._apply)
+        if member is MISSING:
+            member = machine.libraries.attribute(self, name)
         if isinstance(member, Function) and member.binding == "classmethod":
             return Partial(member, [self], {})
         return (self.name if name == "__name__" else Unknown()) if member is MISSING else member
 
     def set_attribute(self, machine: Machine, name: str, value: object) -> None:
         self.members[name] = machine.updated(0, self.members.get(name, MISSING), value)
-
-    def _apply(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.call(self.attribute(machine, "forward"), [Unknown("ctx"), *args], keywords)
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         instance = Instance(self, machine.now())
@@ -186,8 +133,8 @@ class Instance(Value):
         member = self.of.find(name)
         if member is not MISSING:
             return bind_member(machine, member, self)
-        if name in ("npu", "to", "eval", "train", "half", "float") and self.of.extends("Module"):
-            return Native(lambda *_: self)
+        if (modelled := machine.libraries.attribute(self, name)) is not MISSING:
+            return modelled
         if name.startswith("assertRaises"):
             return External("pytest.raises")
         return Unknown(name)
@@ -196,8 +143,7 @@ class Instance(Value):
         self.members[name] = machine.updated(self.born, self.members.get(name, MISSING), value)
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        is_module = self.of.find("__call__") is MISSING and self.of.extends("Module")
-        return machine.call(self.attribute(machine, "forward" if is_module else "__call__"), args, keywords)
+        return machine.call(self.attribute(machine, "__call__"), args, keywords)
 
     def elements(self, machine: Machine) -> Sequence[object] | None:
         return [self.attribute(machine, field) for field in self.of.fields] if self.of.extends("NamedTuple") else None
@@ -253,7 +199,7 @@ class Module(Value):
         self.definitions: list[Function | Class] = []
 
     def attribute(self, machine: Machine, name: str) -> object:
-        return self.scope.names[name] if name in self.scope.names else machine.importer.member(self, name)
+        return self.scope.names[name] if name in self.scope.names else machine.libraries.attribute(self, name)
 
     def set_attribute(self, machine: Machine, name: str, value: object) -> None:
         self.scope.names[name] = value

@@ -5,15 +5,13 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.ir import symbolic
 from tl_lint.ir.symbolic import Expr, Index, Kind
 from tl_lint.python import limits
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import SCALARS, Derivation, External, Items, Members, Table, Unknown, Value, is_known
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -144,16 +142,12 @@ def binary(machine: Machine, op: str, left: Any, right: Any) -> object:
         return result if _SMALLEST < result < _LARGEST else Unknown()
     if left_type in _NUMBERS and right_type in _NUMBERS:
         return _native(op, left, right)
-    if left_type in _INTEGERS and right_type in _INTEGERS and (op != "/" or machine.builder):
-        # A kernel repeats its offsets. The same object each time keeps its bounds, its variables and its hash.
-        key, known = (op, id(left), id(right)), machine.index_results
-        if key not in known:
-            known[key] = index_operation(op, left, right), left, right  # held, so that their ids are not reused
-        return known[key][0]
-    if left_type is Unknown and left.tensor:
-        left = left.tensor
-    if right_type is Unknown and right.tensor:
-        right = right.tensor
+    if left_type in _INTEGERS and right_type in _INTEGERS and (op != "/" or machine.parser):
+        return index_operation(op, left, right)
+    if left_type is Unknown and left.implied:
+        left = left.implied
+    if right_type is Unknown and right.implied:
+        right = right.implied
     if isinstance(left, Value) and (result := left.binary(machine, op, right, False)) is not NotImplemented:
         return result
     if isinstance(right, Value) and (result := right.binary(machine, op, left, True)) is not NotImplemented:
@@ -271,7 +265,7 @@ def unary(machine: Machine, op: str, operand: Any) -> object:
         if known is not None:
             return not known
     if isinstance(operand, Unknown):
-        return operand.tensor.unary(machine, op) if operand.tensor else derived(machine, op, operand)
+        return operand.implied.unary(machine, op) if operand.implied else derived(machine, op, operand)
     if isinstance(operand, Value):
         return operand.unary(machine, op)
     if isinstance(operand, Expr):

@@ -25,7 +25,7 @@ _BINDING_FIELDS: dict[type[ast.AST], tuple[str, ...]] = {
 
 
 class Scope:
-    """`on_device` marks the scopes of a prim_func or macro, where the DSL's parser gives Python another meaning."""
+    """`on_device` marks the scopes of device code, where a `Parser` gives Python another meaning."""
 
     __slots__ = ("born", "names", "on_device", "outer_names", "parent", "star_imports")
 

@@ -5,19 +5,17 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.base.source import Site
-from tl_lint.python import containers, definitions, expressions, flow
+from tl_lint.python import containers, definitions, flow
 from tl_lint.python.expressions import SPELLING, evaluate
-from tl_lint.python.flow import Flow
+from tl_lint.python.imports import Importer
+from tl_lint.python.machine import Machine
 from tl_lint.python.operators import binary, truth
 from tl_lint.python.scope import Scope, assigned_names
-from tl_lint.python.trace import Raised
+from tl_lint.python.trace import Flow, Raised
 from tl_lint.python.values import Items, Table, Unknown, Value
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 _WELCOMES_FAILURE = re.compile(r"PASS|(?i:\bexpected|correctly|\brejected|\brefused)")
 
@@ -80,13 +78,9 @@ def unpacked(machine: Machine, targets: Sequence[ast.expr], value: object) -> Se
 
 
 def _assign(machine: Machine, node: ast.Assign, scope: Scope) -> None:
-    given = node.value
-    value = expressions.HANDLERS[type(given)](machine, given, scope)
+    value = evaluate(machine, node.value, scope)
     for target in node.targets:
-        if type(target) is ast.Name:
-            machine.bind(target.id, value, scope)
-        else:
-            assign(machine, target, value, scope)
+        assign(machine, target, value, scope)
 
 
 def _declare(machine: Machine, node: ast.AnnAssign, scope: Scope) -> None:
@@ -99,9 +93,9 @@ def _update(machine: Machine, node: ast.AugAssign, scope: Scope) -> None:
     op = SPELLING[type(node.op)]
     machine.node = node
     if (isinstance(current, Items) and op == "+") or (isinstance(current, Table) and op == "|"):
-        machine.call(containers.attribute(current, "extend" if op == "+" else "update"), [operand], {})
+        machine.call(machine.attribute(current, "extend" if op == "+" else "update"), [operand], {})
         return
-    subject = current.tensor if isinstance(current, Unknown) and current.tensor else current
+    subject = current.implied if isinstance(current, Unknown) and current.implied else current
     result = subject.in_place(machine, op, operand) if isinstance(subject, Value) else NotImplemented
     if result is NotImplemented:
         assign(machine, node.target, binary(machine, op, current, operand), scope)
@@ -109,8 +103,8 @@ def _update(machine: Machine, node: ast.AugAssign, scope: Scope) -> None:
 
 def _expression(machine: Machine, node: ast.Expr, scope: Scope) -> None:
     value = evaluate(machine, node.value, scope)
-    if machine.builder:
-        machine.builder.note_discarded(value)
+    if machine.parser:
+        machine.parser.note_discarded(value)
 
 
 def _return(machine: Machine, node: ast.Return, scope: Scope) -> Flow:
@@ -170,6 +164,7 @@ def _expects_failure(machine: Machine, node: ast.Try) -> bool:
 
 def _with(machine: Machine, node: ast.With, scope: Scope) -> Flow | None:
     entered: list[Value] = []
+    outer = machine.contexts
     expected = machine.expecting_failure
     try:
         for item in node.items:
@@ -178,6 +173,7 @@ def _with(machine: Machine, node: ast.With, scope: Scope) -> Flow | None:
             if isinstance(manager, Value):
                 value = manager.enter(machine)
                 entered.append(manager)
+                machine.contexts = [*outer, *entered]
             if item.optional_vars:
                 assign(machine, item.optional_vars, value, scope)
         return execute(machine, node.body, scope)
@@ -186,6 +182,7 @@ def _with(machine: Machine, node: ast.With, scope: Scope) -> Flow | None:
             raise
         return None
     finally:
+        machine.contexts = outer
         for manager in reversed(entered):
             manager.leave(machine)
 
@@ -227,6 +224,6 @@ _HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Flow | None]] = {
     ast.FunctionDef: definitions.define_function,
     ast.AsyncFunctionDef: definitions.define_function,
     ast.ClassDef: definitions.define_class,
-    ast.Import: lambda machine, node, scope: machine.importer.run_import(node, scope),
-    ast.ImportFrom: lambda machine, node, scope: machine.importer.run_import_from(node, scope),
+    ast.Import: lambda machine, node, scope: Importer.of(machine).run_import(node, scope),
+    ast.ImportFrom: lambda machine, node, scope: Importer.of(machine).run_import_from(node, scope),
 }

@@ -4,13 +4,66 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from enum import Enum
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.data import Arguments, Keywords
+from tl_lint.python.scope import Scope
 
-if TYPE_CHECKING:
-    from tl_lint.python.objects import Function
-    from tl_lint.python.values import Arguments, Keywords
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+
+class Definition:
+    """A `def`, `lambda` or `class` that was evaluated."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.decorators: list[object] = []
+
+
+class Signature(NamedTuple):
+    names: list[str]
+    positional: int  # how many of them can be given by position
+    rest: str | None  # after `*`
+    keywords: str | None  # after `**`
+
+
+class FunctionDefinition(Definition):
+    """`binding` is how a class hands it out: "method", "staticmethod", "classmethod" or "property"."""
+
+    def __init__(self, node: FunctionNode, source: SourceFile, scope: Scope, defaults: dict[str, object]) -> None:
+        super().__init__("<lambda>" if isinstance(node, ast.Lambda) else node.name)
+        self.node, self.source, self.scope, self.defaults = node, source, scope, defaults
+        written = node.args
+        self.parameters = [*written.posonlyargs, *written.args, *written.kwonlyargs]  # the named ones
+        self.binding = "method"
+        self.owner: Definition | None = None  # its class
+        self.cases: list[list[Keywords]] = []  # one list of rows for each `pytest.mark.parametrize`
+
+    @cached_property
+    def signature(self) -> Signature:
+        written, names = self.node.args, [each.arg for each in self.parameters]
+        rest, keywords = (each.arg if each else None for each in (written.vararg, written.kwarg))
+        return Signature(names, len(names) - len(written.kwonlyargs), rest, keywords)
+
+    @property
+    def site(self) -> Site:
+        return Site(self.source, self.node)
+
+    def __repr__(self) -> str:
+        return f"<function {self.name}>"
+
+
+class Flow(Enum):
+    """How a block ended, when it did not run off its end."""
+
+    RETURN = "return"
+    BREAK = "break"
+    CONTINUE = "continue"
+    MAYBE_BREAK = "maybe break"
+    MAYBE_CONTINUE = "maybe continue"
 
 
 class Decision(NamedTuple):
@@ -31,32 +84,16 @@ class Activation:
     It is `generic` when it stands for any call: it is, or lies under, an entry with unknown arguments.
     """
 
-    __slots__ = (
-        "arguments",
-        "call_site",
-        "children",
-        "decisions",
-        "depth",
-        "function",
-        "functions",
-        "generic",
-        "parent",
-        "result",
-        "returns",
-        "source",
-        "yields",
-    )
-
     def __init__(
         self,
         source: SourceFile,
-        function: Function | None = None,
+        function: FunctionDefinition | None = None,
         parent: Activation | None = None,
         call_site: Site | None = None,
         generic: bool = False,
     ) -> None:
         self.source, self.function, self.parent, self.call_site = source, function, parent, call_site
-        self.functions: tuple[Function | None, ...] = (*parent.functions, function) if parent else (function,)
+        self.functions: tuple[FunctionDefinition | None, ...] = (*parent.functions, function) if parent else (function,)
         self.generic: bool = generic or (parent is not None and parent.generic)
         self.depth: int = parent.depth + 1 if parent else 0
         self.arguments: dict[str, Any] = {}
@@ -92,7 +129,7 @@ class Activation:
 
 
 class ExternalCall(NamedTuple):
-    """A call of `print`, or of a library function other than PyTorch's, by its canonical dotted path."""
+    """A call of `print`, or of a library function whose model logs it, by its canonical dotted path."""
 
     path: str
     args: Arguments
@@ -106,6 +143,3 @@ class Raised(Exception):
 
     def __init__(self, class_name: str | None = None) -> None:
         self.class_name = class_name
-
-
-FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda

@@ -7,21 +7,21 @@ is an `Expr`; everything else is a `Value`.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tl_lint.base.source import Site
 from tl_lint.ir.symbolic import Expr, Index
+from tl_lint.python.data import Arguments as Arguments
+from tl_lint.python.data import Items as Items
+from tl_lint.python.data import Keywords as Keywords
+from tl_lint.python.data import Members as Members
+from tl_lint.python.data import Table as Table
+from tl_lint.python.machine import Machine
+from tl_lint.python.scope import MISSING
+from tl_lint.python.trace import Activation
 
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
-    from tl_lint.python.trace import Activation
+Handler = Callable[[Machine, Arguments, Keywords], object]
 
-Arguments = Sequence[Any]
-Keywords = dict[str, Any]
-Handler = Callable[["Machine", Arguments, Keywords], object]
-
-ASCEND_950_PACKAGE = "tilelang.ascend"
-DSL_DECLARATIONS = frozenset({"T.Tensor", "T.Buffer", "T.prim_func", "T.macro"})
 SCALARS = frozenset({int, float, bool, str, bytes, type(None), type(...)})
 
 
@@ -75,6 +75,13 @@ class Value:
         """A value that stands for this one or `other`, after a branch that could go either way."""
         return NotImplemented
 
+    def widened(self, machine: Machine) -> Value | None:
+        """What is left of it in a name that a loop may have reassigned any number of times."""
+        return None
+
+    def forget(self, machine: Machine) -> None:
+        """Code that was passed over may have changed it."""
+
     def enter(self, machine: Machine) -> object:
         return self
 
@@ -94,15 +101,15 @@ class Derivation(NamedTuple):
 
 
 class Unknown(Value):
-    """Typed by use: the same unknown gives the same symbol as an integer, and the same tensor as a tensor."""
+    """Typed by use: the same unknown gives the same symbol as an integer, and keeps what a model `implied`."""
 
-    __slots__ = ("derivation", "index", "name", "parts", "tensor")
+    __slots__ = ("derivation", "implied", "index", "name", "parts")
 
     def __init__(self, name: str = "?", derivation: Derivation | None = None) -> None:
         self.name = name
         self.derivation = derivation
         self.index: Index | None = None
-        self.tensor: Value | None = None
+        self.implied: Value | None = None
         self.parts: dict[Hashable, object] | None = None
 
     def __repr__(self) -> str:
@@ -117,8 +124,8 @@ class Unknown(Value):
         return self.parts[key]
 
     def attribute(self, machine: Machine, name: str) -> object:
-        tensor = machine.tensors.implied_by_attribute(self, name)
-        return tensor.attribute(machine, name) if tensor else self.part(name, name)
+        found = machine.libraries.attribute(self, name)
+        return self.part(name, name) if found is MISSING else found
 
     def set_attribute(self, machine: Machine, name: str, value: object) -> None:
         self.parts = {**(self.parts or {}), name: value}
@@ -127,25 +134,31 @@ class Unknown(Value):
         return machine.call_unknown(self, args, keywords)
 
     def item(self, machine: Machine, key: object) -> object:
-        if tensor := machine.tensors.implied_by_index(self, key):
-            return tensor.item(machine, key)
+        if isinstance(implied := machine.libraries.indexed(self, key), Value):
+            return implied.item(machine, key)
         return self.part(("item", key)) if type(key) in (int, str) else Unknown()
 
     def set_item(self, machine: Machine, key: object, value: object) -> None:
-        if tensor := machine.tensors.implied_by_index(self, key):
-            tensor.set_item(machine, key, value)
+        if isinstance(implied := machine.libraries.indexed(self, key), Value):
+            implied.set_item(machine, key, value)
         self.parts = None
+
+    def widened(self, machine: Machine) -> Value | None:
+        return self.implied and self.implied.widened(machine)
+
+    def forget(self, machine: Machine) -> None:
+        if self.implied:
+            self.implied.forget(machine)
 
 
 class External(Value):
-    """A name from a module that is not evaluated, by its canonical dotted path: `torch.cat`, `T.copy`, `len`."""
+    """A name from a module that is not evaluated, by its canonical dotted path: `math.ceil`, `len`."""
 
-    __slots__ = ("dsl_name", "members", "path")
+    __slots__ = ("is_own_class", "path")
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, is_own_class: bool = False) -> None:
         self.path = path
-        self.members: dict[str, object] = {}
-        self.dsl_name = path[2:] if path.startswith("T.") and path not in DSL_DECLARATIONS else None
+        self.is_own_class = is_own_class  # a class of which no plain data is an instance
 
     def __repr__(self) -> str:
         return self.path
@@ -157,14 +170,10 @@ class External(Value):
         return hash(self.path)
 
     def attribute(self, machine: Machine, name: str) -> object:
-        path = f"{self.path}.{name}"
-        member = machine.external(path)
-        if not path.startswith(ASCEND_950_PACKAGE):  # whose use each file must note for itself
-            self.members[name] = member
-        return member
+        return machine.external(f"{self.path}.{name}")
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.call_external(self.path, args, keywords)
+        return machine.libraries.call(self.path, args, keywords)
 
     def item(self, machine: Machine, key: object) -> object:
         return machine.call_external(f"{self.path}[]", [key], {})
@@ -186,37 +195,6 @@ class Native(Value):
 
     def truth(self) -> bool:
         return True
-
-
-class Items(list[Any]):
-    """A list. It is `vague` once it may hold other items, after a change on a path that may not be taken."""
-
-    __slots__ = ("born", "vague")
-
-    def __init__(self, items: Iterable[object], born: int, vague: bool = False) -> None:
-        self.extend(items)
-        self.born, self.vague = born, vague
-
-
-class Table(dict[Any, Any]):
-    """A dict. It is `vague` once it may hold other keys. `key_sites` has the keys written in a display."""
-
-    __slots__ = ("born", "key_sites", "vague")
-
-    def __init__(self, pairs: Iterable[tuple[Any, Any]], born: int, vague: bool = False) -> None:
-        super().__init__(pairs)
-        self.born, self.vague = born, vague
-        self.key_sites: dict[Any, Site] = {}
-
-
-class Members(set[Any]):
-    """A set. It is `vague` once it may hold other members."""
-
-    __slots__ = ("born", "vague")
-
-    def __init__(self, members: Iterable[object], born: int, vague: bool = False) -> None:
-        super().__init__(members)
-        self.born, self.vague = born, vague
 
 
 _CONTAINERS = frozenset({tuple, list, dict, set, Items, Table, Members})
@@ -257,7 +235,4 @@ def identity_of(value: object, depth: int = 3) -> Hashable:
 
 
 def identities_of(values: Iterable[object], depth: int = 3) -> tuple[Hashable, ...]:
-    keys: list[Hashable] = []
-    for value in values:
-        keys.append(value if type(value) is int or type(value) is str else identity_of(value, depth))
-    return tuple(keys)
+    return tuple([identity_of(value, depth) for value in values])

@@ -9,10 +9,13 @@ from math import prod
 
 from tl_lint.base.source import SourceFile
 from tl_lint.python import limits
+from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Function, Instance, Module
-from tl_lint.python.trace import Activation, Raised
+from tl_lint.python.trace import Activation, FunctionDefinition, Raised
 from tl_lint.python.values import Keywords, Unknown
+from tl_lint.readers.tilelang.dsl import Dsl
+from tl_lint.readers.torch.model import Torch
 from tl_lint.readers.xllm.variants import is_registered_kernel, variant_fields
 
 
@@ -20,7 +23,7 @@ def run_script(machine: Machine, source: SourceFile) -> Module:
     """Evaluates a file as `python FILE` would, then the test functions that this did not reach."""
     module = Module(source, "__main__")
     machine.allow(limits.STEPS_PER_ENTRY)
-    machine.importer.run(module)
+    Importer.of(machine).run(module)
     for definition in module.definitions:
         if isinstance(definition, Class):
             _run_variants(machine, definition)
@@ -33,14 +36,14 @@ def run_script(machine: Machine, source: SourceFile) -> Module:
 
 def enter(
     machine: Machine,
-    definition: Function,
+    definition: FunctionDefinition,
     callee: object,
     args: list[object],
     keywords: Keywords,
     generic: bool = False,
 ) -> object:
     """Calls `callee` as if from outside the file."""
-    if machine.steps > limits.STEPS_PER_FILE + machine.shipped_variants * limits.STEPS_PER_VARIANT:
+    if machine.steps > limits.STEPS_PER_FILE + machine.declared_cases * limits.STEPS_PER_VARIANT:
         return Unknown()
     machine.activation = Activation(definition.source, generic=generic)
     machine.node = definition.node
@@ -81,7 +84,7 @@ def _run_variants(machine: Machine, definition: Class) -> None:
     if isinstance(override := definition.members.get("specs"), Function):
         variants = enter(machine, override, definition.attribute(machine, "specs"), [], {})
     shipped = variant_fields(machine, variants)
-    machine.shipped_variants += len(shipped)
+    machine.declared_cases += len(shipped)
     for fields in shipped:
         enter(machine, generate, definition.attribute(machine, "generate_source"), [], fields)
 
@@ -93,7 +96,7 @@ def run_generically(machine: Machine, module: Module) -> None:
             _run_methods(machine, definition)
         elif _wants_generic_run(machine, definition):
             callee = module.scope.names.get(definition.name)
-            if not machine.dsl.is_device_function(callee):
+            if not Dsl.of(machine).is_device_function(callee):
                 enter(machine, definition, callee, [], unknown_arguments(machine, definition), generic=True)
 
 
@@ -118,7 +121,7 @@ def _wants_generic_run(machine: Machine, function: Function) -> bool:
         return True
     if any(activation.generic for activation in activations):
         return False
-    return _has_unseen_kernel(machine, function) or any(map(machine.tensors.launches_its_arguments, activations))
+    return _has_unseen_kernel(machine, function) or any(map(Torch.of(machine).launches_its_arguments, activations))
 
 
 def _has_unseen_kernel(machine: Machine, function: Function) -> bool:
@@ -127,20 +130,20 @@ def _has_unseen_kernel(machine: Machine, function: Function) -> bool:
     written = "\n".join(function.source.lines[first:last]).count("prim_func")
     defined = {
         each.function.node
-        for each in machine.dsl.prim_funcs
+        for each in Dsl.of(machine).prim_funcs
         if written and each.function.source.path == function.source.path
     }
     return written > sum(first < node.lineno <= last for node in defined)
 
 
-def unknown_arguments(machine: Machine, function: Function, skip: int = 0) -> Keywords:
+def unknown_arguments(machine: Machine, function: FunctionDefinition, skip: int = 0) -> Keywords:
     """A function that nothing calls keeps its default sizes and dtypes; a switch is unknown, so both arms are seen."""
     keeps_defaults = function.node not in machine.entered
     keywords: Keywords = {}
     for parameter in function.parameters[skip:]:
         default = function.defaults.get(parameter.arg)
         if not keeps_defaults or default is None or isinstance(default, bool):
-            keywords[parameter.arg] = machine.tensors.parameter(Unknown(parameter.arg), _annotation(parameter))
+            keywords[parameter.arg] = Torch.of(machine).parameter(Unknown(parameter.arg), _annotation(parameter))
     return keywords
 
 

@@ -15,11 +15,14 @@ from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Module
 from tl_lint.readers import entries
+from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.build import build_kernel
+from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.tilelang.sampling import telling
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.references import References
+from tl_lint.readers.torch.state import Tensors
 
 __all__ = ["Program", "may_concern_ascend", "program_of"]
 
@@ -27,18 +30,18 @@ Result = TypeVar("Result")
 
 
 class Program:
-    """`module` is the file run as a script. `machine` holds the trace: activations, library calls and tensors."""
+    """`module` is the file run as a script. `machine` holds the trace: activations and library calls."""
 
     def __init__(self, document: Document, machine: Machine | None = None) -> None:
         self.document, self.source, self.settings = document, document.source, document.settings
         if machine is None:
-            machine = Machine(document)
-            machine.references = References(machine)
-        self.machine = machine
+            machine = new_machine(document)
+            References(machine)
+        self.machine, self.dsl, self.tensors = machine, Dsl.of(machine), Tensors.of(machine)
         self.module = entries.run_script(machine, self.source)
         self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]
         entries.run_generically(machine, self.module)
-        machine.dsl.add_uncompiled()
+        self.dsl.add_uncompiled()
         self._kernels: dict[Specialisation, Kernel] = {}
         self._generic: dict[ast.AST, Specialisation | None] = {}
         self._analyses: dict[object, Any] = {}
@@ -57,7 +60,7 @@ class Program:
     @property
     def specialisations(self) -> list[Specialisation]:
         """All that were met, in order: those of other files, generic ones and expected failures too."""
-        return list(self.machine.dsl.specialisations.values())
+        return list(self.dsl.specialisations.values())
 
     def kernel(self, specialisation: Specialisation) -> Kernel:
         if specialisation not in self._kernels:
@@ -73,7 +76,7 @@ class Program:
         return self.kernel(generic) if generic else None
 
     def _with_unknown_arguments(self, like: Specialisation) -> Specialisation | None:
-        factory, made = like.factory.function, self.machine.dsl.prim_funcs
+        factory, made = like.factory.function, self.dsl.prim_funcs
         earlier = len(made)
         if factory:
             entries.enter(self.machine, factory, factory, [], entries.unknown_arguments(self.machine, factory), True)
@@ -95,7 +98,7 @@ class Program:
     @cached_property
     def checked_kernels(self) -> list[Kernel]:
         """`kernels`, less the specialisations of a long list that tell nothing new. xLLM's variants all count."""
-        return self._trace(sampled=not self.machine.shipped_variants)
+        return self._trace(sampled=not self.machine.declared_cases)
 
     def _trace(self, sampled: bool) -> list[Kernel]:
         by_definition: dict[ast.AST, list[Specialisation]] = defaultdict(list)
@@ -103,7 +106,7 @@ class Program:
             if self._is_local(each) and not each.expects_failure:
                 by_definition[each.prim_func.function.node].append(each)
         budget = self.machine.steps + limits.STEPS_FOR_KERNELS
-        budget += self.machine.shipped_variants * limits.STEPS_PER_VARIANT
+        budget += self.machine.declared_cases * limits.STEPS_PER_VARIANT
         kernels: list[Kernel] = []
         for candidates in by_definition.values():
             traced = self._trace_calls([each for each in candidates if not each.generic], sampled, budget)

@@ -104,7 +104,7 @@ def test_a_case_is_left_out_when_a_later_one_shows_all_that_it_would():
 
 def test_a_loop_that_fills_a_tensor_with_drawn_data_is_not_followed_to_its_end():
     text = "x = torch.empty(60, 64)\nfor i in range(60):\n    x[i] = torch.randn(64)\n"
-    assert len(program_of(document_of(IMPORTS + JIT + text)).machine.tensors.operations) < 30
+    assert len(program_of(document_of(IMPORTS + JIT + text)).tensors.operations) < 30
 
 
 def test_the_neighbouring_test_specialises_an_operator():

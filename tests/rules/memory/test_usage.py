@@ -5,6 +5,7 @@ from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.usage import memory_usage
 from tl_lint.engine.apply import apply_rule
 from tl_lint.readers.program import program_of
+from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.rules import all_rules
 from tl_lint.targets.hardware import Memory
 
@@ -202,6 +203,6 @@ def test_the_search_for_a_fitting_value_leaves_the_model_alone():
 
     document = document_of(program(SIZED, arguments="width", call="build(512)"))
     machine = program_of(document).machine
-    before = len(machine.roots), len(machine.dsl.prim_funcs)
+    before = len(machine.roots), len(Dsl.of(machine).prim_funcs)
     assert apply_rule(next(rule for rule in all_rules() if rule.code == "TL401"), document)
-    assert (len(machine.roots), len(machine.dsl.prim_funcs)) == before
+    assert (len(machine.roots), len(Dsl.of(machine).prim_funcs)) == before

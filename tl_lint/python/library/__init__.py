@@ -1,14 +1,15 @@
-"""Routes library names to their models."""
+"""Python's built-in names and standard library."""
 
 from __future__ import annotations
 
-from functools import lru_cache
+import builtins
 
+from tl_lint.python import calls
 from tl_lint.python.library import builtin, command_line, files, standard, testing
-from tl_lint.python.values import External, Handler
-from tl_lint.readers.tilelang.dsl import canonical_path
-from tl_lint.readers.torch import library as tensor_library
-from tl_lint.readers.torch.dtypes import BY_TORCH_NAME
+from tl_lint.python.machine import Library
+from tl_lint.python.scope import MISSING, Scope
+from tl_lint.python.trace import FunctionDefinition
+from tl_lint.python.values import Arguments, External, Handler, Keywords, Unknown
 
 _HANDLERS: dict[str, Handler] = {
     **builtin.HANDLERS,
@@ -17,30 +18,47 @@ _HANDLERS: dict[str, Handler] = {
     **files.HANDLERS,
     **testing.HANDLERS,
 }
-_DSL_ROOTS = ("T", "tilelang", "tvm")
-_TENSOR_ROOTS = ("torch", "torch_npu", "numpy", "einops")
+_BUILTINS = frozenset(dir(builtins))
 
 
-@lru_cache(maxsize=4096)
-def resolve(path: str) -> object:
-    """The same in every file, so the value is shared."""
-    root = path.partition(".")[0]
-    if root in _DSL_ROOTS:
-        return External(canonical_path(path))
-    if root in _TENSOR_ROOTS:
-        return BY_TORCH_NAME.get(path.removeprefix("torch.")) or External(path)
-    return standard.CONSTANTS.get(path, External(path))
+class Python(Library):
+    """The model below all others: what it does not know is unknown."""
 
+    def resolve(self, path: str) -> object:
+        return standard.CONSTANTS.get(path, External(path))
 
-@lru_cache(maxsize=4096)
-def route(path: str) -> tuple[Handler, bool]:
-    """The model of a function, and whether its calls belong in `Machine.external_calls`."""
-    root = path.partition(".")[0]
-    is_recorded = path == "print" or (root != path and root not in _TENSOR_ROOTS)
-    if path in _HANDLERS:
-        return _HANDLERS[path], is_recorded
-    if root in _DSL_ROOTS:
-        return lambda machine, args, keywords: machine.dsl.call(path, args, keywords), is_recorded
-    if root in _TENSOR_ROOTS:
-        return tensor_library.handler_of(path), is_recorded
-    return lambda machine, args, keywords: machine.call_unknown(External(path), args, keywords), is_recorded
+    def undefined(self, name: str, scope: Scope) -> object:
+        machine, star_imports = self.machine, scope.module.star_imports
+        if name in _BUILTINS:
+            return machine.external(name)
+        if machine.parser and scope.on_device and not star_imports:
+            machine.parser.note_undefined(machine.site)
+        return machine.external(f"{star_imports[-1]}.{name}") if star_imports else Unknown(name)
+
+    def attribute(self, owner: object, name: str) -> object:
+        return MISSING
+
+    def indexed(self, unknown: object, key: object) -> object:
+        return MISSING
+
+    def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
+        if path == "print" or "." in path:
+            self.machine.log_call(path, args, keywords)
+        if path in _HANDLERS:
+            return _HANDLERS[path](self.machine, args, keywords)
+        return self.machine.call_unknown(External(path), args, keywords)
+
+    def call_function(self, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
+        return calls.call_function(self.machine, function, args, keywords)
+
+    def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
+        return Unknown()
+
+    def operate(self, name: str, args: Arguments, keywords: Keywords) -> object:
+        return Unknown()
+
+    def computes_data(self, work: int, since: int) -> bool:
+        return True
+
+    def in_data_code(self) -> bool:
+        return False

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.ir.symbolic import Expr
 from tl_lint.python.containers import few_elements, is_hashable
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
+from tl_lint.python.joins import any_element
+from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Instance, Module, Super
 from tl_lint.python.operators import derived, index_operation, truth, within_limits
 from tl_lint.python.scope import MISSING
@@ -26,9 +28,6 @@ from tl_lint.python.values import (
     Value,
     is_known,
 )
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 _TYPES: dict[str, type] = {kind.__name__: kind for kind in (int, float, bool, str, bytes, tuple, list, dict)}
 
@@ -86,7 +85,7 @@ def _bool(machine: Machine, args: Arguments, keywords: Keywords) -> object:
 def _len(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     value = args[0] if args else None
     if isinstance(value, Unknown):
-        return value.tensor.length(machine) if value.tensor else value.part("__len__")
+        return value.implied.length(machine) if value.implied else value.part("__len__")
     elements = machine.elements(value)
     if elements is None:
         return value.length(machine) if isinstance(value, Value) else Unknown()
@@ -103,17 +102,17 @@ def _extreme(name: str) -> Handler:
         if "key" in keywords or is_known(tuple(values)):
             order = _sorted(machine, values, (), {"key": keywords.get("key"), "reverse": name == "max"})
             return order[0] if isinstance(order, list) else order
-        if machine.builder and len(values) > 1:
+        if machine.parser and len(values) > 1:
             for value in values:
-                machine.builder.note_test(machine.node, value, machine.scope)
+                machine.parser.note_test(machine.node, value, machine.scope)
         result = values[0]
         for value in values[1:]:
             if isinstance(result, (int, Expr)) and isinstance(value, (int, Expr)):
                 result = index_operation(name, result, value)
             else:
                 result = (
-                    machine.dsl.calculate(name, [result, value])
-                    if machine.builder
+                    machine.parser.calculate(name, [result, value])
+                    if machine.parser
                     else derived(machine, name, result, value)
                 )
         return result
@@ -150,7 +149,11 @@ def _zip(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     known = [column for column in columns if column is not None]
     if len(known) == len(columns) and few_elements(machine, min(known, key=len, default=())) is not None:
         return machine.items(zip(*known, strict=False))
-    return Unknown() if has_spread(args) else Items([tuple(map(machine.any_element, args))], machine.now(), vague=True)
+    return (
+        Unknown()
+        if has_spread(args)
+        else Items([tuple(any_element(machine, arg) for arg in args)], machine.now(), vague=True)
+    )
 
 
 def _map(machine: Machine, args: Arguments, keywords: Keywords) -> object:
@@ -188,7 +191,7 @@ def _has_type(value: object, kind: object) -> bool | None:
         return value.is_instance(kind.path) if isinstance(kind, External) else None
     if isinstance(kind, External) and kind.path in _TYPES:
         return None if isinstance(value, Expr) else isinstance(value, _TYPES[kind.path])
-    is_other_class = isinstance(kind, Class) or (isinstance(kind, External) and kind.path == "torch.Tensor")
+    is_other_class = isinstance(kind, Class) or (isinstance(kind, External) and kind.is_own_class)
     return False if is_other_class else None
 
 
@@ -199,8 +202,6 @@ def _lacks(owner: object, name: str) -> bool | None:
         return None if any(isinstance(base, External) for each in owner.of.lineage() for base in each.bases) else True
     if isinstance(owner, Module):
         return name not in owner.scope.names
-    if owner == External("torch") and name == "npu":
-        return False
     return not hasattr(owner, name) if type(owner) in SCALARS else None
 
 
@@ -227,9 +228,8 @@ def _vars(machine: Machine, args: Arguments, keywords: Keywords) -> object:
 def _super(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     function = machine.activation.function
     instance = next(iter(machine.activation.arguments.values()), None)
-    return (
-        Super(function.owner, instance) if function and function.owner and isinstance(instance, Instance) else Unknown()
-    )
+    owner = function and function.owner
+    return Super(owner, instance) if isinstance(owner, Class) and isinstance(instance, Instance) else Unknown()
 
 
 def _next(machine: Machine, args: Arguments, keywords: Keywords) -> object:
@@ -251,15 +251,6 @@ def exit_program(machine: Machine, args: Arguments, keywords: Keywords) -> objec
     raise Raised("SystemExit")
 
 
-_known_range = on_known(range)
-
-
-def _range(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    if machine.builder and machine.scope.on_device:
-        return machine.dsl.call("T.range", args, keywords)
-    return _known_range(machine, args, keywords)
-
-
 def _round(number: Any, digits: Any = None) -> object:
     return round(number) if digits is None else round(number, max(-100, min(digits, 100)))
 
@@ -273,7 +264,7 @@ HANDLERS: dict[str, Handler] = {
     "round": on_known(_round),
     "bool": _bool,
     "len": _len,
-    "range": _range,
+    "range": on_known(range),
     "slice": lambda machine, args, keywords: slice(*args) if 0 < len(args) < 4 else Unknown(),
     "min": _extreme("min"),
     "max": _extreme("max"),

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tl_lint.python.library.standard import namespace
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 _IMPLIED_DEFAULTS: dict[object, object] = {"store_true": False, "store_false": True}
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from tl_lint.python.imports import Importer
 from tl_lint.python.library.builtin import on_known
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 class PathValue(Value):
@@ -62,8 +60,8 @@ def _absolute(machine: Machine, value: object) -> Path | None:
 
 def _add_folder(machine: Machine, args: Arguments, keywords: Keywords) -> None:
     folder = _absolute(machine, args[-1]) if args else None
-    if folder and folder not in machine.importer.added_folders and len(machine.importer.added_folders) < 16:
-        machine.importer.added_folders.append(folder)
+    if folder and folder not in Importer.of(machine).added_folders and len(Importer.of(machine).added_folders) < 16:
+        Importer.of(machine).added_folders.append(folder)
 
 
 class ModuleSpec(Value):
@@ -85,14 +83,14 @@ def _spec(machine: Machine, args: Arguments, keywords: Keywords) -> object:
 
 
 def _module_from_spec(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    return (args and isinstance(args[0], ModuleSpec) and machine.importer.load(args[0].path)) or Unknown()
+    return (args and isinstance(args[0], ModuleSpec) and Importer.of(machine).load(args[0].path)) or Unknown()
 
 
 def _import_module(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     name = args[0] if args else None
     if not isinstance(name, str) or not all(part.isidentifier() for part in name.split(".")):
         return Unknown()
-    return machine.importer.find(machine.activation.source, name) or machine.external(name)
+    return Importer.of(machine).find(machine.activation.source, name) or machine.external(name)
 
 
 HANDLERS: dict[str, Handler] = {

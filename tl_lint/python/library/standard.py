@@ -5,17 +5,15 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.python import limits
 from tl_lint.python.containers import few_elements
 from tl_lint.python.library.builtin import exit_program, fold, on_elements, on_known
+from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Function, Instance, Partial
 from tl_lint.python.operators import derived
 from tl_lint.python.values import Arguments, External, Handler, Items, Keywords, Table, Unknown
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 CONSTANTS: dict[str, object] = {
     **{f"math.{name}": getattr(math, name) for name in ("pi", "e", "inf", "nan")},
@@ -139,8 +137,6 @@ HANDLERS: dict[str, Handler] = {
     "typing.cast": lambda machine, args, keywords: args[-1] if args else Unknown(),
     "os.environ.get": _environment,
     "os.getenv": _environment,
-    # Its members are unknown, but a probe that brings its own fallback gets that.
-    "torch.npu.get_device_properties": lambda machine, args, keywords: namespace(machine, (), {}),
     "sys.exit": exit_program,
     "multiprocessing.Process": _run_in_parallel,
     "threading.Thread": _run_in_parallel,

@@ -1,16 +1,12 @@
-"""pytest's parameters and expected failures, and benchmark helpers that call their argument."""
+"""pytest's parameters and expected failures."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tl_lint.python.containers import few_elements
 from tl_lint.python.library.builtin import exit_program
+from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
 from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 class Param(Value):
@@ -56,17 +52,10 @@ def _parametrize(machine: Machine, args: Arguments, keywords: Keywords) -> objec
     return Native(decorate)
 
 
-def _benchmark(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    if args and isinstance(args[0], Function) and not args[0].parameters:
-        machine.call(args[0], [], {})
-    return Unknown()
-
-
 HANDLERS: dict[str, Handler] = {
     "pytest.mark.parametrize": _parametrize,
     "pytest.param": lambda machine, args, keywords: Param(args),
     "pytest.raises": lambda *_: ExpectedFailure(),
     "pytest.skip": exit_program,
     "pytest.fail": exit_program,
-    "tilelang.profiler.do_bench": _benchmark,
 }

@@ -49,7 +49,7 @@ class _Comparison:
         self.settings = dict(word.partition("=")[::2] for flag, word in pairs if flag == "--set")
         self.likeness = Likeness(self.settings, self.is_simulated)
         self.originals: dict[str, list[Site]] = {}
-        for source in dict.fromkeys(module.source for module in program.machine.modules_by_scope.values()):
+        for source in dict.fromkeys(program.machine.sources):
             for name, node in _definitions(source.tree.body):
                 self.originals.setdefault(name, []).append(Site(source, node))
 

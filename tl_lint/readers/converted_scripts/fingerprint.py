@@ -6,10 +6,11 @@ from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer, Calculation, Region
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr
-from tl_lint.python.machine import Machine
+from tl_lint.python.imports import Importer
 from tl_lint.python.objects import Function, Module
 from tl_lint.python.values import SCALARS
 from tl_lint.readers import entries
+from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.tilelang.build import build_kernel
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import PrimFunc, Specialisation
@@ -18,9 +19,9 @@ from tl_lint.targets.hardware import Memory
 
 def defined_by(document: Document, name: str) -> Kernel | None:
     """The kernel that a function with no parameters returns, once the file is imported."""
-    machine = Machine(document)
+    machine = new_machine(document)
     module = Module(document.source, document.path.stem)
-    machine.importer.run(module)
+    Importer.of(machine).run(module)
     function = module.scope.names.get(name)
     made = entries.enter(machine, function, function, [], {}) if isinstance(function, Function) else None
     if not isinstance(made, PrimFunc):

@@ -15,9 +15,10 @@ from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Kind
-from tl_lint.python.machine import Machine
+from tl_lint.python.machine import Library, Machine
 from tl_lint.python.values import Arguments, External, Keywords, Table, Unknown
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
+from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.options import Options
@@ -44,20 +45,20 @@ class KernelCall(NamedTuple):
     site: Site
 
 
-class _Watcher(Machine):
+class _Ctypes(Library):
     """Calls into a ctypes library are unknown to the evaluator, which is all that is needed to follow a pointer."""
 
-    def __init__(self, document: Document) -> None:
-        super().__init__(document)
+    def __init__(self, machine: Machine) -> None:
+        super().__init__(machine)
         self.transfers: list[Transfer] = []
         self.kernel_calls: list[KernelCall] = []
         self._pointees: dict[int, tuple[object, object]] = {}
 
     def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
         result = super().call_unknown(callee, args, keywords)
-        name = callee.path if isinstance(callee, External) else getattr(self.node, "func", None)
+        name = callee.path if isinstance(callee, External) else getattr(self.machine.node, "func", None)
         name = name.attr if isinstance(name, ast.Attribute) else name
-        if self.builder or self.activation.generic:
+        if self.machine.activation.generic:
             return result
         if name in ("ctypes.byref", "ctypes.pointer") and args:
             self._pointees[id(result)] = result, args[0]
@@ -69,13 +70,13 @@ class _Watcher(Machine):
             block = args[0] if args[4] == HOST_TO_DEVICE else args[2]
             self.transfers.append(Transfer(block, args[3], args[4], self._stating(args[3])))
         elif name == "call" and isinstance(callee, Unknown):
-            self.kernel_calls.append(KernelCall(args, (callee.parts or {}).get("argtypes"), self.site))
+            self.kernel_calls.append(KernelCall(args, (callee.parts or {}).get("argtypes"), self.machine.site))
         return result
 
     def _stating(self, size: object) -> Site:
         """The call of a helper such as `dev_malloc`, if that is given the size."""
-        site = self.site
-        for activation in self.activation.stack():
+        site = self.machine.site
+        for activation in self.machine.activation.stack():
             if not activation.call_site or not any(each is size for each in activation.arguments.values()):
                 break
             site = activation.call_site
@@ -85,9 +86,9 @@ class _Watcher(Machine):
 class SimulatorScript:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self._watcher = _Watcher(document)
-        self.program = Program(document, self._watcher)
-        self.transfers, self.kernel_calls = self._watcher.transfers, self._watcher.kernel_calls
+        ctypes = _Ctypes(new_machine(document))
+        self.program = Program(document, ctypes.machine)
+        self.transfers, self.kernel_calls = ctypes.transfers, ctypes.kernel_calls
 
     @cached_property
     def lowered(self) -> list[Kernel]:

@@ -60,7 +60,7 @@ class Launches:
     def may_have_default_device(self) -> bool:
         """Whether code that the evaluator did not run in order, such as a fixture, may have set one."""
         document = self.program.document
-        sources = [document.source, *[module.source for module in self.program.machine.modules_by_scope.values()]]
+        sources = [document.source, *self.program.machine.sources]
         configurations = (document.neighbour(folder / "conftest.py") for folder in document.path.parents)
         return any("set_default_device" in each.text for each in (*sources, *configurations) if each)
 
@@ -142,4 +142,4 @@ def _launches(program: Program) -> Launches:
 def launches(document: Document) -> list[Launches]:
     """The subject of the launch rules."""
     program = program_of(document)
-    return [program.analysis(_launches)] if program and program.machine.tensors.launches else []
+    return [program.analysis(_launches)] if program and program.tensors.launches else []

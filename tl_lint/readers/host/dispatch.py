@@ -9,7 +9,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from tl_lint.base.source import Site
-from tl_lint.python.objects import Function
+from tl_lint.python.trace import FunctionDefinition
 from tl_lint.python.values import Table, Value
 from tl_lint.readers.host.model import Host
 
@@ -43,7 +43,7 @@ _KEYS = {
 
 def incomplete_dispatches(host: Host) -> list[Dispatch]:
     reached: set[ast.AST] = set()
-    functions: dict[ast.AST, Function] = {}
+    functions: dict[ast.AST, FunctionDefinition] = {}
     for wrapper in host.roles.wrappers:
         for activation in wrapper.descendants() if wrapper.source is host.source else ():
             if activation.function and activation.source is host.source:
@@ -64,12 +64,12 @@ class _Finder:
     def __init__(self, reached: set[ast.AST], kernel_lines: set[int]) -> None:
         self.reached, self.kernel_lines = reached, kernel_lines
 
-    def within(self, function: Function) -> Iterator[Dispatch]:
+    def within(self, function: FunctionDefinition) -> Iterator[Dispatch]:
         if not isinstance(function.node, ast.Lambda):
             yield from self._block(function, function.node.body, is_last=True)
             yield from _table_lookups(function)
 
-    def _block(self, function: Function, block: Sequence[ast.stmt], is_last: bool) -> Iterator[Dispatch]:
+    def _block(self, function: FunctionDefinition, block: Sequence[ast.stmt], is_last: bool) -> Iterator[Dispatch]:
         at = 0
         while at < len(block):
             first = block[at]
@@ -90,7 +90,7 @@ class _Finder:
                 yield from self._block(function, arms[-1].orelse, is_last=False)
 
     def _dispatch(
-        self, function: Function, arms: list[ast.If], after: Sequence[ast.stmt], is_last: bool
+        self, function: FunctionDefinition, arms: list[ast.If], after: Sequence[ast.stmt], is_last: bool
     ) -> Dispatch | None:
         rest = arms[-1].orelse or (after if _all_return(arms) else ())
         failure = _failure(rest)
@@ -113,7 +113,7 @@ class _Finder:
         return Dispatch(function.site.at(cases[0].test), function.name, key, len(cases), failure)
 
 
-def _key(function: Function, test: ast.expr, allows_remainders: bool) -> Key | None:
+def _key(function: FunctionDefinition, test: ast.expr, allows_remainders: bool) -> Key | None:
     """None unless the test holds only for listed values."""
     if isinstance(test, ast.BoolOp):
         keys = [_key(function, each, allows_remainders) for each in test.values]
@@ -129,20 +129,20 @@ def _key(function: Function, test: ast.expr, allows_remainders: bool) -> Key | N
     return _key_named(function, subject)
 
 
-def _key_named(function: Function, subject: ast.expr) -> Key | None:
+def _key_named(function: FunctionDefinition, subject: ast.expr) -> Key | None:
     text = ast.unparse(subject)
     named = next((key for key, pattern in _KEYS.items() if pattern.search(text)), None)
     return named or (Key.SHAPE if _names([subject], ast.Load) & _names_of_sizes(function) else None)
 
 
-def _is_checked_earlier(function: Function, first: ast.If, key: Key) -> bool:
+def _is_checked_earlier(function: FunctionDefinition, first: ast.If, key: Key) -> bool:
     """Whether the function has refused some inputs by the same key, which may be all that the arms leave out."""
     checks = (each for each in ast.walk(function.node) if isinstance(each, (ast.Assert, ast.If)))
     refusals = (each for each in checks if isinstance(each, ast.Assert) or _failure(each.body))
     return any(each.lineno < first.lineno and _key_named(function, each.test) is key for each in refusals)
 
 
-def _names_of_sizes(function: Function) -> set[str]:
+def _names_of_sizes(function: FunctionDefinition) -> set[str]:
     assignments = (each for each in ast.walk(function.node) if isinstance(each, ast.Assign))
     sized = [each for each in assignments if _KEYS[Key.SHAPE].search(ast.unparse(each.value))]
     return _names(sized, ast.Store)
@@ -186,7 +186,9 @@ def _failure(block: Sequence[ast.stmt]) -> str | None:
     return None
 
 
-def _falls_through(function: Function, arms: Sequence[ast.If], after: Sequence[ast.stmt], is_last: bool) -> bool:
+def _falls_through(
+    function: FunctionDefinition, arms: Sequence[ast.If], after: Sequence[ast.stmt], is_last: bool
+) -> bool:
     """Whether other inputs get None back, or meet a name that only the arms assign."""
     earlier = [each for each in ast.walk(function.node) if isinstance(each, ast.stmt) and each.lineno < arms[0].lineno]
     if _all_return(arms):
@@ -212,7 +214,7 @@ def _is_kernel_table(value: object) -> bool:
     return has_sizes and all(isinstance(each, Value) and each.truth() for each in value.values())
 
 
-def _table_lookups(function: Function) -> Iterator[Dispatch]:
+def _table_lookups(function: FunctionDefinition) -> Iterator[Dispatch]:
     tables = {name: value for name, value in function.scope.module.names.items() if type(value) is Table}
     for name, table in tables.items():
         if not _is_kernel_table(table):

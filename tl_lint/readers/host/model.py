@@ -24,7 +24,7 @@ _HARMLESS = (Effect.VIEW, Effect.TRANSFER, Effect.ALLOCATE, Effect.FILL, Effect.
 class Host:
     def __init__(self, program: Program) -> None:
         self.program, self.source = program, program.source
-        self.tensors = program.machine.tensors
+        self.tensors = program.tensors
         self.roles = Roles(self.tensors)
 
     # Wrappers

@@ -12,9 +12,9 @@ from tl_lint.python.objects import Instance
 from tl_lint.python.trace import Activation
 from tl_lint.python.values import Unknown
 from tl_lint.readers.host.provenance import history
-from tl_lint.readers.torch import Tensors
 from tl_lint.readers.torch.comparisons import is_reference
 from tl_lint.readers.torch.records import Effect, Operation
+from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.tensor import Tensor, tensors_in
 
 _NAMES_A_DRIVER = re.compile(r"_*(test|main$|bench|(check|verify|profile)(_|$))|.*_(test|bench|benchmark)$")

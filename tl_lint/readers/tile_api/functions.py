@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from tl_lint.base.source import Location, Site
 from tl_lint.base.workspace import Document
+from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
 from tl_lint.python.values import Unknown
 from tl_lint.readers.entries import enter
+from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.tile_api.checkout import Checkout, checkout_of
 from tl_lint.readers.tile_api.layout import FRONT_END, GENERATOR, REGISTRY
 
@@ -57,8 +59,8 @@ def tile_apis(document: Document) -> Sequence[TileApi]:
     checkout = checkout_of(document, FRONT_END, REGISTRY, GENERATOR)
     if checkout is None:
         return ()
-    machine = Machine(document)
-    module = machine.importer.load(checkout.root.joinpath(*FRONT_END))
+    machine = new_machine(document)
+    module = Importer.of(machine).load(checkout.root.joinpath(*FRONT_END))
     public = {
         each.name: each
         for each in (module.definitions if module else ())

@@ -76,7 +76,7 @@ def apply(machine: Machine, name: str, args: Arguments, keywords: Keywords) -> o
         return opaque("swizzle", block, interval=(0, inf))
     return (
         Calculation(f"T.{name}" if name in INDEX_OPERATORS else name, [*args, *keywords.values()])
-        if machine.builder
+        if machine.parser
         else Unknown()
     )
 

@@ -14,6 +14,7 @@ from tl_lint.python.trace import Activation
 from tl_lint.readers.tilelang import tracer
 from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.dialect import dialect_of
+from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.tilelang.specialisation import Specialisation
 
 if TYPE_CHECKING:
@@ -27,16 +28,16 @@ def build_kernel(machine: Machine, specialisation: Specialisation) -> Kernel:
     scope = Scope(specialisation.prim_func.closure, names, machine.now(), on_device=True)
     caller = machine.activation
     machine.activation = Activation(function.source, function)
-    machine.builder = builder = Builder(machine, kernel)
+    machine.parser = builder = Builder(machine, kernel)
     machine.allow(limits.STEPS_PER_KERNEL)
     try:
         tracer.trace(builder, [] if isinstance(function.node, ast.Lambda) else function.node.body, scope)
     except RecursionError:
         kernel.complete = False
     finally:
-        machine.builder, machine.activation = None, caller
+        machine.parser, machine.activation = None, caller
     kernel.call_names = {call.name for call in kernel.calls}
     placement.infer_memories(kernel)
     placement.place_operations(kernel)
-    kernel.dialect = dialect_of(kernel, machine.dsl.imports_ascend_950)
+    kernel.dialect = dialect_of(kernel, Dsl.of(machine).imports_ascend_950)
     return kernel

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from tl_lint.base.source import Positioned, Site
@@ -12,7 +12,7 @@ from tl_lint.ir.symbolic import Expr, Index, Kind, variable
 from tl_lint.python.operators import index_of, index_operation
 from tl_lint.python.values import Arguments, Keywords, Unknown
 from tl_lint.readers.tilelang import intrinsics, tracer
-from tl_lint.readers.tilelang.arithmetic import INDEX_OPERATORS
+from tl_lint.readers.tilelang.arithmetic import INDEX_OPERATORS, calculate
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.operations import OpKind
 
@@ -95,6 +95,9 @@ class Builder:
                     return index_operation(value.op, *[self.index_of(each, depth - 1) for each in value.operands])
         self._index_reads += regions_in(value)
         return variable("?", Kind.DATA if isinstance(value, (Calculation, Region)) else Kind.ARGUMENT)
+
+    def calculate(self, op: str, operands: Sequence[object]) -> object:
+        return calculate(op, operands)
 
     def call(self, name: str, args: Arguments, keywords: Keywords) -> object:
         call = Call(name, args, keywords, self.machine.site, self.macro_call)

@@ -5,16 +5,19 @@ from __future__ import annotations
 import ast
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Hashable
+from functools import lru_cache
 
-from tl_lint.ir.buffers import Calculation, Region, Scalar
+from tl_lint.ir.buffers import Buffer, Calculation, Region, Scalar
 from tl_lint.ir.symbolic import Kind, variable
 from tl_lint.python import limits
+from tl_lint.python.machine import Library, Machine
 from tl_lint.python.objects import Choice, Class, Function, Instance
+from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation
-from tl_lint.python.values import Arguments, Keywords, Native, Unknown, Value
+from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown, Value
 from tl_lint.readers.tilelang import arithmetic
+from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.factories import Autotuned, Jit
 from tl_lint.readers.tilelang.options import COMPILE_PARAMETERS, LOWER_PARAMETERS, Options
 from tl_lint.readers.tilelang.specialisation import (
@@ -28,9 +31,8 @@ from tl_lint.readers.tilelang.specialisation import (
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.operations import OPERATIONS
 
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
-
+_ROOTS = ("T", "tilelang", "tvm")
+_ASCEND_950_PACKAGE = "tilelang.ascend"
 _LANGUAGE = re.compile(r"tilelang(\.ascend)?\.language(?=\.|$)")
 _SUBMODULE = re.compile(r"^T\.(ascend|allocate|reduce_ascend|kernel|proxy|customize)\.")
 _ALIASES = {
@@ -48,6 +50,7 @@ _ALIASES = {
 _STAR_EXPORTS = re.compile(r"prim_func|macro|tile|serial|grid|ceildiv|symbolic|alloc_\w+|[A-Z][a-z]+")
 
 
+@lru_cache(maxsize=4096)
 def canonical_path(path: str) -> str:
     path = _SUBMODULE.sub("T.", _LANGUAGE.sub("T", path))
     for alias, canonical in _ALIASES.items():
@@ -63,7 +66,7 @@ class Macro(Value):
         self.function, self.hygienic = function, hygienic
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.builder.expand(self, args, keywords) if machine.builder else Unknown()
+        return machine.parser.expand(self, args, keywords) if isinstance(machine.parser, Builder) else Unknown()
 
     def truth(self) -> bool:
         return True
@@ -76,37 +79,56 @@ class PassContext(Value):
         self.config = config
 
     def enter(self, machine: Machine) -> object:
-        machine.dsl.pass_contexts.append(self.config)
+        Dsl.of(machine).pass_contexts.append(self.config)
         return self
 
     def leave(self, machine: Machine) -> None:
-        machine.dsl.pass_contexts.pop()
+        Dsl.of(machine).pass_contexts.pop()
 
 
-class Dsl:
+class Dsl(Library):
     def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+        super().__init__(machine)
         self.prim_funcs: list[PrimFunc] = []
         self.specialisations: dict[Hashable, Specialisation] = {}
         self.pass_contexts: list[object] = []
         self.imports_ascend_950 = False
-        self.progress = 0  # grows with each new kernel, so that loops over cases are told from loops over data
         self._counts: Counter[ast.AST] = Counter()
         self._definers: set[ast.AST] = set()
 
-    def exports(self, name: str) -> bool:
-        """Whether `from tilelang.language import *` is where a free name most likely comes from."""
-        is_builtin_too = name in ("print", "range", "min", "max", "abs", "pow", "round")
-        return not is_builtin_too and (name in OPERATIONS or bool(_STAR_EXPORTS.fullmatch(name)))
+    def resolve(self, path: str) -> object:
+        self.imports_ascend_950 |= path.startswith(_ASCEND_950_PACKAGE)
+        return External(canonical_path(path)) if path.partition(".")[0] in _ROOTS else super().resolve(path)
+
+    def undefined(self, name: str, scope: Scope) -> object:
+        if "T" in scope.module.star_imports and _is_exported(name):
+            return self.machine.external(f"T.{name}")
+        return super().undefined(name, scope)
+
+    def attribute(self, owner: object, name: str) -> object:
+        if isinstance(owner, Scalar) and name == "astype":
+            return Native(lambda _, args, __: Calculation("cast", (owner, dtype_of(_first(args)))))
+        if isinstance(owner, Scalar):
+            return (name == "dtype" and isinstance(owner, Region) and owner.buffer.dtype) or Unknown()
+        if isinstance(owner, Buffer):
+            if isinstance(self.machine.parser, Builder):
+                self.machine.parser.kernel.complete = False  # such as `access_ptr`: the buffer escapes
+            return Unknown()
+        return super().attribute(owner, name)
 
     def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
         machine = self.machine
+        if path == "range" and machine.parser and machine.scope.on_device:
+            path = "T.range"
+        if path.partition(".")[0] not in _ROOTS:
+            return super().call(path, args, keywords)
+        machine.log_call(path, args, keywords)
         if path in ("T.Tensor", "T.Buffer", "T.Tensor[]", "T.Buffer[]"):
             return self._tensor_type(path, args, keywords)
         if path in ("T.prim_func", "T.macro"):
             return self._device_function(path, args, keywords)
-        if path.startswith("T.") and machine.builder:
-            return machine.builder.call(path[2:], args, keywords)
+        if path.startswith("T.") and isinstance(machine.parser, Builder):
+            return machine.parser.call(path[2:], args, keywords)
         if path in ("T.symbolic", "T.dynamic", "T.dyn", "T.dyn[]", "tvm.te.var", "tvm.tir.Var"):
             name = args[0] if args else keywords.get("name")
             return variable(name if isinstance(name, str) else "?", Kind.SIZE, low=1, origin=machine.site)
@@ -118,7 +140,11 @@ class Dsl:
         machine = self.machine
         if path == "tilelang.jit":
             options = Options("jit", keywords, machine.site)
-            return Jit(args[0], options) if args else Native(lambda _, given, __: Jit(_first(given), options))
+            return (
+                Jit(args[0], options, self.compile)
+                if args
+                else Native(lambda _, given, __: Jit(_first(given), options, self.compile))
+            )
         if path == "tilelang.autotune":
             configs = keywords.get("configs", _first(args))
             return Native(lambda _, given, __: Autotuned(_first(given), configs))
@@ -130,6 +156,12 @@ class Dsl:
                 given["pass_configs"] = self.pass_contexts[-1]
             kernel = self.compile(built, Options("lower" if is_lower else "compile", given, machine.site))
             return Unknown() if is_lower else kernel
+        if (
+            path == "tilelang.profiler.do_bench"
+            and isinstance(timed := _first(args), Function)
+            and not timed.parameters
+        ):
+            machine.call(timed, [], {})
         if path == "tvm.transform.PassContext":
             return PassContext(keywords.get("config"))
         if path == "tvm.DataType" and (dtype := dtype_of(_first(args))):
@@ -172,9 +204,9 @@ class Dsl:
             earlier.expects_failure &= made.expects_failure
             return CompiledKernel(earlier)
         self._counts[built.function.node] += not made.generic
-        if made.generic or self._counts[built.function.node] <= limits.SPECIALISATIONS + self.machine.shipped_variants:
+        if made.generic or self._counts[built.function.node] <= limits.SPECIALISATIONS + self.machine.declared_cases:
             self.specialisations[key] = made
-            self.progress += 1
+            self.machine.progress += 1
         return CompiledKernel(made)
 
     def add_uncompiled(self) -> None:
@@ -192,13 +224,11 @@ class Dsl:
         """Whether it has defined a prim_func, itself or through a builder that it calls."""
         return function.node in self._definers
 
-    def calculate(self, op: str, operands: Sequence[object]) -> object:
-        return arithmetic.calculate(op, operands)
 
-    def scalar_attribute(self, scalar: Scalar, name: str) -> object:
-        if name == "astype":
-            return Native(lambda _, args, __: Calculation("cast", (scalar, dtype_of(_first(args)))))
-        return (name == "dtype" and isinstance(scalar, Region) and scalar.buffer.dtype) or Unknown()
+def _is_exported(name: str) -> bool:
+    """Whether `from tilelang.language import *` is where a free name most likely comes from."""
+    is_builtin_too = name in ("print", "range", "min", "max", "abs", "pow", "round")
+    return not is_builtin_too and (name in OPERATIONS or bool(_STAR_EXPORTS.fullmatch(name)))
 
 
 def _first(args: Arguments) -> object:

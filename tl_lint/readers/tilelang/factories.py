@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 from tl_lint.python import limits
@@ -11,6 +11,7 @@ from tl_lint.python.containers import few_elements
 from tl_lint.python.expressions import SPREAD, SPREAD_KEYWORD
 from tl_lint.python.objects import Function
 from tl_lint.python.scope import MISSING
+from tl_lint.python.trace import Activation
 from tl_lint.python.values import Arguments, Keywords, Table, Unknown, Value, identities_of
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
 
 
 class Jit(Value):
-    __slots__ = ("compiled", "factory", "options")
+    __slots__ = ("compile", "compiled", "factory", "options")
 
-    def __init__(self, factory: object, options: Options) -> None:
-        self.factory, self.options = factory, options
+    def __init__(
+        self, factory: object, options: Options, compile: Callable[[object, Options, Activation | None], object]
+    ) -> None:
+        self.factory, self.options, self.compile = factory, options, compile
         self.compiled: dict[Hashable, object] = {}
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
@@ -37,7 +40,7 @@ class Jit(Value):
             earlier = len(calls)
             built = machine.call(self.factory, args, keywords)
             factory = calls[earlier] if len(calls) > earlier else None
-            self.compiled[key] = machine.dsl.compile(built, self.options, factory)
+            self.compiled[key] = self.compile(built, self.options, factory)
         return self.compiled[key]
 
     def attribute(self, machine: Machine, name: str) -> object:

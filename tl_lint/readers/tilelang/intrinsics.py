@@ -93,7 +93,7 @@ def _evaluate(builder: Builder, call: Call) -> None:
 
 
 def _symbol(builder: Builder, call: Call) -> object:
-    return builder.machine.dsl.call("tvm.tir.Var", call.args, call.keywords)
+    return builder.machine.call_external("tvm.tir.Var", call.args, call.keywords)
 
 
 def _operation(builder: Builder, call: Call) -> Op:

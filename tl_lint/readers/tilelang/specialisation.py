@@ -40,7 +40,9 @@ _INDEXES = frozenset({int, Expr})
 
 def dtype_of(value: object) -> str | None:
     """A dtype written as a string, or as `T.float16`."""
-    return canonical(value.dsl_name if type(value) is External else value)
+    return canonical(
+        value.path.removeprefix("T.") if type(value) is External and value.path.startswith("T.") else value
+    )
 
 
 def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
@@ -53,7 +55,7 @@ def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
         return None
     if _INDEXES.issuperset(map(type, extents)):
         return cast("tuple[Index, ...]", tuple(extents))
-    convert = machine.builder.index_of if machine.builder else index_of
+    convert = machine.parser.index_of if machine.parser else index_of
     return tuple([variable("?", Kind.ARGUMENT) if (index := convert(each)) is None else index for each in extents])
 
 
@@ -157,7 +159,7 @@ class CompiledKernel(Value):
         self.specialisation = specialisation
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.tensors.launch(self.specialisation, args, keywords)
+        return machine.call_unknown(self, args, keywords)  # the host's model takes it for a launch
 
     def attribute(self, machine: Machine, name: str) -> object:
         return self if name in ("kernel", "torch_function", "adapter") else Unknown()

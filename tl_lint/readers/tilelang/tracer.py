@@ -10,7 +10,6 @@ from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer, Calculation, Region, is_element, regions_in
 from tl_lint.ir.kernel import Binding, Context, Loop, Op
 from tl_lint.ir.symbolic import Expr, Kind, variable
-from tl_lint.python import expressions
 from tl_lint.python.calls import bind_arguments, may_enter
 from tl_lint.python.expressions import SPELLING, evaluate
 from tl_lint.python.scope import Scope
@@ -79,8 +78,7 @@ def _block(builder: Builder, node: ast.stmt, body: Sequence[ast.stmt], scope: Sc
 
 
 def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
-    call = node.value
-    value = expressions.HANDLERS[type(call)](builder.machine, call, scope)
+    value = evaluate(builder.machine, node.value, scope)
     if type(value) is Op:
         builder.emit(value)
     elif isinstance(value, (Unknown, Calculation, frames.Frame)):  # a call that the model does not know
@@ -91,8 +89,8 @@ def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
 
 
 def _assign(builder: Builder, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
-    if given := node.value:
-        value = expressions.HANDLERS[type(given)](builder.machine, given, scope)
+    if node.value:
+        value = evaluate(builder.machine, node.value, scope)
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             _assign_to(builder, node, target, value, scope)
 

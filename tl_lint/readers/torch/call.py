@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.ir.symbolic import Expr, Index, product
 from tl_lint.python.containers import few_elements
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
+from tl_lint.python.machine import Machine
 from tl_lint.python.operators import index_of
 from tl_lint.python.values import Arguments, Keywords, Unknown
 from tl_lint.readers.torch.devices import Device
 from tl_lint.readers.torch.dtypes import Dtype, ElementType
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.shapes import OpenShape
+from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.strides import MAX_RANK, Shape, unknown_size
 from tl_lint.readers.torch.tensor import MAX_CONTENTS, Layout, Storage, Tensor, known_tensor, tensors_in
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
-    from tl_lint.readers.torch import Tensors
 
 Size = Shape | OpenShape
 

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tl_lint.base.source import SourceFile
+from tl_lint.python.machine import Machine
 from tl_lint.readers.torch.devices import IMPLICIT_CPU, Device
 from tl_lint.readers.torch.dtypes import FLOAT32, ElementType, unknown_dtype
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 class Defaults:
@@ -17,17 +13,11 @@ class Defaults:
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.device_contexts: list[Device] = []
         self._devices: dict[SourceFile, Device] = {}
         self._dtypes: dict[SourceFile, ElementType] = {}
 
     def _script(self) -> SourceFile:
-        machine = self.machine
-        if not machine.activation.generic:
-            for module in reversed(machine.modules_by_scope.values()):
-                if module.scope.names.get("__name__") == "__main__":
-                    return module.source
-        return machine.document.source
+        return self.machine.document.source if self.machine.activation.generic else self.machine.script
 
     def set_device(self, device: Device) -> None:
         self._devices[self._script()] = device
@@ -36,8 +26,8 @@ class Defaults:
         self._dtypes[self._script()] = dtype
 
     def device(self) -> Device:
-        if self.device_contexts:
-            return self.device_contexts[-1]
+        if entered := [each for each in self.machine.contexts if isinstance(each, Device)]:
+            return entered[-1]
         if self._devices and (chosen := self._devices.get(self._script())):
             return chosen
         return Device() if self.machine.activation.generic else IMPLICIT_CPU

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 from tl_lint.python.expressions import PartlyKnownText
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import Native, Unknown, Value
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 class Device(Value):
@@ -66,13 +63,6 @@ class Device(Value):
 
     def join(self, machine: Machine, other: object) -> object:
         return either(self, device_of(other))
-
-    def enter(self, machine: Machine) -> object:
-        machine.tensors.defaults.device_contexts.append(self)
-        return self
-
-    def leave(self, machine: Machine) -> None:
-        machine.tensors.defaults.device_contexts.pop()
 
     def identity(self) -> Hashable:
         return self.kind or "?"

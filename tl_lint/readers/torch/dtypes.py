@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import Native, Unknown, Value
 from tl_lint.readers.torch.operations import DTYPE_ALIASES, DTYPES
 from tl_lint.targets.dtypes import BITS, is_integer
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 class Dtype(Value):

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import TYPE_CHECKING
 
 from tl_lint.python.expressions import PartlyKnownText
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import Unknown
 from tl_lint.readers.torch.devices import Device, either
 from tl_lint.readers.torch.dtypes import unknown_dtype
 from tl_lint.readers.torch.records import Effect, Operation
 from tl_lint.readers.torch.shapes import OpenShape
 from tl_lint.readers.torch.strides import Shape, unknown_size
-from tl_lint.readers.torch.tensor import Layout, Storage, Tensor, known_tensor
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
+from tl_lint.readers.torch.tensor import Layout, Storage, Tensor, TensorModel, known_tensor
 
 TENSOR_ANNOTATION = re.compile(r"""["']?((typing\.)?Optional\[|None \| )?(torch\.)?Tensor(\]| \| None)?["']?""")
 _SHARED_WITH_OTHER_TYPES = frozenset({"sort", "data", "itemsize", "is_floating_point", "item", "numpy"})
@@ -53,9 +50,9 @@ def from_outside(name: str, is_parameter: bool) -> Tensor:
     return tensor
 
 
-def replayed(machine: Machine, value: Unknown, depth: int) -> Tensor | None:
+def replayed(tensors: TensorModel, value: Unknown, depth: int) -> Tensor | None:
     """`x * mask` on unknowns, now that its result proves to be a tensor."""
-    derivation = value.derivation
+    machine, derivation = tensors.machine, value.derivation
     if derivation is None or derivation.op not in _OPERATORS or not depth:
         return None
     operands = derivation.operands
@@ -63,14 +60,14 @@ def replayed(machine: Machine, value: Unknown, depth: int) -> Tensor | None:
         candidates = [each for each in operands if isinstance(each, Unknown) and each.index is None]
         if not candidates:
             return None
-        machine.tensors.as_tensor(candidates[0], depth - 1)
+        tensors.as_tensor(candidates[0], depth - 1)
     name = "bitwise_not" if derivation.op == "~" else derivation.op
     if isinstance(derivation.site.node, ast.AugAssign) and known_tensor(operands[0]):
         name += "=in place"
     here = machine.activation, machine.node
     machine.activation, machine.node = derivation.activation, derivation.site.node
     try:
-        return known_tensor(machine.tensors.apply(name, operands, {}))
+        return known_tensor(machine.libraries.operate(name, operands, {}))
     finally:
         machine.activation, machine.node = here
 

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.symbolic import Expr, Index, Kind, substitute
 from tl_lint.python.expressions import SPREAD, SPREAD_KEYWORD, has_spread
 from tl_lint.python.values import Unknown
+from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.call import Call
 from tl_lint.readers.torch.devices import NPU
 from tl_lint.readers.torch.dtypes import BY_NAME, unknown_dtype
 from tl_lint.readers.torch.records import Effect, Launch
 from tl_lint.readers.torch.strides import Shape, unknown_size
 from tl_lint.readers.torch.tensor import Layout, Tensor, known_tensor, tensors_in
-
-if TYPE_CHECKING:
-    from tl_lint.readers.tilelang.specialisation import Specialisation
-
 
 _KEEP_BLANK = (Effect.TRANSFER, Effect.CAST)
 

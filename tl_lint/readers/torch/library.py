@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
-from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value
+from tl_lint.python.library.standard import namespace
+from tl_lint.python.machine import Machine
+from tl_lint.python.values import Arguments, Keywords, Native, Unknown, Value
 from tl_lint.readers.torch import (
     arithmetic,
     comparisons,
@@ -21,11 +22,8 @@ from tl_lint.readers.torch.call import Call, Model
 from tl_lint.readers.torch.devices import CPU, Device, device_of
 from tl_lint.readers.torch.dtypes import Dtype, element_type, unknown_dtype
 from tl_lint.readers.torch.operations import COMPARISONS
+from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.tensor import tensors_in
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
-    from tl_lint.readers.torch import Tensors
 
 MODELS: dict[str, Model] = {
     **arithmetic.MODELS,
@@ -47,6 +45,7 @@ _NOT_COMPUTATIONS = re.compile(
 )
 _REARRANGING_LAYERS = re.compile(r"Pad|Upsampl|Shuffle|Unshuffle|Fold|Unfold")
 _VIEWING_LAYERS = ("Flatten", "Unflatten", "Identity", "Dropout", "Module", "Sequential", "Parameter")
+RETURN_THE_MODULE = ("npu", "to", "eval", "train", "half", "float")
 _AS_IN_MATH = frozenset({"prod", "sqrt", "log2", "gcd"})
 
 
@@ -59,23 +58,17 @@ class Layer(Value):
         self.function = function
 
     def attribute(self, machine: Machine, name: str) -> object:
-        return Native(lambda *_: self) if name in ("npu", "to", "eval", "train", "half", "float") else Unknown(name)
+        return Native(lambda *_: self) if name in RETURN_THE_MODULE else Unknown(name)
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.tensors.apply(self.function, [*args[:1], Unknown()], {})
+        return machine.libraries.operate(self.function, [*args[:1], Unknown()], {})
 
 
-def handler_of(path: str) -> Handler:
+def call(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> object:
     """For a dotted name under torch, torch_npu, numpy or einops."""
     module, _, name = path.rpartition(".")
     if name in MODELS and (module in _TENSOR_MODULES or path == "torch.nn.Parameter"):
-        name = "im2col" if path == f"{_FUNCTIONAL}.unfold" else name
-        return lambda machine, args, keywords: machine.tensors.apply(name, args, keywords)
-    return lambda machine, args, keywords: _unmodelled(machine.tensors, path, args, keywords)
-
-
-def _unmodelled(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> object:
-    module, _, name = path.rpartition(".")
+        return tensors.apply("im2col" if path == f"{_FUNCTIONAL}.unfold" else name, args, keywords)
     first = args[0] if args else next(iter(keywords.values()), None)
     if module in _TENSOR_MODULES:
         takes_tensor = module == _FUNCTIONAL or name.startswith("npu_") or tensors.is_parameter(first)
@@ -96,6 +89,8 @@ def _global(tensors: Tensors, path: str, first: object, args: Arguments, keyword
     defaults = tensors.defaults
     if path in ("torch.npu.is_available", "torch_npu.npu.is_available"):
         return True
+    if path == "torch.npu.get_device_properties":  # its members are unknown, but a probe's own fallback is taken
+        return namespace(tensors.machine, (), {})
     if path == "torch.device":
         return device_of(first)
     if path == "torch.Size":

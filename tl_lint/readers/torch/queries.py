@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import Unknown
 from tl_lint.readers.torch.call import Call, Model
 from tl_lint.readers.torch.dtypes import Dtype
 from tl_lint.readers.torch.operations import BOOKKEEPING
 from tl_lint.readers.torch.strides import Shape, is_static
 from tl_lint.readers.torch.tensor import Tensor, known_tensor
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 PROPERTIES = frozenset({"shape", "dtype", "device", "ndim", "data", "is_npu", "is_cpu", "is_cuda", "itemsize"})
 UNKNOWN_PROPERTIES = frozenset({"grad", "grad_fn", "requires_grad", "is_leaf", "is_sparse", "layout", "nbytes"})

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tl_lint.base.source import Positioned, Site
-
-if TYPE_CHECKING:
-    from tl_lint.ir.buffers import Buffer, ScalarParameter
-    from tl_lint.ir.symbolic import Index, Var
-    from tl_lint.python.trace import Activation
-    from tl_lint.python.values import Arguments, Keywords
-    from tl_lint.readers.tilelang.specialisation import Specialisation
-    from tl_lint.readers.torch.devices import Device
-    from tl_lint.readers.torch.tensor import Tensor
+from tl_lint.ir.buffers import Buffer, ScalarParameter
+from tl_lint.ir.symbolic import Index, Var
+from tl_lint.python.trace import Activation
+from tl_lint.python.values import Arguments, Keywords
+from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.readers.torch.devices import Device
+from tl_lint.readers.torch.tensor import Tensor
 
 
 class Effect(Enum):

@@ -4,38 +4,50 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import TYPE_CHECKING
 
-from tl_lint.python.objects import Function
-from tl_lint.python.trace import Activation
+from tl_lint.python.machine import Library, Machine
+from tl_lint.python.trace import Activation, FunctionDefinition
+from tl_lint.python.values import Arguments, Keywords
+from tl_lint.readers.tilelang.dsl import Dsl
+from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.tensor import Tensor, tensors_in
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 _REFERENCE_NAME = re.compile(r"(^|_)ref|golden")
 _PLAINLY_REFERENCE = re.compile(r"^_?(ref|reference|golden|torch)(_|$)|_(ref|reference|golden)$")
 _WORTH_SKIPPING = 4  # tensor operations in one call
 
 
-class References:
+class References(Library):
     """A reference computes tensors and launches nothing, and no launch takes what it returns."""
 
     def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+        super().__init__(machine)
+        self._tensors = Tensors.of(machine)
         self._first_calls: dict[ast.AST, tuple[list[Tensor], int] | None] = {}
         self._launched: set[Tensor] = set()
         self._launches_seen = 0
 
+    def call_function(self, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
+        caller = self.machine.activation
+        if caller.generic or not self.is_undecided(function):
+            return super().call_function(function, args, keywords)
+        if self.includes(function):
+            return self._tensors.call_unknown(function, args, keywords)
+        before, earlier = self.progress(), len(caller.children)
+        result = super().call_function(function, args, keywords)
+        if len(caller.children) > earlier:
+            self.note(function, caller.children[earlier], before)
+        return result
+
     def progress(self) -> tuple[int, int]:
         machine = self.machine
-        return machine.tensors.work, len(machine.tensors.launches) + len(machine.dsl.prim_funcs)
+        return machine.work, len(self._tensors.launches) + len(Dsl.of(machine).prim_funcs)
 
-    def is_undecided(self, function: Function) -> bool:
+    def is_undecided(self, function: FunctionDefinition) -> bool:
         """False once it is known to be no reference."""
         return self._first_calls.get(function.node, True) is not None
 
-    def note(self, function: Function, call: Activation, before: tuple[int, int]) -> None:
+    def note(self, function: FunctionDefinition, call: Activation, before: tuple[int, int]) -> None:
         work, kernel_activity = self.progress()
         if kernel_activity != before[1]:
             self._first_calls[function.node] = None
@@ -45,16 +57,16 @@ class References:
             is_data = tensors and len(tensors) == sum(part is not None for part in parts)
             # A wrapper that fell back to PyTorch this time may launch the next.
             may_dispatch = call.decisions and not _REFERENCE_NAME.search(function.name)
-            launches = len(self.machine.tensors.launches)
+            launches = len(self._tensors.launches)
             self._first_calls[function.node] = (tensors, launches) if is_data and not may_dispatch else None
 
-    def is_inside_one(self) -> bool:
+    def in_data_code(self) -> bool:
         """By its name alone, which is enough to summarise its loops from the first trip."""
         return bool(_PLAINLY_REFERENCE.search(self.machine.activation.name))
 
-    def includes(self, function: Function) -> bool:
+    def includes(self, function: FunctionDefinition) -> bool:
         first_call = self._first_calls.get(function.node)
-        launches = self.machine.tensors.launches
+        launches = self._tensors.launches
         if first_call is None or first_call[1] == len(launches):  # its result may yet be launched
             return False
         pending = [tensor for launch in launches[self._launches_seen :] for tensor in launch.inputs]

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tl_lint.ir.symbolic import Index, product
+from tl_lint.python.machine import Machine
 from tl_lint.python.values import Native, Unknown, Value
 from tl_lint.readers.torch.strides import MAX_RANK, Shape, unknown_size
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 class OpenShape(Value):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum
 from itertools import product as combinations
@@ -9,6 +10,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any, cast
 
 from tl_lint.ir.symbolic import Expr, Index, product
+from tl_lint.python.machine import Library, Machine
 from tl_lint.python.values import SCALARS, Arguments, Keywords, Unknown, Value
 from tl_lint.readers.torch.devices import Device
 from tl_lint.readers.torch.dtypes import Dtype, ElementType
@@ -16,7 +18,6 @@ from tl_lint.readers.torch.shapes import OpenShape
 from tl_lint.readers.torch.strides import Shape, dense_strides, is_dense, is_static
 
 if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
     from tl_lint.readers.torch.records import Launch, Operation
 
 MAX_CONTENTS = 256  # elements of an integer tensor whose values are followed
@@ -130,24 +131,28 @@ class Tensor(Value):
         return None if contents is None or places is None else list(map(contents.__getitem__, places))
 
     def attribute(self, machine: Machine, name: str) -> object:
-        return machine.tensors.attribute(self, name)
+        return TensorModel.of(machine).member(self, name)
 
     def item(self, machine: Machine, key: object) -> object:
-        return machine.tensors.apply("[]", (self, key), {})
+        return machine.libraries.operate("[]", (self, key), {})
 
     def set_item(self, machine: Machine, key: object, value: object) -> None:
-        machine.tensors.apply("[]=", (self, key, value), {})
+        machine.libraries.operate("[]=", (self, key, value), {})
 
     def binary(self, machine: Machine, op: str, other: object, reflected: bool) -> object:
         if other is None or isinstance(other, (str, tuple, list, dict)):
             return NotImplemented
-        return machine.tensors.apply(op, (other, self) if reflected else (self, other), {})
+        return machine.libraries.operate(op, (other, self) if reflected else (self, other), {})
 
     def in_place(self, machine: Machine, op: str, other: object) -> object:
-        return machine.tensors.apply(f"{op}=in place", (self, other), {})
+        return machine.libraries.operate(f"{op}=in place", (self, other), {})
 
     def unary(self, machine: Machine, op: str) -> object:
-        return Unknown() if op == "not" else machine.tensors.apply("neg" if op == "neg" else "bitwise_not", (self,), {})
+        return (
+            Unknown()
+            if op == "not"
+            else machine.libraries.operate("neg" if op == "neg" else "bitwise_not", (self,), {})
+        )
 
     def length(self, machine: Machine) -> object:
         return machine.item(self.size, 0)
@@ -165,7 +170,30 @@ class Tensor(Value):
         return True if class_name == "torch.Tensor" else None if "." in class_name else False
 
     def join(self, machine: Machine, other: object) -> object:
-        return machine.tensors.join(self, other)
+        return TensorModel.of(machine).join(self, other)
+
+    def widened(self, machine: Machine) -> Value:
+        return TensorModel.of(machine).widened(self)
+
+    def forget(self, machine: Machine) -> None:
+        if not machine.is_doubtful(self.storage.born):
+            self.storage.forget_contents()
+
+
+class TensorModel(Library, ABC):
+    """What a tensor asks of the model that it belongs to."""
+
+    @abstractmethod
+    def as_tensor(self, value: object, depth: int = 8) -> Tensor: ...
+
+    @abstractmethod
+    def member(self, tensor: Tensor, name: str) -> object: ...
+
+    @abstractmethod
+    def join(self, tensor: Tensor, other: object) -> object: ...
+
+    @abstractmethod
+    def widened(self, tensor: Tensor) -> Value: ...
 
 
 class Method(Value):
@@ -175,7 +203,7 @@ class Method(Value):
         self.tensor, self.name = tensor, name
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.tensors.apply(self.name, (self.tensor, *args), keywords)
+        return machine.libraries.operate(self.name, (self.tensor, *args), keywords)
 
 
 def known_tensor(value: object) -> Tensor | None:
@@ -184,7 +212,7 @@ def known_tensor(value: object) -> Tensor | None:
         return value
     if type(value) is int:
         return None
-    found = value.tensor if isinstance(value, Unknown) else None
+    found = value.implied if isinstance(value, Unknown) else None
     return found if type(found) is Tensor else None
 
 
@@ -197,8 +225,8 @@ def tensors_in(values: Sequence[object], depth: int = 2) -> list[Tensor]:
         elif type(value) in _NEVER_TENSORS:
             continue
         elif isinstance(value, Unknown):
-            if type(value.tensor) is Tensor:
-                found.append(value.tensor)
+            if type(value.implied) is Tensor:
+                found.append(value.implied)
         elif depth and isinstance(value, (tuple, list, dict)):
             found += tensors_in(list(value.values()) if isinstance(value, dict) else value, depth - 1)
     return found

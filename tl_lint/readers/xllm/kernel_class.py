@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 from tl_lint.base.source import Location, Site, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.python import limits
-from tl_lint.python.machine import Machine
+from tl_lint.python.imports import Importer
+from tl_lint.python.machine import Library, Machine
 from tl_lint.python.objects import Class, Function, Instance
 from tl_lint.python.scope import MISSING
 from tl_lint.python.values import Arguments, External, Keywords, Table
 from tl_lint.readers.entries import enter
+from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.operator_folders.outline import Outline, within
 from tl_lint.readers.program import program_of
 from tl_lint.readers.xllm.layout import KERNELS, Tree, tree_of
@@ -59,16 +61,20 @@ class Parameters(NamedTuple):
     keywords: set[str] | None  # those that it accepts; None if it accepts any
 
 
-class _BuildMachine(Machine):
+class _Records(Library):
     """Knows xLLM's two record types even where their file is absent."""
 
-    def call_external(self, path: str, args: Arguments, keywords: Keywords) -> object:
+    def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
         name = path.rpartition(".")[2]
         if name not in _RECORDS:
-            return super().call_external(path, args, keywords)
+            return super().call(path, args, keywords)
         return Instance(
-            Class(name, None, [], {}), self.now(), dict(zip(_RECORDS[name], args, strict=False), **keywords)
+            Class(name, None, [], {}), self.machine.now(), dict(zip(_RECORDS[name], args, strict=False), **keywords)
         )
+
+
+def _build_machine(document: Document) -> Machine:
+    return _Records(new_machine(document)).machine
 
 
 class KernelClass:
@@ -240,9 +246,9 @@ class KernelFile:
     def __init__(self, document: Document, tree: Tree, source: SourceFile) -> None:
         self.document, self.tree, self.source = document, tree, source
         self.module_name = source.path.parent.name if source.path.stem == "__init__" else source.path.stem
-        self.machine = document.model(_BuildMachine)
+        self.machine = document.model(_build_machine)
         self.machine.allow(limits.STEPS_PER_ENTRY)
-        module = self.machine.importer.load(source.path)
+        module = Importer.of(self.machine).load(source.path)
         self.is_read = module is not None
         self.names_pass_configs = bool(re.search(r"pass_?config|tl[._]ascend_", source.text, re.IGNORECASE))
         self.classes = [
