@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from math import prod
 
-from tl_lint.targets.vector import NOT_IN_PTO
+from tl_lint.targets.toolchain import BackEnd
 
 from .drafts import Draft
 from .make_kernel import narrow_accumulators
@@ -34,6 +34,7 @@ def notes_on(selection: Selection, draft: Draft) -> Iterator[str]:
         yield f"`{name}` has {count:,} elements, which is slow to simulate; --set NAME=VALUE shrinks a size"
     if kernel.options.how is None:
         yield "warning: nothing in view compiles this kernel, so it is lowered with no pass configs"
-    for name in dict.fromkeys(call.name for call in kernel.calls if call.name in NOT_IN_PTO):
-        line = next(call.site.line for call in kernel.calls if call.name == name)
+    lacking = [op for op in kernel.ops if BackEnd.PTO_A5 not in op.spec.back_ends]
+    for name in dict.fromkeys(op.name for op in lacking):
+        line = next(op.site.line for op in lacking if op.name == name)
         yield f"warning: the `pto` back end lacks `T.{name}` (line {line}), so tilelang-ascend 0.1.4 cannot build this"

@@ -5,13 +5,14 @@ from __future__ import annotations
 from functools import cached_property
 
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.python.trace import Activation
 from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.program import Program
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.records import Launch
+from tl_lint.targets.toolchain import Dialect
 
 from ..common.results import Refusal
 from .dataflow import Dataflow
@@ -35,8 +36,8 @@ class Selection:
             raise Refusal(reason, document.path, 1, f"--kernel with one of: {', '.join(self.names)}")
         self.specialisation = min(named, key=self._rank)
         self.kernel: Kernel = self.program.kernel(self.specialisation)
-        if self.kernel.dialect is not Dialect.FORK:
-            reason = f"`{self.kernel.name}` is written for the {self.kernel.dialect.value} dialect, not tilelang-ascend"
+        if (dialect := self.kernel.toolchain.dialect) is not Dialect.FORK:
+            reason = f"`{self.kernel.name}` is written for the {dialect.value} dialect, not tilelang-ascend"
             raise Refusal.at(self.kernel.site, reason, "--kernel NAME" if len(self.names) > 1 else None)
 
     def _rank(self, specialisation: Specialisation) -> tuple[bool, bool, bool, int]:

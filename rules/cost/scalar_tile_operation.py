@@ -23,15 +23,17 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 
 def _fallback(kernel: Kernel, op: Op) -> str | None:
-    if op.name == "tile.transpose" and (source := op.source) and kernel.target and kernel.platform:
+    if op.name == "tile.transpose" and (source := op.source) and kernel.toolchain.target and kernel.toolchain.platform:
         shape, dtype = source.buffer.static_shape, source.buffer.dtype
         if shape and len(shape) == 2 and dtype:
-            return transpose_fallback(kernel.target, kernel.platform, dtype, _rows(kernel, shape[0]), shape[1])
-    elif op.kind is OpKind.REDUCE and kernel.target == "ascendc" and op.arguments.get("clear") is False:
+            return transpose_fallback(
+                kernel.toolchain.target, kernel.toolchain.platform, dtype, _rows(kernel, shape[0]), shape[1]
+            )
+    elif op.kind is OpKind.REDUCE and kernel.toolchain.target == "ascendc" and op.arguments.get("clear") is False:
         outputs = op.writes[0].size if op.writes else None
         if isinstance(outputs, int) and op.name in ("reduce_sum", "reduce_max", "reduce_min"):
             return accumulating_reduce_fallback(op.name, _rows(kernel, outputs))
-    elif op.name == "tile.createvecindex" and kernel.target == "pto":
+    elif op.name == "tile.createvecindex" and kernel.toolchain.target == "pto":
         elements, repeats = op.writes and op.writes[0].size, product(loop.trips for loop in op.context.loops)
         if isinstance(elements, int):
             return index_fill_fallback(_rows(kernel, elements), bounds(repeats)[1])

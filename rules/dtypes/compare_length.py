@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import back_ends, named, tile
+from tl_lint.analysis.operands import named, tile
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.vector import REPEAT_BYTES, BackEnd
+from tl_lint.targets.fork.vector import REPEAT_BYTES
+from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import in_kernel
 from .._reports import report_on
@@ -13,7 +14,7 @@ from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    if back_ends(kernel) != (BackEnd.ASCENDC,) or kernel.specialisation.tuned:
+    if kernel.toolchain.back_ends != (BackEnd.ASCENDC,) or kernel.specialisation.tuned:
         return
     for op in named(kernel, "compare"):
         data = tile(op, "src0")

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import Copy, back_ends, copies
+from tl_lint.analysis.operands import Copy, copies
 from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
-from tl_lint.targets.cube import COPY_TARGETS, STORES_FROM_L0C
 from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.fork.cube import COPY_TARGETS, STORES_FROM_L0C
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.vector import BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -37,7 +37,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
 def _without_conversion(kernel: Kernel, copy: Copy, change: str) -> Report:
     path = " to ".join(memory.label for memory in copy.path if memory)
     advice = "Give both one dtype, and convert in UB with `T.tile.cast`."
-    if Memory.UB not in copy.path or back_ends(kernel) == (BackEnd.ASCENDC,):
+    if Memory.UB not in copy.path or kernel.toolchain.back_ends == (BackEnd.ASCENDC,):
         return Report(copy.op.site, f"{change}, but a copy from {path} cannot convert. {advice}")
     in_ub, outside = (copy.source, copy.target) if copy.source.memory is Memory.UB else (copy.target, copy.source)
     message = f"{change}. A copy from {path} cannot convert on `ascendc`, and `pto` converts inside `{in_ub.name}`"

@@ -1,14 +1,13 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.operands import back_ends
 from tl_lint.analysis.products import products
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.readers.subjects import kernel_outlines
-from tl_lint.targets.cube import A5_ONLY_INPUTS, ACCUMULATOR, UNVERIFIED_INPUTS
+from tl_lint.targets.fork.cube import A5_ONLY_INPUTS, ACCUMULATOR, UNVERIFIED_INPUTS
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.vector import BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._rule import Rule
 from ._examples import gemm_example
@@ -31,10 +30,10 @@ def check(kernel: Kernel) -> Iterator[Report]:
 def _unsupported(kernel: Kernel, op: Op, dtype: str) -> Report | None:
     if dtype not in ACCUMULATOR and dtype not in UNVERIFIED_INPUTS:
         return Report(op.site, f"The Cube cannot multiply {dtype}. Use float16, bfloat16, float32 or int8 inputs.")
-    if dtype not in A5_ONLY_INPUTS or BackEnd.PTO_A5 in back_ends(kernel):
+    if dtype not in A5_ONLY_INPUTS or BackEnd.PTO_A5 in kernel.toolchain.back_ends:
         return None
     message = f'The Cube multiplies {dtype} only on A5, with `target="pto"`.'
-    if kernel.target == "pto" and kernel.platform_is_assumed:
+    if kernel.toolchain.target == "pto" and kernel.toolchain.platform_is_assumed:
         return None  # `platform="auto"` finds the device, and this kernel is plainly written for A5
     return Report(op.site, f"{message} Compile for that, or use float16, bfloat16 or int8 inputs.")
 

@@ -4,7 +4,6 @@ from tl_lint.analysis.certainty import is_compiled
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
-from tl_lint.targets.cube import OPERAND_MEMORIES
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -17,7 +16,7 @@ _ALLOCATORS = {Memory.L1: "`T.alloc_L1` or `T.alloc_shared`", Memory.L0C: "`T.al
 
 def check(kernel: Kernel) -> Iterator[Report]:
     for op in kernel.ops_of(OpKind.GEMM):
-        for parameter, needed in OPERAND_MEMORIES[op.name].items():
+        for parameter, (needed,) in op.spec.memories.items():
             region = op.region(parameter)
             if region and region.buffer.memory not in (needed, None) and is_compiled(kernel, op.context):
                 allocator = _ALLOCATORS.get(needed, f"`T.alloc_{needed.label}`")

@@ -1,16 +1,15 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.operands import back_ends
 from tl_lint.analysis.products import products
 from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Form
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
-from tl_lint.targets.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
+from tl_lint.targets.fork.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.vector import BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._reports import report_on
 from .._rule import Rule
@@ -23,7 +22,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         if op.kind is not OpKind.GEMM or not is_compiled(kernel, op.context):
             continue
         is_sliced = any(side and side.form is not Form.WHOLE for side in (product.a, product.b, product.c))
-        if is_sliced and back_ends(kernel) != (BackEnd.ASCENDC,):
+        if is_sliced and kernel.toolchain.back_ends != (BackEnd.ASCENDC,):
             continue
         (rows, columns), (_, depth) = product.matrix("C") or (None, None), product.matrix("A") or (None, None)
         limits = [("M", rows, FRACTAL_ROWS), ("N", columns, FRACTAL_ROWS)]

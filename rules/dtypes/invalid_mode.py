@@ -1,12 +1,12 @@
 from collections.abc import Iterator
+from itertools import chain
 
-from tl_lint.analysis.operands import named
+from tl_lint.analysis.operands import vector_operations
 from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
-from tl_lint.targets.vector import MODES
 
 from .._rule import Rule
 from ._examples import select_example
@@ -25,8 +25,8 @@ _OPERATORS = {
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for name, (parameter, valid) in MODES.items():
-        for op in named(kernel, name.removeprefix("tile.")):
+    for op in chain(*vector_operations(kernel).values()):
+        for parameter, valid in op.spec.modes.items():
             mode = op.arguments.get(parameter)
             if not isinstance(mode, str) or mode in valid:
                 continue
@@ -34,7 +34,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             advice = f'Write "{meant}".' if meant else f"Use {listed(valid)}."
             can_fix = meant and is_string(site)
             fix = Fix(f'Write "{meant}"', Safety.SAFE, (string_edit(site, meant),)) if meant and can_fix else None
-            yield Report(site, f'"{mode}" is not a `{parameter}` of `T.{name}`. {advice}', fix)
+            yield Report(site, f'"{mode}" is not a `{parameter}` of `T.{op.name}`. {advice}', fix)
 
 
 def _meant(mode: str, valid: tuple[str, ...]) -> str | None:

@@ -10,8 +10,8 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import ascend_kernels
 from tl_lint.readers.tilelang.mentions import mentions
 from tl_lint.readers.tilelang.spelling import ancestors, string_edit
-from tl_lint.targets.cube import ACCUMULATOR_DTYPES, STORES_FROM_L0C
 from tl_lint.targets.dtypes import canonical, is_integer
+from tl_lint.targets.fork.cube import ACCUMULATOR_DTYPES, STORES_FROM_L0C
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import back_ends, named, tile
+from tl_lint.analysis.operands import named, tile
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.readers.subjects import kernel_outlines
 from tl_lint.targets.dtypes import is_integer
-from tl_lint.targets.vector import MASK_PARAMETERS, BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._rule import Rule
 from ._examples import select_example
@@ -14,9 +14,9 @@ from ._reports import with_dtype_arguments
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    severity = Severity.WARNING if BackEnd.ASCENDC in back_ends(kernel) else None
+    severity = Severity.WARNING if BackEnd.ASCENDC in kernel.toolchain.back_ends else None
     for op in named(kernel, "compare", "select"):
-        parameter = MASK_PARAMETERS[op.name]
+        parameter = op.spec.mask or ""
         mask = tile(op, parameter)
         dtype = mask and mask.buffer.dtype
         if mask and dtype and not is_integer(dtype) and dtype != "bool" and _is_read(kernel, mask.buffer, op):

@@ -5,7 +5,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.vector import MASK_PARAMETERS, MASK_REGISTER_SELECT
+from tl_lint.targets.fork.vector import MASK_REGISTER_SELECT
 
 from .._reports import report_on
 from .._rule import Rule
@@ -14,7 +14,7 @@ from ._examples import select_example
 
 def check(kernel: Kernel) -> Iterator[Report]:
     for op in named(kernel, "compare", "select"):
-        parameter = MASK_PARAMETERS[op.name]
+        parameter = op.spec.mask or ""
         mask, data = tile(op, parameter), tile(op, "src0")
         if not mask or not data or not mask.buffer.dtype or op.arguments.get("selMode") == MASK_REGISTER_SELECT:
             continue

@@ -1,31 +1,25 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.operands import back_ends
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
-from tl_lint.targets.vector import NOT_IN_PTO, ONLY_IN_PTO, BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import AUTOMATIC, in_kernel
 from .._rule import Example, Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    candidates = back_ends(kernel)
+    candidates = kernel.toolchain.back_ends
     if candidates == (BackEnd.ASCENDC,):
-        missing, advice = ONLY_IN_PTO, 'exists only on `pto`. Pass `target="pto"`, or broadcast and then multiply.'
-    elif BackEnd.ASCENDC in candidates:
-        return
-    elif kernel.platform == "A5":
-        missing, advice = (
-            NOT_IN_PTO,
-            "does not exist on `pto`, the only back end for A5. Build it from other operations.",
-        )
+        advice = 'exists only on `pto`. Pass `target="pto"`, or broadcast and then multiply.'
+    elif kernel.toolchain.platform == "A5":
+        advice = "does not exist on `pto`, the only back end for A5. Build it from other operations."
     else:
-        missing, advice = NOT_IN_PTO, 'does not exist on `pto`. Pass `target="ascendc"`, or use other operations.'
+        advice = 'does not exist on `pto`. Pass `target="ascendc"`, or use other operations.'
     for op in kernel.ops:
-        if op.name in missing and is_compiled(kernel, op.context):
+        if set(op.spec.back_ends).isdisjoint(candidates) and is_compiled(kernel, op.context):
             yield Report(op.site, f"`T.{op.name}` {advice}")
 
 

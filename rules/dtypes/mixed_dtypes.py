@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import back_ends, tile, vector_operations
+from tl_lint.analysis.operands import tile, vector_operations
 from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
-from tl_lint.targets.vector import ONE_DTYPE, WIDENING, BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -17,17 +17,17 @@ _STRICT_ABOUT_ELEMENTS = ("add", "mul", "max", "min")
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    is_ascendc = back_ends(kernel) == (BackEnd.ASCENDC,)
+    is_ascendc = kernel.toolchain.back_ends == (BackEnd.ASCENDC,)
     for name, ops in vector_operations(kernel).items():
-        parameters = ONE_DTYPE.get(name, ())
-        counts_elements = name == "atomic_add" or (is_ascendc and name in _STRICT_ABOUT_ELEMENTS)
+        spec = ops[0].spec
+        counts_elements = spec.is_transfer or (is_ascendc and name in _STRICT_ABOUT_ELEMENTS)
         for op in ops:
             if len({region.buffer.dtype for region in op.reads + op.writes}) < 2:
                 continue
-            regions = (op.region(each) if counts_elements else tile(op, each) for each in parameters)
+            regions = (op.region(each) if counts_elements else tile(op, each) for each in spec.one_dtype)
             buffers = [region.buffer for region in regions if region and region.buffer.dtype]
             dtypes = [buffer.dtype for buffer in buffers]
-            if len(set(dtypes)) < 2 or (name in WIDENING and dtypes[0] == "float32" and {*dtypes[1:]} == {"float16"}):
+            if len(set(dtypes)) < 2 or (spec.widens and dtypes[0] == "float32" and {*dtypes[1:]} == {"float16"}):
                 continue
             operands = listed(dict.fromkeys(f"`{buffer.name}` is {buffer.dtype}" for buffer in buffers), "and")
             message = f"`T.{op.name}` takes one dtype, but {operands}. Convert with `T.tile.cast` first."

@@ -9,13 +9,11 @@ from tl_lint.readers.subjects import kernel_outlines
 from tl_lint.readers.tilelang.spelling import dsl_prefix
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.operations import OPERATIONS
 
 from .._rule import Rule
 from ._examples import select_example
 
 _TILE_PARAMETERS = ("dst", "src", "src0", "buffer", "out", "selMask")
-_NO_SCALAR_FORM = frozenset({"bitwise_and", "bitwise_or", "bitwise_xor", "pow", "mul_add_dst"})
 _COMMUTATIVE = frozenset({"add", "mul", "max", "min"})
 _FILL = "Fill a tile with it (`T.tile.fill`), and pass that."
 
@@ -24,8 +22,9 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for name, ops in vector_operations(kernel).items():
         if name == "atomic_add" or name.endswith("_experiment"):  # these take a point as a tile's corner
             continue
-        parameters = [each for each in OPERATIONS[ops[0].name].access if each in _TILE_PARAMETERS]
-        parameters += ["src1"] * (name in _NO_SCALAR_FORM)
+        spec = ops[0].spec
+        tiles = _TILE_PARAMETERS if spec.scalar_dtypes else (*_TILE_PARAMETERS, "src1")
+        parameters = [each for each in spec.signature.access if each in tiles]
         for op in ops:
             for parameter in parameters:
                 value = op.arguments.get(parameter)

@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import back_ends, named, tile
+from tl_lint.analysis.operands import named, tile
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.vector import MASK_REGISTER_SELECT, REPEAT_BYTES, TENSOR_SELECT, BackEnd
+from tl_lint.targets.fork.vector import MASK_REGISTER_SELECT, REPEAT_BYTES, TENSOR_SELECT
+from tl_lint.targets.toolchain import BackEnd
 
 from .._reports import report_on
 from .._rule import Rule
@@ -13,7 +14,7 @@ from ._examples import select_example
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    if back_ends(kernel) != (BackEnd.ASCENDC,):
+    if kernel.toolchain.back_ends != (BackEnd.ASCENDC,):
         return
     for op in named(kernel, "select"):
         data = tile(op, "src0")

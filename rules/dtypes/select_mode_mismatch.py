@@ -5,7 +5,7 @@ from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
-from tl_lint.targets.vector import MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SELECT
+from tl_lint.targets.fork.vector import MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SELECT
 
 from .._rule import Rule
 from ._examples import select_example

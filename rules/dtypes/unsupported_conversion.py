@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import back_ends, copies, named
+from tl_lint.analysis.operands import copies, named
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.targets.fork.vector import INDIRECT_CONVERSIONS
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.vector import INDIRECT_CONVERSIONS, BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import in_kernel
 from .._rule import Example, Rule
@@ -14,7 +15,7 @@ from ._reports import ASSUMED_PLATFORM, with_dtype_arguments
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    if BackEnd.PTO_A5 in back_ends(kernel):
+    if BackEnd.PTO_A5 in kernel.toolchain.back_ends:
         return
     within_ub = [copy.op for copy in copies(kernel) if copy.source.memory is Memory.UB is copy.target.memory]
     for op in (*within_ub, *named(kernel, "cast")):
@@ -22,7 +23,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         pair = (source.buffer.dtype or "", target.buffer.dtype or "") if source and target else ("", "")
         if through := INDIRECT_CONVERSIONS.get(pair):
             message = f"A2 and A3 cannot convert {pair[0]} to {pair[1]} in one step. Convert through {through}."
-            is_assumed = kernel.target == "pto" and kernel.platform_is_assumed
+            is_assumed = kernel.toolchain.target == "pto" and kernel.toolchain.platform_is_assumed
             yield with_dtype_arguments(kernel, Report(op.site, message + ASSUMED_PLATFORM * is_assumed), *pair)
 
 

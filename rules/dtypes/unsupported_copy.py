@@ -5,7 +5,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
-from tl_lint.targets.cube import COPY_TARGETS
+from tl_lint.targets.fork.cube import COPY_TARGETS
 from tl_lint.targets.hardware import Memory
 
 from .._examples import in_kernel

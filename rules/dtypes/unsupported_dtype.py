@@ -1,13 +1,14 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from tl_lint.analysis.operands import back_ends, is_computed_scalar, tile, vector_operations
+from tl_lint.analysis.operands import is_computed_scalar, tile, vector_operations
 from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.readers.subjects import kernel_outlines
 from tl_lint.targets.dtypes import BITS
-from tl_lint.targets.vector import SUPPORT, BackEnd
+from tl_lint.targets.operations import Dtypes
+from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -18,38 +19,39 @@ _DATA_PARAMETERS = ("src0", "src", "buffer", "dst")
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    candidates = back_ends(kernel)
+    candidates = kernel.toolchain.back_ends
     for name, ops in vector_operations(kernel).items():
-        for op in ops if name in SUPPORT else ():
+        for op in ops if ops[0].spec.dtypes else ():
             parameter = next((each for each in _DATA_PARAMETERS if each in op.arguments), "")
             region = tile(op, parameter)
             dtype = region and region.buffer.dtype
             if not region or not dtype or (dtype in ("float16", "float32") and not name.startswith("bitwise")):
                 continue
-            forms = _forms(op, name)
-            accepting = {each for each in BackEnd for form in forms if dtype in (SUPPORT[form][each] or (dtype,))}
+            forms = _forms(op)
+            accepting = {each for each in BackEnd for form in forms if dtype in (form[each] or (dtype,))}
             if accepting.isdisjoint(candidates):
                 report = _report(kernel, op, region.buffer, forms[0], BackEnd.PTO_A5 in accepting)
                 yield with_dtype_arguments(kernel, report, dtype)
 
 
-def _forms(op: Op, name: str) -> list[str]:
-    """The rows of the table that may apply."""
-    src1 = op.arguments.get("src1")
-    if f"{name}s" not in SUPPORT or tile(op, "src1"):
-        return [name]
-    return [f"{name}s"] if isinstance(src1, Region) or is_computed_scalar(src1) else [name, f"{name}s"]
+def _forms(op: Op) -> list[Mapping[BackEnd, Dtypes]]:
+    """What the tile form and the scalar form take, as far as each may be meant."""
+    src1, spec = op.arguments.get("src1"), op.spec
+    if not spec.scalar_dtypes or tile(op, "src1"):
+        return [spec.dtypes]
+    is_scalar = isinstance(src1, Region) or is_computed_scalar(src1)
+    return [spec.scalar_dtypes] if is_scalar else [spec.dtypes, spec.scalar_dtypes]
 
 
-def _report(kernel: Kernel, op: Op, buffer: Buffer, form: str, works_on_a5: bool) -> Report:
-    back_end, *others = back_ends(kernel)
-    supported = SUPPORT[form][back_end] or ()
+def _report(kernel: Kernel, op: Op, buffer: Buffer, form: Mapping[BackEnd, Dtypes], works_on_a5: bool) -> Report:
+    back_end, *others = kernel.toolchain.back_ends
+    supported = form[back_end] or ()
     widths = sorted({BITS[each] for each in supported})
     is_by_width = len(supported) == sum(bits in widths for bits in BITS.values())
     takes = f"dtypes of {listed(map(str, widths))} bits" if is_by_width else listed(supported)
     message = f"`T.{op.name}` does not take {buffer.dtype} (`{buffer.name}`). On {back_end.value} it takes {takes}. "
     message += "Convert with `T.tile.cast` first."
-    is_assumed = back_end is BackEnd.PTO and kernel.platform_is_assumed and works_on_a5
+    is_assumed = back_end is BackEnd.PTO and kernel.toolchain.platform_is_assumed and works_on_a5
     is_proven = BackEnd.ASCENDC not in (back_end, *others) and not is_assumed
     severity = Severity.ERROR if is_proven else Severity.WARNING
     return Report(op.site, message + ASSUMED_PLATFORM * is_assumed, weight=is_proven, severity=severity)

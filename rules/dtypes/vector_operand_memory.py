@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import chain
 
 from tl_lint.analysis.operands import tile, vector_operations
 from tl_lint.base.findings import Report, Severity
@@ -7,7 +8,6 @@ from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.readers.subjects import kernel_outlines
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.operations import OPERATIONS
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -15,21 +15,13 @@ from ._reports import described
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for name, ops in vector_operations(kernel).items():
-        for op in ops:
-            for parameter in OPERATIONS[op.name].access:
-                region = tile(op, parameter)
-                memory = region and region.buffer.memory
-                if not region or memory is None or (memory is Memory.UB and name != "atomic_add"):
-                    continue
-                needed = (Memory.UB,) if name != "atomic_add" else _ATOMIC_ADD.get(parameter, ())
-                if memory not in needed:
-                    places = listed(each.label for each in needed)
-                    message = f"`T.{op.name}` needs `{parameter}` in {places}, but gets {described(region.buffer)}. "
-                    yield Report(op.site_of(parameter), message + _advice(op, region.buffer))
-
-
-_ATOMIC_ADD = {"dst": (Memory.GM,), "src": (Memory.UB, Memory.L0C)}
+    for op in chain(*vector_operations(kernel).values()):
+        for parameter in op.spec.signature.access:
+            region, needed = tile(op, parameter), op.spec.memories.get(parameter, (Memory.UB,))
+            if region and region.buffer.memory and region.buffer.memory not in needed:
+                places = listed(each.label for each in needed)
+                message = f"`T.{op.name}` needs `{parameter}` in {places}, but gets {described(region.buffer)}. "
+                yield Report(op.site_of(parameter), message + _advice(op, region.buffer))
 
 
 def _advice(op: Op, buffer: Buffer) -> str:

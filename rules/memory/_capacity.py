@@ -69,7 +69,7 @@ def memory_advice(kernel: Kernel, memory: Memory, demand: Demand) -> tuple[str, 
         return 0 < usage.with_scratch.bytes <= usage.capacity
 
     arguments, advice = fitting_advice(kernel, [block.buffer for block in demand.blocks if block.buffer], fits)
-    may_be_a5 = kernel.platform_is_assumed and kernel.target == "pto"
+    may_be_a5 = kernel.toolchain.platform_is_assumed and kernel.toolchain.target == "pto"
     if (
         may_be_a5
         and not kernel.analysis(memory_usage)[memory].planned

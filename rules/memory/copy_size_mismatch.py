@@ -38,7 +38,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             continue
         fault = _rejected(op, source, target)
         if not fault and op in moves:
-            fault = _partial(moves[op]) or _oversized(moves[op], op in reshaped, kernel.target)
+            fault = _partial(moves[op]) or _oversized(moves[op], op in reshaped, kernel.toolchain.target)
         elif not fault and source.buffer.memory is target.buffer.memory is Memory.UB:
             fault = _short_source(source, target)
         if fault:

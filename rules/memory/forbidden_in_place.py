@@ -22,7 +22,7 @@ def _may_be_one_instruction(source: Region) -> bool:
 
 def check(kernel: Kernel) -> Iterator[Report]:
     for op in kernel.ops_of(OpKind.TILE):
-        if op.name not in ("tile.silu", "tile.transpose"):
+        if op.spec.works_in_place:
             continue
         source, target = op.source, op.target
         if not source or not target or (op.name == "tile.transpose" and _may_be_one_instruction(source)):

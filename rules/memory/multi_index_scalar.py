@@ -11,7 +11,6 @@ from tl_lint.ir.buffers import Form
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Expr, Index, Kind, bounds, compare
 from tl_lint.readers.subjects import kernels
-from tl_lint.targets.operand_sizes import FIRST_INDEX_ONLY
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
@@ -20,7 +19,7 @@ from .._rule import Rule
 
 def check(kernel: Kernel) -> Iterator[Report]:
     for op in kernel.ops_of(OpKind.TILE):
-        scalar = op.region("src1") if op.name in FIRST_INDEX_ONLY else None
+        scalar = op.region("src1") if op.spec.scalar_dtypes else None
         if not scalar or scalar.form is not Form.ELEMENT or len(scalar.starts) < 2:
             continue
         meant, used = flat_offset(scalar), scalar.starts[0]

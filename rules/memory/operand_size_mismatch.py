@@ -10,7 +10,6 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Index, bounds, product
-from tl_lint.targets.operand_sizes import LENGTHS, SAME_SIZE
 from tl_lint.targets.operations import OpKind
 
 from .._examples import in_kernel
@@ -26,12 +25,12 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 
 def _unequal(op: Op) -> tuple[str, str] | None:
-    target = op.target if op.name in SAME_SIZE else None
+    target = op.target if op.spec.same_size else None
     for name in ("src0", "src1") if target else ():
         source = op.region(name)
         if not target or not source or Form.ELEMENT in (source.form, target.form):
             continue
-        if name == "src1" and source.form is Form.WHOLE and op.name != "tile.mul_add_dst":
+        if source.form is Form.WHOLE and name not in op.spec.same_size:
             continue
         if source.extents != target.extents and _differ(source.size, target.size):
             return name, (
@@ -47,9 +46,9 @@ def _differ(first: Index | None, second: Index | None) -> bool:
 
 
 def _too_short(op: Op) -> tuple[str, str] | None:
-    if op.name not in LENGTHS:
+    if not op.spec.length:
         return None
-    measure, factor, operands = LENGTHS[op.name]
+    measure, operands, factor = op.spec.length
     given = op.arguments.get(measure)
     length = given.size if isinstance(given, Region) and given.form is not Form.ELEMENT else given
     for name in operands if isinstance(length, int) else ():

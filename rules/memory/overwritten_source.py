@@ -12,12 +12,11 @@ from .._examples import AUTOMATIC, in_kernel
 from .._rule import Rule
 
 _ON_PTO = f'out_idx=[-1], target="pto", pass_configs={AUTOMATIC}'
-_SOURCES = {"tile.sigmoid": "src", "tile.silu": "src", "tile.pow": "src0"}
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for op in kernel.ops_of(OpKind.TILE) if kernel.target == "pto" and kernel.complete else ():
-        source = op.region(_SOURCES[op.name]) if op.name in _SOURCES else None
+    for op in kernel.ops_of(OpKind.TILE) if kernel.toolchain.target == "pto" and kernel.complete else ():
+        source = op.region(op.spec.overwrites_on_pto or "")
         if not source or any(each.buffer.storage is source.buffer.storage for each in op.writes):
             continue
         if reader := next_reader(kernel, op, source):

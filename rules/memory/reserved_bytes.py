@@ -17,7 +17,7 @@ from ._capacity import culprit, largest_buffers, worst_variant
 
 def _excess(memory: Memory, kernel: Kernel) -> int:
     usage = kernel.analysis(memory_usage)[memory]
-    return usage.with_scratch.bytes - usage.capacity if kernel.platform and usage.needed <= usage.limit else 0
+    return usage.with_scratch.bytes - usage.capacity if kernel.toolchain.platform and usage.needed <= usage.limit else 0
 
 
 def check(variants: Variants) -> Iterator[Report]:

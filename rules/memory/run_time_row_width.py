@@ -16,7 +16,7 @@ _WITH_WIDTH = 'X: T.Tensor((2, 128), "float32"), width: T.int32, Y: T.Tensor((2,
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for transfer in kernel.analysis(transfers).values() if kernel.target == "ascendc" else ():
+    for transfer in kernel.analysis(transfers).values() if kernel.toolchain.target == "ascendc" else ():
         tile = transfer.tile
         if (
             tile.buffer.memory is Memory.UB

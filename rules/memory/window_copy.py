@@ -13,7 +13,7 @@ from .._variants import kernel_variants, unless_tuned_away
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for misplaced in kernel.analysis(misplaced_transfers) if kernel.target == "ascendc" else ():
+    for misplaced in kernel.analysis(misplaced_transfers) if kernel.toolchain.target == "ascendc" else ():
         if misplaced.kind is Misplacement.WINDOW:
             transfer = misplaced.transfer
             yield report_on(

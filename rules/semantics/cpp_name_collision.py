@@ -1,7 +1,6 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import back_ends
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import ScalarParameter
@@ -10,9 +9,9 @@ from tl_lint.ir.symbolic import Expr, bounds
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import mentions
 from tl_lint.readers.tilelang.spelling import enclosing_function
-from tl_lint.targets.cpp_names import KERNEL_LOCALS, KEYWORDS, LAUNCHER_LOCALS, RENAMED_BY_TVM, TYPE_NAMES
+from tl_lint.targets.fork.cpp_names import KERNEL_LOCALS, KEYWORDS, LAUNCHER_LOCALS, RENAMED_BY_TVM, TYPE_NAMES
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.vector import BackEnd
+from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import in_kernel
 from .._rule import Example, Rule
@@ -21,7 +20,7 @@ _SUSPECTS = KEYWORDS | KERNEL_LOCALS | LAUNCHER_LOCALS | RENAMED_BY_TVM | set(TY
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    is_ascendc = back_ends(kernel) == (BackEnd.ASCENDC,)
+    is_ascendc = kernel.toolchain.back_ends == (BackEnd.ASCENDC,)
     for parameter in kernel.parameters:
         name = parameter.name
         is_scalar = isinstance(parameter, ScalarParameter)

@@ -4,7 +4,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import enclosing_function
-from tl_lint.targets.operations import OPERATIONS
+from tl_lint.targets.operations import OpKind
 
 from .._examples import with_helper
 from .._rule import Example, Rule
@@ -13,7 +13,11 @@ from .._rule import Example, Rule
 def check(kernel: Kernel) -> Iterator[Report]:
     for note in kernel.notes:
         op = note.value
-        if note.kind == "discarded" and isinstance(op, Op) and (op.name in OPERATIONS or op.name.startswith("tile.")):
+        if (
+            note.kind == "discarded"
+            and isinstance(op, Op)
+            and (op.kind is not OpKind.UNKNOWN or op.name.startswith("tile."))
+        ):
             function = op.call and enclosing_function(op.call.site)
             helper = f"`{function.name}`" if function else "the helper"
             message = f"This `T.{op.name}` never reaches the kernel: {helper} is a plain function, and throws the "

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernel_outlines
-from tl_lint.targets.exports import GPU_ONLY
+from tl_lint.targets.fork.exports import GPU_ONLY
 
 from .._examples import in_kernel
 from .._rule import Example, Rule

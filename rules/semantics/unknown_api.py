@@ -9,8 +9,8 @@ from tl_lint.ir.kernel import Call, Kernel
 from tl_lint.readers.program import Program
 from tl_lint.readers.subjects import kernel_outlines, programs
 from tl_lint.readers.tilelang.api import Api, api_of
-from tl_lint.targets.exports import ADVICE, GPU_ONLY, RENAMED
-from tl_lint.targets.operations import OPERATIONS
+from tl_lint.targets.fork import OPERATIONS
+from tl_lint.targets.fork.exports import ADVICE, GPU_ONLY, RENAMED
 
 from .._examples import in_kernel
 from .._rule import Rule

@@ -5,7 +5,7 @@ from tl_lint.ir.kernel import Call, Kernel
 from tl_lint.readers.subjects import kernel_outlines
 from tl_lint.readers.tilelang.api import api_of
 from tl_lint.readers.tilelang.spelling import in_own_file
-from tl_lint.targets.signatures import Signature
+from tl_lint.targets.operations import Signature
 
 from .._examples import in_kernel
 from .._rule import Rule

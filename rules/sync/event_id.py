@@ -41,7 +41,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         if keys <= reported:  # a set stands for its waits
             continue
         reported |= keys
-        is_dropped = kernel.target == "pto" and not flag.is_cross
+        is_dropped = kernel.toolchain.target == "pto" and not flag.is_cross
         outcome = (
             "The pto back end drops such a flag, so nothing is ordered"
             if is_dropped

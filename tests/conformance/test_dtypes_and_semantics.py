@@ -7,8 +7,7 @@ import pytest
 
 from tests.rules.dtypes.programs import program, reported
 from tl_lint.rules import all_rules
-from tl_lint.targets import exports
-from tl_lint.targets.signatures import SIGNATURES
+from tl_lint.targets.fork import SIGNATURES, exports
 
 RULES = {rule.code: rule for rule in all_rules()}
 

@@ -1,4 +1,4 @@
-"""The operands of a kernel's copies and vector operations, and the back end that must accept them."""
+"""The operands of a kernel's copies and vector operations."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.vector import BackEnd
 
 
 class Copy(NamedTuple):
@@ -66,18 +65,3 @@ def is_computed_scalar(value: object) -> bool:
     if isinstance(value, Expr):
         return not value.var or value.var.kind is not Kind.ARGUMENT
     return isinstance(value, (int, float, Calculation))
-
-
-def back_ends(kernel: Kernel) -> tuple[BackEnd, ...]:
-    """Those that may compile the kernel. A5 implies `pto`, since `ascendc` cannot build for it."""
-    if kernel.platform == "A5":
-        return (BackEnd.PTO_A5,)
-    on_pto = (BackEnd.PTO, BackEnd.PTO_A5) if kernel.platform is None else (BackEnd.PTO,)
-    if kernel.target == "pto":
-        return on_pto
-    return (BackEnd.ASCENDC,) if kernel.target == "ascendc" and not target_is_unseen(kernel) else tuple(BackEnd)
-
-
-def target_is_unseen(kernel: Kernel) -> bool:
-    """No compilation is in view and nothing is configured, so the default target would only be a guess."""
-    return kernel.options.how is None and kernel.settings.target is None

@@ -16,10 +16,10 @@ from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.python.operators import truth
 from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.fork.vector import REPEAT_BYTES
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
 from tl_lint.targets.operations import OpKind
 
-_REPEAT_BYTES = 256
 _K_STEP = 128
 
 
@@ -42,52 +42,21 @@ class Staging(NamedTuple):
     bytes: int
 
 
-def _by_name(table: dict[str, tuple[str, float]]) -> dict[str, tuple[str, float]]:
-    return {f"tile.{name}": need for names, need in table.items() for name in names.split()}
-
-
-# For each operation, the operand that sizes the scratch, and by what factor.
-_SHARED = {
-    "ascendc": _by_name(
-        {
-            "bitwise_xor bilinear_interpolation": ("src0", 1),
-            "sigmoid reduce_sum_experiment reduce_sum_mask_experiment": ("src", 1),
-            "clamp clamp_max clamp_min": ("buffer", 1),
-            "sin cos": ("src", 2),
-            "pow": ("src0", 2),
-            "broadcast": ("dst", 0.25),
-            "round": ("buffer", 1),
-            "merge_sort": ("dst", 1),
-            "sort": ("src", 8),
-            "topk": ("src", 1),
-        }
-    ),
-    "pto": _by_name({"select": ("dst", 1), "clamp clamp_max clamp_min": ("buffer", 1)}),
-}
-_TYPED = {
-    "ascendc": _by_name({"sort": ("src", 8), "topk": ("src", 4)}),
-    "pto": _by_name({"bitwise_xor": ("src0", 1), "merge_sort": ("dst", 1), "sort": ("src", 4), "topk": ("src", 6)}),
-}
-
-
-_WITH_SCRATCH = {name for table in (*_SHARED.values(), *_TYPED.values()) for name in table}
-
-
 def hidden_scratch(kernel: Kernel) -> list[Scratch]:
-    target = kernel.target or ""
-    if target not in _SHARED:
+    target = kernel.toolchain.target
+    if target not in ("ascendc", "pto"):
         return []
     shared: dict[Op, int] = {}
     typed: dict[Op, int] = {}
     for op in kernel.ops_of(OpKind.TILE, OpKind.REDUCE):
-        if (op.name not in _WITH_SCRATCH and op.kind is OpKind.TILE) or op.region("tmp"):
+        if op.region("tmp"):
             continue
         if op.kind is OpKind.REDUCE:
             shared[op] = _reduction_need(op, target)
-        for needs, table in ((shared, _SHARED[target]), (typed, _TYPED[target])):
-            if op.name in table:
-                parameter, factor = table[op.name]
-                needs[op] = int(_bytes_of(op.region(parameter)) * factor)
+        elif need := op.spec.scratch.get(target):
+            for needs, factor in ((shared, need.shared), (typed, need.typed)):
+                if factor:
+                    needs[op] = int(_bytes_of(op.region(need.operand)) * factor)
     cores = VECTOR_CORES_PER_BLOCK if kernel.threads == VECTOR_CORES_PER_BLOCK else 1
     sharing = [op for op in shared if op not in typed]  # the others size the shared buffer without using it
     return [
@@ -113,12 +82,12 @@ def _reduction_need(op: Op, target: str) -> int:
     if len(shape) > 1 and op.arguments["dim"] in (0, -2):
         return rows * columns // 2 if op.name == "reduce_sum" else 0
     row_bytes = byte_size(dtype, columns)
-    return rows * round_up(1 if row_bytes <= _REPEAT_BYTES else max(row_bytes // 2, _REPEAT_BYTES))
+    return rows * round_up(1 if row_bytes <= REPEAT_BYTES else max(row_bytes // 2, REPEAT_BYTES))
 
 
 def gemm_staging(kernel: Kernel) -> list[Staging]:
     """An unknown target counts as `pto`, which stages one step of K at a time; `ascendc` stages two."""
-    steps = 2 if kernel.target == "ascendc" else 1
+    steps = 2 if kernel.toolchain.target == "ascendc" else 1
     gemms = [op for op in kernel.ops_of(OpKind.GEMM) if op.name == "gemm_v0" and is_compiled(kernel, op.context)]
     return [each for op in gemms for each in _staged(op, steps)]
 

@@ -12,8 +12,9 @@ from tl_lint.analysis.sizes import buffer_sizes, round_up
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Expr
-from tl_lint.targets.hardware import DEFAULT_PLATFORM, ON_CHIP, PLANNER_CAPACITY, Memory, capacity, physical_capacity
+from tl_lint.targets.hardware import ON_CHIP, PLANNER_CAPACITY, Memory, capacity, physical_capacity
 from tl_lint.targets.pass_configs import MEMORY_PLANNING
+from tl_lint.targets.toolchain import DEFAULT_PLATFORM
 
 
 class Block(NamedTuple):
@@ -57,7 +58,7 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
         if all(map(is_unconditional, each.users))
     ]
     planned = kernel.options.is_on(MEMORY_PLANNING)
-    platform = kernel.platform or DEFAULT_PLATFORM
+    platform = kernel.toolchain.platform or DEFAULT_PLATFORM
     lay_out = _end_to_end if planned is False else _peak
     staged = {each.memory: each.bytes for each in sorted(kernel.analysis(gemm_staging), key=lambda each: each.bytes)}
     usage = {}
@@ -70,7 +71,7 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
             staged.get(memory, 0),
             planned,
             PLANNER_CAPACITY[memory] if planned else capacity(memory, platform),
-            PLANNER_CAPACITY[memory] if planned else physical_capacity(memory, kernel.platform or "A5"),
+            PLANNER_CAPACITY[memory] if planned else physical_capacity(memory, kernel.toolchain.platform or "A5"),
             kernel.complete and unknown.isdisjoint((memory, None)),
         )
     return usage

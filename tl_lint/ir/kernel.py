@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from enum import Enum
+from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, final
 
@@ -14,8 +13,9 @@ from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer, Form, Region, ScalarParameter
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, product
 from tl_lint.python.values import Arguments, Keywords
-from tl_lint.targets.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET, Core, Memory
-from tl_lint.targets.operations import OpKind
+from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.operations import OpKind, OpSpec
+from tl_lint.targets.toolchain import Toolchain
 
 if TYPE_CHECKING:
     from tl_lint.readers.tilelang.specialisation import Specialisation
@@ -26,20 +26,11 @@ Statement: TypeAlias = "Op | Loop | Branch | Section"
 _by_order = attrgetter("order")
 
 
-class Dialect(Enum):
-    FORK = "tilelang-ascend"
-    MAINLINE_950 = "mainline Ascend 950"
-    NPUIR = "npuir"
-    GPU = "GPU"
-
-
 class Call:
     """A call of `T.<name>`, as written.
 
     `arguments` is by parameter name, defaults included, where that is known. An operation's call shares its `Op`'s.
     """
-
-    __slots__ = ("args", "arguments", "keywords", "macro", "name", "parameters", "site")
 
     def __init__(self, name: str, args: Arguments, keywords: Keywords, site: Site, macro: Site | None) -> None:
         self.name, self.args, self.keywords, self.site = name, args, keywords, site
@@ -50,15 +41,10 @@ class Call:
     def __repr__(self) -> str:
         return f"<T.{self.name} at line {self.site.line}>"
 
-    def bind(self, parameters: tuple[str, ...], defaults: dict[str, object] | None = None) -> dict[str, Any]:
+    def bind(self, parameters: tuple[str, ...], defaults: Mapping[str, object] | None = None) -> dict[str, Any]:
         self.parameters = parameters
-        self.arguments = arguments = defaults.copy() if defaults else {}
-        args = self.args
-        for at in range(len(args) if len(args) < len(parameters) else len(parameters)):  # faster than `zip`
-            arguments[parameters[at]] = args[at]
-        if self.keywords:
-            arguments.update(self.keywords)
-        return arguments
+        self.arguments = {**(defaults or {}), **dict(zip(parameters, self.args, strict=False)), **self.keywords}
+        return self.arguments
 
     def site_of(self, parameter: str) -> Site | None:
         """Where an argument is written, if the call spells it out."""
@@ -75,8 +61,6 @@ class Loop:
     `T.Persistent` is its loop over waves, with the guard that the compiler adds. A `while` has one unknown extent.
     """
 
-    __slots__ = ("body", "call", "context", "extents", "kind", "num_stages", "site", "starts", "trips", "variables")
-
     def __init__(self, kind: str, starts: tuple[Index, ...], extents: tuple[Index, ...], site: Site) -> None:
         self.kind, self.starts, self.extents, self.site = kind, starts, extents, site
         self.trips = product(extents)
@@ -89,8 +73,6 @@ class Loop:
 
 class Branch:
     """An `if` or `T.If` that the model could not decide."""
-
-    __slots__ = ("condition", "otherwise", "site", "then")
 
     def __init__(self, condition: Expr, site: Site) -> None:
         self.condition, self.site = condition, site
@@ -105,8 +87,6 @@ class Branch:
 
 class Section:
     """`with T.Scope(name)`. The compiler takes every name but "V" to mean the Cube core."""
-
-    __slots__ = ("body", "call", "core", "name")
 
     def __init__(self, name: str | None, call: Call) -> None:
         self.name, self.call = name, call
@@ -134,32 +114,17 @@ class Op:
     `value` and `result`. `reads` includes the elements that were read to work out indexes.
     """
 
-    __slots__ = (
-        "arguments",
-        "call",
-        "context",
-        "core",
-        "kind",
-        "name",
-        "order",
-        "pipe",
-        "reads",
-        "site",
-        "source",
-        "target",
-        "writes",
-    )
-
-    def __init__(self, kind: OpKind, name: str, arguments: dict[str, Any], site: Site, call: Call | None) -> None:
-        self.kind, self.name, self.arguments, self.site, self.call = kind, name, arguments, site, call
+    def __init__(self, spec: OpSpec, arguments: dict[str, Any], site: Site, call: Call | None = None) -> None:
+        self.spec, self.kind, self.name = spec, spec.kind, spec.name
+        self.arguments, self.site, self.call = arguments, site, call
         self.reads: list[Region] = []
         self.writes: list[Region] = []
         self.source: Region | None = None  # the operand `src`
         self.target: Region | None = None  # the operand `dst`
         self.context = _OUTERMOST
         self.order = -1  # its index in `Kernel.ops`
-        self.core: Core | None = None  # that can do it; None if either can, or if the data moves between them
-        self.pipe: str | None = None  # mte2, mte3, mte1, m, fix, v or s; None for synchronisation
+        self.core = spec.core  # that can do it; None if either can, or if the data moves between them
+        self.pipe = spec.pipe  # mte2, mte3, mte1, m, fix, v or s; None for synchronisation
 
     def __repr__(self) -> str:
         return f"<{self.name} at line {self.site.line}>"
@@ -208,54 +173,13 @@ class Note(NamedTuple):
 class Kernel:
     """One specialisation of a prim_func."""
 
-    __slots__ = (
-        "_analyses",
-        "_ops_of",
-        "allocations",
-        "arms_skipped",
-        "arms_taken",
-        "bindings",
-        "block_id",
-        "body",
-        "call_names",
-        "calls",
-        "complete",
-        "dialect",
-        "document",
-        "grid",
-        "launch",
-        "launch_target",
-        "loops",
-        "name",
-        "notes",
-        "on_chip",
-        "ops",
-        "ops_by_kind",
-        "options",
-        "parameters",
-        "platform",
-        "platform_is_assumed",
-        "sections",
-        "settings",
-        "site",
-        "specialisation",
-        "target",
-        "tensors",
-        "threads",
-        "trace_unspecialised",
-        "vector_id",
-    )
-
-    def __init__(self, specialisation: Specialisation, document: Document) -> None:
+    def __init__(self, specialisation: Specialisation, document: Document, toolchain: Toolchain) -> None:
         self.specialisation, self.document, self.settings = specialisation, document, document.settings
         self.name, self.options = specialisation.name, specialisation.options
         self.site = specialisation.prim_func.function.site
         self.parameters: list[Buffer | ScalarParameter] = specialisation.prim_func.parameters
         self.tensors = [parameter for parameter in self.parameters if isinstance(parameter, Buffer)]
-        self.dialect = Dialect.GPU
-        self.target = self.options.choice("target", self.settings.target or DEFAULT_TARGET)
-        self.platform = self.options.choice("platform", self.settings.platform or DEFAULT_PLATFORM)
-        self.platform_is_assumed = not self.settings.platform and self.options.choice("platform", "") == ""
+        self.toolchain = toolchain
 
         self.launch: Call | None = None  # `T.Kernel(...)`
         self.launch_target: Site | None = None  # what follows `as`
@@ -299,8 +223,7 @@ class Kernel:
     @property
     def moves(self) -> list[Op]:
         """The copies and atomic additions."""
-        additions = [op for op in self.ops_of(OpKind.TILE) if op.name == "tile.atomic_add"]
-        return sorted(self.ops_of(OpKind.COPY) + additions, key=_by_order) if additions else self.ops_of(OpKind.COPY)
+        return [op for op in self.ops_of(OpKind.COPY, OpKind.TILE) if op.spec.is_transfer]
 
     def analysis(self, analyse: Callable[[Kernel], Result]) -> Result:
         """What `analyse` makes of this kernel, worked out once."""

@@ -89,15 +89,10 @@ def _shared_memory(buffer: Buffer, uses: list[Op], complete: bool) -> Memory | N
 
 
 def place_operations(kernel: Kernel) -> None:
-    for op in kernel.ops_of(OpKind.GEMM):
-        op.core, op.pipe = Core.CUBE, "m"
-    for op in kernel.ops_of(OpKind.TILE, OpKind.REDUCE):
-        op.core, op.pipe = Core.VECTOR, "v"
     for op in kernel.moves:
         source, target = op.source, op.target
         op.core, op.pipe = _transfer(source and source.buffer.storage.memory, target and target.buffer.storage.memory)
     for op in kernel.ops_of(OpKind.STORE, OpKind.LOAD):
-        op.pipe = "s"
         if Memory.UB in [region.buffer.memory for region in op.reads + op.writes]:
             op.core = Core.VECTOR
 

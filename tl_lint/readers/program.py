@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.kernel import Kernel
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Module
@@ -23,6 +23,7 @@ from tl_lint.readers.tilelang.sampling import telling
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.references import References
 from tl_lint.readers.torch.state import Tensors
+from tl_lint.targets.toolchain import Dialect
 
 __all__ = ["Program", "may_concern_ascend", "program_of"]
 
@@ -115,7 +116,7 @@ class Program:
             elif _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
                 traced.append(unspecialised)
             kernels += traced
-        return [kernel for kernel in kernels if kernel.dialect is not Dialect.GPU]
+        return [kernel for kernel in kernels if kernel.toolchain.dialect is not Dialect.GPU]
 
     def _trace_calls(self, called: list[Specialisation], sampled: bool, budget: int) -> list[Kernel]:
         traced: list[Kernel] = []

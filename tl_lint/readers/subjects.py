@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.program import Program, program_of
+from tl_lint.targets.toolchain import Dialect
 
 
 def programs(document: Document) -> list[Program]:
@@ -29,7 +30,7 @@ def ascend_kernels(document: Document) -> list[Kernel]:
 
 def kernels(document: Document) -> list[Kernel]:
     """Kernels for tilelang-ascend: the subjects of every rule that rests on that compiler."""
-    return [kernel for kernel in ascend_kernels(document) if kernel.dialect is Dialect.FORK]
+    return [kernel for kernel in ascend_kernels(document) if kernel.toolchain.dialect is Dialect.FORK]
 
 
 def kernel_outlines(document: Document) -> list[Kernel]:

@@ -27,9 +27,6 @@ class Core(Enum):
 ON_CHIP = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 CUBE_MEMORIES = frozenset({Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C})
 
-DEFAULT_PLATFORM = "A3"  # what `platform="auto"` falls back to (tilelang/utils/target.py)
-DEFAULT_TARGET = "ascendc"
-
 BLOCK_BYTES = 32  # the unit of on-chip addresses and row gaps
 VECTOR_CORES_PER_BLOCK = 2
 CUBE_CORES = 24  # on A2/A3, from upstream's performance guide; some parts have 20

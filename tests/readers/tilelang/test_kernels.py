@@ -4,12 +4,12 @@ import pytest
 
 from tests.harness import SAMPLES, document_of
 from tl_lint.ir.buffers import Form
-from tl_lint.ir.kernel import Dialect
 from tl_lint.ir.symbolic import render
 from tl_lint.readers.program import program_of
 from tl_lint.readers.subjects import ascend_kernels
 from tl_lint.rules import Example
 from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.toolchain import Dialect
 
 IMPORTS = "import tilelang\nimport tilelang.language as T\nimport torch\n"
 BUILDER = """
@@ -81,7 +81,11 @@ def test_any_import_alias(imports, language, package):
 def test_lowering_takes_the_surrounding_pass_context():
     text = "with tilelang.tvm.transform.PassContext(config={'tl.ascend_auto_sync': True}):\n"
     (kernel,) = kernels_of(BUILDER + text + "    tilelang.engine.lower(build(8), target='pto', platform='A5')")
-    assert (kernel.options.is_on("tl.ascend_auto_sync"), kernel.target, kernel.platform) == (True, "pto", "A5")
+    assert (kernel.options.is_on("tl.ascend_auto_sync"), kernel.toolchain.target, kernel.toolchain.platform) == (
+        True,
+        "pto",
+        "A5",
+    )
 
 
 def test_each_distinct_case_is_one_kernel():
@@ -189,14 +193,14 @@ def test_memories_are_inferred_from_use():
     ],
 )
 def test_dialects(body, launch, dialect):
-    assert traced(body, launch=launch).dialect is dialect
+    assert traced(body, launch=launch).toolchain.dialect is dialect
 
 
 def test_an_import_of_mainlines_dialect_marks_its_own_file_alone():
     plain = "# is_npu\n" + BUILDER.replace(", is_npu=True) as (cid, vid)", ") as cid").replace("_ub", "_shared")
     for _ in range(2):
         (kernel,) = kernels_of("T = tilelang.ascend.language\n" + plain)
-        assert kernel.dialect is Dialect.MAINLINE_950
+        assert kernel.toolchain.dialect is Dialect.MAINLINE_950
         assert kernels_of(plain) == []
 
 

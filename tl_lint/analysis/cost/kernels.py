@@ -41,8 +41,9 @@ from tl_lint.ir.workload import (
     until,
 )
 from tl_lint.targets.dtypes import BITS, byte_size, is_integer
-from tl_lint.targets.hardware import DEFAULT_PLATFORM, VECTOR_CORES_PER_BLOCK, Core, Memory
+from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core, Memory
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import DEFAULT_PLATFORM
 
 _THROUGH_WORKSPACE = {(Memory.L0C, Memory.UB), (Memory.UB, Memory.L1)}  # rewritten as a store to GM and a load
 _MAX_EXPRESSION_NODES = 500
@@ -66,11 +67,11 @@ def _size(buffer: Buffer) -> Index | None:
 class _Collector:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
-        one_to_one = kernel.threads == 1 and kernel.target != "pto"  # the `pto` generator ignores the ratio
+        one_to_one = kernel.threads == 1 and kernel.toolchain.target != "pto"  # the `pto` generator ignores the ratio
         blocks = product(kernel.grid) if kernel.grid else variable("?", Kind.DATA)
         grid = Grid(blocks, kernel.block_id, kernel.vector_id, 1 if one_to_one else VECTOR_CORES_PER_BLOCK)
         sizes = {tensor.name: _size(tensor) for tensor in kernel.tensors}
-        self.workload = Workload(grid, kernel.platform or DEFAULT_PLATFORM, [], [], [], sizes)
+        self.workload = Workload(grid, kernel.toolchain.platform or DEFAULT_PLATFORM, [], [], [], sizes)
         self.complete = kernel.complete
         self.halved = kernel.analysis(halved_buffers)
         self.repeats: dict[Loop, list[Repeat]] = {}
@@ -80,7 +81,7 @@ class _Collector:
     def collect(self) -> Workload:
         verdicts = self.kernel.analysis(parallel_verdicts)
         for op in self.kernel.ops:
-            if op.kind is OpKind.COPY or op.name == "tile.atomic_add":
+            if op.spec.is_transfer:
                 self._copy(op)
             elif op.name.startswith("shmem"):
                 self.complete = False

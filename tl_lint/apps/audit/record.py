@@ -14,13 +14,14 @@ from tl_lint.analysis.usage import memory_usage
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Index
 from tl_lint.ir.workload import Workload
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
 from tl_lint.readers.subjects import every_kernel
 from tl_lint.targets.hardware import ON_CHIP, Memory, capacity
+from tl_lint.targets.toolchain import Dialect
 
 
 class TensorRow(NamedTuple):
@@ -69,7 +70,7 @@ def audits_of(document: Document) -> list[Audit]:
 
 
 def _of_python(kernel: Kernel) -> Audit:
-    is_modelled = kernel.dialect is Dialect.FORK
+    is_modelled = kernel.toolchain.dialect is Dialect.FORK
     sizes = {buffer: size.data_bytes for buffer, size in kernel.analysis(buffer_sizes).items()}
     usage = kernel.analysis(memory_usage) if is_modelled else {}
     workload = kernel.analysis(workload_of) if is_modelled else None
@@ -77,9 +78,9 @@ def _of_python(kernel: Kernel) -> Audit:
         path=kernel.site.source.path,
         line=kernel.site.line,
         name=kernel.name,
-        dialect=kernel.dialect.value,
-        target=kernel.target if is_modelled else None,
-        platform=kernel.platform if is_modelled else None,
+        dialect=kernel.toolchain.dialect.value,
+        target=kernel.toolchain.target if is_modelled else None,
+        platform=kernel.toolchain.platform if is_modelled else None,
         arguments=kernel.specialisation.known_arguments,
         called_at=kernel.specialisation.call_site,
         tensors=[TensorRow(tensor.name, tensor.shape, tensor.dtype) for tensor in kernel.tensors],

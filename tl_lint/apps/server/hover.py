@@ -83,9 +83,11 @@ def _description(kernel: Kernel, buffer: Buffer) -> str:
     size = kernel.analysis(buffer_sizes).get(buffer)
     if buffer.base:
         parts.append(f"a view of {buffer.base.name}")
-    elif size and buffer.memory in ON_CHIP and kernel.platform:
-        limit = capacity(buffer.memory, kernel.platform)
-        parts.append(f"{size.bytes:,} of {limit:,} bytes ({size.bytes / limit:.1%} of {memory} on {kernel.platform})")
+    elif size and buffer.memory in ON_CHIP and kernel.toolchain.platform:
+        limit = capacity(buffer.memory, kernel.toolchain.platform)
+        parts.append(
+            f"{size.bytes:,} of {limit:,} bytes ({size.bytes / limit:.1%} of {memory} on {kernel.toolchain.platform})"
+        )
         parts += [f"in {size.copies} pipeline copies"] * (size.copies > 1)
         parts += ["halved by threads=2"] * (size.shape != buffer.static_shape)
         parts += ["padding included"] * (size.bytes > size.data_bytes)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.host.model import Host, host_of
 from tl_lint.readers.host.places import site_in
 from tl_lint.readers.host.roles import held_tensors
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.torch.records import Effect, Launch, Operation
 from tl_lint.readers.torch.tensor import Tensor, known_tensor
+from tl_lint.targets.toolchain import Dialect
 
 
 class Argument(NamedTuple):
@@ -54,7 +55,7 @@ class Launches:
     def kernel(self, launch: Launch) -> Kernel | None:
         """None for another dialect, whose launcher checks other things."""
         kernel = self.program.kernel(launch.kernel)
-        return kernel if kernel.dialect is Dialect.FORK else None
+        return kernel if kernel.toolchain.dialect is Dialect.FORK else None
 
     @cached_property
     def may_have_default_device(self) -> bool:

@@ -10,8 +10,8 @@ from tl_lint.base.wording import counted
 from tl_lint.base.workspace import Document
 from tl_lint.ir.kernel import Call, Kernel
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
-from tl_lint.targets import exports
-from tl_lint.targets.signatures import SIGNATURES, Signature
+from tl_lint.targets.fork import SIGNATURES, exports
+from tl_lint.targets.operations import Signature
 
 if TYPE_CHECKING:
     from tl_lint.readers.tilelang.api_reader import Names

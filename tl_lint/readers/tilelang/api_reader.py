@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.targets.signatures import Signature
+from tl_lint.targets.operations import Signature
 
 Names = dict[str, Signature | None]  # None for anything but a plain function
 

@@ -13,8 +13,7 @@ from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation
 from tl_lint.readers.tilelang import tracer
 from tl_lint.readers.tilelang.builder import Builder
-from tl_lint.readers.tilelang.dialect import dialect_of
-from tl_lint.readers.tilelang.dsl import Dsl
+from tl_lint.readers.tilelang.dialect import toolchain_of
 from tl_lint.readers.tilelang.specialisation import Specialisation
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def build_kernel(machine: Machine, specialisation: Specialisation) -> Kernel:
-    kernel = Kernel(specialisation, machine.document)
+    kernel = Kernel(specialisation, machine.document, toolchain_of(machine, specialisation))
     function = specialisation.prim_func.function
     names = {each.name: each if isinstance(each, Buffer) else each.value for each in kernel.parameters}
     scope = Scope(specialisation.prim_func.closure, names, machine.now(), on_device=True)
@@ -39,5 +38,4 @@ def build_kernel(machine: Machine, specialisation: Specialisation) -> Kernel:
     kernel.call_names = {call.name for call in kernel.calls}
     placement.infer_memories(kernel)
     placement.place_operations(kernel)
-    kernel.dialect = dialect_of(kernel, Dsl.of(machine).imports_ascend_950)
     return kernel

@@ -14,7 +14,7 @@ from tl_lint.python.values import Arguments, Keywords, Unknown
 from tl_lint.readers.tilelang import intrinsics, tracer
 from tl_lint.readers.tilelang.arithmetic import INDEX_OPERATORS, calculate
 from tl_lint.targets.dtypes import is_integer
-from tl_lint.targets.operations import OpKind
+from tl_lint.targets.operations import LOAD, OpKind
 
 if TYPE_CHECKING:
     import ast
@@ -71,7 +71,7 @@ class Builder:
     def finish_reads(self, site: Site) -> None:
         """Elements that were read for a condition or a bound become a statement of their own."""
         if self._index_reads:
-            self.emit(Op(OpKind.LOAD, "load", {}, self.site(site), None))
+            self.emit(Op(LOAD, {}, self.site(site)))
 
     def index_of(self, value: object, depth: int = 30) -> Index:
         """The value as an index. An element that it reads is recorded, and stands as a variable."""

@@ -1,43 +1,92 @@
-"""Tells apart the four dialects that import as `tilelang`."""
+"""Decides a kernel's toolchain before its body is read. Four dialects import as `tilelang`."""
 
 from __future__ import annotations
 
+import ast
 import re
+from collections.abc import Iterator
 
-from tl_lint.ir.kernel import Dialect, Kernel
-from tl_lint.python.operators import truth
+from tl_lint.python.machine import Machine
+from tl_lint.python.objects import Function, Module
+from tl_lint.python.scope import Scope
+from tl_lint.python.values import External
+from tl_lint.readers.tilelang.dsl import Dsl
+from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect, Toolchain
 
+# Each matches a mark: the name of a call, `name(keyword=` or `Scope(name`.
+_IS_NPU = "Kernel(is_npu="
 _MAINLINE_950 = re.compile(r"alloc_l(1|0a|0b|0c)|MixedKernel|Cube|Vector|Sim[td]VF|dual_copy|ascend_(?!copy$)\w+")
 _NPUIR = re.compile(
     r"npuir_\w+|v(add|sub|mul|div|exp|cast|brc|max|min|ln|sqrt|rsqrt|abs|relu|rec|cmp|select|sigmoid)"
-    r"|load_nd2nz|store_fixpipe|rs|sync_block_(set|wait)"
+    r"|load_nd2nz|store_fixpipe|rs|sync_block_(set|wait)|gemm\(initC=|copy\(size=|Scope\((Cube|Vector)"
 )
 _FORK = re.compile(r"tile\.\w+|gemm_v0|barrier_all|(set|wait)_cross_flag")
-_NPUIR_KEYWORDS = {"gemm": "initC", "copy": "size"}
+_NPUIR_TEXTS = ("TILELANG_ASCEND_MODE", '"npuir"', "'npuir'")
 
 
-def dialect_of(kernel: Kernel, imports_ascend_950: bool) -> Dialect:
-    names = kernel.call_names
-    target = kernel.options.given.get("target")
-    keys = kernel.options.pass_configs or {}
-    is_npu = kernel.launch is not None and truth(kernel.launch.keywords.get("is_npu", False)) is not False
-    scopes = {section.name for section in kernel.sections}
-    # A misspelt name in a kernel that is plainly the fork's is a fault to report, not another dialect.
-    is_fork = any(map(_FORK.fullmatch, names)) or target == "ascendc" or any("tl.ascend_" in key for key in keys)
-    if imports_ascend_950 or target == "ascend" or (not is_npu and any(map(_MAINLINE_950.fullmatch, names))):
-        return Dialect.MAINLINE_950
-    if target == "npuir" or (not is_fork and _is_npuir(kernel, names, scopes, set(keys))):
-        return Dialect.NPUIR
-    if is_npu or is_fork or scopes & {"C", "V"}:
-        return Dialect.FORK
-    return Dialect.GPU
-
-
-def _is_npuir(kernel: Kernel, names: set[str], scopes: set[str | None], keys: set[str]) -> bool:
-    return (
-        any(map(_NPUIR.fullmatch, names))
-        or bool(scopes & {"Cube", "Vector"})
-        or any("npuir" in key.lower() for key in keys)
-        or any(_NPUIR_KEYWORDS.get(call.name) in call.keywords for call in kernel.calls)
-        or any(marker in kernel.site.source.text for marker in ("TILELANG_ASCEND_MODE", '"npuir"', "'npuir'"))
+def toolchain_of(machine: Machine, specialisation: Specialisation) -> Toolchain:
+    options, settings = specialisation.options, machine.document.settings
+    return Toolchain(
+        _dialect(machine, specialisation),
+        target=options.choice("target", settings.target or DEFAULT_TARGET),
+        platform=options.choice("platform", settings.platform or DEFAULT_PLATFORM),
+        target_is_assumed=options.how is None and settings.target is None,
+        platform_is_assumed=not settings.platform and options.choice("platform", "") == "",
     )
+
+
+def _dialect(machine: Machine, specialisation: Specialisation) -> Dialect:
+    prim_func, options = specialisation.prim_func, specialisation.options
+    target, keys = options.given.get("target"), options.pass_configs or {}
+    if Dsl.of(machine).imports_ascend_950 or target == "ascend":
+        return Dialect.MAINLINE_950
+    # A misspelt name in a kernel that is plainly the fork's is a fault to report, not another dialect.
+    is_fork = target == "ascendc" or any("tl.ascend_" in key for key in keys)
+    marks: set[str] = set()
+    for mark in _marks(machine, prim_func.function, prim_func.closure, set()):
+        marks.add(mark)
+        is_fork = is_fork or bool(_FORK.fullmatch(mark))
+        if is_fork and _IS_NPU in marks:
+            break
+    if _IS_NPU not in marks and any(map(_MAINLINE_950.fullmatch, marks)):
+        return Dialect.MAINLINE_950
+    if target == "npuir":
+        return Dialect.NPUIR
+    if is_fork:
+        return Dialect.FORK
+    is_set_up_for_npuir = any("npuir" in key.lower() for key in keys) or any(
+        text in prim_func.function.source.text for text in _NPUIR_TEXTS
+    )
+    if is_set_up_for_npuir or any(map(_NPUIR.fullmatch, marks)):
+        return Dialect.NPUIR
+    return Dialect.FORK if marks & {_IS_NPU, "Scope(C", "Scope(V"} else Dialect.GPU
+
+
+def _marks(machine: Machine, function: Function, scope: Scope, seen: set[ast.AST]) -> Iterator[str]:
+    """What a function calls in the DSL, itself and through its macros and helpers."""
+    seen.add(function.node)
+    for node in ast.walk(function.node):
+        if not isinstance(node, ast.Call):
+            continue
+        callee = _named(machine, node.func, scope)
+        helper = getattr(callee, "function", callee)
+        if isinstance(helper, Function) and helper.node not in seen:
+            yield from _marks(machine, helper, helper.scope, seen)
+        elif isinstance(callee, External) and callee.path.startswith("T."):
+            name = callee.path[2:]
+            yield name
+            yield from (f"{name}({each.arg}=" for each in node.keywords if _named(machine, each.value, scope))
+            if name == "Scope" and node.args:
+                yield f"Scope({_named(machine, node.args[0], scope)}"
+
+
+def _named(machine: Machine, node: ast.expr, scope: Scope) -> object:
+    """What a literal or a dotted name stands for, found without evaluating anything. True for any other expression."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.Name):
+        return scope.lookup(node.id) if scope.owner(node.id) else machine.libraries.undefined(node.id, scope)
+    if isinstance(node, ast.Attribute) and isinstance(owner := _named(machine, node.value, scope), (External, Module)):
+        return owner.attribute(machine, node.attr)
+    return True

@@ -29,7 +29,7 @@ from tl_lint.readers.tilelang.specialisation import (
     shape_of,
 )
 from tl_lint.targets.dtypes import BITS
-from tl_lint.targets.operations import OPERATIONS
+from tl_lint.targets.fork import OPERATIONS
 
 _ROOTS = ("T", "tilelang", "tvm")
 _ASCEND_950_PACKAGE = "tilelang.ascend"

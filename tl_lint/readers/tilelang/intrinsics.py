@@ -13,8 +13,9 @@ from tl_lint.python.values import SCALARS, Table, Unknown
 from tl_lint.readers.tilelang import arithmetic
 from tl_lint.readers.tilelang.frames import FRAMES
 from tl_lint.readers.tilelang.specialisation import dtype_of, shape_of
+from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.hardware import CUBE_MEMORIES, ON_CHIP, Memory
-from tl_lint.targets.operations import OPERATIONS, OpKind
+from tl_lint.targets.operations import UNKNOWN
 
 if TYPE_CHECKING:
     from tl_lint.readers.tilelang.builder import Builder
@@ -26,7 +27,6 @@ ALLOCATORS: dict[str, Memory | None] = {
     **dict.fromkeys(("alloc_shared", "alloc_fragment", "alloc_local", "alloc_buffer")),
 }
 _ALWAYS_TILES = ("src", "src0", "buffer", "A", "B")
-_MOVES = {name for name, each in OPERATIONS.items() if each.kind is OpKind.COPY} | {"tile.atomic_add"}
 _ANNOTATIONS = ("annotate_layout", "func_attr", "block_attr", "attr", "assume", "import_source")
 
 
@@ -98,9 +98,10 @@ def _symbol(builder: Builder, call: Call) -> object:
 
 def _operation(builder: Builder, call: Call) -> Op:
     name, site = call.name, call.site
-    kind, parameters, access, defaults, _ = OPERATIONS[name]
-    arguments = call.bind(parameters, defaults)
-    op = Op(kind, name, arguments, builder.site(site), call)
+    spec = OPERATIONS[name]
+    signature, access = spec.signature, spec.signature.access
+    arguments = call.bind(signature.positional + signature.keyword_only, signature.defaults)
+    op = Op(spec, arguments, builder.site(site), call)
     for parameter, value in arguments.items():
         if type(value) is Buffer:
             arguments[parameter] = value.whole(site)
@@ -108,7 +109,7 @@ def _operation(builder: Builder, call: Call) -> Op:
             continue
         elif isinstance(value, (Scalar, Unknown)) and not _is_tile(value):
             arguments[parameter] = builder.index_of(value)
-    if name in _MOVES:
+    if spec.is_transfer:
         _size_corners(arguments)
     for parameter, mode in access.items():
         value = arguments.get(parameter)
@@ -126,24 +127,15 @@ def _operation(builder: Builder, call: Call) -> Op:
         op.target = target
     if name in _ADJUSTMENTS:
         _ADJUSTMENTS[name](op, call)
+    if spec.adds_unless and truth(arguments[spec.adds_unless]) is False:
+        op.reads += op.writes  # with a run-time switch it reads them on some trips only, which is not counted
     return op
-
-
-def _accumulate_unless(switch: str) -> Callable[[Op, Call], None]:
-    """With a run-time switch it reads its target on some trips only, which is not counted."""
-
-    def adjust(op: Op, call: Call) -> None:
-        if truth(op.arguments[switch]) is False:
-            op.reads += op.writes
-
-    return adjust
 
 
 def _reduction(op: Op, call: Call) -> None:
     if len(call.args) > 3 and isinstance(call.args[3], (tuple, list)):  # its last two come in either order
         clear = call.args[4] if len(call.args) > 4 else call.keywords.get("clear", True)
         op.arguments.update(real_shape=call.args[3], clear=clear)
-    _accumulate_unless("clear")(op, call)
 
 
 def _reinterpretation(op: Op, call: Call) -> None:
@@ -153,7 +145,6 @@ def _reinterpretation(op: Op, call: Call) -> None:
 
 
 _ADJUSTMENTS: dict[str, Callable[[Op, Call], None]] = {
-    **dict.fromkeys(("gemm_v0", "mma"), _accumulate_unless("init")),
     **dict.fromkeys(("reduce_sum", "reduce_max", "reduce_min"), _reduction),
     "reinterpretcast": _reinterpretation,
     "printf": lambda op, call: op.reads.extend(regions_in(call.args)),
@@ -184,7 +175,7 @@ def _corner(point: Region, opposite: Region | None) -> Region:
 
 def unknown_operation(builder: Builder, call: Call) -> Op:
     values = (*call.args, *call.keywords.values())
-    op = Op(OpKind.UNKNOWN, call.name, {}, builder.site(call.site), call)
+    op = Op(UNKNOWN._replace(name=call.name), {}, builder.site(call.site), call)
     op.writes = list(regions_in([each.whole(call.site) if isinstance(each, Buffer) else each for each in values]))
     op.reads = op.writes.copy()
     builder.kernel.complete = False

@@ -18,7 +18,7 @@ from tl_lint.python.trace import Activation, Raised
 from tl_lint.python.values import Arguments, Keywords, Unknown
 from tl_lint.readers.tilelang import frames
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.operations import OpKind
+from tl_lint.targets.operations import LOAD, STORE, UNKNOWN
 
 if TYPE_CHECKING:
     from tl_lint.readers.tilelang.builder import Builder
@@ -83,7 +83,7 @@ def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
         builder.emit(value)
     elif isinstance(value, (Unknown, Calculation, frames.Frame)):  # a call that the model does not know
         builder.kernel.complete = False
-        op = Op(OpKind.UNKNOWN, getattr(value, "op", "?"), {}, builder.site(_site(builder, node.value)), None)
+        op = Op(UNKNOWN._replace(name=getattr(value, "op", "?")), {}, builder.site(_site(builder, node.value)), None)
         op.reads, op.writes = list(regions_in(value)), list(regions_in(value))
         builder.emit(op)
 
@@ -118,7 +118,7 @@ def _assign_to(builder: Builder, node: ast.stmt, target: ast.expr, value: object
     else:
         current = evaluate(machine, target, scope)
     if isinstance(current, Region):
-        op = Op(OpKind.STORE, "store", {"dst": current, "value": value}, builder.site(_site(builder, node)), None)
+        op = Op(STORE, {"dst": current, "value": value}, builder.site(_site(builder, node)))
         op.reads, op.writes, op.target = list(regions_in(value)), [current], current
         builder.emit(op)
     else:
@@ -156,7 +156,7 @@ def _blocks_inside(builder: Builder, scope: Scope) -> tuple[ast.stmt, ...]:
 def _read_now(builder: Builder, name: str, value: object, site: Site) -> Expr:
     """A name holds what its elements were when it was bound."""
     result = variable(name, Kind.DATA, origin=value)
-    op = Op(OpKind.LOAD, "load", {"value": value, "result": result}, builder.site(site), None)
+    op = Op(LOAD, {"value": value, "result": result}, builder.site(site))
     op.reads = list(regions_in(value))
     if op.reads:
         builder.emit(op)

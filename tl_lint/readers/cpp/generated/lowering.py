@@ -7,7 +7,7 @@ import re
 
 from tl_lint.base.source import Location, SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Dialect, Kernel
+from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.python.values import External
 from tl_lint.readers.cpp.generated import target_of
@@ -16,14 +16,14 @@ from tl_lint.readers.cpp.generated.model import Lowering
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.readers.cpp.generated.reader import read_kernels
 from tl_lint.readers.subjects import every_kernel
-from tl_lint.targets.hardware import DEFAULT_PLATFORM, DEFAULT_TARGET
+from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_ERROR = 300
 
 
 def lower_kernels(compiler: Compiler, document: Document) -> list[Lowering]:
-    forks = [kernel for kernel in every_kernel(document) if kernel.dialect is Dialect.FORK]
+    forks = [kernel for kernel in every_kernel(document) if kernel.toolchain.dialect is Dialect.FORK]
     own = [kernel for kernel in forks if kernel.site.source is document.source]
     called = {kernel.site.node for kernel in own if not kernel.specialisation.generic}
     return [_lower(compiler, each) for each in own if not each.specialisation.generic or each.site.node not in called]
@@ -35,7 +35,7 @@ class _Unreachable(Exception):
 
 def _lower(compiler: Compiler, kernel: Kernel) -> Lowering:
     source, place = kernel.site.source, kernel.site.header
-    target, platform = kernel.target or DEFAULT_TARGET, kernel.platform or DEFAULT_PLATFORM
+    target, platform = kernel.toolchain.target or DEFAULT_TARGET, kernel.toolchain.platform or DEFAULT_PLATFORM
     try:
         name, arguments = _entry(kernel)
     except _Unreachable as reason:

@@ -17,7 +17,8 @@ from tl_lint.readers.cpp.generated.recorder import Recorder, unknown
 from tl_lint.readers.cpp.generated.scalar_loops import elementwise_loops
 from tl_lint.readers.cpp.generated.statements import StatementReader
 from tl_lint.targets.dtypes import is_integer
-from tl_lint.targets.hardware import DEFAULT_PLATFORM, Memory, capacity
+from tl_lint.targets.hardware import Memory, capacity
+from tl_lint.targets.toolchain import DEFAULT_PLATFORM
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -1,9 +1,10 @@
-"""What the Cube core multiplies, into what, and how data reaches and leaves it."""
+"""Copies, and what the Cube core multiplies into what."""
 
 from __future__ import annotations
 
 from tl_lint.targets.dtypes import BITS
-from tl_lint.targets.hardware import Memory
+from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.operations import OpKind, OpSpec, signature
 
 # pto-isa: the type asserts of include/pto/npu/a2a3/TMatmul.hpp, and CheckMadValid in a5/TMatmul.hpp.
 # docs/api_docs/T.gemm_v0.md gives the same pairs for `ascendc`.
@@ -29,12 +30,6 @@ COPY_TARGETS = {
     Memory.L0C: (Memory.GM, Memory.UB),
 }
 
-# The argument types of `gemm_v0` and `mma` in src/tl_templates/{ascend,pto}/common.h.
-OPERAND_MEMORIES = {
-    "gemm_v0": {"A": Memory.L1, "B": Memory.L1, "C": Memory.L0C},
-    "mma": {"A": Memory.L0A, "B": Memory.L0B, "C": Memory.L0C},
-}
-
 # The products of the other two dialects. Their first three parameters are A, B and C too.
 OTHER_PRODUCTS = frozenset({"gemm", "npuir_dot"})
 
@@ -43,3 +38,35 @@ FRACTAL_ROWS = 16  # docs/api_docs/T.gemm_v0.md: a fractal is 16 rows of 32 byte
 
 def fractal_depth(dtype: str) -> int:
     return 256 // BITS[dtype]
+
+
+# The memories are the argument types in src/tl_templates/{ascend,pto}/common.h.
+_GEMM = OpSpec(
+    "gemm_v0",
+    "C += A @ B, from L1, in steps of K",
+    signature("A:r B:r C:w transpose_A=False transpose_B=False init=False + kL0Size n_actual"),
+    OpKind.GEMM,
+    "tilelang/language/ascend.py",
+    core=Core.CUBE,
+    pipe="m",
+    adds_unless="init",
+    memories={"A": (Memory.L1,), "B": (Memory.L1,), "C": (Memory.L0C,)},
+)
+OPERATIONS = (
+    OpSpec(
+        "copy",
+        "Moves a tile from one buffer to another",
+        signature("src:r dst:w enable_relu=False transpose=False pad_value=None + tmp:w unit_flag real_k real_n"),
+        OpKind.COPY,
+        "tilelang/language/copy.py",
+        is_transfer=True,
+    ),
+    _GEMM,
+    _GEMM.like(
+        "mma",
+        "C += A @ B, from L0A and L0B",
+        signature=signature("A:r B:r C:w init=False + n_actual unit_flag k_actual"),
+        source="tilelang/language/customize.py",
+        memories={"A": (Memory.L0A,), "B": (Memory.L0B,), "C": (Memory.L0C,)},
+    ),
+)

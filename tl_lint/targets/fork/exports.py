@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from tl_lint.targets.fork import OPERATIONS
+
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -56,7 +58,7 @@ FROM_TILELANG = _names("""
     tile.binary_op tile.scalar_op tile.unary_op
 """)
 
-# Seen in later revisions and pull requests of tile-ai/tilelang-ascend, with no signature in `operations.py`.
+# Seen in later revisions and pull requests of tile-ai/tilelang-ascend, with no signature here.
 LATER = _names("""
     CopyCVMode _src_code copy_op gemm_mx gemm_v0_mxfp mma_mx npu_gemm_mx
     tile.div_mask tile.mul_mask tile.sub_mask tile.tdequant tile.tquant_mxfp8
@@ -76,27 +78,7 @@ GPU_ONLY = {
 
 # Names from Triton, PyTorch, GPU TileLang and earlier revisions, with the one that takes the same arguments here.
 RENAMED = {
-    **{
-        f"tile.{other}": f"tile.{name}"
-        for name, others in {
-            "ln": "log",
-            "max": "maximum maxs",
-            "min": "minimum mins",
-            "add": "adds",
-            "sub": "subtract subs",
-            "mul": "multiply muls",
-            "div": "divide divs",
-            "reciprocal": "rec",
-            "cast": "cast_tl",
-            "fill": "duplicate",
-            "bitwise_and": "and_tl",
-            "bitwise_or": "or_tl",
-            "bitwise_not": "not_tl",
-            "bitwise_lshift": "shiftleft",
-            "bitwise_rshift": "shiftright",
-        }.items()
-        for other in others.split()
-    },
+    **{f"tile.{other}": spec.name for spec in OPERATIONS.values() for other in spec.spellings},
     "cdiv": "ceildiv",
     "dyn": "symbolic",
     "dynamic": "symbolic",
