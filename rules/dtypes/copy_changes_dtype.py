@@ -4,7 +4,7 @@ from tl_lint.analysis.operands import Copy, copies
 from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.fork.cube import COPY_TARGETS, STORES_FROM_L0C
 from tl_lint.targets.hardware import Memory
@@ -80,6 +80,6 @@ RULE = Rule(
         """,
         parameters=tensors("float16", "float32"),
     ),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

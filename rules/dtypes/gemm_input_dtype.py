@@ -4,7 +4,7 @@ from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.products import products
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.fork.cube import A5_ONLY_INPUTS, ACCUMULATOR, UNVERIFIED_INPUTS
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import BackEnd
@@ -53,6 +53,6 @@ RULE = Rule(
     """,
     bad=gemm_example(b='T.alloc_L1((64, 64), "bfloat16")'),
     good=gemm_example(),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -40,6 +40,6 @@ RULE = Rule(
     """,
     bad=gemm_example(a='T.alloc_ub((64, 64), "float16")'),
     good=gemm_example(),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
 from tl_lint.targets.dtypes import canonical
 
@@ -56,7 +56,7 @@ RULE = Rule(
     evidence="The parser of tilelang-ascend 0.1.4 stops at the allocation.",
     bad=in_kernel(_EXAMPLE.format("fp32")),
     good=in_kernel(_EXAMPLE.format("float32")),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

@@ -5,7 +5,7 @@ from tl_lint.analysis.operands import vector_operations
 from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
 
 from .._rule import Rule
@@ -55,7 +55,7 @@ RULE = Rule(
     """,
     bad=select_example(compare='0.0, "gt"'),
     good=select_example(),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

@@ -4,7 +4,7 @@ from tl_lint.analysis.operands import named, tile
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.toolchain import BackEnd
 
@@ -51,6 +51,6 @@ RULE = Rule(
     """,
     bad=select_example(mask='(64, 128), "float32"'),
     good=select_example(),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

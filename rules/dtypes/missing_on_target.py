@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import AUTOMATIC, in_kernel
@@ -47,6 +47,6 @@ RULE = Rule(
     evidence="Code generation in tilelang-ascend 0.1.4 stops at the call (`src/target/codegen_ascend*.cc`).",
     bad=_example("pto"),
     good=_example("ascendc"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -4,7 +4,7 @@ from tl_lint.analysis.operands import tile, vector_operations
 from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.toolchain import BackEnd
 
 from .._examples import in_kernel
@@ -61,6 +61,6 @@ RULE = Rule(
         _EXAMPLE.format('T.tile.cast(y_ub, x_in, "CAST_NONE", 64 * 128)\n    T.tile.exp(y_ub, y_ub)'),
         parameters=tensors("float16", "float32"),
     ),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -5,7 +5,7 @@ from tl_lint.analysis.operands import named, tile, vector_operations
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import dsl_prefix
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.hardware import Memory
@@ -90,7 +90,7 @@ RULE = Rule(
     evidence="tilelang-ascend 0.1.4 stops at the call (`tilelang/language/ascend_tile.py`).",
     bad=select_example(compare='0, "GT"'),
     good=select_example(),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

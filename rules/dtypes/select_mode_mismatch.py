@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.operands import is_computed_scalar, named, tile
 from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
 from tl_lint.targets.fork.vector import MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SELECT
 
@@ -38,7 +38,7 @@ RULE = Rule(
     evidence="The asserts of `select` in `tilelang/language/ascend_tile.py`, tilelang-ascend 0.1.4.",
     bad=select_example(select='0.0, "VSEL_CMPMASK_SPR"'),
     good=select_example(),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.operands import copies, named
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.fork.vector import INDIRECT_CONVERSIONS
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.toolchain import BackEnd
@@ -45,6 +45,6 @@ RULE = Rule(
     """,
     bad=_example("float32"),
     good=_example("float16", "float32"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

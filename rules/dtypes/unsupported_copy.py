@@ -4,7 +4,7 @@ from tl_lint.analysis.operands import copies
 from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.fork.cube import COPY_TARGETS
 from tl_lint.targets.hardware import Memory
 
@@ -54,6 +54,6 @@ RULE = Rule(
         T.copy(X, x_ub)
         T.copy(x_ub, Y)
     """),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -5,7 +5,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.operations import Dtypes
 from tl_lint.targets.toolchain import BackEnd
@@ -94,6 +94,6 @@ RULE = Rule(
         """,
         parameters=_BFLOAT16,
     ),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -6,7 +6,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
 
 from .._examples import in_kernel
@@ -53,6 +53,6 @@ RULE = Rule(
     """,
     bad=in_kernel(_EXAMPLE.format("alloc_fragment")),
     good=in_kernel(_EXAMPLE.format("alloc_ub")),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

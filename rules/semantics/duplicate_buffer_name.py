@@ -4,7 +4,7 @@ from tl_lint.analysis.certainty import is_run_time
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Context, Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -55,6 +55,6 @@ RULE = Rule(
     evidence='Confirmed on tilelang-ascend 0.1.4: lowering stops with "Duplicate buffer name found".',
     bad=in_kernel(_EXAMPLE.format("tile")),
     good=in_kernel(_EXAMPLE.format("lower")),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

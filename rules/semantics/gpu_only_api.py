@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.fork.exports import GPU_ONLY
 
 from .._examples import in_kernel
@@ -40,6 +40,6 @@ RULE = Rule(
     """,
     bad=_example("T.gemm(a_l1, a_l1, acc)"),
     good=_example("T.gemm_v0(a_l1, a_l1, acc, init=True)"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -5,7 +5,7 @@ from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import ScalarParameter
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 
 from .._rule import Rule
 from ._indexes import OPTIONS, copy_example, option_site
@@ -46,7 +46,7 @@ RULE = Rule(
     evidence="`_legalize_auto_memory_idx` in `tilelang/jit/adapter/base.py` raises, in tilelang-ascend 0.1.4.",
     bad=copy_example("(1,)"),
     good=copy_example("[1]"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

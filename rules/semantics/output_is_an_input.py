@@ -8,7 +8,7 @@ from tl_lint.base.source import Site
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 
 from .._rule import Rule
 from ._indexes import OPTIONS, copy_example, option_site
@@ -71,7 +71,7 @@ RULE = Rule(
     """,
     bad=copy_example("[0]"),
     good=copy_example("[1]"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import dsl_prefix, enclosing_function
 
 from .._examples import with_helper
@@ -53,7 +53,7 @@ RULE = Rule(
     evidence="Confirmed on tilelang-ascend 0.1.4: a parser error, followed by a segmentation fault.",
     bad=_example("range"),
     good=_example("T.serial"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

@@ -7,7 +7,7 @@ from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Call, Kernel
 from tl_lint.readers.program import Program
-from tl_lint.readers.subjects import kernel_outlines, programs
+from tl_lint.readers.subjects import kernels, programs
 from tl_lint.readers.tilelang.api import Api, api_of
 from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.fork.exports import ADVICE, GPU_ONLY, RENAMED
@@ -18,7 +18,7 @@ from ._calls import place_of, renaming_fix
 
 
 def check(program: Program) -> Iterator[Report]:
-    forks = program.document.model(kernel_outlines)
+    forks = program.document.model(kernels)
     if not forks:
         return
     api = api_of(forks[0])

@@ -8,7 +8,7 @@ from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Kind
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import variables
 
 from .._examples import in_kernel
@@ -70,6 +70,6 @@ RULE = Rule(
     """,
     bad=_example("0.5"),
     good=_example("scale"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Call, Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.api import api_of
 from tl_lint.readers.tilelang.spelling import in_own_file
 from tl_lint.targets.operations import Signature
@@ -54,6 +54,6 @@ RULE = Rule(
     evidence="The signatures of tilelang-ascend 0.1.4, in `tilelang/language/`. Its parser stops at the call.",
     bad=in_kernel(_EXAMPLE.format(""), parameters=_PARAMETERS),
     good=in_kernel(_EXAMPLE.format(', "CAST_NONE", 64 * 128'), parameters=_PARAMETERS),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

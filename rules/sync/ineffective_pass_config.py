@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
 from .._rule import Rule
@@ -39,7 +39,7 @@ RULE = Rule(
     """,
     bad=configured(_BODY, f'{{"{AUTO_SYNC}": True, "{AUTO_CV_SYNC}": True}}'),
     good=configured(_BODY, f'{{"{AUTO_SYNC}": True, "{AUTO_CV_COMBINE}": True, "{AUTO_CV_SYNC}": True}}'),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.vector_scalars import lost_stores
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
 
 from .._examples import in_kernel
@@ -56,6 +56,6 @@ RULE = Rule(
             T.copy(X[row + vid, 0], line)
             T.copy(line, Y[row + vid, 0])
     """),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Core
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
@@ -40,7 +40,7 @@ RULE = Rule(
     """,
     bad=mixed(HANDOFF, AUTO_SYNC),
     good=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.UNSAFE,
 )

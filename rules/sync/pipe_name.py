@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pipes import PIPES
 
@@ -48,7 +48,7 @@ RULE = Rule(
     evidence="0.1.4 pastes the name into the generated source unchecked, as `PIPE_<NAME>`, and the C++ build fails.",
     bad=manual(_BODY.format(name="PIPE_MTE3")),
     good=manual(_BODY.format(name="mte3")),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel, Op, walk
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Core
 
 from .._examples import in_kernel
@@ -50,7 +50,7 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format(name="v")),
     good=in_kernel(_BODY.format(name="V")),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.SAFE,
 )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC, KEYS, OTHER_KEYS
 
 from .._rule import Rule
@@ -58,7 +58,7 @@ RULE = Rule(
     evidence="On 0.1.4, `PassContext` raises `Invalid config option` for a key that no pass has registered.",
     bad=configured(_BODY, f'{{"tl.ascend_autosync": True, "{AUTO_CV_COMBINE}": True}}'),
     good=configured(_BODY, f'{{"{AUTO_SYNC}": True, "{AUTO_CV_COMBINE}": True}}'),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.handoffs import handoffs, has_automatic_sync, is_covered_by_workspace, may_signal
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
 from .._rule import Example, Rule
@@ -49,6 +49,6 @@ RULE = Rule(
     """,
     bad=_example("scratch"),
     good=_example("workspace"),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

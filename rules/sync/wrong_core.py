@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernel_outlines
+from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Core
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_SYNC
@@ -53,6 +53,6 @@ RULE = Rule(
     """,
     bad=configured(_BODY.format(name="C"), _CONFIGS)._replace(excerpt=_BODY.format(name="C")),
     good=configured(_BODY.format(name="V"), _CONFIGS)._replace(excerpt=_BODY.format(name="V")),
-    subjects=kernel_outlines,
+    subjects=kernels,
     check=check,
 )

@@ -9,7 +9,7 @@ from tl_lint.python import limits
 from tl_lint.python.expressions import SPREAD, SPREAD_KEYWORD
 from tl_lint.python.machine import Machine
 from tl_lint.python.scope import Scope
-from tl_lint.python.trace import Activation, Flow, FunctionDefinition, Raised
+from tl_lint.python.trace import Activation, Dropped, Flow, FunctionDefinition, Raised
 from tl_lint.python.values import Arguments, Keywords, Table, Unknown, identity_of
 
 
@@ -45,12 +45,18 @@ def may_enter(machine: Machine, function: FunctionDefinition, arguments: dict[st
     """Recursion is followed only while its known arguments change."""
     machine.steps += 1
     caller = machine.activation
-    if machine.steps > machine.step_limit or caller.depth >= limits.CALL_DEPTH:
-        return False
-    if function not in caller.functions:
-        return True
     active = [identity_of(each.arguments, 4) for each in caller.stack() if each.function is function]
-    return len(active) < limits.RECURSION_DEPTH and identity_of(arguments, 4) not in active
+    if active and identity_of(arguments, 4) in active:
+        return False
+    if machine.steps > machine.step_limit:
+        machine.cut_off(Dropped.CALL, machine.step_budget)
+    elif caller.depth >= limits.CALL_DEPTH:
+        machine.cut_off(Dropped.CALL, limits.CALL_DEPTH)
+    elif len(active) >= limits.RECURSION_DEPTH:
+        machine.cut_off(Dropped.CALL, limits.RECURSION_DEPTH)
+    else:
+        return True
+    return False
 
 
 def call_function(machine: Machine, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
@@ -59,7 +65,7 @@ def call_function(machine: Machine, function: FunctionDefinition, args: Argument
         return machine.call_unknown(function, args, keywords)
     caller, node = machine.activation, machine.node
     activation = Activation(function.source, function, caller, machine.site)
-    activation.arguments = names.copy()
+    activation.arguments, activation.expects_failure = names.copy(), machine.expects_failure
     machine.entered.setdefault(function.node, []).append(activation)
     machine.activation = activation
     try:

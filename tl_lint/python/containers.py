@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tl_lint.python import limits
+from tl_lint.python.joins import latest
 from tl_lint.python.machine import Machine
 from tl_lint.python.operators import WIDE_FORMAT, contains, equal, within_limits
 from tl_lint.python.scope import MISSING
@@ -93,7 +94,7 @@ def _lookup(machine: Machine, table: Table, key: Any) -> object:
         return table[key]
     machine.steps += len(table) // 8
     possible = [value for other, value in table.items() if equal(key, other) is not False]
-    return _any_of(machine, possible[-limits.CHOICES :]) if possible or table.vague else MISSING
+    return _any_of(machine, latest(machine, possible)) if possible or table.vague else MISSING
 
 
 def _note_missed_key(machine: Machine, table: Table, key: object, default: object) -> None:

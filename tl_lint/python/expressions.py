@@ -263,6 +263,7 @@ def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, r
     for value in values:
         if not allowance.allows():
             results.vague = True
+            allowance.note_cutoff(node)
             return
         machine.assign(generator.target, value, scope)
         tests = [truth(evaluate(machine, test, scope)) for test in generator.ifs]

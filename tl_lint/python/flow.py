@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from math import inf
 from typing import Any
 
+from tl_lint.base.source import Positioned, Site
 from tl_lint.python import limits
 from tl_lint.python.joins import any_element, widened
 from tl_lint.python.machine import Machine
 from tl_lint.python.operators import truth
 from tl_lint.python.scope import MISSING, Scope, assigned_names
-from tl_lint.python.trace import Decision, Flow, Raised
+from tl_lint.python.trace import Decision, Dropped, Flow, Raised
 from tl_lint.python.values import Items, Members, Table, Unknown, Value
 
 PARTIAL_EXITS = (Flow.MAYBE_BREAK, Flow.MAYBE_CONTINUE)
@@ -94,6 +95,8 @@ class LoopAllowance:
         self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
         self.kernels_at_start = machine.progress
         self.kernel_limit = machine.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
+        self.is_building = False  # the last trip met a new kernel
+        self.limit = limits.STEPS_PER_LOOP  # the one that ends the loop
         self._restart()
 
     def _restart(self) -> None:
@@ -116,13 +119,27 @@ class LoopAllowance:
     def allows(self) -> bool:
         machine = self.machine
         machine.steps += 1
-        if machine.steps > machine.step_limit or (machine.summarising and not self.over_list):
+        self.is_building = machine.progress != self.kernels
+        if machine.summarising and not self.over_list:
+            return False
+        if machine.steps > machine.step_limit:
+            self.limit = machine.step_budget
             return False
         if machine.progress >= self.kernel_limit:
+            self.limit = limits.KERNELS_PER_RANGE
             return False
-        if machine.progress != self.kernels:
+        if self.is_building:
             self._restart()
-        return not self.computes_data and machine.steps - self.started < limits.STEPS_PER_LOOP
+        if self.computes_data:
+            self.limit = limits.WORK_PER_LOOP
+            return False
+        return machine.steps - self.started < limits.STEPS_PER_LOOP
+
+    def note_cutoff(self, node: Positioned) -> None:
+        """Called once the rest is summarised. It counts if the last trip, or the summary, met a new kernel."""
+        machine = self.machine
+        if (self.is_building or machine.progress != self.kernels) and (self.over_list or not machine.summarising):
+            machine.cut_off(Dropped.TRIPS, self.limit, Site(machine.activation.source, node))
 
 
 _TRIAL_TRIPS = 8
@@ -142,7 +159,9 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
         ):
             if allowance.computes_data and machine.progress == allowance.kernels_at_start:
                 machine.data_loops.add(node)
-            return _summarise(machine, node, any_element(machine, iterable), scope)
+            _summarise(machine, node, any_element(machine, iterable), scope)
+            allowance.note_cutoff(node)
+            return None
         machine.assign(node.target, value, scope)
         flow = machine.execute(node.body, scope)
         if flow is Flow.MAYBE_BREAK:
@@ -161,8 +180,12 @@ def _may_end_early(machine: Machine, node: ast.For) -> bool:
 def run_while(machine: Machine, node: ast.While, scope: Scope) -> Flow | None:
     allowance = LoopAllowance(machine, None)
     while (going := truth(machine.evaluate(node.test, scope))) is not False:
-        if going is None or not allowance.allows():
+        if going is None:
             return _summarise(machine, node, None, scope)
+        if not allowance.allows():
+            _summarise(machine, node, None, scope)
+            allowance.note_cutoff(node)
+            return None
         flow = machine.execute(node.body, scope)
         if flow is Flow.MAYBE_BREAK:
             return _summarise(machine, node, None, scope)

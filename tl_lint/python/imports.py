@@ -11,7 +11,7 @@ from tl_lint.python.machine import Library, Machine
 from tl_lint.python.module_search import LIBRARIES, find_module, search_path
 from tl_lint.python.objects import Class, Function, Module
 from tl_lint.python.scope import Scope
-from tl_lint.python.trace import Activation, Raised
+from tl_lint.python.trace import Activation, Dropped, Raised
 from tl_lint.python.values import External, Unknown
 
 
@@ -48,7 +48,10 @@ class Importer(Library):
 
     def load(self, path: Path) -> Module | None:
         if path not in self.modules:
-            source = self.machine.document.python_neighbour(path) if self._depth < limits.IMPORT_DEPTH else None
+            if self._depth >= limits.IMPORT_DEPTH:
+                self.machine.cut_off(Dropped.IMPORT, limits.IMPORT_DEPTH)
+                return None
+            source = self.machine.document.python_neighbour(path)
             if source is None:
                 return None
             self.modules[path] = Module(source, path.stem)
@@ -77,6 +80,7 @@ class Importer(Library):
 
     def run_import(self, node: ast.Import, scope: Scope) -> None:
         machine = self.machine
+        machine.node = node
         for alias in node.names:
             name = alias.name if alias.asname else alias.name.partition(".")[0]
             module = self.find(machine.activation.source, name)
@@ -84,7 +88,7 @@ class Importer(Library):
 
     def run_import_from(self, node: ast.ImportFrom, scope: Scope) -> None:
         machine, source = self.machine, self.machine.activation.source
-        name = node.module or ""
+        machine.node, name = node, node.module or ""
         module = self.find(source, name, node.level)
         for alias in node.names:
             full_name = f"{name}.{alias.name}".lstrip(".")

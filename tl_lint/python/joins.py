@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 from tl_lint.ir.symbolic import Expr
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Choice
+from tl_lint.python.trace import Dropped
 from tl_lint.python.values import SCALARS, External, Items, Table, Unknown, Value
+
+Option = TypeVar("Option")
 
 
 def join(machine: Machine, first: Any, second: Any, depth: int = 3) -> object:
@@ -29,7 +32,14 @@ def join(machine: Machine, first: Any, second: Any, depth: int = 3) -> object:
         if isinstance(subject, Value) and (result := subject.join(machine, other)) is not NotImplemented:
             return result
     options = list(dict.fromkeys([*_objects(first), *_objects(second)]))
-    return Choice(options[-limits.CHOICES :]) if options else Unknown()
+    return Choice(latest(machine, options)) if options else Unknown()
+
+
+def latest(machine: Machine, options: list[Option]) -> list[Option]:
+    """As many as one name may stand for."""
+    if any(map(_objects, options[: -limits.CHOICES])):
+        machine.cut_off(Dropped.CALL, limits.CHOICES)
+    return options[-limits.CHOICES :]
 
 
 def _objects(value: object) -> list[Value]:

@@ -1,4 +1,4 @@
-"""The evaluator's budgets. Past one, a value is unknown."""
+"""The evaluator's budgets. Past one, a value is unknown; work that is left out is noted in `Machine.cutoffs`."""
 
 STEPS_PER_ENTRY = 50_000  # statements and calls, for a module or one function that nothing calls
 STEPS_PER_FILE = 200_000
@@ -13,7 +13,6 @@ INTEGER_BITS = 256
 CONTAINER_ITEMS = 10_000
 STRING_LENGTH = 10_000
 SPECIALISATIONS = 64  # of one kernel
-OPERATIONS_BEFORE_SAMPLING = 60  # traced for one kernel, after which `check` skips cases that tell nothing new
 TUNED_CANDIDATES = 4  # of one autotuned call
 KERNELS_PER_RANGE = 16  # a loop over `range` that has built this many is summarised
 RANKS = 2  # processes or threads that are started on one function

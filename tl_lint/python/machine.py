@@ -13,7 +13,7 @@ from tl_lint.ir.symbolic import Index
 from tl_lint.python import limits
 from tl_lint.python.data import Arguments, Items, Keywords, Table
 from tl_lint.python.scope import MISSING, Scope
-from tl_lint.python.trace import Activation, ExternalCall, Flow, FunctionDefinition, Raised
+from tl_lint.python.trace import Activation, Cutoff, Dropped, ExternalCall, Flow, FunctionDefinition, Raised
 
 _NOWHERE = ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
 Model = TypeVar("Model", bound="Library")
@@ -133,7 +133,7 @@ class Machine(ABC):
         self._externals: dict[str, object] = {}
 
         self.steps = 0
-        self.step_limit = limits.STEPS_PER_ENTRY
+        self.allow(limits.STEPS_PER_ENTRY)
         self.declared_cases = 0  # that the code lists for a build; each adds to the budgets
         self.progress = 0  # models add to it for each new case, so that loops over cases are told from loops over data
         self.work = 0  # and to this for each operation on data
@@ -147,6 +147,7 @@ class Machine(ABC):
         self.assertions: list[tuple[Site, object, Activation]] = []
         self.missed_keys: list[tuple[Table, object, Site, object]] = []  # table, key, lookup, default or MISSING
         self.raises: list[tuple[Site, Activation]] = []
+        self.cutoffs: dict[Cutoff, None] = {}  # in order, once each
 
     @property
     def site(self) -> Site:
@@ -154,11 +155,14 @@ class Machine(ABC):
 
     @property
     def expects_failure(self) -> bool:
-        """Whether this is a test of illegal input, which is what an operator's L2 tests are."""
-        return bool(self.expecting_failure or [f for f in self.activation.functions if f and f.name.endswith("_l2")])
+        """Whether this is a test of illegal input."""
+        return self.expecting_failure > 0 or self.activation.expects_failure
 
     def allow(self, steps: int) -> None:
-        self.step_limit = self.steps + steps
+        self.step_budget, self.step_limit = steps, self.steps + steps
+
+    def cut_off(self, kind: Dropped, limit: int, site: Site | None = None) -> None:
+        self.cutoffs[Cutoff(kind, site or self.site, limit)] = None
 
     # Syntax
 

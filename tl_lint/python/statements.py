@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tl_lint.base.source import Site
 from tl_lint.python import containers, definitions, flow
+from tl_lint.python.expected_failures import caught_names, expects_failure
 from tl_lint.python.expressions import SPELLING, evaluate
 from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
@@ -16,8 +16,6 @@ from tl_lint.python.operators import binary, truth
 from tl_lint.python.scope import Scope, assigned_names
 from tl_lint.python.trace import Flow, Raised
 from tl_lint.python.values import Items, Table, Unknown, Value
-
-_WELCOMES_FAILURE = re.compile(r"PASS|(?i:\bexpected|correctly|\brejected|\brefused)")
 
 
 def execute(machine: Machine, statements: Sequence[ast.stmt], scope: Scope) -> Flow | None:
@@ -127,7 +125,7 @@ def _assert(machine: Machine, node: ast.Assert, scope: Scope) -> None:
 
 def _try(machine: Machine, node: ast.Try, scope: Scope) -> Flow | None:
     """Handlers run only for a failure that is certain."""
-    expected = _expects_failure(machine, node)
+    expected = expects_failure(node, machine.activation)
     machine.expecting_failure += expected
     try:
         try:
@@ -137,29 +135,13 @@ def _try(machine: Machine, node: ast.Try, scope: Scope) -> Flow | None:
     except Raised as raised:
         if not node.handlers or raised.class_name == "SystemExit":
             raise
-        handler = next((each for each in node.handlers if _catches(each, raised)), node.handlers[-1])
+        handler = next((each for each in node.handlers if raised.class_name in caught_names(each)), node.handlers[-1])
         if handler.name:
             scope.names[handler.name] = Unknown(handler.name)
         outcome = execute(machine, handler.body, scope)
     else:
         outcome = outcome or execute(machine, node.orelse, scope)
     return execute(machine, node.finalbody, scope) or outcome
-
-
-def _catches(handler: ast.ExceptHandler, raised: Raised) -> bool:
-    caught = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    return any(isinstance(each, ast.Name) and each.id == raised.class_name for each in caught)
-
-
-def _expects_failure(machine: Machine, node: ast.Try) -> bool:
-    """A test of illegal input: the failure is what counts as a pass."""
-    if not node.handlers:
-        return False
-    if isinstance((node.orelse or node.body)[-1], ast.Raise):
-        return True
-    handler = node.handlers[0]
-    text = "\n".join(machine.activation.source.lines[handler.lineno : handler.end_lineno])
-    return bool(_WELCOMES_FAILURE.search(text))
 
 
 def _with(machine: Machine, node: ast.With, scope: Scope) -> Flow | None:

@@ -97,6 +97,7 @@ class Activation:
         self.generic: bool = generic or (parent is not None and parent.generic)
         self.depth: int = parent.depth + 1 if parent else 0
         self.arguments: dict[str, Any] = {}
+        self.expects_failure = False  # it was called by a test of illegal input
         self.result: object = None
         self.returns: list[object] = []  # one for each `return` that may be the one taken
         self.yields: list[object] | None = None
@@ -136,6 +137,26 @@ class ExternalCall(NamedTuple):
     keywords: Keywords
     site: Site
     activation: Activation
+
+
+class Dropped(Enum):
+    """What a budget left out."""
+
+    CASE = "case"  # of a parametrised test, an autotuner's search space or a build's list of variants
+    SPECIALISATION = "specialisation"
+    TRIPS = "trips"  # the rest of a loop that builds kernels
+    ENTRY = "entry"  # a test, or a function that nothing calls
+    IMPORT = "import"
+    CALL = "call"
+    TRACE = "trace"  # the rest of a kernel's body
+
+
+class Cutoff(NamedTuple):
+    """A place where a budget ended the work."""
+
+    kind: Dropped
+    site: Site
+    limit: int
 
 
 class Raised(Exception):

@@ -12,7 +12,7 @@ from tl_lint.python import limits
 from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Function, Instance, Module
-from tl_lint.python.trace import Activation, FunctionDefinition, Raised
+from tl_lint.python.trace import Activation, Dropped, FunctionDefinition, Raised
 from tl_lint.python.values import Keywords, Unknown
 from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.torch.model import Torch
@@ -29,7 +29,7 @@ def run_script(machine: Machine, source: SourceFile) -> Module:
             _run_variants(machine, definition)
         for test, receiver in _tests(definition):
             if test.node not in machine.entered or test.cases:
-                for case in _cases(test):
+                for case in _cases(machine, test):
                     enter(machine, test, test, receiver, case)
     return module
 
@@ -43,7 +43,8 @@ def enter(
     generic: bool = False,
 ) -> object:
     """Calls `callee` as if from outside the file."""
-    if machine.steps > limits.STEPS_PER_FILE + machine.declared_cases * limits.STEPS_PER_VARIANT:
+    if machine.steps > (budget := limits.STEPS_PER_FILE + machine.declared_cases * limits.STEPS_PER_VARIANT):
+        machine.cut_off(Dropped.ENTRY, budget, definition.site)
         return Unknown()
     machine.activation = Activation(definition.source, generic=generic)
     machine.node = definition.node
@@ -65,11 +66,12 @@ def _tests(definition: Function | Class) -> Iterator[tuple[Function, list[object
             yield member, [Instance(definition, 0)]
 
 
-def _cases(test: Function) -> Iterator[Keywords]:
+def _cases(machine: Machine, test: Function) -> Iterator[Keywords]:
     """Every combination of stacked parametrisations, or, when those are many, every row at least once."""
     if prod(map(len, test.cases)) <= limits.SPECIALISATIONS:
         combinations = list(product(*test.cases))
     else:
+        machine.cut_off(Dropped.CASE, limits.SPECIALISATIONS, test.site)
         longest = max(map(len, test.cases))
         combinations = [tuple(rows[at % len(rows)] for rows in test.cases) for at in range(longest)]
     for rows in islice(combinations, limits.SPECIALISATIONS):
@@ -84,6 +86,9 @@ def _run_variants(machine: Machine, definition: Class) -> None:
     if isinstance(override := definition.members.get("specs"), Function):
         variants = enter(machine, override, definition.attribute(machine, "specs"), [], {})
     shipped = variant_fields(machine, variants)
+    if len(shipped) > limits.SHIPPED_VARIANTS:
+        machine.cut_off(Dropped.CASE, limits.SHIPPED_VARIANTS, generate.site)
+        del shipped[limits.SHIPPED_VARIANTS :]
     machine.declared_cases += len(shipped)
     for fields in shipped:
         enter(machine, generate, definition.attribute(machine, "generate_source"), [], fields)
@@ -116,9 +121,9 @@ def _run_methods(machine: Machine, definition: Class) -> None:
 
 
 def _wants_generic_run(machine: Machine, function: Function) -> bool:
-    activations = machine.entered.get(function.node)
-    if not activations:
-        return True
+    activations = [each for each in machine.entered.get(function.node, ()) if not each.expects_failure]
+    if not activations:  # what only a test of illegal input calls is run too, if it would hide a kernel
+        return function.node not in machine.entered or Dsl.of(machine).defined_a_kernel(function)
     if any(activation.generic for activation in activations):
         return False
     return _has_unseen_kernel(machine, function) or any(map(Torch.of(machine).launches_its_arguments, activations))

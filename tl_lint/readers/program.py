@@ -14,12 +14,12 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Module
+from tl_lint.python.trace import Cutoff, Dropped
 from tl_lint.readers import entries
 from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.build import build_kernel
 from tl_lint.readers.tilelang.dsl import Dsl
-from tl_lint.readers.tilelang.sampling import telling
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.references import References
 from tl_lint.readers.torch.state import Tensors
@@ -66,6 +66,8 @@ class Program:
     def kernel(self, specialisation: Specialisation) -> Kernel:
         if specialisation not in self._kernels:
             self._kernels[specialisation] = kernel = build_kernel(self.machine, specialisation)
+            if self.machine.steps > self.machine.step_limit:
+                self.machine.cut_off(Dropped.TRACE, self.machine.step_budget, kernel.site)
             kernel.trace_unspecialised = partial(self._unspecialised, specialisation)
         return self._kernels[specialisation]
 
@@ -94,42 +96,36 @@ class Program:
 
         The unspecialised kernel is among them when nothing calls its factory, or when the calls leave code unseen.
         """
-        return self._trace(sampled=False)
-
-    @cached_property
-    def checked_kernels(self) -> list[Kernel]:
-        """`kernels`, less the specialisations of a long list that tell nothing new. xLLM's variants all count."""
-        return self._trace(sampled=not self.machine.declared_cases)
-
-    def _trace(self, sampled: bool) -> list[Kernel]:
         by_definition: dict[ast.AST, list[Specialisation]] = defaultdict(list)
         for each in self.specialisations:
             if self._is_local(each) and not each.expects_failure:
                 by_definition[each.prim_func.function.node].append(each)
-        budget = self.machine.steps + limits.STEPS_FOR_KERNELS
-        budget += self.machine.declared_cases * limits.STEPS_PER_VARIANT
+        start = self.machine.steps
         kernels: list[Kernel] = []
         for candidates in by_definition.values():
-            traced = self._trace_calls([each for each in candidates if not each.generic], sampled, budget)
-            if not traced:
-                traced += map(self.kernel, _most_informed(candidates))
-            elif _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
+            called = [each for each in candidates if not each.generic]
+            traced = self._trace(called or _most_informed(candidates), start)
+            if called and _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
                 traced.append(unspecialised)
             kernels += traced
         return [kernel for kernel in kernels if kernel.toolchain.dialect is not Dialect.GPU]
 
-    def _trace_calls(self, called: list[Specialisation], sampled: bool, budget: int) -> list[Kernel]:
+    def _trace(self, specialisations: list[Specialisation], start: int) -> list[Kernel]:
+        """The first is traced whatever the budget."""
+        budget = limits.STEPS_FOR_KERNELS + self.machine.declared_cases * limits.STEPS_PER_VARIANT
         traced: list[Kernel] = []
-        wanted, operations = None, 0
-        for each in called:
-            if traced and self.machine.steps > budget:
-                break
-            if sampled and wanted is None and operations > limits.OPERATIONS_BEFORE_SAMPLING:
-                wanted = telling(called, len(traced))
-            if wanted is None or each in wanted:
+        for each in specialisations:
+            if traced and self.machine.steps - start > budget:
+                self.machine.cut_off(Dropped.SPECIALISATION, budget, each.call_site or each.prim_func.function.site)
+            else:
                 traced.append(self.kernel(each))
-                operations += len(traced[-1].ops)
         return traced
+
+    @property
+    def cutoffs(self) -> list[Cutoff]:
+        """Where a budget ended the work, in this file or another. Tracing has budgets too, so it is done first."""
+        _ = self.kernels
+        return list(self.machine.cutoffs)
 
     def analysis(self, analyse: Callable[[Program], Result]) -> Result:
         """What `analyse` makes of this program, worked out once."""
@@ -144,10 +140,10 @@ def _leave_code_unseen(kernels: list[Kernel]) -> bool:
 
 
 def _most_informed(generic: list[Specialisation]) -> list[Specialisation]:
-    """A few of those that have compile options and the most known arguments."""
+    """Those that have compile options and the most known arguments."""
     compiled = [each for each in generic if each.options.how] or generic
     most = max(len(each.known_arguments) for each in compiled)
-    return [each for each in compiled if len(each.known_arguments) == most][:4]
+    return [each for each in compiled if len(each.known_arguments) == most]
 
 
 def _build(document: Document) -> Program | None:

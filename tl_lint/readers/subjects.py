@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from tl_lint.base.workspace import Document
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.program import Program, program_of
@@ -16,16 +14,10 @@ def programs(document: Document) -> list[Program]:
     return [program] if program else []
 
 
-def every_kernel(document: Document) -> list[Kernel]:
-    """Every specialisation, for showing or lowering them. Rules take the sample in `ascend_kernels`."""
-    program = program_of(document)
-    return program.kernels if program else []
-
-
 def ascend_kernels(document: Document) -> list[Kernel]:
     """Kernels of all three Ascend dialects."""
     program = program_of(document)
-    return program.checked_kernels if program else []
+    return program.kernels if program else []
 
 
 def kernels(document: Document) -> list[Kernel]:
@@ -33,30 +25,4 @@ def kernels(document: Document) -> list[Kernel]:
     return [kernel for kernel in ascend_kernels(document) if kernel.toolchain.dialect is Dialect.FORK]
 
 
-def kernel_outlines(document: Document) -> list[Kernel]:
-    """One of each group of `kernels` that differ in numbers alone: enough for a rule that reads no size or count."""
-    every = document.model(kernels)
-    counts = Counter(map(_size, every))
-    outlines: dict[object, Kernel] = {}
-    for kernel in every:
-        outlines.setdefault(_outline(kernel) if counts[_size(kernel)] > 1 else kernel, kernel)
-    return list(outlines.values())
-
-
-def _size(kernel: Kernel) -> object:
-    return kernel.site.node, len(kernel.calls), len(kernel.ops)
-
-
-def _outline(kernel: Kernel) -> object:
-    specialisation = kernel.specialisation
-    return (
-        kernel.options.identity,
-        specialisation.tuned,
-        specialisation.generic,
-        kernel.complete,
-        _size(kernel),
-        frozenset(kernel.arms_taken),
-        *[call.name for call in kernel.calls],
-        *[(buffer.dtype, buffer.memory) for buffer in kernel.tensors + kernel.allocations],
-        *[value for call in kernel.calls for value in call.arguments.values() if type(value) is str],
-    )
+every_kernel = ascend_kernels

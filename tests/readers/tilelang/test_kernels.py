@@ -92,20 +92,6 @@ def test_each_distinct_case_is_one_kernel():
     assert shapes(JIT + "for m, n in [(8, 64), (16, 32), (8, 64)]:\n    build(m, n)") == [(8, 64), (16, 32)]
 
 
-def test_a_long_case_list_is_sampled_for_rules_alone():
-    text = JIT.replace("            T.copy", "            T.barrier_all()\n" * 40 + "            T.copy")
-    cases = [(64, 64), (128, 64), (192, 64), (256, 64), (66, 64), (128, 72), (32, 64), (320, 64), (4096, 64)]
-    document = document_of(f"{IMPORTS}{text}for case in {cases}:\n    build(*case)")
-    checked = [kernel.tensors[0].shape for kernel in ascend_kernels(document)]
-    assert checked == [(64, 64), (128, 64), (66, 64), (128, 72), (32, 64), (4096, 64)]
-    assert [kernel.tensors[0].shape for kernel in program_of(document).kernels] == cases
-
-
-def test_a_case_is_left_out_when_a_later_one_shows_all_that_it_would():
-    text = JIT.replace("            T.copy", "            T.barrier_all()\n" * 70 + "            T.copy")
-    assert shapes(f"{text}for m in (64, 66, 4098):\n    build(m)") == [(64, 64), (4098, 64)]
-
-
 def test_a_loop_that_fills_a_tensor_with_drawn_data_is_not_followed_to_its_end():
     text = "x = torch.empty(60, 64)\nfor i in range(60):\n    x[i] = torch.randn(64)\n"
     assert len(program_of(document_of(IMPORTS + JIT + text)).tensors.operations) < 30

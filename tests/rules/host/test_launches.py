@@ -85,7 +85,6 @@ def test_faults(code, expected, severity):
         "def op(x):\n    return build()(torch.ones(64, 256))",
         "def op(x):\n    return build()(x.t())\nop(torch.ones(64, 256).npu().t())",
         "import pytest\nwith pytest.raises(ValueError):\n    build()(torch.ones(3, 3).half())",
-        "def test_op_l2():\n    build()(torch.ones(3, 3).half())",
         "try:\n    build()(torch.ones(3, 3))\nexcept Exception:\n    print('[BOUNDARY_PASS]')",
         X + "import os\n(build(dtype='float16') if os.getpid() else build())(x)",
         custom("custom()(ones(5, 8), ones(5, 8), ones(5, 8))"),

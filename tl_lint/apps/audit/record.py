@@ -19,7 +19,7 @@ from tl_lint.ir.symbolic import Index
 from tl_lint.ir.workload import Workload
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
-from tl_lint.readers.subjects import every_kernel
+from tl_lint.readers.subjects import ascend_kernels
 from tl_lint.targets.hardware import ON_CHIP, Memory, capacity
 from tl_lint.targets.toolchain import Dialect
 
@@ -65,7 +65,7 @@ class Audit(NamedTuple):
 
 def audits_of(document: Document) -> list[Audit]:
     if document.is_python:
-        return [_of_python(kernel) for kernel in every_kernel(document)]
+        return [_of_python(kernel) for kernel in ascend_kernels(document)]
     return [_of_generated(kernel) for kernel in document.model(generated_kernels)]
 
 

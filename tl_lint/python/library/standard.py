@@ -13,6 +13,7 @@ from tl_lint.python.library.builtin import exit_program, fold, on_elements, on_k
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Function, Instance, Partial
 from tl_lint.python.operators import derived
+from tl_lint.python.trace import Dropped
 from tl_lint.python.values import Arguments, External, Handler, Items, Keywords, Table, Unknown
 
 CONSTANTS: dict[str, object] = {
@@ -101,7 +102,9 @@ def _run_in_parallel(machine: Machine, args: Arguments, keywords: Keywords) -> o
     arguments = few_elements(machine, keywords.get("args", ()))
     target = keywords.get("target")
     started = len(machine.entered.get(target.node, ())) if isinstance(target, Function) else 0
-    if arguments is not None and started < limits.RANKS:
+    if started >= limits.RANKS:
+        machine.cut_off(Dropped.CALL, limits.RANKS)
+    elif arguments is not None:
         machine.perhaps(machine.call, target, arguments, {})
     return Unknown()
 

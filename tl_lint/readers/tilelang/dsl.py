@@ -14,7 +14,7 @@ from tl_lint.python import limits
 from tl_lint.python.machine import Library, Machine
 from tl_lint.python.objects import Choice, Class, Function, Instance
 from tl_lint.python.scope import Scope
-from tl_lint.python.trace import Activation
+from tl_lint.python.trace import Activation, Dropped
 from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown, Value
 from tl_lint.readers.tilelang import arithmetic
 from tl_lint.readers.tilelang.builder import Builder
@@ -204,9 +204,12 @@ class Dsl(Library):
             earlier.expects_failure &= made.expects_failure
             return CompiledKernel(earlier)
         self._counts[built.function.node] += not made.generic
-        if made.generic or self._counts[built.function.node] <= limits.SPECIALISATIONS + self.machine.declared_cases:
+        limit = limits.SPECIALISATIONS + self.machine.declared_cases
+        if made.generic or self._counts[built.function.node] <= limit:
             self.specialisations[key] = made
             self.machine.progress += 1
+        else:
+            self.machine.cut_off(Dropped.SPECIALISATION, limit, made.call_site or built.function.site)
         return CompiledKernel(made)
 
     def add_uncompiled(self) -> None:

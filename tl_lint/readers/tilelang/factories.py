@@ -11,7 +11,7 @@ from tl_lint.python.containers import few_elements
 from tl_lint.python.expressions import SPREAD, SPREAD_KEYWORD
 from tl_lint.python.objects import Function
 from tl_lint.python.scope import MISSING
-from tl_lint.python.trace import Activation
+from tl_lint.python.trace import Activation, Dropped
 from tl_lint.python.values import Arguments, Keywords, Table, Unknown, Value, identities_of
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
@@ -74,6 +74,8 @@ class Autotuned(Value):
         given = {*names[: len(args)], *keywords}
         if rows and given.issuperset(rows[0]):
             return machine.call(self.factory, args, keywords)
+        if len(rows) > limits.TUNED_CANDIDATES:
+            machine.cut_off(Dropped.CASE, limits.TUNED_CANDIDATES)
         candidates = [{str(name): value for name, value in row.items()} for row in _spread_over(rows)]
         node = machine.node
         kernels = []

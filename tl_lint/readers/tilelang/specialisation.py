@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from tl_lint.python.machine import Machine
 
 
+_WORD = re.compile(r"\w+")
 _INDEXES = frozenset({int, Expr})
 
 
@@ -79,7 +81,12 @@ class PrimFunc(Value):
         node = machine.node
         self.parameters = [self._parameter(machine, at, each) for at, each in enumerate(function.parameters)]
         machine.node = node
-        self.key = (function.node, _signature(self.parameters), *_local_values(function.scope))
+        self.key = (
+            function.node,
+            _signature(self.parameters),
+            _global_values(function),
+            *_local_values(function.scope),
+        )
 
     def _parameter(self, machine: Machine, position: int, parameter: ast.arg) -> Buffer | ScalarParameter:
         name, annotation = parameter.arg, parameter.annotation
@@ -103,6 +110,15 @@ class PrimFunc(Value):
 def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
     return tuple(
         [(each.static_shape or identity_of(each.shape), each.dtype) for each in parameters if type(each) is Buffer]
+    )
+
+
+def _global_values(function: Function) -> Hashable:
+    """Those that its text mentions: a script may change a global between two builds."""
+    module, node = function.scope.module, function.node
+    words = set(_WORD.findall("\n".join(function.source.lines[node.lineno - 1 : node.end_lineno])))
+    return identities_of(
+        module.names[word] for word in sorted(words & module.names.keys()) if function.scope.owner(word) is module
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from tl_lint.python import limits
 from tl_lint.python.containers import few_elements
 from tl_lint.python.objects import Class, Instance
 from tl_lint.python.values import External, Keywords, Table, identity_of
@@ -30,7 +29,7 @@ def variant_fields(machine: Machine, variants: object) -> list[Keywords]:
     others: list[Keywords] = []
     seen: set[Hashable] = set()
     listed = variants if isinstance(variants, list) else few_elements(machine, variants)  # a vague list too
-    for variant in (listed or ())[: limits.SHIPPED_VARIANTS]:
+    for variant in listed or ():
         members = variant.members if isinstance(variant, Instance) else variant
         if isinstance(members, dict):
             nested = members.get("specialization")

@@ -1,0 +1,160 @@
+"""Which specialisations are checked, and the record of those that a budget leaves out."""
+
+import pytest
+
+from tests.harness import SAMPLES, document_of, findings
+from tl_lint.python import limits
+from tl_lint.python.trace import Dropped
+from tl_lint.readers.program import program_of
+from tl_lint.rules import Example
+
+ALLOCATION = 9
+KERNEL = """\
+import tilelang
+import tilelang.language as T
+import pytest, sys, threading
+@tilelang.jit(out_idx=[0])
+def build(n):
+    @T.prim_func
+    def main(X: T.Tensor((n,), "float32")):
+        with T.Kernel(1, is_npu=True) as (cid, vid):
+            u = T.alloc_ub((n,), "float32")
+            T.copy(u, X)
+    return main
+"""
+AFTER = KERNEL.count("\n")
+TOO_LARGE = "build(1 << 20)"
+
+
+def overflows(subject):
+    return [each.span.line for each in findings("TL401", subject)]
+
+
+def cutoffs(text, **beside):
+    program = program_of(document_of(Example(KERNEL + text, beside=beside)))
+    return [(each.kind, each.site.line - AFTER, each.limit) for each in program.cutoffs]
+
+
+@pytest.mark.parametrize(("name", "line"), [("polynomial.py", 33), ("squares.py", 17)])
+def test_an_overflow_is_hidden_neither_by_other_cases_nor_by_a_name(name, line):
+    assert overflows(SAMPLES / "faults" / name) == [line]
+
+
+def test_every_case_of_a_long_list_is_checked():
+    sizes = list(range(8, 8 * 60, 8))
+    program = program_of(document_of(f"{KERNEL}for n in {sizes}:\n    build(n)"))
+    assert [kernel.tensors[0].shape[0] for kernel in program.kernels] == sizes
+    assert program.cutoffs == []
+
+
+def test_cases_that_differ_in_a_global_are_both_checked():
+    text = KERNEL.replace("@tilelang.jit(out_idx=[0])", "").replace("alloc_ub((n,)", "alloc_ub((TILE,)")
+    assert overflows(f"{text}for TILE in (64, 1 << 20):\n    tilelang.compile(build(64))") == [ALLOCATION]
+
+
+def attempt(handler, after="", caught="Exception"):
+    return f"try:\n    {TOO_LARGE}\nexcept {caught} as error:\n    {handler}\n{after}"
+
+
+TOLERANT = "def attempt(level, action):\n    try:\n        action()\n    except Exception:\n        print(level)\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"with pytest.raises(RuntimeError):\n    {TOO_LARGE}",
+        attempt("print('[BOUNDARY_PASS]')"),
+        attempt("pass  # expected"),
+        attempt("pass", caught="ValueError"),
+        attempt("pass", "else:\n    raise AssertionError"),
+        attempt("pass", "else:\n    assert False"),
+        attempt("pass", "else:\n    pytest.fail('accepted')"),
+        attempt("pass", "else:\n    sys.exit(1)"),
+        attempt("print('[WARN] l2', error)"),
+        f"{TOLERANT}attempt('l2', lambda: {TOO_LARGE})",
+        f"with pytest.raises(RuntimeError):\n    {TOO_LARGE.replace('build', 'build.__wrapped__')}",
+    ],
+)
+def test_illegal_input_is_not_reported(text):
+    assert overflows(KERNEL + text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"def norm_l2():\n    {TOO_LARGE}\nnorm_l2()",
+        f"def test_norm_l2():\n    {TOO_LARGE}",
+        attempt("print(error)"),
+        attempt("print('[FAIL] expected a kernel')"),
+        attempt("print('expected a kernel')\n    raise"),
+        attempt("print('BYPASS')"),
+        attempt("build(64)", caught="ValueError"),
+        attempt("pass", "else:\n    sys.exit(0)"),
+        f"{TOLERANT}attempt('l1', lambda: {TOO_LARGE})",
+    ],
+)
+def test_any_other_failure_is_reported(text):
+    assert overflows(KERNEL + text) == [ALLOCATION]
+
+
+def test_a_kernel_that_only_a_test_of_illegal_input_builds_is_checked_unspecialised():
+    text = KERNEL.replace("alloc_ub((n,)", "alloc_ub((1 << 20,)")
+    assert overflows(f"{text}with pytest.raises(ValueError):\n    build(0)") == [ALLOCATION]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("@pytest.mark.parametrize('n', range(99))\ndef test_it(n):\n    build(8)", (Dropped.CASE, 2, 64)),
+        (
+            "tuned = tilelang.autotune(configs=[{'n': 8 * n} for n in range(1, 9)])(build)\ntuned()",
+            (Dropped.CASE, 2, 4),
+        ),
+        (f"for n in {list(range(1, 66))}:\n    build(8 * n)", (Dropped.SPECIALISATION, 2, 64)),
+        ("for n in range(1, 40):\n    build(8 * n)", (Dropped.TRIPS, 1, 16)),
+        ("[build(8 * n) for n in range(1, 40)]", (Dropped.TRIPS, 1, 16)),
+        ("n = 0\nwhile n < 9999:\n    n += 1\n    if n > 9000:\n        build(n)", (Dropped.TRIPS, 2, 1500)),
+        ("def down(n):\n    return down(n - 1) if n else build(8)\ndown(20)", (Dropped.CALL, 2, 8)),
+        ("".join(f"f{n} = lambda: f{n + 1}(); " for n in range(30)) + "f0()", (Dropped.CALL, 1, 24)),
+        (
+            "def run(n):\n    build(n)\nfor n in (8, 16, 24):\n    threading.Thread(target=run, args=(n,))",
+            (Dropped.CALL, 4, 2),
+        ),
+        (f"table = {{{', '.join(f'{n}: lambda: {n}' for n in range(9))}}}\ntable[sys.argv[1]]()", (Dropped.CALL, 2, 8)),
+    ],
+)
+def test_a_budget_that_ends_the_work_is_recorded(text, expected):
+    assert cutoffs(text) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "text", "expected"),
+    [
+        ("STEPS_PER_FILE", 0, "def test_it():\n    pass", (Dropped.ENTRY, 1, 0)),
+        ("STEPS_PER_ENTRY", 20, "build(8)\n" + "pass; " * 20 + "build(16)", (Dropped.CALL, 2, 20)),
+        ("STEPS_FOR_KERNELS", 1, "build(8)\nbuild(16)", (Dropped.SPECIALISATION, 2, 1)),
+        ("STEPS_PER_KERNEL", 1, "build(8)", (Dropped.TRACE, 7 - AFTER, 1)),
+    ],
+)
+def test_running_out_of_steps_is_recorded(monkeypatch, limit, value, text, expected):
+    monkeypatch.setattr(limits, limit, value)
+    assert expected in cutoffs(text)
+
+
+def test_an_import_that_is_too_deep_is_recorded():
+    chain = {f"m{n}.py": f"import m{n + 1}" for n in range(8)}
+    (cutoff,) = program_of(document_of(Example(f"{KERNEL}import m0", beside=chain))).cutoffs
+    assert (cutoff.kind, cutoff.site.source.path.name, cutoff.limit) == (Dropped.IMPORT, "m4.py", 6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for _ in range(9999):\n    build(8)",
+        "total = 0\nfor n in range(9999):\n    total += n\nbuild(8)",
+        "def again(n):\n    return again(n) if sys.argv else build(8)\nagain(1)",
+        "for n in sys.argv:\n    build(n)",
+    ],
+)
+def test_work_that_loses_no_kernel_is_not_recorded(text):
+    assert cutoffs(text) == []
