@@ -8,14 +8,15 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._hotspots import flood_report
 from .._reports import report_on
 from .._rule import Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
     if may_flood(kernel) and (flood := dma_flood(kernel.analysis(workload_of), kernel.settings)):
-        message = f"{flood.describe('{arguments}')}."
-        yield report_on(kernel, flood.worst.place, message, related=flood.others, weight=flood.weight)
+        report = flood_report(flood, "{arguments}")
+        yield report_on(kernel, report.place, report.message, related=report.related, weight=report.weight)
 
 
 _RECORDS = 'X: T.Tensor((4096, 64, 8), "float32"), Y: T.Tensor((64, 4096, 8), "float32")'

@@ -6,6 +6,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._hotspots import scalar_loop_report
 from .._reports import report_on
 from .._rule import Rule
 
@@ -13,8 +14,8 @@ from .._rule import Rule
 def check(kernel: Kernel) -> Iterator[Report]:
     for loop in kernel.analysis(slow_scalar_loops):
         is_small_yet = isinstance(loop.number.most, int) and not loop.passes(kernel.settings.gm_scalar_threshold)
-        message = loop.describe("{arguments}, and more as the tensor grows" if is_small_yet else "{arguments}")
-        yield report_on(kernel, loop.accesses[0].place, f"{message}.", weight=loop.weight)
+        report = scalar_loop_report(loop, "{arguments}" + ", and more as the tensor grows" * is_small_yet)
+        yield report_on(kernel, report.place, report.message, weight=report.weight)
 
 
 RULE = Rule(

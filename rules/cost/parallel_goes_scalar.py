@@ -4,10 +4,10 @@ from tl_lint.analysis.cost.parallel import parallel_verdicts
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import bounds
-from tl_lint.readers.cpp.generated.fallbacks import MIN_SCALAR_ELEMENTS
 from tl_lint.readers.subjects import kernels
 
 from .._examples import in_kernel
+from .._fallbacks import MIN_SCALAR_ELEMENTS
 from .._rule import Rule
 
 

@@ -2,7 +2,7 @@
 
 from tl_lint.base.findings import Report
 from tl_lint.ir.workload import Context
-from tl_lint.readers.cpp.generated.model import GeneratedKernel, Use
+from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
 from .._reports import report_on
 
@@ -10,9 +10,9 @@ from .._reports import report_on
 def placed(
     kernel: GeneratedKernel, report: Report, buffer: str | None, role: str, context: Context | None = None
 ) -> Report:
-    """The last three arguments are those of `Use`."""
+    """The last three arguments are those of `PythonOrigin.place`."""
     if not (origin := kernel.origin):
         return report
-    place = origin.place(Use(buffer, role, context or Context()))
+    place = origin.place(buffer, role, context or Context())
     message = f"{report.message} Found in the `{kernel.target}` source generated{{arguments}}."
     return report_on(origin.kernel, place, message, weight=report.weight, severity=report.severity)

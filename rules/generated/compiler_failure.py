@@ -1,20 +1,25 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import lowerings
+from tl_lint.readers.cpp.generated.model import Lowering
+from tl_lint.targets.toolchain import DEFAULT_TARGET
 
 from .._examples import in_kernel
 from .._reports import report_on
 from .._rule import Rule
 
-if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.model import Lowering
 
-
-def check(lowering: "Lowering") -> Iterator[Report]:
-    if lowering.failure:
-        yield report_on(lowering.kernel, lowering.place, f"The compiler {lowering.failure}.")
+def check(lowering: Lowering) -> Iterator[Report]:
+    if failure := lowering.failure:
+        ending = f"crashed ({failure.signal}) on" if failure.signal else "exited on"
+        target = lowering.kernel.toolchain.target or DEFAULT_TARGET
+        reason = f": {failure.last_words}" if failure.last_words else ""
+        message = (
+            f"The compiler {ending if failure.ended_process else 'rejects'} this kernel for "
+            f"`{target}`{{arguments}}{reason}."
+        )
+        yield report_on(lowering.kernel, lowering.place, message)
 
 
 _BODY = """

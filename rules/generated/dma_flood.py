@@ -1,25 +1,19 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tl_lint.analysis.cost.hotspots import dma_flood
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import generated_kernels
+from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
+from .._hotspots import flood_report
 from .._rule import Rule
 from ._examples import in_source
 from ._placing import placed
 
-if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.model import GeneratedKernel
-
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if not kernel.damage and (flood := dma_flood(kernel.workload, kernel.settings)):
-        worst = flood.worst
-        report = Report(worst.place, f"{flood.describe()}.", related=flood.others, weight=flood.weight)
-        yield placed(kernel, report, worst.tensor, "transfer", worst.context)
+        yield placed(kernel, flood_report(flood), flood.worst.tensor, "transfer", flood.worst.context)
 
 
 RULE = Rule(

@@ -1,26 +1,21 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tl_lint.analysis.cost.hotspots import slow_loops
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import generated_kernels
+from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
+from .._hotspots import scalar_loop_report
 from .._rule import Rule
 from ._examples import in_source
 from ._placing import placed
-
-if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if kernel.damage:
         return
     for loop in slow_loops(kernel.workload, kernel.settings):
-        first = loop.accesses[0]
-        report = Report(first.place, f"{loop.describe()}.", weight=loop.weight)
+        first, report = loop.accesses[0], scalar_loop_report(loop)
         yield placed(kernel, report, first.tensor, "store" if first.is_store else "read", first.context)
 
 

@@ -1,17 +1,14 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import lowerings
+from tl_lint.readers.cpp.generated.model import Lowering
 
 from .._reports import report_on
 from .._rule import Example, Rule
 
-if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.model import Lowering
 
-
-def check(lowering: "Lowering") -> Iterator[Report]:
+def check(lowering: Lowering) -> Iterator[Report]:
     if lowering.obstacle:
         name = lowering.kernel.name
         message = f"`{name}` was not lowered{{arguments}}, so its generated source is unchecked: {lowering.obstacle}."

@@ -1,28 +1,39 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from math import prod
 
+from tl_lint.analysis.cost.counting import executions_on_one_core
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import generated_kernels
+from tl_lint.readers.cpp.generated.model import GeneratedKernel, TileWork
 
+from .._fallbacks import MIN_SCALAR_ELEMENTS, accumulating_reduce_fallback, index_fill_fallback, transpose_fallback
 from .._rule import Rule
 from ._examples import in_source
 from ._placing import placed
 
-if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.model import GeneratedKernel
-
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
-    for fallback in kernel.fallbacks:
-        yield placed(
-            kernel,
-            Report(fallback.place, f"{fallback.message}."),
-            fallback.buffer,
-            fallback.operation or "store",
-            fallback.context,
-        )
+    for work in kernel.tile_work:
+        if message := _fallback(kernel, work):
+            yield placed(
+                kernel, Report(work.place, f"{message}."), work.buffer, work.operation or "store", work.context
+            )
+
+
+def _fallback(kernel: GeneratedKernel, work: TileWork) -> str | None:
+    elements = prod(work.extents)
+    if work.operation == "transpose":
+        return work.dtype and transpose_fallback(kernel.target, kernel.platform, work.dtype, *work.extents)
+    if work.operation == "createvecindex":
+        return index_fill_fallback(elements, executions_on_one_core(work.context))
+    if work.operation:
+        return accumulating_reduce_fallback(work.operation, elements)
+    if elements < MIN_SCALAR_ELEMENTS:
+        return None
+    return (
+        f"`{work.buffer}` is computed by a scalar loop over {elements:,} elements, where a vector instruction "
+        "would do. Use `T.tile.*` operations, or a `T.Parallel` loop that the compiler can vectorise"
+    )
 
 
 RULE = Rule(

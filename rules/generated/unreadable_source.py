@@ -1,17 +1,12 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import generated_kernels
+from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
 from .._rule import Rule
 from ._examples import in_source
 from ._placing import placed
-
-if TYPE_CHECKING:
-    from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:

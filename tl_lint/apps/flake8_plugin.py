@@ -5,18 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tl_lint.engine.run import Run
+from tl_lint.base.errors import UsageError
+from tl_lint.base.wording import printable
+from tl_lint.engine.baseline import Baselines
+from tl_lint.engine.check import FAULT_CODE
+from tl_lint.engine.config import Configurations, absolute
+from tl_lint.engine.discovery import Discovery
+from tl_lint.engine.run import Run
 
 
 @cache
 def _shared_run() -> Run:
-    from tl_lint.engine.baseline import Baselines
-    from tl_lint.engine.config import Configurations
-    from tl_lint.engine.run import Run
-
     configurations = Configurations()
     return Run(configurations, Baselines(configurations))
 
@@ -27,12 +27,6 @@ class Plugin:
         self._text = "".join(lines)
 
     def run(self) -> Iterator[tuple[int, int, str, type[Plugin]]]:
-        from tl_lint.base.errors import UsageError
-        from tl_lint.base.wording import printable
-        from tl_lint.engine.check import FAULT_CODE
-        from tl_lint.engine.config import absolute
-        from tl_lint.engine.discovery import Discovery
-
         path = absolute(self._filename)
         if path.suffix != ".py":  # flake8 calls unnamed input `stdin`, and checks scripts that have no suffix
             path = path.with_name(f"{path.name}.py")

@@ -115,26 +115,18 @@ class Discovery:
             for file in (folder / ".git/info/exclude", folder / ".gitignore"):
                 with suppress(OSError):
                     lines += file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else ()
-            self._gitignores[folder] = (_lenient_patterns(folder, lines),) if lines else ()
+            self._gitignores[folder] = (Patterns(folder, filter(_is_well_formed, lines)),) if lines else ()
         return self._gitignores[folder]
 
 
-def _lenient_patterns(folder: Path, lines: list[str]) -> Patterns:
+def _is_well_formed(line: str) -> bool:
     """Git passes over a malformed line, so it is no error here either."""
     try:
-        return Patterns(folder, lines)
+        return bool(Patterns(Path(), [line]))
     except ValueError:
-        valid = []
-        for line in lines:
-            with suppress(ValueError):
-                Patterns(folder, [line])
-                valid.append(line)
-        return Patterns(folder, valid)
+        return False
 
 
 def _matches(nearest_first: Iterable[Patterns], path: Path, is_folder: bool) -> bool:
-    for patterns in nearest_first:
-        verdict = patterns.verdict(path, is_folder=is_folder)
-        if verdict is not None:
-            return verdict
-    return False
+    verdicts = (patterns.verdict(path, is_folder=is_folder) for patterns in nearest_first)
+    return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -50,7 +50,7 @@ class Run:
         return Document(source, self.configurations.for_file(source.path).settings, self.workspace)
 
     def check(self, document: Document) -> Outcome:
-        return self._without_baseline(self._examine(document, parse=True, record=True), document.path, document.source)
+        return self._without_baseline(self._examine(document, parse=True), document.path, document.source)
 
     def check_files(
         self, files: Mapping[Path, bool], *, cache: Cache | None = None, jobs: int = 1, progress: Progress | None = None
@@ -84,17 +84,17 @@ class Run:
             source = open_source(path, self.workspace)
         except OSError as error:
             return Outcome(faults=(f"cannot read the file: {error.strerror}",))
-        return self._examine(self.document(source), parse=parse, record=False)
+        return self._examine(self.document(source), parse=parse)
 
     def examine_in_turn(self, files: Iterable[tuple[Path, bool]]) -> Iterator[tuple[Path, Outcome]]:
         for path, parse in files:
             yield path, self.examine_file(path, parse=parse)
             gc.collect(0)  # a file's models are cycles, and a long run would pile them up
 
-    def _examine(self, document: Document, *, parse: bool, record: bool) -> Outcome:
+    def _examine(self, document: Document, *, parse: bool) -> Outcome:
         selection = self.configurations.selection_for(document.path)
         outcome = check_document(document, selection, parse=parse)
-        if (record or outcome.relevant) and not isinstance(document.source, RefusedSource):
+        if (parse or outcome.relevant) and not isinstance(document.source, RefusedSource):
             return outcome._replace(dependencies=Dependencies.of(document))
         return outcome
 

@@ -1,4 +1,4 @@
-"""Finds the slow spots of a workload and words them, for the rules on Python and on generated source alike."""
+"""Finds the slow spots of a workload, for the rules on Python and on generated source alike."""
 
 from __future__ import annotations
 
@@ -15,8 +15,6 @@ from tl_lint.analysis.cost.counting import (
     total,
 )
 from tl_lint.base.settings import Settings
-from tl_lint.base.source import Place
-from tl_lint.base.wording import listed
 from tl_lint.ir.symbolic import Expr, bounds
 from tl_lint.ir.workload import Repeat, ScalarAccess, Transfer, Workload
 
@@ -49,25 +47,6 @@ class ScalarLoop(NamedTuple):
     @property
     def grows(self) -> bool:
         return isinstance(self.number.most, Expr) and self.is_many
-
-    def describe(self, occasion: str = "") -> str:
-        """`occasion` says for which arguments the count holds."""
-        tensors = list(dict.fromkeys(f"`{access.tensor}`" for access in self.accesses))
-        stores = {access.is_store for access in self.accesses}
-        verb = " and ".join(word for word, is_store in (("read", False), ("written", True)) if is_store in stores)
-        if isinstance(self.number.most, int):
-            amount = f"{self.number} scalar accesses in one launch{occasion}"
-        elif (formula := self.number.formula) and len(formula) <= 60:
-            amount = f"{self.number} scalar accesses in one launch{occasion}, which grows with the tensor"
-        else:
-            amount = f"the number of scalar accesses grows with the tensor{occasion}"
-        remedies = {
-            (False,): "Load a block into UB with `T.copy` before the loop, and index that",
-            (True,): "Collect the elements in UB, and store them with one `T.copy` after the loop",
-            (False, True): "Move blocks between GM and UB with `T.copy`, and keep the loop on UB",
-        }
-        subject = f"{listed(tensors, 'and')} {'is' if len(tensors) == 1 else 'are'}"
-        return f"{subject} {verb} in GM one element at a time: {amount}. {remedies[tuple(sorted(stores))]}"
 
 
 def scalar_loops(workload: Workload) -> Iterator[ScalarLoop]:
@@ -107,29 +86,6 @@ class Flood(NamedTuple):
     @property
     def worst(self) -> Transfer:
         return self.transfers[0][0]
-
-    @property
-    def weight(self) -> int:
-        return self.number.most if isinstance(self.number.most, int) else 0
-
-    @property
-    def others(self) -> tuple[tuple[Place, str], ...]:
-        return tuple((each.place, f"{number} more, {describe_size(each)}") for each, number in self.transfers[1:4])
-
-    def describe(self, occasion: str = "") -> str:
-        worst, count = self.transfers[0]
-        direction = "to" if worst.is_store else "from"
-        share = f"{count} of them" if len(self.transfers) > 1 else "all of them"
-        return (
-            f"One launch makes {self.number} DMA transfers of at most {SHORT_DMA_BYTES} bytes{occasion}, {share} "
-            f"here: {describe_size(worst)} {direction} `{worst.tensor}`. Move many rows with one two-dimensional "
-            "`T.copy`, and rearrange them in UB"
-        )
-
-
-def describe_size(transfer: Transfer) -> str:
-    size = transfer.tile_bytes or 0
-    return f"{size} bytes each" if isinstance(size, int) else f"up to {bounds(size)[1]} bytes each"
 
 
 def dma_flood(workload: Workload, settings: Settings) -> Flood | None:

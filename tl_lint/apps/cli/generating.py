@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from tl_lint.apps.cli.common import note, print_patch
+from tl_lint.apps.cli.common import complain, configurations_from, note, open_document, print_patch
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
 from tl_lint.base.wording import printable
+from tl_lint.base.workspace import Document
 from tl_lint.engine.config import absolute
 from tl_lint.engine.writing import unified_diff, write_atomically
 from tl_lint.fixers import Generated, Refusal
@@ -21,7 +23,25 @@ def add_output_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--force", action="store_true", help="replace a file that was written or edited by hand")
 
 
-def deliver(generated: Generated, options: Namespace) -> int:
+def convert_each(paths: Iterable[str | Path], convert: Callable[[Document], Generated], options: Namespace) -> int:
+    """A file that fails does not stop the others."""
+    configurations, status = configurations_from(options), 0
+    for path in paths:
+        try:
+            _deliver(convert(open_document(path, configurations)), options)
+        except Refusal as refusal:
+            line = f"{refusal.line}:" if refusal.line else ""
+            note(f"{display_path(refusal.path or absolute(path))}:{line} refused: {refusal.reason}")
+            if refusal.flag:
+                note(f"  help: use {refusal.flag}")
+            status = max(status, 1)
+        except UsageError as error:
+            complain(str(error))
+            status = 2
+    return status
+
+
+def _deliver(generated: Generated, options: Namespace) -> None:
     """Writes the file, or with `--diff` prints the patch. The notes go to the output unless a patch does."""
     name, data = display_path(generated.path), generated.text.encode()
     old = _existing(generated.path)
@@ -31,23 +51,12 @@ def deliver(generated: Generated, options: Namespace) -> int:
         print_patch(unified_diff(name, None if old is None else old.decode(errors="surrogateescape"), data.decode()))
         for line in generated.notes:
             note(line)
-        return 0
+        return
     if data != old:
         write_atomically(generated.path, data)
     print(printable(f"{name} is up to date" if data == old else f"Wrote {name}"))
     for line in generated.notes:
         print(f"  {printable(line)}")
-    return 0
-
-
-def report(refusal: Refusal, subject: Path | None = None) -> int:
-    """`subject` is the input, for a refusal that names no file."""
-    path = refusal.path or subject
-    place = f"{display_path(path)}:{f'{refusal.line}:' if refusal.line else ''}" if path else "tl-lint:"
-    note(f"{place} refused: {refusal.reason}")
-    if refusal.flag:
-        note(f"  help: use {refusal.flag}")
-    return 1
 
 
 def _existing(path: Path) -> bytes | None:

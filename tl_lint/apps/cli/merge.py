@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tl_lint.apps.cli.common import add_settings_arguments, complain, configurations_from, discover, open_document
-from tl_lint.apps.cli.generating import add_output_arguments, deliver, report
+from tl_lint.apps.cli.common import add_settings_arguments, configurations_from, discover
+from tl_lint.apps.cli.generating import add_output_arguments, convert_each
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
 from tl_lint.engine.config import Configurations, absolute
-from tl_lint.fixers import Refusal, merge_into_example
+from tl_lint.fixers import merge_into_example
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,18 +29,9 @@ def run(options: Namespace) -> int:
     files = list({(file.parent, file.name.removeprefix("test_")): file for file in found}.values())
     if options.output and len(files) > 1:
         raise UsageError(f"--output takes one operator, but there are {len(files)}")
-    status = 0
-    for file in files:
-        try:
-            document = open_document(file, configurations)
-            generated = merge_into_example(document, options.l0, options.l1, options.output, options.force)
-            deliver(generated, options)
-        except Refusal as refusal:
-            status = max(status, report(refusal, file))
-        except UsageError as error:
-            complain(str(error))
-            status = 2
-    return status
+    return convert_each(
+        files, lambda each: merge_into_example(each, options.l0, options.l1, options.output, options.force), options
+    )
 
 
 def _files_at(path: Path, configurations: Configurations) -> list[Path]:

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from tl_lint.apps.cli.common import add_settings_arguments, configurations_from
 from tl_lint.apps.cli.running import add_selection_arguments
+from tl_lint.apps.server.app import create_server
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from tl_lint.apps.server.app import create_server
-
     server = create_server(configurations_from(options).overrides)
     # The protocol gets a stream of its own: it closes it on exit, and nothing else may print into it.
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as protocol:

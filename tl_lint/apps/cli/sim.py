@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from tl_lint.apps.cli.common import complain, configurations_from, open_document
-from tl_lint.apps.cli.generating import add_output_arguments, deliver, report
+from tl_lint.apps.cli.generating import add_output_arguments, convert_each
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
-from tl_lint.fixers import Refusal, convert_for_simulator, parse_setting
+from tl_lint.base.workspace import Document
+from tl_lint.fixers import Generated, convert_for_simulator, parse_setting
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,19 +37,12 @@ def _setting(text: str) -> tuple[str, object]:
 def run(options: Namespace) -> int:
     if options.output and len(options.scripts) > 1:
         raise UsageError("--output names one file, so give one script")
-    configurations, status = configurations_from(options), 0
-    for script in options.scripts:
-        try:
-            document = open_document(script, configurations)
-            if not document.is_python:
-                raise UsageError(f"{display_path(document.path)} is not a Python file")
-            generated = convert_for_simulator(
-                document, kernel=options.kernel, values=dict(options.set), output=options.output, force=options.force
-            )
-            status = max(status, deliver(generated, options))
-        except Refusal as refusal:
-            status = max(status, report(refusal, document.path))
-        except UsageError as error:
-            complain(str(error))
-            status = 2
-    return status
+
+    def convert(document: Document) -> Generated:
+        if not document.is_python:
+            raise UsageError(f"{display_path(document.path)} is not a Python file")
+        return convert_for_simulator(
+            document, kernel=options.kernel, values=dict(options.set), output=options.output, force=options.force
+        )
+
+    return convert_each(options.scripts, convert, options)

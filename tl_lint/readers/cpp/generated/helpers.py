@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol
 
-from tl_lint.analysis.cost.counting import executions_on_one_core
 from tl_lint.ir.symbolic import Expr, Index, bounds, ceildiv, compare, select
 from tl_lint.ir.workload import Context, Transfer
 from tl_lint.readers.cpp import children_of, text_of
 from tl_lint.readers.cpp.generated.dialect import COPIES, Copy, Name, dtype_of, name_of
-from tl_lint.readers.cpp.generated.fallbacks import (
-    accumulating_reduce_fallback,
-    index_fill_fallback,
-    transpose_fallback,
-)
-from tl_lint.readers.cpp.generated.model import Fallback
+from tl_lint.readers.cpp.generated.model import TileWork
 from tl_lint.readers.cpp.generated.recorder import Recorder
 from tl_lint.targets.dtypes import BITS
 
@@ -47,10 +41,9 @@ def read_helper_call(reader: Operands, node: Node, name: Name, arguments: list[N
     if name.word in ("transpose", "TTRANS"):
         call.read_transpose()
     elif name.word in _REDUCTIONS and len(arguments) == 4 and text_of(arguments[3]) in ("false", "0", "(bool)0"):
-        outputs = call.constant(1 if call.constant(3) == -1 else 2)
-        call.fall_back(name.word, accumulating_reduce_fallback(name.word, outputs or 0))
+        call.record_work(name.word, (call.constant(1 if call.constant(3) == -1 else 2) or 0,))
     elif name.word == "tci":
-        call.fall_back("createvecindex", index_fill_fallback(call.constant(2) or 0, executions_on_one_core(context)))
+        call.record_work("createvecindex", (call.constant(2) or 0,))
     return False
 
 
@@ -122,18 +115,14 @@ class _Call:
             dtype, (rows, columns) = (source.dtype, source.shape) if source and source.shape else (None, (0, 0))
         else:
             dtype, rows, columns = self.dtype(0), self.constant(1) or 16, self.constant(2) or 16
-        if dtype:
-            message = transpose_fallback(self.recorder.target, self.recorder.platform, dtype, rows, columns)
-            self.fall_back("transpose", message)
+        self.record_work("transpose", (rows, columns), dtype)
 
-    def fall_back(self, operation: str, message: str | None) -> None:
-        if message:
-            written = self.arguments[0] if self.arguments else None
-            written = children_of(written)[0] if written and written.type == "subscript_expression" else written
-            buffer = name_of(written).word
-            buffer_name = buffer if buffer in self.recorder.buffers else None
-            place = self.recorder.file.at(self.node)
-            self.recorder.fallbacks.append(Fallback(place, self.context, buffer_name, operation, message))
+    def record_work(self, operation: str, extents: tuple[int, ...], dtype: str | None = None) -> None:
+        written = self.arguments[0] if self.arguments else None
+        written = children_of(written)[0] if written and written.type == "subscript_expression" else written
+        name = name_of(written).word
+        place, buffer = self.recorder.file.at(self.node), name if name in self.recorder.buffers else None
+        self.recorder.tile_work.append(TileWork(place, self.context, buffer, operation, extents, dtype))
 
 
 def _valid(extent: Index | None, whole: int | None, zero_is_whole: bool) -> Index | None:

@@ -12,7 +12,7 @@ from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.python.values import External
 from tl_lint.readers.cpp.generated import target_of
 from tl_lint.readers.cpp.generated.compiler import Answer, Compiler
-from tl_lint.readers.cpp.generated.model import Lowering
+from tl_lint.readers.cpp.generated.model import Failure, Lowering
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.readers.cpp.generated.reader import read_kernels
 from tl_lint.readers.subjects import every_kernel
@@ -53,7 +53,7 @@ def _lower(compiler: Compiler, kernel: Kernel) -> Lowering:
         return Lowering(kernel, place, obstacle=f"it took more than {compiler.seconds:g} s (see --lower-timeout)")
     if answer.stage == "script":
         return Lowering(kernel, place, obstacle=_shortened(answer.error or "its file ended the process on import"))
-    return Lowering(kernel, _blamed_line(source, answer) or place, failure=_failure(answer, target))
+    return Lowering(kernel, _blamed_line(source, answer) or place, failure=_failure(answer))
 
 
 def _entry(kernel: Kernel) -> tuple[str, str | None]:
@@ -119,13 +119,10 @@ def _blamed_line(source: SourceFile, answer: Answer) -> Location | None:
     )
 
 
-def _failure(answer: Answer, target: str) -> str:
+def _failure(answer: Answer) -> Failure:
     printed = re.search(r"^error: (.+)", _COLOURS.sub("", answer.output), re.MULTILINE)
     reason = printed[1] if printed and answer.stage == "parse" else answer.error
-    if answer.error is None:
-        crash = f"crashed ({answer.signal})" if answer.signal else "exited"
-        return f"{crash} on this kernel for `{target}`{{arguments}}" + (f": {_shortened(reason)}" if reason else "")
-    return f"rejects this kernel for `{target}`{{arguments}}: {_shortened(reason or '')}"
+    return Failure(_shortened(reason or ""), answer.error is None, answer.signal)
 
 
 def _shortened(text: str) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Place
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.workload import Context, Workload
+from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.hardware import Memory
 
@@ -47,14 +48,15 @@ class OnChipBuffer(NamedTuple):
         return None if size is None or self.offset is None else self.offset + size
 
 
-class Fallback(NamedTuple):
-    """Work on a tile that the scalar unit does, element by element."""
+class TileWork(NamedTuple):
+    """Work on a tile that the scalar unit may be doing, element by element."""
 
     place: Place
     context: Context
     buffer: str | None  # the one that is written
     operation: str | None  # the helper's name in `T` or `T.tile`; None for a loop in the kernel itself
-    message: str
+    extents: tuple[int, ...]  # of a transpose's source; otherwise the number of results
+    dtype: str | None = None
 
 
 class Damage(NamedTuple):
@@ -62,20 +64,6 @@ class Damage(NamedTuple):
 
     place: Place
     detail: str
-
-
-class Use(NamedTuple):
-    """What a report is about, in terms that the Python kernel shares."""
-
-    buffer: str | None
-    role: str  # "allocation", "read", "store", "transfer", or a `Fallback.operation`
-    context: Context
-
-
-class Origin(Protocol):
-    kernel: Kernel
-
-    def place(self, use: Use) -> Place: ...
 
 
 class GeneratedKernel(NamedTuple):
@@ -86,9 +74,9 @@ class GeneratedKernel(NamedTuple):
     tensors: list[Tensor]
     buffers: list[OnChipBuffer]
     workload: Workload
-    fallbacks: list[Fallback]
+    tile_work: list[TileWork]
     damage: Damage | None = None
-    origin: Origin | None = None  # the Python kernel, when tl-lint lowered it
+    origin: PythonOrigin | None = None  # the Python kernel, when tl-lint lowered it
 
     @property
     def platform(self) -> str:
@@ -99,11 +87,17 @@ class GeneratedKernel(NamedTuple):
         return not self.damage and all(buffer.end is not None for buffer in self.buffers if buffer.memory is memory)
 
 
+class Failure(NamedTuple):
+    last_words: str  # of the compiler; may be empty
+    ended_process: bool = False  # otherwise it raised an error
+    signal: str | None = None
+
+
 class Lowering(NamedTuple):
     """What became of one specialisation."""
 
     kernel: Kernel
     place: Place
     generated: tuple[GeneratedKernel, ...] = ()
-    failure: str | None = None  # of the compiler
+    failure: Failure | None = None
     obstacle: str | None = None  # why the compiler never got the kernel

@@ -7,7 +7,7 @@ import re
 from tl_lint.base.source import Place
 from tl_lint.ir.buffers import Buffer, Form
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.cpp.generated.model import Use
+from tl_lint.ir.workload import Context
 from tl_lint.targets.operations import OpKind
 
 _NUMBERED = re.compile(r"_\d+$")  # the generators number a name that is taken
@@ -18,25 +18,26 @@ class PythonOrigin:
         self.kernel = kernel
         self._blamed: set[tuple[Op, str]] = set()
 
-    def place(self, use: Use) -> Place:
-        buffer = self._buffer(use.buffer)
+    def place(self, name: str | None, role: str, context: Context) -> Place:
+        """`name` is a buffer's. `role` is "allocation", "read", "store", "transfer" or a tile operation."""
+        buffer = self._buffer(name)
         candidates = [buffer]
-        if use.role == "store" and buffer not in self.kernel.tensors:
+        if role == "store" and buffer not in self.kernel.tensors:
             # The compiler may have given the target another buffer's storage and name.
             candidates += self.kernel.on_chip
-        uses = [(op, place) for each in candidates for op in self.kernel.ops if (place := _use_in(op, each, use.role))]
+        uses = [(op, place) for each in candidates for op in self.kernel.ops if (place := _use_in(op, each, role))]
         if not uses:
             return buffer.site if buffer else self.kernel.site.header
-        generated_loops = [_NUMBERED.sub("", loop.var.name) for loop in use.context.loops]
+        generated_loops = [_NUMBERED.sub("", loop.var.name) for loop in context.loops]
 
         def likeness(op: Op) -> tuple[bool, int, bool, bool]:
             loops = [_NUMBERED.sub("", var.name) for loop in op.context.loops for var in loop.variables]
             unlike = len({*loops} ^ {*generated_loops})
-            trips = [loop.trips for loop in op.context.loops[-1:]] == [loop.trips for loop in use.context.loops[-1:]]
-            return loops[-1:] == generated_loops[-1:], -unlike, trips, (op, use.role) not in self._blamed
+            trips = [loop.trips for loop in op.context.loops[-1:]] == [loop.trips for loop in context.loops[-1:]]
+            return loops[-1:] == generated_loops[-1:], -unlike, trips, (op, role) not in self._blamed
 
         op, place = max(uses, key=lambda each: likeness(each[0]))
-        self._blamed.add((op, use.role))
+        self._blamed.add((op, role))
         return place
 
     def _buffer(self, name: str | None) -> Buffer | None:

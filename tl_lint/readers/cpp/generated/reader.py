@@ -88,7 +88,7 @@ class _FileReader:
                 each for each in recorder.buffers.values() if self.target != "pto" or not TILE_VIEW.search(each.name)
             ],
             workload=recorder.workload(complete=damage is None),
-            fallbacks=[*recorder.fallbacks, *elementwise_loops(recorder)],
+            tile_work=[*recorder.tile_work, *elementwise_loops(recorder)],
             damage=damage,
         )
 

@@ -9,7 +9,7 @@ from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, variable
 from tl_lint.ir.symbolic.addresses import varying_divisions
 from tl_lint.ir.workload import Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
 from tl_lint.readers.cpp import CppFile, text_of
-from tl_lint.readers.cpp.generated.model import Fallback, OnChipBuffer, Tensor
+from tl_lint.readers.cpp.generated.model import OnChipBuffer, Tensor, TileWork
 from tl_lint.targets.dtypes import byte_size, is_integer
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Recorder:
         self.busy_loops: set[Repeat] = set()  # those that hold more than element accesses
         self.scalar_accesses: list[ScalarAccess] = []
         self.transfers: list[Transfer] = []
-        self.fallbacks: list[Fallback] = []
+        self.tile_work: list[TileWork] = []
         self._reached: dict[str, float] = {}  # elements from a tensor's start to the last one accessed
 
     def knows(self, name: str) -> bool:

@@ -8,24 +8,19 @@ from tl_lint.ir.symbolic import Kind, variables_of
 from tl_lint.ir.symbolic.addresses import stride
 from tl_lint.ir.workload import Repeat
 from tl_lint.readers.cpp import walk
-from tl_lint.readers.cpp.generated.fallbacks import MIN_SCALAR_ELEMENTS
-from tl_lint.readers.cpp.generated.model import Fallback
+from tl_lint.readers.cpp.generated.model import TileWork
 from tl_lint.readers.cpp.generated.recorder import Element, Recorder
 
 
-def elementwise_loops(recorder: Recorder) -> Iterator[Fallback]:
+def elementwise_loops(recorder: Recorder) -> Iterator[TileWork]:
     for loop, elements in recorder.elements.items():
         trips = loop.trips
-        if loop in recorder.busy_loops or not isinstance(trips, int) or trips < MIN_SCALAR_ELEMENTS:
+        if loop in recorder.busy_loops or not isinstance(trips, int):
             continue
         if any(element.buffer in recorder.tensors for element in elements) or not _is_elementwise(loop, elements):
             continue
         if store := next((element for element in elements if _computes(loop, element, elements)), None):
-            message = (
-                f"`{store.buffer}` is computed by a scalar loop over {trips:,} elements, where a vector instruction "
-                "would do. Use `T.tile.*` operations, or a `T.Parallel` loop that the compiler can vectorise"
-            )
-            yield Fallback(recorder.file.at(store.node), store.context, store.buffer, None, message)
+            yield TileWork(recorder.file.at(store.node), store.context, store.buffer, None, (trips,))
 
 
 def _is_elementwise(loop: Repeat, elements: list[Element]) -> bool:
