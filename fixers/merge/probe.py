@@ -7,6 +7,7 @@ import re
 from tl_lint.python.trace import Raised
 from tl_lint.python.values import Arguments, Keywords, Unknown
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
+from tl_lint.readers.torch.comparisons import COMPARERS, Outcome
 
 from .measures import Bound, Difference, Filled, Gate, Matches, Settled, Share
 from .terms import Criterion, Examiner, Opaque, Operand, Shape, Term, has_terms, is_number
@@ -19,7 +20,6 @@ _CLOSE_BY_DTYPE = {
     "float64": (1e-7, 1e-7),
     **dict.fromkeys(("bool", "uint8", "int8", "int16", "int32", "int64"), (0, 0)),
 }
-_CLOSE_BY_FUNCTION = {"allclose": (1e-5, 1e-8), "isclose": (1e-5, 1e-8), "equal": (0, 0)}
 _OPERATORS = {"sub": "-", "eq": "==", "ne": "!=", "le": "<=", "gt": ">", "logical_and": "&", "logical_or": "|"}
 
 
@@ -64,7 +64,7 @@ class Probe(Examiner):
         return Opaque(self)
 
     def method(self, name: str, args: Arguments, keywords: Keywords) -> object:
-        if name == "assert_close" or name in _CLOSE_BY_FUNCTION:
+        if name == "assert_close" or (name in COMPARERS and COMPARERS[name].outcome is not Outcome.ERROR):
             return self._closeness(name, args, keywords)
         if "assert" in name or "out" in keywords:
             self.give_up()
@@ -85,7 +85,7 @@ class Probe(Examiner):
             self.give_up()
             return Opaque(self)
         dtype = actual.alias.dtype or golden.alias.dtype or ""
-        defaults = _CLOSE_BY_FUNCTION.get(name) or _CLOSE_BY_DTYPE.get(dtype) or (None, None)
+        defaults = COMPARERS[name].defaults or _CLOSE_BY_DTYPE.get(dtype) or (None, None)
         rtol, atol = (
             default if given.get(key) is None else given[key]
             for key, default in zip(("rtol", "atol"), defaults, strict=True)

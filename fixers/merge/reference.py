@@ -7,7 +7,8 @@ import re
 
 import libcst as cst
 
-from tl_lint.readers.operator_folders.script import is_reference_name
+from tl_lint.readers.torch.comparisons import CLOSENESS_ASSERTIONS
+from tl_lint.readers.torch.references import names_a_reference
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, outer_references, read_names
@@ -21,13 +22,13 @@ def extract_references(loop: Loop, operator: str) -> Block:
     suite, flow = loop.suite, Dataflow(loop.suite, loop.block)
     compared = {check.golden.name for check in loop.checks}
     guessed = {
-        name for name in bound_names(loop.block) if is_reference_name(spelling(name)) and not name.endswith("check")
+        name for name in bound_names(loop.block) if names_a_reference(spelling(name)) and not name.endswith("#check")
     }
     expected = compared or guessed - flow.results
     assigning = [each for each in statements_in(loop.block) if isinstance(each, ast.Assign)]
     for statement in statements_in(assigning):
         helpers = [call.func for call in calls_in(statement) if suite.symbols(suite.source, [call.func])]
-        is_named = any(is_reference_name(last_name(call.func)) for call in calls_in(statement))
+        is_named = any(names_a_reference(last_name(call.func)) for call in calls_in(statement))
         if is_named or (helpers and bound_names([statement]) & expected and statement not in flow.launches):
             return []
     functions: Block = []
@@ -89,7 +90,7 @@ def wrap_library_assertions(loop: Loop) -> Block:
 
     def wrapped(statement: ast.stmt) -> Block:
         call = bare_call(statement)
-        if call is None or last_name(call.func) not in ("assert_close", "assert_allclose"):
+        if call is None or last_name(call.func) not in CLOSENESS_ASSERTIONS:
             return [statement]
         function, use = _function(f"compare#{len(functions)}", [statement])
         functions.append(function)

@@ -16,6 +16,7 @@ from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation, Raised
 from tl_lint.python.values import External, Unknown
 from tl_lint.readers.evaluation import new_machine
+from tl_lint.readers.torch.comparisons import COMPARERS
 
 from ..common.blocks import blocks_of
 from ..common.carry import Carrier
@@ -28,7 +29,7 @@ from .trees import assigned_name, binding_counts, calls_in, is_local, last_name,
 
 _KERNEL_MAKERS = ("prim_func", "jit")
 _LOADERS = ("module_from_spec", "import_module", "importorskip")
-_TEST_CODE = re.compile(r"print|rand\w*|assert\w*|allclose")
+_TEST_CODE = re.compile("|".join([r"print|rand\w*|assert\w*", *COMPARERS]))
 _RAISING = re.compile(r"_?assert\w*|fail")
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.readers.operator_folders.script import is_reference_name
+from tl_lint.readers.torch.comparisons import COMPARERS
+from tl_lint.readers.torch.references import names_a_reference
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import bound_names, changed_names, read_names, same_scope
@@ -13,7 +14,6 @@ from .suite import Suite
 from .trees import Block, assignment, heads_of, last_name, load, replace, rewritten, without
 
 _BOOKKEEPING = ("disable_cache", "clear_cache", "print")
-_COMPARISONS = ("allclose", "isclose", "equal")
 _TRANSFERS = ("cpu", "detach", "float", "double", "numpy")
 
 
@@ -26,8 +26,8 @@ def with_named_operands(statement: ast.stmt, flow: Dataflow) -> Block:
     operands: list[ast.expr] = []
     for call in calls:
         is_checker = bool(suite.symbols(suite.source, [call.func])) and isinstance(call.func, ast.Name)
-        compares = is_checker or last_name(call.func) in _COMPARISONS or "assert" in last_name(call.func)
-        if is_reference_name(last_name(call.func)) and is_checker and not suite.can_raise(call):
+        compares = is_checker or last_name(call.func) in COMPARERS or "assert" in last_name(call.func)
+        if names_a_reference(last_name(call.func)) and is_checker and not suite.can_raise(call):
             is_compared_here = isinstance(statement, ast.Assert) or flow.reads_values(statement)
             operands += [call] if is_compared_here and not flow.reads_values(call) else []
         elif (

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from tl_lint.readers.operator_folders.outline import root_name
+from tl_lint.readers.torch.comparisons import FLAG_COMPARERS
 
 from ..common.blocks import bare_call, blocks_of, statements_in
 from ..common.names import read_names, same_scope
@@ -26,7 +27,7 @@ from .trees import (
 
 _BAD = re.compile(r"fail|bad|err|mismatch|wrong|broken|problem", re.IGNORECASE)
 _GOOD = re.compile(r"ok|pass|good|success|match|correct", re.IGNORECASE)
-_FLAG_CALLS = {"all", "any", "allclose", "equal", "array_equal", "bool"}
+_FLAG_CALLS = {"all", "any", "bool", *FLAG_COMPARERS}
 _STOPS = ("pytest.fail", "pytest.skip", "pytest.xfail")
 _EXITS = ("sys.exit", "exit", "quit")
 

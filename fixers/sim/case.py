@@ -16,7 +16,7 @@ from tl_lint.python.library.command_line import Parser
 from tl_lint.python.objects import Function
 from tl_lint.python.trace import Activation
 from tl_lint.readers.operator_folders.outline import tests_for_main
-from tl_lint.readers.torch.operations import COMPARISONS
+from tl_lint.readers.torch.comparisons import COMPARERS
 
 from ..common.blocks import blocks_of, statements_in
 from ..common.names import COMPREHENSIONS, changed_names, declared_names, same_scope
@@ -275,4 +275,4 @@ def _is_notable(step: Step, case: Case) -> bool:
         return False
     if isinstance(step.callee, Function):
         return case.selection.program.dsl.defined_a_kernel(step.callee) or changes_outside(step.callee.node)
-    return not isinstance(step.callee, str) or step.callee.removeprefix(TENSOR_PREFIX) in COMPARISONS
+    return not isinstance(step.callee, str) or step.callee.removeprefix(TENSOR_PREFIX) in COMPARERS

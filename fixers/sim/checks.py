@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.python.objects import Function
-from tl_lint.readers.torch.operations import COMPARISONS
+from tl_lint.readers.torch.comparisons import COMPARERS, FLAG_COMPARERS, is_elementwise
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.tensor import known_tensor, tensors_in
 
@@ -18,7 +18,6 @@ from .recording import TENSOR_PREFIX, Step
 from .selection import Selection
 from .syntax import body_of, contains, denied_by, innermost_statement
 
-_DIFFERENCES = frozenset({"-", "==", "!=", "sub", "eq", "ne", "isclose"})
 _FAILS = re.compile(r"\braise\b|exit\(1|(return|=) False|(?i:fail|mismatch|not match|error)")
 _MASKS = re.compile(r"is(nan|inf|posinf|neginf|finite)")
 
@@ -74,7 +73,7 @@ class _Finder:
             yield from self._of_helper(step, step.callee)
         elif check := self._of_library(step):
             yield check
-        elif str(step.callee).removeprefix(TENSOR_PREFIX) in _DIFFERENCES and (sides := self._sides(step)):
+        elif is_elementwise(str(step.callee).removeprefix(TENSOR_PREFIX)) and (sides := self._sides(step)):
             yield from self._conditions(step)
             if str(step.callee).endswith("-") and all(node for node, _ in sides):
                 yield Check("difference", step, sides[0][0], sides[1][0], sides[0][1], sides[1][1])
@@ -92,7 +91,7 @@ class _Finder:
 
     def _of_library(self, step: Step) -> Check | None:
         name = str(step.callee).removeprefix(TENSOR_PREFIX)
-        if name not in COMPARISONS or name == "isclose" or not (sides := self._sides(step)):
+        if name not in COMPARERS or is_elementwise(name) or not (sides := self._sides(step)):
             return None
         tensor = known_tensor(sides[0][1])
         is_mask = tensor and tensor.origin and _MASKS.fullmatch(tensor.origin.name)
@@ -177,7 +176,7 @@ def _operands(step: Step) -> list[tuple[ast.expr | None, object]]:
 def _is_verdict(node: ast.expr) -> bool:
     node = node.elts[0] if isinstance(node, ast.Tuple) and node.elts else node
     if isinstance(node, ast.Call):
-        return bool(re.fullmatch(r"bool|all|.*\.(allclose|equal)", ast.unparse(node.func)))
+        return (name := ast.unparse(node.func)) in ("bool", "all") or name.rpartition(".")[2] in FLAG_COMPARERS
     if isinstance(node, ast.Name):
         return bool(re.search(r"ok|pass|good|success", node.id))
     return isinstance(node, (ast.Compare, ast.BoolOp)) or (isinstance(node, ast.Constant) and type(node.value) is bool)

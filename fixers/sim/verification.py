@@ -6,7 +6,7 @@ import ast
 import re
 
 from tl_lint.python.objects import Function
-from tl_lint.readers.torch.operations import COMPARISONS
+from tl_lint.readers.torch.comparisons import COMPARERS
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.tensor import known_tensor
 from tl_lint.targets.dtypes import HALF_FLOATS
@@ -15,9 +15,6 @@ from ..common.names import fresh_name, read_names
 from .checks import Check
 from .sources import Sources
 from .syntax import body_of, denied_by, innermost_statement, written_arguments
-
-_EXACT = ("equal", "array_equal", "assert_array_equal", "assert_equal")
-_DEFAULTS = {"allclose": {"rtol": "1e-5", "atol": "1e-8"}, "assert_allclose": {"rtol": "1e-7", "atol": "0"}}
 
 
 def rewrite_check(check: Check, sources: Sources) -> None:
@@ -52,19 +49,19 @@ def rewrite_check(check: Check, sources: Sources) -> None:
 
 def _tolerances(check: Check, sources: Sources) -> list[str]:
     source, node = check.step.site
-    if check.name in _EXACT:
+    comparer = COMPARERS.get(check.name)
+    if comparer and comparer.is_exact:
         return ["rtol=0", "atol=0"]
     given: dict[str, str] = {}
-    if isinstance(node, ast.Call):
+    if comparer and isinstance(node, ast.Call):
         extra = node.args[2 - (len(check.step.args) - len(node.args)) :]
-        written = written_arguments(COMPARISONS.get(check.name, ()), extra, node)
+        written = written_arguments(comparer.positional, extra, node)
         given = {name: sources[source].text(written[name]) for name in ("rtol", "atol") if name in written}
         spread = {name: check.step.keywords[name] for name in ("rtol", "atol") if name in check.step.keywords}
         given = {name: repr(value) for name, value in spread.items() if isinstance(value, (int, float))} | given
-    if given:
-        return [
-            f"{name}={value}" for name, value in sorted((_DEFAULTS.get(check.name, {}) | given).items(), reverse=True)
-        ]
+    if comparer and given:
+        defaults = dict(zip(("rtol", "atol"), map(repr, comparer.defaults or ()), strict=False))
+        return [f"{name}={value}" for name, value in sorted((defaults | given).items(), reverse=True)]
     narrowest = _narrowest_float(check)
     return [f"row={sources.module_name(source, 'torch')}.{narrowest}"] if narrowest else []
 
@@ -85,5 +82,6 @@ def describe(check: Check) -> str:
         return f"the original's `{check.step.callee.name}`"
     if check.kind == "condition":
         return "the original's own assertion"
-    has_own = check.name in _EXACT or re.search(r"[ra]tol", site.text) or len(check.step.args) > 2
-    return "the original's tolerance" if has_own and check.kind == "library" else "the precision table"
+    has_own = re.search(r"[ra]tol", site.text) or len(check.step.args) > 2
+    is_original = check.kind == "library" and (has_own or COMPARERS[check.name].is_exact)
+    return "the original's tolerance" if is_original else "the precision table"

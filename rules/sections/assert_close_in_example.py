@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.script import Script, merged_examples
+from tl_lint.readers.torch.comparisons import CLOSENESS_ASSERTIONS
 
 from .._rule import Rule
 from ._operator import pair
 
 
 def check(script: Script) -> Iterator[Report]:
-    for call in script.calls_to("assert_close", "assert_allclose"):
+    for call in script.calls_to(*CLOSENESS_ASSERTIONS):
         is_carried_over = script.function_of(call) not in (None, script.entry)
         message = (
             f"`{script.called(call)}` is not the two-gate check. Assert the matched ratio and the largest error inline."

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.outline import callee
-from tl_lint.readers.operator_folders.script import Script, checking_scripts, is_reference_name
+from tl_lint.readers.operator_folders.script import Script, checking_scripts
+from tl_lint.readers.torch.references import names_a_reference
 
 from .._rule import Rule
 from ._operator import pair
@@ -12,7 +13,7 @@ from ._operator import pair
 
 def check(script: Script) -> Iterator[Report]:
     if not script.references and "*" not in script.imports:
-        uses = [call for call in script.calls if is_reference_name(callee(call))]
+        uses = [call for call in script.calls if names_a_reference(callee(call))]
         message = f"There is no reference function. Add `golden_{script.name}`, which computes the result on the CPU."
         yield Report(script.at(uses[0]) if uses else script.top, message)
 
@@ -26,8 +27,9 @@ RULE = Rule(
     summary="A test or merged example has no reference function",
     reason="""
     The expected result comes from a function of its own, `golden_{op}`, so that every level and the merged example
-    share one definition. Another name will do, if it or the variable that takes its result says golden, reference
-    or expected.
+    share one definition. Any function counts if it launches nothing and a kernel's result is compared with what it
+    returns. Where that cannot be seen, its name or that of the variable that takes its result must say golden,
+    reference or expected.
     """,
     bad=BAD,
     good=GOOD,

@@ -1,16 +1,14 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.layout import Role
-from tl_lint.readers.operator_folders.script import CLOSENESS_CALLS, Script, operator_files
+from tl_lint.readers.operator_folders.script import Script, operator_files
+from tl_lint.readers.torch.comparisons import COMPARERS
 
 from .._rule import Rule
 from ._operator import changed
-
-_REFERENCE = re.compile(r"golden|(?:^|_)reference(?:_|$)|^_?ref_|_ref$")
 
 
 def check(script: Script) -> Iterator[Report]:
@@ -21,9 +19,9 @@ def check(script: Script) -> Iterator[Report]:
             continue
         if name.startswith("test_"):
             yield Report(script.at(function), f"`{name}` is a test. Move it to `{test_file}`.")
-        elif _REFERENCE.search(name):
+        elif name in script.references:
             yield Report(script.at(function), f"`{name}` is a reference implementation. Move it to `{test_file}`.")
-    for call in script.calls_to(*CLOSENESS_CALLS, "parse_args"):
+    for call in script.calls_to(*COMPARERS, "parse_args"):
         if script.runs_on_import(call):
             message = f"`{script.called(call)}` runs whenever the operator is imported. Move it to `{test_file}`."
             yield Report(script.at(call), message)

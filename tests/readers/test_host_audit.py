@@ -2,8 +2,8 @@ from tests.harness import SAMPLES, document_of
 from tests.rules.host.programs import program, wrapper
 from tl_lint.readers.host.audit import wrapper_audits
 from tl_lint.readers.host.model import host_of
-from tl_lint.readers.host.provenance import history
 from tl_lint.readers.program import program_of
+from tl_lint.readers.torch.provenance import history
 
 
 def audits(subject):
@@ -46,6 +46,5 @@ def test_purposes_and_comparisons():
         "cpu": "verification",
     }
     (comparison,) = host.tensors.comparisons
-    assert comparison.tolerances == {"rtol": 1e-2, "atol": 2e-3}
     assert {each.result.storage.launch for each in history([comparison.actual])} >= set(host.tensors.launches)
     assert {each.name for each in history([comparison.expected])} == {"randn", "exp"}

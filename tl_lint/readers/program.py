@@ -21,7 +21,7 @@ from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.build import build_kernel
 from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.tilelang.specialisation import Specialisation
-from tl_lint.readers.torch.references import References
+from tl_lint.readers.torch.shortcuts import Shortcuts
 from tl_lint.readers.torch.state import Tensors
 from tl_lint.targets.toolchain import Dialect
 
@@ -37,7 +37,7 @@ class Program:
         self.document, self.source, self.settings = document, document.source, document.settings
         if machine is None:
             machine = new_machine(document)
-            References(machine)
+            Shortcuts(machine)
         self.machine, self.dsl, self.tensors = machine, Dsl.of(machine), Tensors.of(machine)
         self.module = entries.run_script(machine, self.source)
         self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]

@@ -10,11 +10,10 @@ from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
 from tl_lint.python.trace import Activation
 from tl_lint.readers.host.places import Step, site_in
-from tl_lint.readers.host.provenance import history
 from tl_lint.readers.host.roles import Purpose, Role, Roles, held_tensors
 from tl_lint.readers.operator_folders.layout import is_operator_test
 from tl_lint.readers.program import Program, program_of
-from tl_lint.readers.torch.comparisons import is_reference
+from tl_lint.readers.torch.provenance import history
 from tl_lint.readers.torch.records import Effect, Operation
 from tl_lint.readers.torch.tensor import Tensor
 
@@ -46,12 +45,16 @@ class Host:
             wrapper = self.roles.wrapper_of(operation.activation) if _is_work_on_npu(operation) else None
             if wrapper is None or (operation.device.is_questioned and not self._touches_launch(operation)):
                 continue
-            if fallback := _reference_under(wrapper, operation.activation):
+            if fallback := self._reference_under(wrapper, operation.activation):
                 if fallback.call_site and fallback.call_site.source is self.source:
                     steps[None].append(Step(operation, fallback.call_site))
             elif site := self._wrapper_site(operation, wrapper):
                 steps[operation.effect].append(Step(operation, site))
         return steps
+
+    def _reference_under(self, wrapper: Activation, activation: Activation) -> Activation | None:
+        callers = takewhile(lambda each: each is not wrapper, activation.stack())
+        return next(filter(self.roles.references.is_called_by, reversed(list(callers))), None)
 
     def _touches_launch(self, operation: Operation) -> bool:
         return operation.launch is not None or operation in self.roles.feeding_launches
@@ -165,11 +168,6 @@ def _is_work_on_npu(operation: Operation) -> bool:
         is_transfer = any(each.kind == "cpu" or each.is_uploaded for each in devices if not each.is_npu)
         return not is_transfer and any(each.is_npu for each in devices)
     return operation.device.is_npu and (operation.effect is not Effect.RESHAPE or bool(operation.copies))
-
-
-def _reference_under(wrapper: Activation, activation: Activation) -> Activation | None:
-    callers = takewhile(lambda each: each is not wrapper, activation.stack())
-    return next(filter(is_reference, reversed(list(callers))), None)
 
 
 def is_outside_operator_test(document: Document) -> bool:

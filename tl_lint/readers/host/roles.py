@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import Enum
 from functools import cached_property
 
 from tl_lint.python.objects import Instance
 from tl_lint.python.trace import Activation
 from tl_lint.python.values import Unknown
-from tl_lint.readers.host.provenance import history
-from tl_lint.readers.torch.comparisons import is_reference
+from tl_lint.readers.torch.provenance import history, with_callers
 from tl_lint.readers.torch.records import Effect, Operation
+from tl_lint.readers.torch.references import References
 from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.tensor import Tensor, tensors_in
 
@@ -38,16 +38,6 @@ class Purpose(Enum):
     OTHER = "other"
 
 
-def _with_callers(activations: Iterable[Activation]) -> set[Activation]:
-    found: set[Activation] = set()
-    for activation in activations:
-        current: Activation | None = activation
-        while current and current not in found:
-            found.add(current)
-            current = current.parent
-    return found
-
-
 def held_tensors(values: Sequence[object]) -> list[Tensor]:
     """Those in lists, dicts and objects too."""
     members = [each.members for each in values if isinstance(each, Instance)]
@@ -58,10 +48,11 @@ def held_tensors(values: Sequence[object]) -> list[Tensor]:
 class Roles:
     def __init__(self, tensors: Tensors) -> None:
         self._tensors = tensors
-        self._launching = _with_callers(launch.activation for launch in tensors.launches)
+        self.references = References(tensors.launches, tensors.comparisons)
+        self._launching = with_callers(launch.activation for launch in tensors.launches)
         checks = [each for each in tensors.comparisons if each.launch or each.name.startswith("assert")]
-        self._checking = _with_callers(each.activation for each in checks)
-        self._testing = self._checking | _with_callers(tensors.draws_random_numbers)
+        self._checking = with_callers(each.activation for each in checks)
+        self._testing = self._checking | with_callers(tensors.draws_random_numbers)
         self._drivers: set[ast.AST] = {
             each.function.node for each in self._launching if each.function and self._drives(each)
         }
@@ -73,7 +64,7 @@ class Roles:
         if activation.returns and activation.result is None and activation not in self._delivering:
             return True
         # A reference whose result is returned is a fallback; any other is there to be compared with.
-        references = (each for each in activation.children if each not in self._launching and is_reference(each))
+        references = filter(self.references.is_called_by, activation.children)
         return not all(_is_returned(each, activation) for each in references)
 
     @cached_property
@@ -83,7 +74,7 @@ class Roles:
         writes = (each for each in tensors.operations if each.launch and each.effect in (Effect.WRITE, Effect.COPY))
         in_place = [each.activation for each in tensors.launches if each.written or not each.outputs]
         methods = [each for each in self._launching if each.function and each.function.owner]
-        return _with_callers([*[each.activation for each in writes], *in_place, *methods])
+        return with_callers([*[each.activation for each in writes], *in_place, *methods])
 
     def role(self, activation: Activation) -> Role:
         if activation.function is None:
@@ -100,7 +91,7 @@ class Roles:
     @cached_property
     def _fed_from_outside(self) -> set[Activation]:
         """Calls that launch on a tensor which nothing in view made: one from a list of arguments, or from `ctx`."""
-        return _with_callers(
+        return with_callers(
             launch.activation
             for launch in self._tensors.launches
             if launch.activation.generic
@@ -133,19 +124,14 @@ class Roles:
     def feeding_launches(self) -> set[Operation]:
         return history(tensor for launch in self._tensors.launches for tensor in launch.inputs)
 
-    @cached_property
-    def _feeding_checks(self) -> set[Operation]:
-        return history([each.expected for each in self._tensors.comparisons if each.launch], through_launches=False)
-
     def purpose(self, operation: Operation) -> Purpose:
         if self.wrapper_of(operation.activation):
             return Purpose.WRAPPER
         if operation in self.feeding_launches:
             return Purpose.PREPARATION
-        if operation in self._feeding_checks:
-            return Purpose.GOLDEN
-        callers = operation.activation.stack()
-        if any(is_reference(each) and each not in self._launching and each not in self._checking for each in callers):
+        if operation in self.references.expected or any(
+            map(self.references.is_called_by, operation.activation.stack())
+        ):
             return Purpose.GOLDEN
         return Purpose.VERIFICATION if operation.launch else Purpose.OTHER
 

@@ -11,18 +11,19 @@ from tl_lint.base.source import Location
 from tl_lint.base.workspace import Document
 from tl_lint.readers.operator_folders.layout import Layout, Role, kernel_files, layout_of
 from tl_lint.readers.operator_folders.outline import Function, Outline, callee, constant, is_library, within
+from tl_lint.readers.program import program_of
+from tl_lint.readers.torch.comparisons import CLOSENESS_ASSERTIONS, COMPARERS
+from tl_lint.readers.torch.references import References, names_a_reference
+from tl_lint.readers.torch.state import Tensors
 
 LEVELS = ("l0", "l1", "l2", "boundary")
 BLOCKING_LEVELS = LEVELS[:2]
-CLOSENESS_CALLS = ("assert_close", "assert_allclose", "allclose", "isclose")
-COMPARISON_CALLS = (*CLOSENESS_CALLS, "equal", "array_equal", "assert_array_equal", "assertEqual", "assertRtolEqual")
 EXITS = ("exit", "_exit", "quit")
 PRECISION_HELPERS = ("get_precision", "check_precision")
 CASE_LIST = "test_configs"
 TEST_TABLE = re.compile(r"COVERAGE_\w+|(?:L[012]|BOUNDARY)_CASES")
 
 _LEVEL_FUNCTION = re.compile(r"_?(?:test|run)_(?:\w+_)?(l0|l1|l2|boundary)(?:_\w+)?", re.IGNORECASE)
-_REFERENCE_NAME = re.compile(r"golden|reference|expect(?:ed)?$|(?:^|_)(?:refs?|gold|want|native|naive)(?:_|$)", re.I)
 _CHECKER_NAME = re.compile(r"check|compar|verif|assert|close|match", re.IGNORECASE)
 _RANDOM_CALL = re.compile(r"rand(?:n|int|perm|om)?(?:_like|_)?|(?:uniform|normal|bernoulli)_?|multinomial")
 _COMPILERS = ("jit", "compile", "lower", "cached", "JITKernel")
@@ -109,20 +110,22 @@ class Script(Outline):
         return False
 
     @cached_property
+    def _evaluated(self) -> References:
+        program = program_of(self.document)
+        tensors = program and Tensors.of(program.machine)
+        return References(tensors.launches, tensors.comparisons) if tensors else References((), ())
+
+    @cached_property
     def references(self) -> set[str]:
         """The functions, written here or imported, that compute an expected result."""
-        names = {name for name in (*self.functions, *self.imports) if is_reference_name(name)}
-        for node in self.all(ast.Assign):
-            targets = (target.id for target in within(node.targets, ast.Name))
-            if any(map(is_reference_name, targets)):
-                called = (getattr(call.func, "id", "") for call in within([node.value], ast.Call))
-                names.update(name for name in called if name in self.functions)
-        names.update(callee(call) for call in self.calls if self._is_imported_reference(call))
-        names.update(name for name, value in self.variables.items() if is_reference_name(name) and _is_alias(value))
-        return {name for name in names if not name.lstrip("_").startswith(("test_", "check", "run_ref_check"))}
-
-    def _is_imported_reference(self, call: ast.Call) -> bool:
-        return isinstance(call.func, ast.Attribute) and is_reference_name(call.func.attr)
+        aliases = [name for name, value in self.variables.items() if isinstance(value, ast.Lambda | ast.Attribute)]
+        methods = [callee(call) for call in self.calls if isinstance(call.func, ast.Attribute)]
+        names = [(name, name) for name in (*self.functions, *self.imports, *aliases, *methods)]
+        for node in self.all(ast.Assign):  # the variable that takes a function's result names it too
+            called = {getattr(call.func, "id", "") for call in within([node.value], ast.Call)} & self.functions.keys()
+            names += [(name, target.id) for name in called for target in within(node.targets, ast.Name)]
+        includes = self._evaluated.includes
+        return self._evaluated.names | {name for name, label in names if includes(self.functions.get(name), label)}
 
     def is_in_reference(self, node: ast.AST) -> bool:
         return self.function_of(node) in self._reference_code
@@ -140,13 +143,24 @@ class Script(Outline):
             name = self.called(node)
             is_imported = isinstance(node.func, ast.Attribute) or callee(node) in self.imports
             reduces = name in ("all", "any", "sum", "mean") and any(within([node], ast.Compare))
-            takes_reference = any(is_reference_name(each.id) for each in within(node.args, ast.Name))
+            takes_reference = any(names_a_reference(each.id) for each in within(node.args, ast.Name))
             is_checker = (is_imported or takes_reference) and bool(_CHECKER_NAME.search(name))
-            return name in COMPARISON_CALLS or is_checker or reduces
+            return name in COMPARERS or is_checker or reduces
         if isinstance(node, ast.Compare):
             names = (name.id for name in within([node], ast.Name))
-            return any(is_reference_name(name) or re.search("tol|err|diff", name, re.IGNORECASE) for name in names)
+            is_named = any(names_a_reference(name) or re.search("tol|err|diff", name, re.IGNORECASE) for name in names)
+            return is_named or not self._differences.isdisjoint(ast.walk(node))
         return False
+
+    @cached_property
+    def _differences(self) -> set[ast.AST]:
+        """Where the model saw a result meet its expected value, and the variables worked out from that."""
+        found: set[ast.AST] = {each.site.node for each in self._evaluated.comparisons}
+        for name, statement, value in self.assignments:
+            if not found.isdisjoint(ast.walk(value)):
+                scope = self.function_of(statement) or self.module
+                found.update(each for each in within([scope], ast.Name) if each.id == name)
+        return found
 
     def can_fail(self, *roots: ast.AST) -> bool:
         """Whether this code itself, not what it calls, can end the process with a failure."""
@@ -156,7 +170,7 @@ class Script(Outline):
             if isinstance(node, ast.Call):
                 name = self.called(node)
                 exits = name in EXITS and node.args and not _is_zero(node.args[0])
-                if exits or name.lstrip("_").startswith(("assert", "fail")):
+                if exits or name in CLOSENESS_ASSERTIONS or name.lstrip("_").startswith(("assert", "fail")):
                     return True
         return False
 
@@ -192,14 +206,6 @@ class Script(Outline):
 
     def mentions(self, text: str) -> bool:
         return any(text in value for _, value in self.strings)
-
-
-def is_reference_name(name: str) -> bool:
-    return bool(_REFERENCE_NAME.search(name))
-
-
-def _is_alias(value: ast.expr) -> bool:
-    return isinstance(value, ast.Lambda | ast.Attribute)
 
 
 def _is_zero(node: ast.expr) -> bool:

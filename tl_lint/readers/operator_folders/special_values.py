@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tl_lint.base.workspace import Document
 from tl_lint.readers.operator_folders.outline import callee, constant, keyword, root_name, within
-from tl_lint.readers.operator_folders.script import COMPARISON_CALLS, Script, checking_scripts
+from tl_lint.readers.operator_folders.script import Script, checking_scripts
+from tl_lint.readers.torch.comparisons import COMPARERS
 
 _OUTPUT_NAME = re.compile(r"out|result|workspace|dst|actual|got|poison|sentinel|canary|guard|^[yc]\d?(?:_|$)", re.I)
 _FILLED_BY = {"full": 1, "full_like": 1, "new_full": 1, "fill_": 0, "uniform_": 0}  # position of the value
@@ -119,7 +120,7 @@ def _is_input(script: Script, node: ast.AST) -> bool:
     checks = [
         call
         for call in within([script.function_of(node) or script.module], ast.Call)
-        if script.called(call) in (*COMPARISON_CALLS, "check_precision") and call.args
+        if script.called(call) in (*COMPARERS, "check_precision") and call.args
     ]
     return not any(root_name(call.args[0]) == name for call in checks)
 
@@ -131,7 +132,7 @@ def _compares_masks(script: Script) -> bool:
             name = script.qualified(node) or getattr(node, "attr", "")
             if name.rpartition(".")[2] in _PROBES and not name.startswith("math."):
                 return True
-        is_check = isinstance(node, ast.Call) and script.called(node) in COMPARISON_CALLS
+        is_check = isinstance(node, ast.Call) and script.called(node) in COMPARERS
         if (is_check or isinstance(node, ast.Compare)) and [*map(callee, within([node], ast.Call))].count(
             "isfinite"
         ) > 1:

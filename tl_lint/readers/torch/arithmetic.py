@@ -27,6 +27,7 @@ from tl_lint.readers.torch.dtypes import (
 )
 from tl_lint.readers.torch.indexing import values_of
 from tl_lint.readers.torch.records import Effect
+from tl_lint.readers.torch.references import names_a_reference
 from tl_lint.readers.torch.strides import axis_of, broadcast, replaced
 from tl_lint.readers.torch.tensor import Layout, Tensor, known_tensor, tensors_in
 
@@ -93,7 +94,7 @@ def _binary(call: Call) -> Tensor:
     op = facts.BINARY.get(call.name, call.name)
     left, right = call.arg(0, "input"), call.arg(1, "other")
     for side in (left, right):
-        if isinstance(side, Unknown) and side.name.startswith(("ref", "golden", "expected")):
+        if isinstance(side, Unknown) and names_a_reference(side.name):
             call.tensors.as_tensor(side)
     inputs = tensors_in((left, right)) or [call.subject]
     element = BOOL if op in COMPARISONS else _result_type(call, left, right)

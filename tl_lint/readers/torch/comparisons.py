@@ -1,52 +1,83 @@
-"""Checks of a result against an expected value."""
+"""What a comparison is: the calls and operators that check a result against an expected value."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
 
-from tl_lint.python.trace import Activation
 from tl_lint.python.values import Unknown
 from tl_lint.readers.torch.call import Call, Model
 from tl_lint.readers.torch.dtypes import BOOL
-from tl_lint.readers.torch.operations import COMPARISONS
+from tl_lint.readers.torch.operations import BINARY
 from tl_lint.readers.torch.records import Comparison, Effect
 from tl_lint.readers.torch.tensor import Tensor
 
-_NAMES_A_REFERENCE = re.compile(r"(^|_)(ref|reference|golden|naive|baseline)(_|$)")
+
+class Outcome(Enum):
+    ERROR = "error"  # it raises on a mismatch
+    FLAG = "flag"
+    MASK = "mask"  # a flag for each element
 
 
-def is_reference(activation: Activation) -> bool:
-    """Whether its name says that it computes expected values."""
-    return bool(_NAMES_A_REFERENCE.search(activation.name))
+class Comparer(NamedTuple):
+    """A library function that compares its first two arguments."""
+
+    outcome: Outcome
+    defaults: tuple[float, float] | None = None  # rtol and atol; None where they depend on the dtype or the version
+    positional: tuple[str, ...] = ()  # the tolerances that may follow the tensors without their names
+
+    @property
+    def is_exact(self) -> bool:
+        return self.defaults == (0, 0)
 
 
-def _note(call: Call, name: str, actual: Tensor, expected: Tensor, tolerances: dict[str, object]) -> None:
+_TOLERANCES = ("rtol", "atol")
+
+# By the last part of the name: those of PyTorch, NumPy, TileLang and torch_npu's tests.
+COMPARERS = {
+    **dict.fromkeys(("assert_close", "assertEqual", "assertRtolEqual"), Comparer(Outcome.ERROR)),
+    **dict.fromkeys(("assert_equal", "assert_array_equal"), Comparer(Outcome.ERROR, (0, 0))),
+    **dict.fromkeys(("equal", "array_equal"), Comparer(Outcome.FLAG, (0, 0))),
+    "assert_allclose": Comparer(Outcome.ERROR, (1e-7, 0), _TOLERANCES),
+    "torch_assert_close": Comparer(Outcome.ERROR, None, _TOLERANCES),
+    "allclose": Comparer(Outcome.FLAG, (1e-5, 1e-8), _TOLERANCES),
+    "isclose": Comparer(Outcome.MASK, (1e-5, 1e-8), _TOLERANCES),
+}
+FLAG_COMPARERS = [name for name, each in COMPARERS.items() if each.outcome is Outcome.FLAG]
+CLOSENESS_ASSERTIONS = [name for name, each in COMPARERS.items() if each.outcome is Outcome.ERROR and not each.is_exact]
+
+
+def is_elementwise(name: str) -> bool:
+    """Whether the operation sets two tensors side by side, and leaves the verdict to the code that follows."""
+    is_mask = name in COMPARERS and COMPARERS[name].outcome is Outcome.MASK
+    return is_mask or BINARY.get(name, name) in ("-", "==", "!=")
+
+
+def _note(call: Call, name: str, actual: Tensor, expected: Tensor) -> None:
     if expected.storage.launch and not actual.storage.launch:
         actual, expected = expected, actual
     machine = call.machine
-    comparison = Comparison(name, actual, expected, tolerances, actual.storage.launch, machine.site, machine.activation)
+    comparison = Comparison(name, actual, expected, actual.storage.launch, machine.site, machine.activation)
     call.tensors.comparisons.append(comparison)
 
 
 def note_by_hand(call: Call, name: str, sides: Sequence[Tensor]) -> None:
     """`(a - b).abs()` or `a == b`, which is a check when a launch decides exactly one side."""
     if bool(sides[0].storage.launch) != bool(sides[1].storage.launch):
-        _note(call, name, sides[0], sides[1], {})
+        _note(call, name, sides[0], sides[1])
 
 
 def compare(call: Call) -> object:
-    given = dict(zip(COMPARISONS.get(call.name, ()), call.args[2:], strict=False)) | call.keywords
-    tolerances: dict[str, object] = {name: given[name] for name in ("rtol", "atol") if name in given}
     first, second = call.arg(0, "actual"), call.arg(1, "expected")
     are_lists = isinstance(first, (tuple, list)) and isinstance(second, (tuple, list))
     pairs = zip(first, second, strict=False) if are_lists else [(first, second)]
     sides = [(call.tensors.as_tensor(one), call.tensors.as_tensor(other)) for one, other in pairs]
     for actual, expected in sides:
-        _note(call, call.name, actual, expected, tolerances)
-    if call.name == "isclose" and sides:
+        _note(call, call.name, actual, expected)
+    if is_elementwise(call.name) and sides:
         return call.new(Effect.COMPUTE, sides[0], sides[0][0].size, BOOL)
     return Unknown()
 
 
-MODELS: dict[str, Model] = dict.fromkeys(COMPARISONS, compare)
+MODELS: dict[str, Model] = dict.fromkeys(COMPARERS, compare)

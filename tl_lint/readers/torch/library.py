@@ -19,9 +19,9 @@ from tl_lint.readers.torch import (
     views,
 )
 from tl_lint.readers.torch.call import Call, Model
+from tl_lint.readers.torch.comparisons import COMPARERS
 from tl_lint.readers.torch.devices import CPU, Device, device_of
 from tl_lint.readers.torch.dtypes import Dtype, element_type, unknown_dtype
-from tl_lint.readers.torch.operations import COMPARISONS
 from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.tensor import tensors_in
 
@@ -120,7 +120,7 @@ def _transparent_decorator() -> Native:
 
 
 def _numpy(tensors: Tensors, module: str, name: str, args: Arguments, keywords: Keywords) -> object:
-    if name in COMPARISONS:
+    if name in COMPARERS:
         return tensors.apply(name, args, keywords)
     if module.startswith("numpy.random"):
         tensors.draws_random_numbers.add(tensors.machine.activation)

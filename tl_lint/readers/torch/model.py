@@ -9,10 +9,10 @@ from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
 from tl_lint.readers.torch import arithmetic, inference, launches, library, queries
 from tl_lint.readers.torch.call import Call
-from tl_lint.readers.torch.comparisons import is_reference
+from tl_lint.readers.torch.comparisons import COMPARERS
 from tl_lint.readers.torch.dtypes import BY_TORCH_NAME
-from tl_lint.readers.torch.operations import COMPARISONS
 from tl_lint.readers.torch.records import Effect
+from tl_lint.readers.torch.references import names_a_reference
 from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.tensor import Method, Tensor, tensors_in
 
@@ -60,7 +60,7 @@ class Torch(Tensors):
             return launches.launch(Call(self, callee.specialisation.name, args, keywords), callee.specialisation)
         path = callee.path if isinstance(callee, External) else callee.name if isinstance(callee, Unknown) else ""
         name = path.rpartition(".")[2]
-        if name in COMPARISONS and self.sources_of(args[:2]):
+        if name in COMPARERS and self.sources_of(args[:2]):
             return self.apply(name, args, keywords)
         sources = self.sources_of([*args, *keywords.values()])
         for tensor in sources:
@@ -122,6 +122,7 @@ class Torch(Tensors):
         arguments = tensors_in(list(activation.arguments.values()))
         if not arguments:
             return False
-        if activation.decisions and any(each.device.is_npu for each in arguments) and not is_reference(activation):
+        may_dispatch = activation.decisions and not names_a_reference(activation.name)
+        if may_dispatch and any(each.device.is_npu for each in arguments):
             return True
         return any(activation in launch.activation.stack() for launch in self.launches)

@@ -96,18 +96,3 @@ BOOKKEEPING = _names(
     "backward retain_grad register_hook record_stream share_memory_ save is_complex is_pinned get_device "
     "data_ptr untyped_storage storage storage_offset get_npu_format is_same_size result_type broadcast_shapes"
 )
-
-# Each with the names of its tolerances in the order in which they may follow the two tensors.
-COMPARISONS: dict[str, tuple[str, ...]] = {
-    "assert_close": (),
-    "assert_allclose": ("rtol", "atol"),
-    "allclose": ("rtol", "atol"),
-    "isclose": ("rtol", "atol"),
-    "torch_assert_close": ("rtol", "atol"),
-    "equal": (),
-    "array_equal": (),
-    "assert_equal": (),
-    "assert_array_equal": (),
-    "assertEqual": (),
-    "assertRtolEqual": (),
-}

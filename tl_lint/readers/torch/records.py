@@ -101,13 +101,12 @@ class Launch:
 class Comparison(NamedTuple):
     """A check of one tensor against another. `actual` is the side that depends on a launch, if either does.
 
-    `name` is the function's, or "-" and "==" for a check written by hand. `tolerances` has `rtol` and `atol` if given.
+    `name` is the function's, or "-" and "==" for a check written by hand.
     """
 
     name: str
     actual: Tensor
     expected: Tensor
-    tolerances: dict[str, object]
     launch: Launch | None
     site: Site
     activation: Activation

@@ -1,82 +1,75 @@
-"""Recognises reference implementations, so that a test's many cases evaluate each of them once."""
+"""What a reference is: a function that launches nothing, and whose result is compared with a launch's."""
 
 from __future__ import annotations
 
 import ast
 import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
-from tl_lint.python.machine import Library, Machine
-from tl_lint.python.trace import Activation, FunctionDefinition
-from tl_lint.python.values import Arguments, Keywords
-from tl_lint.readers.tilelang.dsl import Dsl
-from tl_lint.readers.torch.state import Tensors
-from tl_lint.readers.torch.tensor import Tensor, tensors_in
+from tl_lint.python.trace import Activation
+from tl_lint.readers.torch.provenance import history, launched, with_callers
+from tl_lint.readers.torch.records import Comparison, Effect, Launch, Operation
+from tl_lint.readers.torch.tensor import tensors_in
 
-_REFERENCE_NAME = re.compile(r"(^|_)ref|golden")
-_PLAINLY_REFERENCE = re.compile(r"^_?(ref|reference|golden|torch)(_|$)|_(ref|reference|golden)$")
-_WORTH_SKIPPING = 4  # tensor operations in one call
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SAYS_REFERENCE = re.compile(r"\b(refs?|reference|gold|golden|expected|naive|baseline)\b|\b(expect|want|native)$")
+_SAYS_OTHERWISE = re.compile(r"^(test|check|compare|verify|bench)\b|\b(test|check|shape|dtype|size|path|time|ms)$")
 
 
-class References(Library):
-    """A reference computes tensors and launches nothing, and no launch takes what it returns."""
+@lru_cache(maxsize=256)  # the evaluator asks at every loop
+def names_a_reference(name: str) -> bool:
+    """The fallback, for a function or variable whose use cannot be seen, or has not been seen yet."""
+    words = " ".join(_WORD.findall(name)).lower()
+    return bool(_SAYS_REFERENCE.search(words)) and not _SAYS_OTHERWISE.search(words)
 
-    def __init__(self, machine: Machine) -> None:
-        super().__init__(machine)
-        self._tensors = Tensors.of(machine)
-        self._first_calls: dict[ast.AST, tuple[list[Tensor], int] | None] = {}
-        self._launched: set[Tensor] = set()
-        self._launches_seen = 0
 
-    def call_function(self, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
-        caller = self.machine.activation
-        if caller.generic or not self.is_undecided(function):
-            return super().call_function(function, args, keywords)
-        if self.includes(function):
-            return self._tensors.call_unknown(function, args, keywords)
-        before, earlier = self.progress(), len(caller.children)
-        result = super().call_function(function, args, keywords)
-        if len(caller.children) > earlier:
-            self.note(function, caller.children[earlier], before)
-        return result
+class References:
+    """Decides for each function, from all the calls of it that were evaluated."""
 
-    def progress(self) -> tuple[int, int]:
-        machine = self.machine
-        return machine.work, len(self._tensors.launches) + len(Dsl.of(machine).prim_funcs)
+    def __init__(self, launches: Sequence[Launch], comparisons: Sequence[Comparison]) -> None:
+        self._launches = launches
+        self.comparisons = [each for each in comparisons if each.launch]
 
-    def is_undecided(self, function: FunctionDefinition) -> bool:
-        """False once it is known to be no reference."""
-        return self._first_calls.get(function.node, True) is not None
+    def includes(self, definition: ast.AST | None, name: str) -> bool:
+        """`definition` is None for a function that is out of sight."""
+        seen = self._seen.get(definition)
+        return names_a_reference(name) if seen is None else seen
 
-    def note(self, function: FunctionDefinition, call: Activation, before: tuple[int, int]) -> None:
-        work, kernel_activity = self.progress()
-        if kernel_activity != before[1]:
-            self._first_calls[function.node] = None
-        elif function.node not in self._first_calls and work - before[0] >= _WORTH_SKIPPING:
-            parts = call.result if isinstance(call.result, tuple) else (call.result,)
-            tensors = tensors_in(parts)
-            is_data = tensors and len(tensors) == sum(part is not None for part in parts)
-            # A wrapper that fell back to PyTorch this time may launch the next.
-            may_dispatch = call.decisions and not _REFERENCE_NAME.search(function.name)
-            launches = len(self._tensors.launches)
-            self._first_calls[function.node] = (tensors, launches) if is_data and not may_dispatch else None
+    def is_called_by(self, activation: Activation) -> bool:
+        return activation.function is not None and self.includes(activation.function.node, activation.name)
 
-    def in_data_code(self) -> bool:
-        """By its name alone, which is enough to summarise its loops from the first trip."""
-        return bool(_PLAINLY_REFERENCE.search(self.machine.activation.name))
+    @cached_property
+    def expected(self) -> set[Operation]:
+        """All that goes into the values which results are compared with, their inputs included."""
+        return history([each.expected for each in self.comparisons], stops_at=[Effect.LAUNCH])
 
-    def includes(self, function: FunctionDefinition) -> bool:
-        first_call = self._first_calls.get(function.node)
-        launches = self._tensors.launches
-        if first_call is None or first_call[1] == len(launches):  # its result may yet be launched
-            return False
-        pending = [tensor for launch in launches[self._launches_seen :] for tensor in launch.inputs]
-        self._launches_seen = len(launches)
-        while pending:
-            tensor = pending.pop()
-            if tensor not in self._launched:
-                self._launched.add(tensor)
-                pending += tensor.origin.inputs if tensor.origin else ()
-        if not self._launched.isdisjoint(first_call[0]):
-            self._first_calls[function.node] = None
-            return False
-        return True
+    @cached_property
+    def names(self) -> set[str]:
+        """Of the functions that were seen to be references."""
+        calls = with_callers(each.activation for each in self.expected)
+        return {each.name for each in calls if each.function and self._seen.get(each.function.node)}
+
+    @cached_property
+    def _seen(self) -> dict[ast.AST | None, bool]:
+        """Leaves out a function that serves both sides of a comparison, or neither."""
+        inputs, actual = launched(self._launches), history([each.actual for each in self.comparisons])
+        checking = with_callers(each.activation for each in self.comparisons)
+        uses: dict[ast.AST, set[bool | None]] = defaultdict(set)
+        for call in with_callers(each.activation for each in self.expected | inputs | actual):
+            for tensor in tensors_in([call.result]):
+                if call.function is None or tensor.origin is None:
+                    continue
+                if tensor.origin in self.expected:
+                    uses[call.function.node].add(None if tensor.origin in inputs else True)
+                elif tensor.origin in inputs or tensor.origin in actual:
+                    # A test of a backward kernel may launch on what the forward reference gave.
+                    is_preparation = tensor.origin in inputs and call.parent not in checking
+                    uses[call.function.node].add(False if is_preparation else None)
+        seen: dict[ast.AST | None, bool] = {
+            node: True in each for node, each in uses.items() if each in ({True}, {False})
+        }
+        checkers = (each for each in checking if not tensors_in([each.result]))
+        launchers = with_callers(each.activation for each in self._launches)
+        return seen | {each.function.node: False for each in (*launchers, *checkers) if each.function}
