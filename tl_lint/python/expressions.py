@@ -49,10 +49,8 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(machine: Machine, node: ast.expr, scope: Scope) -> Any:
-    return _HANDLERS[type(node)](machine, node, scope)
-
-
-def _name(machine: Machine, node: ast.Name, scope: Scope) -> object:
+    if type(node) is not ast.Name:  # names, the commonest nodes, take no further call
+        return _HANDLERS[type(node)](machine, node, scope)
     name, current = node.id, scope
     while name not in current.names:
         if current.parent is None:
@@ -72,7 +70,7 @@ def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
 def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:
     owner = evaluate(machine, node.value, scope)
     machine.node = node
-    return containers.attribute(machine, owner, node.attr)
+    return machine.attribute(owner, node.attr)
 
 
 def _subscript(machine: Machine, node: ast.Subscript, scope: Scope) -> object:
@@ -325,7 +323,6 @@ def _yield(machine: Machine, node: ast.Yield | ast.YieldFrom, scope: Scope) -> o
 
 _HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Any]] = {
     **dict.fromkeys(ast.expr.__subclasses__(), lambda *_: Unknown()),
-    ast.Name: _name,
     ast.Constant: _constant,
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,

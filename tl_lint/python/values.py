@@ -154,11 +154,12 @@ class Unknown(Value):
 class External(Value):
     """A name from a module that is not evaluated, by its canonical dotted path: `math.ceil`, `len`."""
 
-    __slots__ = ("is_own_class", "path")
+    __slots__ = ("_members", "is_own_class", "path")
 
     def __init__(self, path: str, is_own_class: bool = False) -> None:
         self.path = path
         self.is_own_class = is_own_class  # a class of which no plain data is an instance
+        self._members: dict[str, object] = {}
 
     def __repr__(self) -> str:
         return self.path
@@ -170,7 +171,9 @@ class External(Value):
         return hash(self.path)
 
     def attribute(self, machine: Machine, name: str) -> object:
-        return machine.external(f"{self.path}.{name}")
+        if name not in self._members:
+            self._members[name] = machine.external(f"{self.path}.{name}")
+        return self._members[name]
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         return machine.libraries.call(self.path, args, keywords)
