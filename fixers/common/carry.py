@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
+from tl_lint.python.syntax.names import fresh_name, outer_references
 
-from .names import fresh_name, outer_references
 from .namespace import Defined, Imported, Namespace, Symbol
 from .pieces import Piece
 from .renaming import renamed

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.python.module_search import find_module, search_path
+from tl_lint.python.syntax.names import bound_names
 
-from .names import bound_names
 from .pieces import Piece, pieces_of
 
 

@@ -7,10 +7,9 @@ import re
 from functools import cached_property
 
 from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.syntax.blocks import IMPORTS
+from tl_lint.python.syntax.names import bound_names, changed_names, read_names
 from tl_lint.readers.operator_folders.outline import first_line, tests_for_main
-
-from .blocks import IMPORTS
-from .names import bound_names, changed_names, read_names
 
 _FIRST_LINES = re.compile(r"#!|#.*?coding[:=]")
 _FILE_DIRECTIVE = re.compile(r"#\s*(?:ruff|flake8):\s*noqa")

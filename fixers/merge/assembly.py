@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.base.source import SourceFile
+from tl_lint.python.syntax.blocks import bare_call
+from tl_lint.python.syntax.names import outer_references
 from tl_lint.readers.operator_folders.script import TEST_TABLE
 
-from ..common.blocks import bare_call
 from ..common.carry import Bundle, Carried
-from ..common.names import outer_references
 from ..common.pieces import Piece, preamble_of
 from ..common.results import Refusal
 from .choice import Choice
@@ -26,6 +26,7 @@ from .trees import Block, calls_in, is_local, last_name
 
 # What a checker or a table of the test is called in the example, if the example needs it.
 _NEW_NAMES = {"check_precision": "compare_outputs", "get_precision": "tolerances"}
+_LIBRARY_IMPORTS = "import numpy as np\nimport tilelang\nimport tilelang.language as T\nimport torch\n"
 _FRAMEWORKS = ("pytest", "unittest")
 _SETTING = re.compile(r"set\w*|use_\w+|filterwarnings|simplefilter")
 
@@ -45,7 +46,7 @@ def assemble(
     clearing = from_template("tilelang.cache.clear_cache()", {}, {})
     references = [each.id for each in outer_references([*clearing, *functions, *main])]
 
-    library = SourceFile(test.path.with_name("<example>"), "import tilelang\nimport torch\n")
+    library = SourceFile(test.path.with_name("<example>"), _LIBRARY_IMPORTS)
     own = [each for each in references if each.startswith(LIBRARY)]
     homes = _kernel_files(suite, operator, main)
     for piece in (piece for source in homes for piece in carrier.namespace(source).pieces):

@@ -8,17 +8,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.python.objects import Function, Instance
+from tl_lint.python.records import is_parsed_options
 from tl_lint.python.scope import Scope
+from tl_lint.python.syntax.blocks import statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, same_scope
 from tl_lint.readers.torch.records import Launch, Operation
 from tl_lint.readers.torch.state import Tensors
 
-from ..common.blocks import statements_in
-from ..common.names import bound_names, changed_names, same_scope
-from ..common.records import is_parsed_options
 from ..common.results import Refusal
 from .dataflow import Dataflow, free_names, is_setup, needed_by, without_copies
 from .flatten import Flattener
-from .literals import literal
 from .propagation import propagated
 from .rehearsal import Rehearsal
 from .suite import Suite
@@ -100,7 +99,7 @@ def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.
         name for name in free_names(block) if is_local(name) and (name in cells or name not in bound_names(block))
     )
     for name in unbound:
-        if name not in cells or literal(cells[name], suite.module) is None:
+        if name not in cells or suite.literal(cells[name]) is None:
             reason = (
                 f"the value of `{spelling(name)}` cannot be worked out without running the test; give it as a literal"
             )
@@ -140,7 +139,7 @@ def _without_options(block: Block, scope: Scope, suite: Suite) -> Block:
         owner = scope.lookup(node.value.id)
         if not is_parsed_options(owner) or not isinstance(node.ctx, ast.Load):
             return None
-        return literal(owner.members.get(node.attr, owner), suite.module)
+        return suite.literal(owner.members.get(node.attr, owner))
 
     holder = ast.Module(block, [])
     replace(holder, swap)
@@ -175,7 +174,7 @@ class _Folding(Rehearsal):
             }
             if (
                 values
-                and all(literal(value, self.suite.module) for value in values.values())
+                and all(self.suite.literal(value) for value in values.values())
                 and not values.keys() & self.columns.keys()
             ):
                 self.columns |= values

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from tl_lint.python.objects import Instance
 from tl_lint.python.operators import truth
+from tl_lint.python.syntax.blocks import blocks_of, statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, read_names, same_scope
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import bound_names, changed_names, read_names, same_scope
 from ..common.results import Refusal
 from .build import Case, NoCheck, Setting, build_case
 from .flatten import Flattener, as_loop
-from .literals import literal
 from .loaders import note_loaded_modules, without_loaders
 from .outline import OTHER, level_in, script_of, setup_of, tests_of
 from .suite import Suite, loads_module
@@ -251,7 +250,7 @@ class _Finder:
             self.suite.machine.assign(loop.target, row, scope)
             cells = {name.id: scope.names[name.id] for name in ast.walk(loop.target) if isinstance(name, ast.Name)}
             here = setting._replace(cells=setting.cells | cells, level=level, scope=scope)
-            if len(written) == len(rows) and literal(row, self.suite.module) is None:  # it holds a tensor, say
+            if len(written) == len(rows) and self.suite.literal(row) is None:  # it holds a tensor, say
                 here = here._replace(context=[*here.context, assignment(loop.target, written[at], loop)])
             found |= self._visit(loop.body, here, depth)
         return found

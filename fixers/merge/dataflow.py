@@ -6,8 +6,9 @@ import ast
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from ..common.blocks import bare_call, blocks_of, statements_in
-from ..common.names import bound_names, changed_names, read_names, same_scope
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, read_names, same_scope
+
 from .suite import Suite
 from .trees import (
     LOOPS,

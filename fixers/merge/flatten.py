@@ -7,9 +7,16 @@ import copy
 from collections.abc import Callable, Sequence
 
 from tl_lint.python.scope import Scope
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.names import (
+    COMPREHENSIONS,
+    bound_names,
+    declared_names,
+    defaults_of,
+    parameters_of,
+    same_scope,
+)
 
-from ..common.blocks import bare_call, blocks_of, statements_in
-from ..common.names import COMPREHENSIONS, bound_names, declared_names, defaults_of, parameters_of, same_scope
 from .loaders import without_loaders, without_module_aliases
 from .suite import Suite
 from .trees import (

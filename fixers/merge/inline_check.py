@@ -8,7 +8,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..common.blocks import statements_in
+from tl_lint.python.syntax.blocks import statements_in
+
 from .literals import LIBRARY, dtype_name, number
 from .recognition import Demand
 from .terms import Criterion, Operand

@@ -8,10 +8,10 @@ from tl_lint.python.imports import Importer
 from tl_lint.python.library.files import ModuleSpec
 from tl_lint.python.objects import Module
 from tl_lint.python.scope import Scope
+from tl_lint.python.syntax.blocks import blocks_of, statements_in
+from tl_lint.python.syntax.names import bound_names, read_names
 from tl_lint.python.values import Value
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import bound_names, read_names
 from ..common.namespace import Member
 from .suite import Suite, loads_module
 from .trees import Block, assigned_name, heads_of, load, rename, replace, rewritten

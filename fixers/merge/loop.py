@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import bound_names, fresh_name, outer_references, read_names
+from tl_lint.python.syntax.blocks import blocks_of, statements_in
+from tl_lint.python.syntax.names import bound_names, fresh_name, outer_references, read_names
+
 from .build import Case
 from .choice import Choice
 from .dataflow import Dataflow, free_names, sliced

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 
 from tl_lint.python.objects import Class, Function
+from tl_lint.python.syntax.blocks import DEFINITIONS, blocks_of
+from tl_lint.python.syntax.names import bound_names, read_names
 
-from ..common.blocks import DEFINITIONS, blocks_of
-from ..common.names import bound_names, read_names
 from .dataflow import is_setup
 from .suite import Suite
 from .trees import Block, is_optional_import

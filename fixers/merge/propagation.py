@@ -6,10 +6,9 @@ import ast
 import copy
 from collections.abc import Sequence
 
-from tl_lint.readers.operator_folders.outline import root_name
+from tl_lint.python.syntax.blocks import statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, root_name
 
-from ..common.blocks import statements_in
-from ..common.names import bound_names, changed_names
 from .trees import LOOPS, Block, assigned_name, is_local, last_name, load, negated, placed
 
 # The flags that must be true at a point, and with `!` those that must be false. None where the case fails anyway.

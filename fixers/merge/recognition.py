@@ -12,10 +12,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from tl_lint.python.objects import Instance
+from tl_lint.python.syntax.names import bound_names, changed_names, read_names
 from tl_lint.python.values import SCALARS, Items, Table, Unknown, Value
 from tl_lint.readers.torch.tensor import Tensor
 
-from ..common.names import bound_names, changed_names, read_names
 from .dataflow import Dataflow
 from .literals import dtype_name
 from .rehearsal import Rehearsal

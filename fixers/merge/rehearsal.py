@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tl_lint.python.operators import truth
+from tl_lint.python.syntax.blocks import blocks_of
+from tl_lint.python.syntax.names import bound_names
 from tl_lint.python.values import Unknown
 
-from ..common.blocks import blocks_of
-from ..common.names import bound_names
 from .suite import Suite
 
 _TRIPS = 16  # of a loop inside a case that are followed one by one

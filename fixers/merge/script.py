@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.wording import printable
+from tl_lint.python.syntax.blocks import blocks_of, statements_in
+from tl_lint.python.syntax.names import bound_names, fresh_name, outer_references, read_names
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import bound_names, fresh_name, outer_references, read_names
 from .choice import Choice
 from .dataflow import Dataflow, is_setup
 from .inline_check import from_template
-from .literals import LIBRARY, literal
+from .literals import LIBRARY
 from .loop import Loop
 from .trees import LEVEL, Block, is_local, load, rename, replace, rewritten, spelling, walk
 
@@ -52,7 +52,7 @@ def _cell(value: object, loop: Loop) -> ast.expr:
     if isinstance(value, dict) and "tags" in value and "tags" not in "".join(map(ast.dump, loop.block)):
         is_read = suite.leads_to(loop.block, lambda piece: "tags" in piece.text)
         value = {key: each for key, each in value.items() if key != "tags" or is_read}
-    return literal(value, suite.module) or ast.Constant(None)
+    return suite.literal(value) or ast.Constant(None)
 
 
 def _say(text: str) -> Block:

@@ -11,19 +11,21 @@ from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.python import limits
 from tl_lint.python.imports import Importer
+from tl_lint.python.literals import Speller
 from tl_lint.python.objects import Module
 from tl_lint.python.scope import Scope
+from tl_lint.python.syntax.blocks import blocks_of
+from tl_lint.python.syntax.names import read_names
 from tl_lint.python.trace import Activation, Raised
 from tl_lint.python.values import External, Unknown
 from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.torch.comparisons import COMPARERS
 
-from ..common.blocks import blocks_of
 from ..common.carry import Carrier
-from ..common.names import read_names
 from ..common.namespace import Defined
 from ..common.pieces import Piece
 from ..common.results import Refusal
+from .literals import LIBRARY
 from .probe import Probe
 from .trees import assigned_name, binding_counts, calls_in, is_local, last_name, walk
 
@@ -42,6 +44,7 @@ class Suite:
         self.probe = Probe(self.machine)
         self.module = Module(source, source.path.stem)
         Importer.of(self.machine).run(self.module)
+        self.literal = Speller(self.module, lambda name: LIBRARY + name).expression
         self.functions = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef)}
         self._serials = count(1)
         self._closures: dict[Defined, list[Piece]] = {}

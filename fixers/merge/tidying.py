@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, read_names, same_scope
 from tl_lint.readers.torch.comparisons import COMPARERS
 from tl_lint.readers.torch.references import names_a_reference
 
-from ..common.blocks import bare_call, blocks_of, statements_in
-from ..common.names import bound_names, changed_names, read_names, same_scope
 from .dataflow import Dataflow, sliced
 from .suite import Suite
 from .trees import Block, assignment, heads_of, last_name, load, replace, rewritten, without

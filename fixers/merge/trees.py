@@ -10,8 +10,8 @@ import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeGuard, TypeVar
 
-from ..common.blocks import IMPORTS, blocks_of, statements_in
-from ..common.names import NAMED, bound_names, outer_references, same_scope
+from tl_lint.python.syntax.blocks import IMPORTS, blocks_of, statements_in
+from tl_lint.python.syntax.names import NAMED, bound_names, outer_references, same_scope
 
 Block = list[ast.stmt]
 Node = TypeVar("Node", bound=ast.AST)

@@ -6,11 +6,10 @@ import ast
 import re
 from collections.abc import Sequence
 
-from tl_lint.readers.operator_folders.outline import root_name
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.names import read_names, root_name, same_scope
 from tl_lint.readers.torch.comparisons import FLAG_COMPARERS
 
-from ..common.blocks import bare_call, blocks_of, statements_in
-from ..common.names import read_names, same_scope
 from .suite import Suite
 from .trees import (
     RESULT,

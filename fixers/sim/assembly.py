@@ -11,11 +11,11 @@ from typing import NamedTuple
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
 from tl_lint.ir.kernel import Kernel
+from tl_lint.python.literals import Speller
+from tl_lint.python.syntax.blocks import DEFINITIONS
 
-from ..common.blocks import DEFINITIONS
 from ..common.carry import Carrier
 from ..common.results import Refusal
-from .literals import Speller
 from .scaffold import template
 from .slicing import Line
 from .sources import Sources, runtime_path
@@ -123,8 +123,7 @@ def _options(kernel: Kernel) -> str:
                 f"`{name}` is out of range for {len(kernel.parameters)} parameters",
             )
         words += [f"{name}={indexes}"] if indexes else []
-    speller = Speller(Sources(), kernel.site.source)
-    configs = {key: speller.attempt(value) for key, value in (options.pass_configs or {}).items()}
+    configs = {key: Speller().text(value) for key, value in (options.pass_configs or {}).items()}
     if options.how and (options.pass_configs is None or None in configs.values()):
         raise Refusal.at(
             options.site_of("pass_configs") or kernel.site,

@@ -14,16 +14,15 @@ from typing import NamedTuple
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.python.library.command_line import Parser
 from tl_lint.python.objects import Function
+from tl_lint.python.syntax.blocks import blocks_of, statements_in
+from tl_lint.python.syntax.names import COMPREHENSIONS, changed_names, declared_names, same_scope
 from tl_lint.python.trace import Activation
 from tl_lint.readers.operator_folders.outline import tests_for_main
 from tl_lint.readers.torch.comparisons import COMPARERS
 
-from ..common.blocks import blocks_of, statements_in
-from ..common.names import COMPREHENSIONS, changed_names, declared_names, same_scope
 from .checks import Check
 from .editing import block, standing_alone
 from .effects import assigns_in_place, changes_outside, exits
-from .literals import Speller
 from .recording import TENSOR_PREFIX, Step
 from .retarget import Retargeting
 from .slicing import Line, sliced
@@ -95,9 +94,9 @@ class Case:
         if not callee or not callee.function or self.launch.node_in(root) is not callee.function.node:
             return _Frame(self, root).leading_to_goal(body_of(root), Window())
         # A test that the script itself does not call: pytest would.
-        function, speller = callee.function, Speller(self.sources, root.source)
+        function = callee.function
         given = dict(list(callee.arguments.items())[bool(function.owner) :])
-        arguments = {name: speller.attempt(value) for name, value in given.items()}
+        arguments = {name: self.sources.literal(root.source, value) for name, value in given.items()}
         if None in arguments.values():
             raise Unrecoverable(
                 f"`{function.name}` takes arguments that only its test runner can supply", function.site
@@ -128,7 +127,6 @@ class _Frame:
     def __init__(self, case: Case, activation: Activation) -> None:
         self.case, self.activation, self.recorder = case, activation, case.recorder
         self.rewriter = case.sources[activation.source]
-        self.speller = Speller(case.sources, activation.source)
         self.goals = [node for goal in case.goals if (node := goal.node_in(activation))]
         steps = (step for step in self.recorder.steps_taken if _is_notable(step, case))
         self.steps = [(node, step) for step in steps if (node := step.node_in(activation))]
@@ -178,7 +176,8 @@ class _Frame:
             if each.target is target and each.time > window.start
         ]
         index = sum(each.time < self.case.launch.time for each in trips) - 1
-        value = self.speller.attempt(trips[index].value) or f"list(({self.rewriter.text(iterable)}))[{index}]"
+        literal = self.case.sources.literal(self.activation.source, trips[index].value)
+        value = literal or f"list(({self.rewriter.text(iterable)}))[{index}]"
         end = trips[index + 1].time if index + 1 < len(trips) else window.end
         names = ast.unparse(target)
         line = Line(f"{names[1:-1] if isinstance(target, ast.Tuple) else names} = {value}\n")

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.python.objects import Function
+from tl_lint.python.syntax.blocks import statements_in
+from tl_lint.python.syntax.names import bound_names, read_names, same_scope
 from tl_lint.readers.torch.comparisons import COMPARERS, FLAG_COMPARERS, is_elementwise
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.tensor import known_tensor, tensors_in
 
-from ..common.blocks import statements_in
-from ..common.names import bound_names, read_names, same_scope
 from .recording import TENSOR_PREFIX, Step
 from .selection import Selection
 from .syntax import body_of, contains, denied_by, innermost_statement

@@ -8,14 +8,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.syntax.names import read_names
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
 
-from ..common.names import read_names
 from ..common.results import Refusal
 from .assembly import Parts, assemble
 from .case import Case, Unrecoverable, top_level_lines
 from .checks import Check, find_checks
-from .literals import Speller
 from .make_kernel import KernelFunction
 from .numpy_reference import respell
 from .recording import Step
@@ -73,7 +72,7 @@ def best_draft(selection: Selection, values: Mapping[str, object]) -> Draft:
 
 class _Drafter:
     def __init__(self, selection: Selection) -> None:
-        self.selection, self.sources = selection, Sources()
+        self.selection, self.sources = selection, Sources(selection.recorder.modules_by_scope.values())
         self.retargeting = Retargeting(selection, self.sources)
         self.function = KernelFunction(selection.kernel, self.sources)
 
@@ -144,8 +143,9 @@ class _Drafter:
         is_home = entry is self.function.source
         reads = read_names(ast.parse(self.function.text).body) if is_home else set()
         seen = self.function.prim_func.function.scope.module
-        values = {name: value for name, value in self.function.prim_func.closure.names.items() if name in seen.names}
-        top_level = divided(lines, sorted(reads), values if is_home else {}, Speller(self.sources, entry))
+        closure = self.function.prim_func.closure.names
+        values = {name: value for name, value in closure.items() if is_home and name in seen.names}
+        top_level = divided(lines, sorted(reads), lambda name: self.sources.literal(entry, values.get(name)))
         parts = Parts(self.selection.kernel, self.function.text, entry, top_level, is_verified)
         body = assemble(self.selection.document, self.sources, parts)
         if mark := NPU_ONLY_MARK.search(body):

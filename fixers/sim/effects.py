@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 
 from tl_lint.base.source import Positioned
-
-from ..common.blocks import bare_call, blocks_of, statements_in
-from ..common.names import bound_names, changed_names, declared_names, parameters_of, same_scope
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, declared_names, parameters_of, same_scope
 
 
 def exits(statement: ast.stmt) -> bool:

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
 from tl_lint.python.objects import Function, Instance
 from tl_lint.python.scope import MISSING
+from tl_lint.python.syntax.blocks import DEFINITIONS, IMPORTS, blocks_of
+from tl_lint.python.syntax.names import bound_names, read_names
 from tl_lint.readers.tilelang.dsl import Macro
 from tl_lint.targets.dtypes import HALF_FLOATS
 from tl_lint.targets.hardware import Memory
 
-from ..common.blocks import DEFINITIONS, IMPORTS, blocks_of
-from ..common.names import bound_names, read_names
 from ..common.results import Refusal
 from .editing import Rewriter, block
-from .literals import Speller
 from .slicing import Line, sliced
 from .sources import Sources
 from .syntax import holder, written_arguments
@@ -37,7 +37,7 @@ class KernelFunction:
         self.source = self.prim_func.function.source
         self.definer = self.prim_func.activation.function
         self.rewriter = Rewriter(self.source)  # its own: the factory may also be carried over as it is
-        self.speller = Speller(sources, self.source)
+        self._literal = partial(sources.literal, self.source)
         for buffer in narrow_accumulators(kernel):
             self._widen(buffer)
         self._write_out_shapes()
@@ -126,13 +126,13 @@ class KernelFunction:
 
     def _spell(self, name: str, value: object, body: list[ast.stmt]) -> str | None:
         """An object whose fields alone are read, such as `self` or parsed arguments, becomes a namespace."""
-        text = self.speller.attempt(value)
+        text = self._literal(value)
         if text or not isinstance(value, Instance):
             return text
         nodes = [node for statement in body for node in ast.walk(statement)]
         reads = [node for node in nodes if isinstance(node, ast.Name) and node.id == name]
         fields = [node.attr for node in nodes if isinstance(node, ast.Attribute) and node.value in reads]
-        members = {field: self.speller.attempt(value.members.get(field, value.of.find(field))) for field in fields}
+        members = {field: self._literal(value.members.get(field, value.of.find(field))) for field in fields}
         if not fields or len(fields) < len(reads) or None in members.values():
             return None
         arguments = ", ".join(f"{field}={member}" for field, member in members.items())

@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 
 from tl_lint.python.objects import Function
+from tl_lint.python.syntax.blocks import statements_in
 from tl_lint.python.trace import Activation
 from tl_lint.readers.torch.dtypes import Dtype
 from tl_lint.readers.torch.tensor import Tensor, known_tensor
 
-from ..common.blocks import statements_in
 from .checks import Check
-from .literals import Speller
 from .recording import Recorder, Step
 from .sources import Sources
 from .syntax import Spellings, body_of
@@ -151,7 +150,7 @@ class _Translator:
             return inlined[name]
         value = self.recorder.value_at(name, where, time)
         if type(value) in (int, float):
-            return name if inlined is None else str(Speller(self.sources, where.source).attempt(value))
+            return name if inlined is None else str(self.sources.literal(where.source, value))
         tensor = _float_tensor(value)
         if inlined is not None:
             raise _Untranslatable

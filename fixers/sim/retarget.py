@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
+from functools import partial
 
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.python.objects import Instance
-from tl_lint.readers.operator_folders.outline import root_name
+from tl_lint.python.records import is_parsed_options
+from tl_lint.python.syntax.blocks import IMPORTS, bare_call
+from tl_lint.python.syntax.names import root_name
 from tl_lint.readers.torch.records import Effect, Operation
 
-from ..common.blocks import IMPORTS, bare_call
-from ..common.records import is_parsed_options
 from .editing import Rewriter
-from .literals import Speller
 from .selection import Selection
 from .sources import Sources
 from .syntax import Spellings, is_report
@@ -200,8 +200,8 @@ class _File(ast.NodeVisitor):
     def _parse(self, call: ast.Call, method: str) -> None:
         """The script has no command line but the simulator's own."""
         parsed = self.whole.parsed_arguments(call)
-        speller = Speller(self.whole.sources, self.source)
-        members = {name: speller.attempt(value) for name, value in parsed.members.items()} if parsed else {"": None}
+        literal = partial(self.whole.sources.literal, self.source)
+        members = {name: literal(value) for name, value in parsed.members.items()} if parsed else {"": None}
         if None not in members.values() and all(name.isidentifier() for name in members):
             text = (
                 f"{self._module('argparse')}.Namespace({', '.join(f'{name}={text}' for name, text in members.items())})"

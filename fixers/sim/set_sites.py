@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.base.source import SourceFile
+from tl_lint.python.syntax.names import defaults_of
 from tl_lint.python.values import is_known
 from tl_lint.readers.converted_scripts.likeness import is_prim_func
 
-from ..common.names import defaults_of
 from .editing import Rewriter
 from .selection import Selection
 from .syntax import written_arguments

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ..common.blocks import DEFINITIONS, IMPORTS
-from ..common.names import FUNCTIONS, bound_names, changed_names, read_names, same_scope
+from tl_lint.python.syntax.blocks import DEFINITIONS, IMPORTS
+from tl_lint.python.syntax.names import FUNCTIONS, bound_names, changed_names, read_names, same_scope
 
 _ENVIRONMENT = re.compile(r"\benviron(\[.*\] *=[^=]|\.(setdefault|update)\()")
 

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from tl_lint.base.source import SourceFile
+from tl_lint.python.literals import LIBRARIES, Speller
+from tl_lint.python.objects import Module
+from tl_lint.python.syntax.names import bound_names, fresh_name, same_scope
 
-from ..common.names import fresh_name
 from .editing import Rewriter
 
 RUNTIME_MODULE = "tl_lint_sim_runtime"
 
-_USUAL_NAMES = {"tilelang.language": "T", "numpy": "np"}
+_USUAL_NAMES = {module: name for name, module in LIBRARIES.items()}
+_LONGEST_LITERAL = 4_000  # characters
 
 
 def runtime_path(beside: Path) -> Path:
@@ -23,7 +28,8 @@ def runtime_path(beside: Path) -> Path:
 class Sources:
     """New code reaches a library or the scaffold under a name that is free in its file. Bundling merges the imports."""
 
-    def __init__(self) -> None:
+    def __init__(self, modules: Iterable[Module]) -> None:
+        self._modules = {module.source: module for module in modules}
         self.rewriters: dict[SourceFile, Rewriter] = {}
         self._aliases: dict[SourceFile, dict[str, str]] = {}
 
@@ -31,6 +37,16 @@ class Sources:
         if source not in self.rewriters:
             self.rewriters[source] = Rewriter(source)
         return self.rewriters[source]
+
+    def literal(self, source: SourceFile, value: object) -> str | None:
+        """The script's variables are no way to name a value, since the statements that set them may be cut."""
+
+        def rename(name: str) -> str:
+            return self.runtime_name(source, name) if name in LIBRARIES else name
+
+        variables = bound_names(node for node in same_scope(source.tree.body) if isinstance(node, ast.Name))
+        text = Speller(self._modules.get(source), rename, variables).text(value)
+        return text if text and len(text) <= _LONGEST_LITERAL else None
 
     def module_name(self, source: SourceFile, module: str) -> str:
         """The scaffold imports every module that new code uses."""

@@ -6,10 +6,9 @@ import ast
 from collections.abc import Iterable, Sequence
 
 from tl_lint.base.source import Positioned, SourceFile
+from tl_lint.python.syntax.blocks import bare_call, blocks_of
 from tl_lint.python.trace import Activation
 from tl_lint.readers.operator_folders.outline import imported_names
-
-from ..common.blocks import bare_call, blocks_of
 
 _LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "basicConfig", "setLevel"})
 

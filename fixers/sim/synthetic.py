@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from tl_lint.ir.buffers import Buffer, ScalarParameter
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Index, substitute
+from tl_lint.python.syntax.names import fresh_name
 from tl_lint.readers.torch.dtypes import BY_NAME
 from tl_lint.targets.dtypes import BITS, is_integer
 
-from ..common.names import fresh_name
 from ..common.results import Refusal
 from .selection import Selection
 from .sources import Sources

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .editing import block
-from .literals import Speller
 from .slicing import Line, sliced
 
 
@@ -16,10 +15,8 @@ class TopLevel(NamedTuple):
     run_case: str
 
 
-def divided(
-    lines: Sequence[Line], kernel_reads: Iterable[str], kernel_values: Mapping[str, object], speller: Speller
-) -> TopLevel:
-    """`kernel_reads` are the globals that `make_kernel()` reads, and `kernel_values` what the kernel saw."""
+def divided(lines: Sequence[Line], kernel_reads: Iterable[str], seen: Callable[[str], str | None]) -> TopLevel:
+    """`kernel_reads` are the globals that `make_kernel()` reads, and `seen` spells what the kernel saw in one."""
     reader = Line(f"lambda: ({''.join(f'{name},' for name in kernel_reads)})\n", wanted=True)
     *kept, _ = sliced([*lines, reader])
     shared = _needed_by(kept, set().union(*[line.reads_later for line in (*kept, reader)]))
@@ -34,9 +31,7 @@ def divided(
             steps.append(line)
     assigned = sorted({name for line in steps for name in line.binds} & (shared | _bound_by(staying)))
     placeholders = [
-        f"{name} = {speller.attempt(kernel_values.get(name))}  # run_case() sets it\n"
-        for name in assigned
-        if name not in _bound_by(staying)
+        f"{name} = {seen(name)}  # run_case() sets it\n" for name in assigned if name not in _bound_by(staying)
     ]
     declaration = [f"global {', '.join(assigned)}\n"] if assigned else []
     run_case = block("def run_case():", [*declaration, *(line.text for line in steps)])

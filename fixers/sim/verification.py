@@ -6,12 +6,12 @@ import ast
 import re
 
 from tl_lint.python.objects import Function
+from tl_lint.python.syntax.names import fresh_name, read_names
 from tl_lint.readers.torch.comparisons import COMPARERS
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.tensor import known_tensor
 from tl_lint.targets.dtypes import HALF_FLOATS
 
-from ..common.names import fresh_name, read_names
 from .checks import Check
 from .sources import Sources
 from .syntax import body_of, denied_by, innermost_statement, written_arguments

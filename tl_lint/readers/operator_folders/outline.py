@@ -49,13 +49,6 @@ def returned_values(function: Function) -> list[ast.expr]:
     return [node.value for node in within([function], ast.Return) if node.value and node not in theirs]
 
 
-def root_name(node: ast.expr) -> str | None:
-    """The `a` of `a.b[0].c()`."""
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return node.id if isinstance(node, ast.Name) else None
-
-
 def first_line(source: SourceFile, statement: ast.stmt) -> int:
     """That of its first `@`, if it is decorated."""
     decorators: list[ast.expr] = getattr(statement, "decorator_list", [])

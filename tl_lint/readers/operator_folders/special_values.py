@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.base.workspace import Document
-from tl_lint.readers.operator_folders.outline import callee, constant, keyword, root_name, within
+from tl_lint.python.syntax.names import root_name
+from tl_lint.readers.operator_folders.outline import callee, constant, keyword, within
 from tl_lint.readers.operator_folders.script import Script, checking_scripts
 from tl_lint.readers.torch.comparisons import COMPARERS
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from tl_lint.readers.operator_folders.outline import root_name
-
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef)
@@ -78,6 +76,13 @@ def read_names(nodes: Iterable[ast.AST]) -> set[str]:
         elif isinstance(node, SCOPES):
             names.update(name.id for name in outer_references([node]) if isinstance(name.ctx, ast.Load))
     return names
+
+
+def root_name(node: ast.expr) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
 
 
 def changed_names(nodes: Iterable[ast.AST]) -> set[str]:
