@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tl_lint.base.source import Site, SourceFile
@@ -34,6 +34,7 @@ class Carrier:
     def __init__(self, document: Document, skip: Callable[[Piece], bool] = lambda piece: piece.is_main_guard) -> None:
         self.document, self.skip = document, skip
         self._namespaces: dict[SourceFile, Namespace] = {}
+        self._closures: dict[Defined, list[Piece]] = {}
         self._kept: set[Piece] = set()
         self._symbols: dict[Symbol, None] = {}
         self._variables: dict[SourceFile, set[str]] = defaultdict(set)  # local to the code that is brought
@@ -59,29 +60,54 @@ class Carrier:
 
     def need_for(self, source: SourceFile, nodes: Sequence[ast.AST], without: Iterable[str] = ()) -> None:
         """Brings what code written in `source` reads, except the names in `without`."""
-        namespace, excluded = self.namespace(source), set(without)
-        references = list(outer_references(nodes))
-        inner = [each for node in nodes for each in ast.walk(node)]
-        variables = (each for each in {*inner}.difference(references) if isinstance(each, (ast.arg, ast.Name)))
+        excluded = set(without)
+        inner = {each for node in nodes for each in ast.walk(node)}.difference(outer_references(nodes))
+        variables = (each for each in inner if isinstance(each, (ast.arg, ast.Name)))
         self._variables[source].update(
             excluded, (each.arg if isinstance(each, ast.arg) else each.id for each in variables)
         )
+        for reference, spelling, symbol in self._references(source, nodes):
+            if reference.id in excluded or spelling in self._spellings[source]:
+                continue
+            if spelling in self.namespace(source).modules:
+                reason = f"`{spelling}` is used as a module object, and one file has no modules"
+                raise Refusal.at(Site(source, reference), reason)
+            self._bring(source, spelling, symbol)
+
+    def named_by(self, source: SourceFile, nodes: Sequence[ast.AST]) -> list[Defined]:
+        """The definitions of the project that code written in `source` names."""
+        return [symbol for _, _, symbol in self._references(source, nodes) if isinstance(symbol, Defined)]
+
+    def closure(self, symbol: Defined) -> list[Piece]:
+        """The statements that a definition needs, its own first. Nothing is brought."""
+        if symbol not in self._closures:
+            seen, pieces = [symbol], []
+            for current in seen:
+                for piece in self.namespace(current.source).pieces_for(current.name):
+                    pieces.append(piece)
+                    seen += [
+                        each for each in dict.fromkeys(self.named_by(piece.source, piece.nodes)) if each not in seen
+                    ]
+            self._closures[symbol] = pieces
+        return self._closures[symbol]
+
+    def _references(
+        self, source: SourceFile, nodes: Sequence[ast.AST]
+    ) -> Iterator[tuple[ast.Name, str, Symbol | None]]:
+        """Each use of a module-level name, with its spelling (`module.member` for a project file's) and meaning."""
+        namespace, references = self.namespace(source), list(outer_references(nodes))
+        inner = [each for node in nodes for each in ast.walk(node)]
         for node in inner:
             if isinstance(node, (ast.Import, ast.ImportFrom)) and namespace.imports_project_file(node):
                 names = {alias.asname or alias.name for alias in node.names}
                 references += [each for each in inner if isinstance(each, ast.Name) and each.id in names]
         members = {node.value: node.attr for node in inner if isinstance(node, ast.Attribute)}
         for reference in references:
-            if reference.id in excluded:
-                continue
-            module = namespace.modules.get(reference.id)
-            if module is None:
-                self.need(source, [reference.id])
-            elif reference in members:
-                self._bring(source, f"{reference.id}.{members[reference]}", self.resolve(module, members[reference]))
+            module, member = namespace.modules.get(reference.id), members.get(reference)
+            if module and member:
+                yield reference, f"{reference.id}.{member}", self.resolve(module, member)
             else:
-                reason = f"`{reference.id}` is used as a module object, and one file has no modules"
-                raise Refusal.at(Site(source, reference), reason)
+                yield reference, reference.id, self.resolve(source, reference.id)
 
     def resolve(self, source: SourceFile, name: str, seen: tuple[SourceFile, ...] = ()) -> Symbol | None:
         """What a name finally stands for, through imports of project files."""

@@ -48,13 +48,6 @@ class Imported(NamedTuple):
         return self.module if self.aliased else self.name
 
 
-class Member(NamedTuple):
-    """`from sibling import name`."""
-
-    source: SourceFile
-    name: str
-
-
 Symbol = Defined | Imported
 
 
@@ -67,7 +60,7 @@ class Namespace:
         self.binders: dict[str, list[Piece]] = defaultdict(list)
         self.changers: dict[str, list[Piece]] = defaultdict(list)
         self.imports: dict[str, list[Imported]] = defaultdict(list)
-        self.members: dict[str, Member] = {}
+        self.members: dict[str, Defined] = {}  # `from sibling import name`
         self.modules: dict[str, SourceFile] = {}
         self.stars: list[SourceFile | Imported] = []
         for node in ast.walk(source.tree):
@@ -120,7 +113,7 @@ class Namespace:
             elif owner and name == "*":
                 self.stars.append(owner)
             elif owner:
-                self.members[name] = Member(owner, alias.name)
+                self.members[name] = Defined(owner, alias.name)
             elif is_top_level and isinstance(node, ast.Import):
                 self.imports[name].append(Imported(alias.name, None, name, bool(alias.asname)))
             elif is_top_level and isinstance(node, ast.ImportFrom):

@@ -4,39 +4,26 @@ from __future__ import annotations
 
 import ast
 import re
-from functools import cached_property
 
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.python.syntax.blocks import IMPORTS
-from tl_lint.python.syntax.names import bound_names, changed_names, read_names
+from tl_lint.python.syntax.slicing import Code
 from tl_lint.readers.operator_folders.outline import first_line, tests_for_main
 
 _FIRST_LINES = re.compile(r"#!|#.*?coding[:=]")
 _FILE_DIRECTIVE = re.compile(r"#\s*(?:ruff|flake8):\s*noqa")
 
 
-class Piece:
+class Piece(Code):
     """`text` is the statement with the comments above it and after it."""
 
     def __init__(self, source: SourceFile, node: ast.stmt, text: str) -> None:
+        super().__init__([node])
         self.source, self.node, self.text = source, node, text
 
     @property
     def site(self) -> Site:
         return Site(self.source, self.node)
-
-    @cached_property
-    def binds(self) -> set[str]:
-        return bound_names([self.node])
-
-    @cached_property
-    def reads(self) -> set[str]:
-        return read_names([self.node])
-
-    @cached_property
-    def changes(self) -> set[str]:
-        """The names of objects that it fills or alters while the module loads."""
-        return changed_names([self.node])
 
     @property
     def is_import(self) -> bool:

@@ -82,7 +82,7 @@ def assemble(
 
 
 def _kernel_files(suite: Suite, operator: SourceFile, main: Block) -> list[SourceFile]:
-    pieces = [piece for symbol in suite.symbols(suite.source, main) for piece in suite.closure(symbol)]
+    pieces = [piece for symbol in suite.symbols(suite.source, main) for piece in suite.carrier.closure(symbol)]
     used = [piece.source for piece in pieces if is_kernel(piece) and piece.source is not suite.source]
     return list(dict.fromkeys([operator, *used] if any(piece.source is operator for piece in pieces) else used))
 

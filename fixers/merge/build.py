@@ -11,12 +11,13 @@ from tl_lint.python.objects import Function, Instance
 from tl_lint.python.records import is_parsed_options
 from tl_lint.python.scope import Scope
 from tl_lint.python.syntax.blocks import statements_in
-from tl_lint.python.syntax.names import bound_names, changed_names, same_scope
+from tl_lint.python.syntax.names import bound_names, changed_names, read_names, same_scope
+from tl_lint.python.syntax.slicing import Code, free_names, needed
 from tl_lint.readers.torch.records import Launch, Operation
 from tl_lint.readers.torch.state import Tensors
 
 from ..common.results import Refusal
-from .dataflow import Dataflow, free_names, is_setup, needed_by, without_copies
+from .dataflow import Dataflow, is_setup, without_copies
 from .flatten import Flattener
 from .propagation import propagated
 from .rehearsal import Rehearsal
@@ -76,12 +77,7 @@ def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.
     if block is None:
         reason = "nothing here fails when the operator's result is wrong, so there is no check to merge"
         raise NoCheck(reason, suite.source.path, origin.lineno)
-    context = copy.deepcopy(
-        [each for each in setting.context if not any(isinstance(node, ast.Return) for node in same_scope([each]))]
-    )
-    block = _without_options(
-        [*needed_by(block, context, [each for each in context if is_setup(each, suite)]), *block], setting.scope, suite
-    )
+    block = _without_options([*_preparing(block, setting.context, suite), *block], setting.scope, suite)
 
     tensors = Tensors.of(suite.machine)
     operations, launches = len(tensors.operations), len(tensors.launches)
@@ -128,6 +124,13 @@ def _judged(flattener: Flattener, setting: Setting, statements: Sequence[ast.stm
     block = rewritten(block, lambda each: with_named_operands(each, flow))
     flow = Dataflow(suite, [*setting.context, *block])
     return block if any(map(flow.is_judgement, statements_in(block))) else None
+
+
+def _preparing(block: Block, context: Block, suite: Suite) -> Block:
+    """Copies of the statements before a case that make settings, or prepare what it reads."""
+    staying = (each for each in context if not any(isinstance(node, ast.Return) for node in same_scope([each])))
+    codes = {Code([each], is_setup(each, suite)): each for each in staying}
+    return copy.deepcopy([codes[each] for each in needed([*codes], read_names(block), changed_names(context))])
 
 
 def _without_options(block: Block, scope: Scope, suite: Suite) -> Block:

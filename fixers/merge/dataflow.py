@@ -6,9 +6,11 @@ import ast
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
-from tl_lint.python.syntax.names import bound_names, changed_names, read_names, same_scope
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, heads_of, statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, read_names
+from tl_lint.python.syntax.slicing import pruned
 
+from ..common.effects import acts_in_place
 from .suite import Suite
 from .trees import (
     LOOPS,
@@ -18,7 +20,6 @@ from .trees import (
     assignment,
     binding_counts,
     calls_in,
-    heads_of,
     is_local,
     last_name,
     rename,
@@ -80,56 +81,14 @@ class Dataflow:
         return isinstance(root, ast.expr) and self.suite.reaches_kernel(root)
 
 
-def free_names(block: Sequence[ast.stmt]) -> set[str]:
-    """The variables that the block may read before it assigns them."""
-    return _sliced(block, set(), set(statements_in(block)), set())[1]
-
-
 def sliced(block: Sequence[ast.stmt], essential: Collection[ast.stmt]) -> Block:
     """The block without assignments that nothing reads, and without compound statements that this leaves empty."""
-    closures = [node for node in same_scope(block) if isinstance(node, (ast.FunctionDef, ast.Lambda))]
-    return _sliced(block, set(), essential, read_names(closures))[0]
 
+    def is_wanted(statement: ast.stmt) -> bool:
+        is_action = not blocks_of(statement) and not bound_names([statement])
+        return statement in essential or is_action or acts_in_place(statement)
 
-def _sliced(
-    block: Sequence[ast.stmt], live: set[str], essential: Collection[ast.stmt], always: set[str]
-) -> tuple[Block, set[str]]:
-    kept: Block = []
-    for statement in reversed(block):
-        inner_blocks = blocks_of(statement)
-        if inner_blocks:
-            after = live if isinstance(statement, (ast.If, ast.With)) else live | read_names([statement])
-            before: set[str] = set() if isinstance(statement, ast.If) else set(live)
-            for inner in inner_blocks:
-                inner[:], needed = _sliced(inner, set(after), essential, always)
-                before |= needed
-            if not any(inner_blocks) and statement not in essential:
-                continue
-            heads = heads_of(statement)
-            live = (before - (bound_names(heads) - live)) | read_names(heads)
-        else:
-            bound = bound_names([statement])
-            if bound and not bound & (live | always) and statement not in essential and not _has_effect(statement):
-                continue
-            live = (live - bound) | read_names([statement])
-        kept.insert(0, statement)
-    return kept, live
-
-
-def _has_effect(statement: ast.stmt) -> bool:
-    names = (last_name(call.func) for call in calls_in(statement))
-    is_in_place = isinstance(statement, ast.AugAssign)
-    return is_in_place or bool(changed_names([statement])) or any(name.endswith(("_", "seed")) for name in names)
-
-
-def needed_by(body: Sequence[ast.stmt], context: Sequence[ast.stmt], essential: Collection[ast.stmt]) -> Block:
-    """The statements before a case that prepare what it reads."""
-    wanted, kept = read_names(body), []
-    for statement in reversed(context):
-        if statement in essential or wanted & (bound_names([statement]) | changed_names([statement])):
-            kept.append(statement)
-            wanted |= read_names([statement])
-    return kept[::-1]
+    return pruned(block, is_wanted)
 
 
 def without_copies(block: Block, spared: Collection[str] = ()) -> Block:

@@ -7,7 +7,7 @@ import copy
 from collections.abc import Callable, Sequence
 
 from tl_lint.python.scope import Scope
-from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, heads_of, statements_in
 from tl_lint.python.syntax.names import (
     COMPREHENSIONS,
     bound_names,
@@ -25,7 +25,6 @@ from .trees import (
     Block,
     assignment,
     calls_in,
-    heads_of,
     is_local,
     is_optional_import,
     last_name,

@@ -8,13 +8,13 @@ from tl_lint.python.imports import Importer
 from tl_lint.python.library.files import ModuleSpec
 from tl_lint.python.objects import Module
 from tl_lint.python.scope import Scope
-from tl_lint.python.syntax.blocks import blocks_of, statements_in
+from tl_lint.python.syntax.blocks import blocks_of, heads_of, statements_in
 from tl_lint.python.syntax.names import bound_names, read_names
 from tl_lint.python.values import Value
 
-from ..common.namespace import Member
+from ..common.namespace import Defined
 from .suite import Suite, loads_module
-from .trees import Block, assigned_name, heads_of, load, rename, replace, rewritten
+from .trees import Block, assigned_name, load, rename, replace, rewritten
 
 
 def note_loaded_modules(suite: Suite) -> None:
@@ -28,9 +28,9 @@ def note_loaded_modules(suite: Suite) -> None:
         if isinstance(loaded, Module):
             namespace.modules[name] = loaded.source
         elif isinstance(value, ast.Attribute) and isinstance(owner := suite.evaluate(value.value), Module):
-            namespace.members[name] = Member(owner.source, value.attr)
+            namespace.members[name] = Defined(owner.source, value.attr)
         elif _is_loader(value, suite) and (member := _as_member(loaded, suite)):
-            namespace.members[name] = Member(member[0].source, member[1])
+            namespace.members[name] = Defined(member[0].source, member[1])
         else:
             continue
         namespace.binders.pop(name, None)

@@ -10,10 +10,11 @@ from itertools import groupby
 
 from tl_lint.python.syntax.blocks import blocks_of, statements_in
 from tl_lint.python.syntax.names import bound_names, fresh_name, outer_references, read_names
+from tl_lint.python.syntax.slicing import free_names
 
 from .build import Case
 from .choice import Choice
-from .dataflow import Dataflow, free_names, sliced
+from .dataflow import Dataflow, sliced
 from .inline_check import Check, checks_for, selector, written
 from .recognition import Demand, demands
 from .suite import Suite

@@ -6,10 +6,12 @@ import ast
 import copy
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from tl_lint.python.objects import Class, Function
-from tl_lint.python.syntax.blocks import DEFINITIONS, blocks_of
+from tl_lint.python.syntax.blocks import blocks_of
 from tl_lint.python.syntax.names import bound_names, read_names
+from tl_lint.python.syntax.slicing import reached_from
 
 from .dataflow import is_setup
 from .suite import Suite
@@ -50,16 +52,12 @@ def setup_of(suite: Suite) -> Block:
 def script_of(suite: Suite) -> Block:
     """The top level, without the definitions and the variables that they read."""
     pieces = [piece for piece in suite.namespace.pieces if not piece.is_import]
-    shared = {*suite.namespace.modules, *suite.namespace.members}
-    script = []
-    kept = [piece for piece in pieces if isinstance(piece.node, DEFINITIONS) or is_optional_import(piece.node)]
-    for piece in kept:
-        shared |= piece.reads | piece.binds
-        kept += [each for each in pieces if each.binds & shared and each not in kept and not suite.carrier.skip(each)]
-    for piece in pieces:
-        if piece not in kept:
-            script += blocks_of(piece.node)[0] if piece.is_main_guard else [piece.node]
-    return [each for each in script if not any(each is piece.node for piece in kept)]
+    defined = [piece.binds for piece in pieces if piece.is_definition or is_optional_import(piece.node)]
+    links = {piece: (piece.binds, piece.reads | piece.binds) for piece in pieces if not suite.carrier.skip(piece)}
+    shared = reached_from(chain(suite.namespace.modules, suite.namespace.members, *defined), links.values())
+    kept = {piece.node for piece in links if piece.binds & shared}
+    nodes = (each for piece in pieces for each in (blocks_of(piece.node)[0] if piece.is_main_guard else [piece.node]))
+    return [each for each in nodes if each not in kept]
 
 
 def tests_of(suite: Suite) -> Iterator[tuple[Function, str]]:

@@ -9,10 +9,11 @@ import libcst as cst
 
 from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
 from tl_lint.python.syntax.names import bound_names, outer_references, read_names
+from tl_lint.python.syntax.slicing import free_names
 from tl_lint.readers.torch.comparisons import CLOSENESS_ASSERTIONS
 from tl_lint.readers.torch.references import names_a_reference
 
-from .dataflow import Dataflow, free_names
+from .dataflow import Dataflow
 from .loop import Loop
 from .trees import Block, assignment, calls_in, is_local, last_name, load, placed, rewritten, spelling
 

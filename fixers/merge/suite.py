@@ -27,7 +27,7 @@ from ..common.pieces import Piece
 from ..common.results import Refusal
 from .literals import LIBRARY
 from .probe import Probe
-from .trees import assigned_name, binding_counts, calls_in, is_local, last_name, walk
+from .trees import assigned_name, binding_counts, calls_in, last_name
 
 _KERNEL_MAKERS = ("prim_func", "jit")
 _LOADERS = ("module_from_spec", "import_module", "importorskip")
@@ -47,7 +47,6 @@ class Suite:
         self.literal = Speller(self.module, lambda name: LIBRARY + name).expression
         self.functions = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef)}
         self._serials = count(1)
-        self._closures: dict[Defined, list[Piece]] = {}
         self._operator_pieces: dict[Piece, bool] = {}
         self._hoist_imports()
         self._hoist_constants()
@@ -92,28 +91,10 @@ class Suite:
     # What code leads to
 
     def symbols(self, source: SourceFile, nodes: Iterable[ast.AST]) -> list[Defined]:
-        """The definitions of the project that code in `source` names."""
-        nodes, modules = list(nodes), self.carrier.namespace(source).modules
-        found = [self.carrier.resolve(source, name) for name in sorted(read_names(nodes)) if not is_local(name)]
-        for node in walk(nodes) if modules or any(isinstance(each, ast.FunctionDef) for each in nodes) else ():
-            if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in modules:
-                found.append(self.carrier.resolve(modules[node.value.id], node.attr))
-            elif isinstance(node, ast.ImportFrom):
-                found += [self.carrier.resolve(source, alias.asname or alias.name) for alias in node.names]
-        return [symbol for symbol in found if isinstance(symbol, Defined)]
-
-    def closure(self, symbol: Defined) -> list[Piece]:
-        if symbol not in self._closures:
-            seen, pieces = [symbol], []
-            for current in seen:
-                for piece in self.carrier.namespace(current.source).pieces_for(current.name):
-                    pieces.append(piece)
-                    seen += [each for each in self.symbols(piece.source, [piece.node]) if each not in seen]
-            self._closures[symbol] = pieces
-        return self._closures[symbol]
+        return self.carrier.named_by(source, [*nodes])
 
     def leads_to(self, nodes: Iterable[ast.AST], wanted: Callable[[Piece], bool]) -> bool:
-        return any(any(map(wanted, self.closure(symbol))) for symbol in self.symbols(self.source, nodes))
+        return any(any(map(wanted, self.carrier.closure(symbol))) for symbol in self.symbols(self.source, nodes))
 
     def reaches_kernel(self, *nodes: ast.AST) -> bool:
         return self.leads_to(nodes, self._is_operator)

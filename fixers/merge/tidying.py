@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, heads_of, statements_in
 from tl_lint.python.syntax.names import bound_names, changed_names, read_names, same_scope
 from tl_lint.readers.torch.comparisons import COMPARERS
 from tl_lint.readers.torch.references import names_a_reference
 
 from .dataflow import Dataflow, sliced
 from .suite import Suite
-from .trees import Block, assignment, heads_of, last_name, load, replace, rewritten, without
+from .trees import Block, assignment, last_name, load, replace, rewritten, without
 
 _BOOKKEEPING = ("disable_cache", "clear_cache", "print")
 _TRANSFERS = ("cpu", "detach", "float", "double", "numpy")

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import ast
 import copy
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TypeGuard, TypeVar
 
-from tl_lint.python.syntax.blocks import IMPORTS, blocks_of, statements_in
+from tl_lint.python.syntax.blocks import IMPORTS, blocks_of, heads_of, statements_in
 from tl_lint.python.syntax.names import NAMED, bound_names, outer_references, same_scope
 
 Block = list[ast.stmt]
@@ -71,13 +72,6 @@ def calls_in(*nodes: ast.AST) -> Iterator[ast.Call]:
     return (node for node in walk(nodes) if isinstance(node, ast.Call))
 
 
-def heads_of(statement: ast.stmt) -> list[ast.AST]:
-    """The parts of a statement that lie outside its blocks."""
-    if not blocks_of(statement):
-        return [statement]
-    return [node for node in ast.iter_child_nodes(statement) if isinstance(node, (ast.expr, ast.withitem))]
-
-
 def rewritten(block: Sequence[ast.stmt], change: Callable[[ast.stmt], Block]) -> Block:
     """Replaces each statement, innermost first. Compound statements are changed in place."""
     result: Block = []
@@ -130,9 +124,5 @@ def rename(block: Sequence[ast.AST], names: Mapping[str, str]) -> None:
             node.names = [names.get(name, name) for name in node.names]
 
 
-def binding_counts(block: Sequence[ast.stmt]) -> dict[str, int]:
-    counts: dict[str, int] = {}
-    for statement in statements_in(block):
-        for name in bound_names(heads_of(statement)):
-            counts[name] = counts.get(name, 0) + 1
-    return counts
+def binding_counts(block: Sequence[ast.stmt]) -> Counter[str]:
+    return Counter(name for statement in statements_in(block) for name in bound_names(heads_of(statement)))

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Sequence
 
-from tl_lint.python.syntax.blocks import bare_call, blocks_of, statements_in
+from tl_lint.python.syntax.blocks import bare_call, blocks_of, heads_of, statements_in
 from tl_lint.python.syntax.names import read_names, root_name, same_scope
 from tl_lint.readers.torch.comparisons import FLAG_COMPARERS
 
@@ -15,7 +15,6 @@ from .trees import (
     RESULT,
     Block,
     assigned_name,
-    heads_of,
     is_local,
     last_name,
     negated,
@@ -78,7 +77,7 @@ class Verdicts:
 
     def _function(self, call: ast.Call) -> ast.FunctionDef | None:
         symbols = self.suite.symbols(self.suite.source, [call.func]) if isinstance(call.func, ast.Name) else []
-        node = self.suite.closure(symbols[0])[0].node if symbols else None
+        node = self.suite.carrier.closure(symbols[0])[0].node if symbols else None
         return node if isinstance(node, ast.FunctionDef) else None
 
     def with_returns(self, statement: ast.stmt) -> Block:

@@ -12,12 +12,11 @@ from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
 from tl_lint.ir.kernel import Kernel
 from tl_lint.python.literals import Speller
-from tl_lint.python.syntax.blocks import DEFINITIONS
 
 from ..common.carry import Carrier
 from ..common.results import Refusal
+from .lines import Line
 from .scaffold import template
-from .slicing import Line
 from .sources import Sources, runtime_path
 from .top_level import TopLevel
 
@@ -51,11 +50,8 @@ def assemble(document: Document, sources: Sources, parts: Parts) -> str:
     carrier = Carrier(bundled)
     for source in dict.fromkeys((scaffold, kernel_file, entry)):
         for piece in carrier.namespace(source).pieces:
-            if (
-                isinstance(piece.node, (ast.Expr, ast.If))
-                if source is scaffold
-                else (not piece.is_main_guard and _sets_environment(piece.node))
-            ):
+            is_setting = piece.changes and not piece.is_main_guard and Line(ast.unparse(piece.node)).sets_environment
+            if isinstance(piece.node, (ast.Expr, ast.If)) if source is scaffold else is_setting:
                 carrier.keep(piece)
     carrier.need_for(kernel_file, ast.parse(parts.make_kernel).body)
     carrier.need_for(entry, ast.parse(parts.top_level.run_case).body)
@@ -96,10 +92,6 @@ def _reopened(document: Document, source: SourceFile) -> SourceFile:
     if found is None:
         raise Refusal("this file does not parse once it is rewritten for the CPU", source.path, 1)
     return found
-
-
-def _sets_environment(node: ast.stmt) -> bool:
-    return not isinstance(node, DEFINITIONS) and Line(ast.unparse(node)).sets_environment
 
 
 def _module_of(statement: str) -> str:

@@ -16,16 +16,17 @@ from tl_lint.python.library.command_line import Parser
 from tl_lint.python.objects import Function
 from tl_lint.python.syntax.blocks import blocks_of, statements_in
 from tl_lint.python.syntax.names import COMPREHENSIONS, changed_names, declared_names, same_scope
+from tl_lint.python.syntax.slicing import needed
 from tl_lint.python.trace import Activation
 from tl_lint.readers.operator_folders.outline import tests_for_main
 from tl_lint.readers.torch.comparisons import COMPARERS
 
+from ..common.effects import acts_in_place, changes_outside, exits
 from .checks import Check
 from .editing import block, standing_alone
-from .effects import assigns_in_place, changes_outside, exits
+from .lines import Line
 from .recording import TENSOR_PREFIX, Step
 from .retarget import Retargeting
-from .slicing import Line, sliced
 from .sources import Sources
 from .syntax import body_of, contains, holder, is_report
 
@@ -87,7 +88,7 @@ class Case:
             return
         if _only_forwards(node):
             return
-        lines = sliced(_Frame(self, activation).leading_to_goal(node.body, Window()), declared_names(node.body))
+        lines = needed(_Frame(self, activation).leading_to_goal(node.body, Window()), declared_names(node.body))
         self.sources[activation.source].replace_body(node, "".join(line.text for line in lines))
 
     def _top_level(self, root: Activation, callee: Activation | None) -> list[Line]:
@@ -265,7 +266,7 @@ class _Frame:
                 for name in changed_names([statement])
             )
             return not any(isinstance(each, Parser) for each in owners) and not exits(statement)
-        return assigns_in_place(statement)
+        return acts_in_place(statement)
 
 
 def _is_notable(step: Step, case: Case) -> bool:

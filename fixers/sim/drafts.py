@@ -15,12 +15,12 @@ from ..common.results import Refusal
 from .assembly import Parts, assemble
 from .case import Case, Unrecoverable, top_level_lines
 from .checks import Check, find_checks
+from .lines import Line
 from .make_kernel import KernelFunction
 from .numpy_reference import respell
 from .recording import Step
 from .retarget import NPU_ONLY_MARK, Retargeting
 from .selection import Selection
-from .slicing import Line
 from .sources import Sources
 from .synthetic import MadeUpCase, tuner_options
 from .top_level import divided

@@ -13,13 +13,14 @@ from tl_lint.python.objects import Function, Instance
 from tl_lint.python.scope import MISSING
 from tl_lint.python.syntax.blocks import DEFINITIONS, IMPORTS, blocks_of
 from tl_lint.python.syntax.names import bound_names, read_names
+from tl_lint.python.syntax.slicing import needed
 from tl_lint.readers.tilelang.dsl import Macro
 from tl_lint.targets.dtypes import HALF_FLOATS
 from tl_lint.targets.hardware import Memory
 
 from ..common.results import Refusal
 from .editing import Rewriter, block
-from .slicing import Line, sliced
+from .lines import Line
 from .sources import Sources
 from .syntax import holder, written_arguments
 
@@ -82,7 +83,7 @@ class KernelFunction:
             return (texts[0], texts[1:]) if ast.get_docstring(owner) else ("", texts)
         # The prim_func stands among host code: take it, with the local statements that it needs.
         lines = [Line(self.rewriter.statement(each)) for each in _leading_to(owner.body, node)]
-        lines = sliced(
+        lines = needed(
             [*lines, Line(f"return {node.name}\n", wanted=True)] if self.definer else lines[-1:], [node.name]
         )
         return "", [line.text for line in lines] + ([] if self.definer else [f"return {node.name}\n"])

@@ -6,8 +6,10 @@ import builtins
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from tl_lint.python.syntax.slicing import needed, reached_from
+
 from .editing import block
-from .slicing import Line, sliced
+from .lines import Line
 
 
 class TopLevel(NamedTuple):
@@ -18,7 +20,7 @@ class TopLevel(NamedTuple):
 def divided(lines: Sequence[Line], kernel_reads: Iterable[str], seen: Callable[[str], str | None]) -> TopLevel:
     """`kernel_reads` are the globals that `make_kernel()` reads, and `seen` spells what the kernel saw in one."""
     reader = Line(f"lambda: ({''.join(f'{name},' for name in kernel_reads)})\n", wanted=True)
-    *kept, _ = sliced([*lines, reader])
+    *kept, _ = needed([*lines, reader])
     shared = _needed_by(kept, set().union(*[line.reads_later for line in (*kept, reader)]))
     staying: list[Line] = []
     steps: list[Line] = []
@@ -43,11 +45,7 @@ def _bound_by(lines: Iterable[Line]) -> set[str]:
 
 
 def _needed_by(lines: Sequence[Line], names: set[str]) -> set[str]:
-    while True:
-        more = {name for line in lines if line.binds & names for name in line.reads}
-        if more <= names:
-            return names
-        names = names | more
+    return reached_from(names, ((line.binds, line.reads) for line in lines))
 
 
 def _can_move_ahead(line: Line, steps: Sequence[Line], staying: Sequence[Line]) -> bool:

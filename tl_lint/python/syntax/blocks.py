@@ -17,6 +17,13 @@ def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
     return [getattr(owner, field) for owner in owners for field in _BLOCK_FIELDS if hasattr(owner, field)]
 
 
+def heads_of(statement: ast.stmt) -> list[ast.AST]:
+    """The parts of a statement that lie outside its blocks."""
+    if not blocks_of(statement):
+        return [statement]
+    return [node for node in ast.iter_child_nodes(statement) if isinstance(node, (ast.expr, ast.withitem))]
+
+
 def statements_in(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
     for statement in block:
         yield statement

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
+
+from tl_lint.python.syntax.blocks import bare_call
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef)
 NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+FILLING_METHODS = "append|extend|insert|update|setdefault|add"
 
 
 def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
@@ -85,14 +89,14 @@ def root_name(node: ast.expr) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
-def changed_names(nodes: Iterable[ast.AST]) -> set[str]:
-    """The names whose objects these statements change: `a[0] = 1`, `a.b = 1`, `a.append(1)`."""
+def changed_names(nodes: Iterable[ast.AST], methods: str = ".+") -> set[str]:
+    """The names whose objects these statements change: `a[0] = 1`, `a.b = 1`, or `a.f()` if `methods` matches `f`."""
     names = set()
     for node in same_scope(nodes):
         if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
             names.add(root_name(node))
-        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            names.add(root_name(node.value.func) if isinstance(node.value.func, ast.Attribute) else None)
+        elif (call := bare_call(node)) and re.fullmatch(methods, getattr(call.func, "attr", "")):
+            names.add(root_name(call))
     return {name for name in names if name}
 
 
