@@ -76,7 +76,8 @@ class Carrier:
 
     def named_by(self, source: SourceFile, nodes: Sequence[ast.AST]) -> list[Defined]:
         """The definitions of the project that code written in `source` names."""
-        return [symbol for _, _, symbol in self._references(source, nodes) if isinstance(symbol, Defined)]
+        symbols = dict.fromkeys(symbol for _, _, symbol in self._references(source, nodes))
+        return [symbol for symbol in symbols if isinstance(symbol, Defined)]
 
     def closure(self, symbol: Defined) -> list[Piece]:
         """The statements that a definition needs, its own first. Nothing is brought."""
@@ -85,9 +86,7 @@ class Carrier:
             for current in seen:
                 for piece in self.namespace(current.source).pieces_for(current.name):
                     pieces.append(piece)
-                    seen += [
-                        each for each in dict.fromkeys(self.named_by(piece.source, piece.nodes)) if each not in seen
-                    ]
+                    seen += [each for each in self.named_by(piece.source, piece.nodes) if each not in seen]
             self._closures[symbol] = pieces
         return self._closures[symbol]
 

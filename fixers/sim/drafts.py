@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.imports import Importer
 from tl_lint.python.syntax.names import read_names
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
 
@@ -72,7 +73,8 @@ def best_draft(selection: Selection, values: Mapping[str, object]) -> Draft:
 
 class _Drafter:
     def __init__(self, selection: Selection) -> None:
-        self.selection, self.sources = selection, Sources(selection.recorder.modules_by_scope.values())
+        self.selection, program = selection, selection.program
+        self.sources = Sources([*Importer.of(program.machine).modules.values(), program.module])
         self.retargeting = Retargeting(selection, self.sources)
         self.function = KernelFunction(selection.kernel, self.sources)
 

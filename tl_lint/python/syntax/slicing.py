@@ -107,7 +107,7 @@ class _Slice:
 
     def _before(self, block: Sequence[Code], live: set[str], lasting: set[str]) -> set[str]:
         for code in reversed(block):
-            is_needed = code.wanted or (code.binds | (code.changes & self._objects)) & (live | lasting)
+            is_needed = code.wanted or bool((code.binds | (code.changes & self._objects)) & (live | lasting))
             if isinstance(code, _Statement) and code.blocks:
                 live = self._before_blocks(code, live, lasting)
                 is_needed = is_needed or any(each in self.kept for inner in code.blocks for each in inner)
