@@ -44,7 +44,7 @@ class Suite:
         self.probe = Probe(self.machine)
         self.module = Module(source, source.path.stem)
         Importer.of(self.machine).run(self.module)
-        self.literal = Speller(self.module, lambda name: LIBRARY + name).expression
+        self.literal = Speller(self.module, rename=lambda name: LIBRARY + name).expression
         self.functions = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef)}
         self._serials = count(1)
         self._operator_pieces: dict[Piece, bool] = {}

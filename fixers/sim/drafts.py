@@ -73,8 +73,7 @@ def best_draft(selection: Selection, values: Mapping[str, object]) -> Draft:
 
 class _Drafter:
     def __init__(self, selection: Selection) -> None:
-        self.selection, program = selection, selection.program
-        self.sources = Sources([*Importer.of(program.machine).modules.values(), program.module])
+        self.selection, self.sources = selection, Sources(Importer.of(selection.program.machine).by_scope.values())
         self.retargeting = Retargeting(selection, self.sources)
         self.function = KernelFunction(selection.kernel, self.sources)
 

@@ -11,6 +11,7 @@ from tl_lint.base.source import SourceFile
 from tl_lint.python.literals import LIBRARIES, Speller
 from tl_lint.python.objects import Module
 from tl_lint.python.syntax.names import bound_names, fresh_name, same_scope
+from tl_lint.python.values import External
 
 from .editing import Rewriter
 
@@ -29,7 +30,7 @@ class Sources:
     """New code reaches a library or the scaffold under a name that is free in its file. Bundling merges the imports."""
 
     def __init__(self, modules: Iterable[Module]) -> None:
-        self._modules = {module.source: module for module in modules}
+        self._modules = list(modules)
         self.rewriters: dict[SourceFile, Rewriter] = {}
         self._aliases: dict[SourceFile, dict[str, str]] = {}
 
@@ -39,13 +40,15 @@ class Sources:
         return self.rewriters[source]
 
     def literal(self, source: SourceFile, value: object) -> str | None:
-        """The script's variables are no way to name a value, since the statements that set them may be cut."""
+        """Not by a variable, whose statement may be cut, nor by a name from a module that could not be read."""
 
         def rename(name: str) -> str:
             return self.runtime_name(source, name) if name in LIBRARIES else name
 
         variables = bound_names(node for node in same_scope(source.tree.body) if isinstance(node, ast.Name))
-        text = Speller(self._modules.get(source), rename, variables).text(value)
+        modules = [module for module in self._modules if module.source is source]
+        foreign = {name for each in modules for name, value in each.scope.names.items() if isinstance(value, External)}
+        text = Speller(*modules, rename=rename, unset=variables | foreign).text(value)
         return text if text and len(text) <= _LONGEST_LITERAL else None
 
     def module_name(self, source: SourceFile, module: str) -> str:

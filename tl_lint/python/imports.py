@@ -18,7 +18,7 @@ from tl_lint.python.values import External, Unknown
 class Importer(Library):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
-        self._by_scope: dict[Scope, Module] = {}
+        self.by_scope: dict[Scope, Module] = {}  # every evaluation: a script may also be imported
         self.modules: dict[Path, Module] = {}
         self.added_folders: list[Path] = []  # what the code put on `sys.path`
         self._depth = 0
@@ -33,7 +33,7 @@ class Importer(Library):
         machine.sources.append(module.source)
         if module.scope.names["__name__"] == "__main__":
             machine.script = module.source
-        self._by_scope[module.scope] = module
+        self.by_scope[module.scope] = module
         self._depth += 1
         try:
             for statement in module.source.tree.body:
@@ -75,7 +75,7 @@ class Importer(Library):
         return (is_package and self.find(owner.source, name, level=1)) or Unknown(name)
 
     def note_definition(self, definition: Function | Class, scope: Scope) -> None:
-        if module := self._by_scope.get(scope):
+        if module := self.by_scope.get(scope):
             module.definitions.append(definition)
 
     def run_import(self, node: ast.Import, scope: Scope) -> None:

@@ -24,15 +24,13 @@ class _NotLiteral(Exception):
 
 
 class Speller:
-    """For code that will stand in `module`, or without one anywhere.
+    """For code that will stand in the file of which `modules` are evaluations, or without any in no file.
 
     `rename` gives what that code calls a builtin or one of `LIBRARIES`. `unset` are globals that it cannot rely on.
     """
 
-    def __init__(
-        self, module: Module | None = None, rename: Callable[[str], str] = str, unset: Collection[str] = ()
-    ) -> None:
-        self._scope, self._rename, self._unset = module and module.scope, rename, unset
+    def __init__(self, *modules: Module, rename: Callable[[str], str] = str, unset: Collection[str] = ()) -> None:
+        self._scopes, self._rename, self._unset = [module.scope for module in modules], rename, unset
 
     def expression(self, value: object) -> ast.expr | None:
         try:
@@ -74,7 +72,7 @@ class Speller:
         # An external name, and a library's constant such as a dtype, print as their paths.
         if (isinstance(value, External) or "." in repr(value)) and (path := self._path(repr(value))):
             return path
-        if isinstance(value, Function) and isinstance(value.node, ast.Lambda) and value.scope is self._scope:
+        if isinstance(value, Function) and isinstance(value.node, ast.Lambda) and value.scope in self._scopes:
             return copy.deepcopy(value.node)
         if isinstance(value, (Function, External)) or hasattr(value, "options"):  # or a factory under its decorators
             return self._global(value)
@@ -91,7 +89,7 @@ class Speller:
         return ast.Call(kind, [], [ast.keyword(name, self._spell(each)) for name, each in fields.items()])
 
     def _global(self, definition: Value) -> ast.expr:
-        for name, each in self._scope.names.items() if self._scope else ():
+        for name, each in (pair for scope in self._scopes for pair in scope.names.items()):
             if each is definition and name not in self._unset:
                 return ast.Name(name, ast.Load())
         raise _NotLiteral

@@ -97,6 +97,12 @@ def test_only_what_the_factory_needs_is_run(lower, project):
     assert [path.name for path in project.root.iterdir()] == ["double.py"]
 
 
+def test_a_table_that_a_loop_fills_is_filled_for_the_factory(lower):
+    table = "import sys\nROWS = []\nfor rows in (256,):\n    ROWS.append(rows)\n"
+    text = table + FACTORY.replace("    @T.prim", "    ROWS[0]\n    @T.prim") + "double(256, 64, 8)\nsys.exit(0)\n"
+    assert [finding["code"] for finding in lower(text)] == ["TL801"]
+
+
 def test_a_factory_without_jit_gets_the_options_of_its_compile_call(lower):
     plain = FACTORY.replace("@tilelang.jit(out_idx=[1], pass_configs=PASS_CONFIGS)\n", "")
     lower(plain + "tilelang.compile(double(256, 64, 8), target='pto', pass_configs={'tl.ascend_auto_sync': True})\n")

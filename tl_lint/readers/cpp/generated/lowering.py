@@ -8,18 +8,21 @@ import re
 from tl_lint.base.source import Location, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.ir.kernel import Kernel
-from tl_lint.ir.symbolic import Expr, Kind
-from tl_lint.python.values import External
+from tl_lint.python.literals import LIBRARIES, Speller
+from tl_lint.python.syntax.names import FILLING_METHODS, changed_names, defaults_of, same_scope
+from tl_lint.python.syntax.slicing import Code, needed
 from tl_lint.readers.cpp.generated import target_of
 from tl_lint.readers.cpp.generated.compiler import Answer, Compiler
 from tl_lint.readers.cpp.generated.model import Failure, Lowering
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.readers.cpp.generated.reader import read_kernels
+from tl_lint.readers.operator_folders.outline import tests_for_main
 from tl_lint.readers.subjects import every_kernel
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_ERROR = 300
+_FILLING = f"{FILLING_METHODS}|add_argument|set_defaults"
 
 
 def lower_kernels(compiler: Compiler, document: Document) -> list[Lowering]:
@@ -42,7 +45,8 @@ def _lower(compiler: Compiler, kernel: Kernel) -> Lowering:
         return Lowering(kernel, place, obstacle=str(reason))
     configs = {key: value for key, value in (kernel.options.pass_configs or {}).items() if isinstance(value, int)}
     request = {"path": str(source.path), "text": source.text, "name": name, "arguments": arguments}
-    answer = compiler.lower({**request, "target": target, "platform": platform, "pass_configs": configs})
+    needs = {"statements": _needed_statements(source.tree, name), "libraries": LIBRARIES}
+    answer = compiler.lower({**request, **needs, "target": target, "platform": platform, "pass_configs": configs})
     if answer.stage == "done":
         generated = SourceFile(source.path.with_suffix(".cpp"), answer.source)
         found = read_kernels(generated, target_of(generated) or target, kernel.settings)
@@ -74,7 +78,7 @@ def _entry(kernel: Kernel) -> tuple[str, str | None]:
             passed = _passed_names(node, activation.call_site and activation.call_site.node)
             pairs = []
             for name, value in values.items():
-                if (text := _as_python(value)) is not None:
+                if (text := Speller().text(value)) is not None:
                     pairs.append(f"{name!r}: {text}")
                 elif name in passed:
                     raise _Unreachable(f"no call in view gives `{name}` a known value")
@@ -85,30 +89,26 @@ def _entry(kernel: Kernel) -> tuple[str, str | None]:
 def _passed_names(function: ast.FunctionDef, call: ast.AST | None) -> set[str]:
     """The parameters that cannot be left to their defaults."""
     positional = [parameter.arg for parameter in function.args.args]
-    keyword_only = dict(zip((each.arg for each in function.args.kwonlyargs), function.args.kw_defaults, strict=True))
-    required = {*positional[: len(positional) - len(function.args.defaults)]}
-    required |= {name for name, default in keyword_only.items() if default is None}
+    names = {each.arg for each in (*function.args.args, *function.args.kwonlyargs)}
+    required = names - defaults_of(function.args).keys()
     if not isinstance(call, ast.Call):
         return required
     if any(isinstance(each, ast.Starred) for each in call.args) or any(each.arg is None for each in call.keywords):
-        return {*positional, *keyword_only}
+        return names
     return required | {*positional[: len(call.args)], *(each.arg or "" for each in call.keywords)}
 
 
-def _as_python(value: object) -> str | None:
-    if value is None or isinstance(value, (int, float, str)):
-        return repr(value)
-    if isinstance(value, External) and re.fullmatch(r"(torch|T)\.\w+", value.path):
-        return value.path
-    if isinstance(value, Expr) and value.var and value.var.kind is Kind.SIZE:
-        return f"T.symbolic({value.var.name!r})"
-    if getattr(value, "vague", False) or not isinstance(value, (tuple, list, dict)):
-        return None
-    parts = [_as_python(item) for item in (value.items() if isinstance(value, dict) else value)]
-    if None in parts:
-        return None
-    items = "".join(f"{part}, " for part in parts)
-    return f"({items})" if isinstance(value, tuple) else f"[{items}]" if isinstance(value, list) else f"dict([{items}])"
+def _needed_statements(tree: ast.Module, name: str) -> list[int]:
+    """The positions of the top-level statements that `name` depends on. The rest is the script's test, on a device."""
+    codes = {}
+    for at, statement in enumerate(tree.body):
+        if not tests_for_main(statement):
+            imports_all = any(isinstance(node, ast.alias) and node.name == "*" for node in same_scope([statement]))
+            code = Code([statement], wanted=imports_all)
+            code.changes = changed_names([statement], _FILLING)  # any other method may do anything
+            codes[code] = at
+    changed = {each for code in codes for each in code.changes}
+    return [codes[code] for code in needed([*codes], [name, "os", "sys"], outer=changed)]
 
 
 def _blamed_line(source: SourceFile, answer: Answer) -> Location | None:

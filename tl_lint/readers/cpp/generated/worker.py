@@ -18,7 +18,6 @@ import traceback
 import types
 from collections.abc import Callable
 from importlib import import_module
-from math import inf, nan
 from typing import Any
 
 _NEED_A_DEVICE = ("torch_npu", "tilelang.jit.adapter.cython", "tilelang.jit.adapter.cython.adapter")
@@ -68,57 +67,7 @@ def intercept_compilation(tilelang: Any) -> None:
                 setattr(module, name, lambda *_, **__: None)
 
 
-def needed_statements(tree: ast.Module, name: str) -> list[ast.stmt]:
-    """The top-level statements that `name` may depend on. The rest is the script's test run, on a device."""
-    facts = [(statement, *_names_in(statement)) for statement in tree.body]
-    needed, chosen = {name, "sys", "os", "*"}, set[ast.stmt]()
-    while new := [(statement, used) for statement, bound, used in facts if bound & needed and statement not in chosen]:
-        chosen.update(statement for statement, _ in new)
-        needed.update(*(used for _, used in new))
-    return [statement for statement in tree.body if statement in chosen]
-
-
-def _names_in(statement: ast.stmt) -> tuple[set[str], set[str]]:
-    """Those that it binds or may change in place, and those that it uses."""
-    used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-    if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
-        return {statement.name}, used - _locals_of(statement)
-    if isinstance(statement, ast.If) and "__name__" in ast.dump(statement.test):
-        return set(), set()
-    bound = set()
-    for node in ast.walk(statement):
-        if isinstance(node, ast.alias):
-            bound.add((node.asname or node.name).partition(".")[0])
-        elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-            bound.add(node.name)
-        elif isinstance(getattr(node, "ctx", None), ast.Store):
-            bound.add(_root(node))
-    if isinstance(statement, (ast.Expr, ast.If)):
-        calls = [node.value for node in ast.walk(statement) if isinstance(node, ast.Expr)]
-        bound.update(_root(call.func) for call in calls if isinstance(call, ast.Call) and _may_mutate(call))
-    return bound, used
-
-
-def _locals_of(definition: ast.FunctionDef | ast.ClassDef) -> set[str]:
-    if isinstance(definition, ast.ClassDef):
-        return set()
-    outside = [*definition.decorator_list, *definition.args.defaults, *filter(None, definition.args.kw_defaults)]
-    parameters = {argument.arg for argument in (*definition.args.args, *definition.args.kwonlyargs)}
-    return parameters - {node.id for part in outside for node in ast.walk(part) if isinstance(node, ast.Name)}
-
-
-def _may_mutate(call: ast.Call) -> bool:
-    changing = ("append", "extend", "insert", "update", "setdefault", "add", "add_argument", "set_defaults")
-    return isinstance(call.func, ast.Attribute) and call.func.attr in changing
-
-
-def _root(node: ast.AST) -> str:
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def load_module(path: str, text: str, name: str) -> tuple[dict[str, Any], list[str]]:
+def load_module(path: str, text: str, statements: list[int]) -> tuple[dict[str, Any], list[str]]:
     """The module's names, and the errors of statements that failed. Those matter only if the factory then fails."""
     linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)  # the DSL parses source text
     folder = os.path.dirname(path)
@@ -134,7 +83,7 @@ def load_module(path: str, text: str, name: str) -> tuple[dict[str, Any], list[s
     tree = ast.parse(text, path)
     future = [each for each in tree.body if isinstance(each, ast.ImportFrom) and each.module == "__future__"]
     errors = []
-    for statement in needed_statements(tree, name):
+    for statement in (tree.body[at] for at in statements):
         try:
             exec(compile(ast.Module([*future, statement], []), path, "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit, Compiled) as error:
@@ -152,7 +101,7 @@ def build(request: dict[str, Any], namespace: dict[str, Any]) -> Compiled:
     try:
         built = namespace[request["name"]]
         if request["arguments"] is not None:
-            names = {"T": sys.modules["tilelang.language"], "torch": sys.modules["torch"], "inf": inf, "nan": nan}
+            names = {name: sys.modules.get(module) for name, module in request["libraries"].items()}
             built = built(**eval(request["arguments"], names))
     except Compiled as compiled:
         return compiled
@@ -162,7 +111,7 @@ def build(request: dict[str, Any], namespace: dict[str, Any]) -> Compiled:
 def lower(tilelang: Any, request: dict[str, Any], progress: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
     """`stage` is where it stopped: "script" is the user's own code, and "parse" and "lower" are the compiler."""
     intercept_compilation(tilelang)
-    namespace, errors = load_module(request["path"], request["text"], request["name"])
+    namespace, errors = load_module(request["path"], request["text"], request["statements"])
     if request["name"] not in namespace:
         return {"stage": "script", "error": errors[0] if errors else f"`{request['name']}` is not defined on import"}
     progress({"stage": "parse"})
