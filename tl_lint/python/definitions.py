@@ -9,6 +9,7 @@ from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Function, Instance
 from tl_lint.python.scope import Scope
+from tl_lint.python.syntax.names import defaults_of
 from tl_lint.python.trace import FunctionNode
 from tl_lint.python.values import External, Unknown
 
@@ -21,15 +22,7 @@ _BINDINGS = {
 
 
 def make_function(machine: Machine, node: FunctionNode, scope: Scope) -> Function:
-    signature = node.args
-    if not signature.defaults and not signature.kwonlyargs:
-        return Function(node, machine.activation.source, scope, {})
-    positional = [*signature.posonlyargs, *signature.args]
-    with_defaults = [
-        *zip(reversed(positional), reversed(signature.defaults), strict=False),
-        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
-    ]
-    defaults = {parameter.arg: machine.evaluate(default, scope) for parameter, default in with_defaults if default}
+    defaults = {name: machine.evaluate(default, scope) for name, default in defaults_of(node.args).items()}
     return Function(node, machine.activation.source, scope, defaults)
 
 
