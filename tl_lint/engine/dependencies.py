@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from importlib.util import source_hash
 from pathlib import Path
 from typing import NamedTuple
@@ -33,21 +34,15 @@ class Observer:
     """Compares dependencies with a workspace, looking at each path once."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._seen = Dependencies({}, {}, {})
+        self._text = cache(lambda name: _text_digest(workspace.usable(Path(name))))
+        self._probe = cache(lambda name: workspace.is_file(Path(name)))
+        self._listing = cache(lambda name: _listing(Path(name), workspace))
 
     def is_current(self, dependencies: Dependencies) -> bool:
-        texts, probes, listings = self._seen
-        for name in dependencies.texts.keys() - texts.keys():
-            texts[name] = _text_digest(self._workspace.usable(Path(name)))
-        for name in dependencies.probes.keys() - probes.keys():
-            probes[name] = self._workspace.is_file(Path(name))
-        for name in dependencies.listings.keys() - listings.keys():
-            listings[name] = _listing(Path(name), self._workspace)
         return (
-            dependencies.texts.items() <= texts.items()
-            and dependencies.probes.items() <= probes.items()
-            and dependencies.listings.items() <= listings.items()
+            all(self._text(name) == seen for name, seen in dependencies.texts.items())
+            and all(self._probe(name) == seen for name, seen in dependencies.probes.items())
+            and all(self._listing(name) == seen for name, seen in dependencies.listings.items())
         )
 
 

@@ -15,7 +15,7 @@ Batch = list[tuple[Path, bool]]
 Examiner = Callable[[Batch], Iterable[tuple[Path, Outcome]]]
 
 _BYTES_PER_WORKER = 150_000
-_BYTES_PER_BATCH = 60_000
+_BATCHES_PER_WORKER = 20
 _examiner: Examiner  # of this worker
 
 
@@ -26,13 +26,15 @@ def examine_in_parallel(
 
     Each worker calls `start` once, so it must pickle.
     """
-    batches, size = _batches(files)
-    workers = min(jobs, len(batches), size // _BYTES_PER_WORKER)
+    workers = min(jobs, len(files), sum(map(_size, files)) // _BYTES_PER_WORKER)
     if workers < 2:
         return
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
+    # A batch is a run of neighbouring files, which often read each other.
+    work, step = list(files.items()), 1 + len(files) // (workers * _BATCHES_PER_WORKER)
+    batches = [work[start : start + step] for start in range(0, len(work), step)]
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     with suppress(OSError, NotImplementedError, BrokenExecutor):  # some containers have no semaphores
         pool = ProcessPoolExecutor(workers, context, _start_worker, (start,))
@@ -48,19 +50,8 @@ def examine_in_parallel(
             pool.shutdown()
 
 
-def _batches(files: Mapping[Path, bool]) -> tuple[list[Batch], int]:
-    """Runs of neighbouring files, which often read each other, and the size of them all."""
-    batches: list[Batch] = [[]]
-    total = limit = 0
-    per_batch = _BYTES_PER_BATCH * (1 + len(files) // 500)
-    for path, parse in files.items():
-        if total > limit + per_batch:
-            batches.append([])
-            limit = total
-        batches[-1].append((path, parse))
-        with suppress(OSError):
-            total += os.path.getsize(path)
-    return batches, total
+def _size(path: Path) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def _start_worker(start: Callable[[], Examiner]) -> None:

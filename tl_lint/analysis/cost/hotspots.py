@@ -57,13 +57,8 @@ def scalar_loops(workload: Workload) -> Iterator[ScalarLoop]:
             by_loop.setdefault(loop, []).append(access)
     for loop, accesses in by_loop.items():
         transfers = [transfer for transfer in workload.transfers if loop in transfer.context.loops]
-        if _is_task(loop, transfers):
-            accesses = [access for access in accesses if not access.is_index]
-        accesses = [
-            access
-            for access in accesses
-            if not access.is_index or executions_on_one_core(access.context) > FEW_ACCESSES
-        ]
+        look_ups = inf if _is_task(loop, transfers) else FEW_ACCESSES
+        accesses = [each for each in accesses if not each.is_index or executions_on_one_core(each.context) > look_ups]
         if accesses:
             count = total(executions(workload.grid, access.context) for access in accesses)
             yield ScalarLoop(loop, accesses, count, is_sweep=not transfers)
@@ -99,12 +94,8 @@ def dma_flood(workload: Workload, settings: Settings) -> Flood | None:
     bounded = [(each, most) for each in short if (most := executions_at_most(grid, each.context)) < inf]
     if sum(most for _, most in bounded) <= settings.dma_threshold:
         return None
-    counted = [
-        (transfer, count, count.most)
-        for transfer, _ in bounded
-        if not is_doubtful(grid, transfer.context)
-        if isinstance((count := executions(grid, transfer.context)).most, int) and count.most
-    ]
-    counted.sort(key=lambda entry: -bounds(entry[2])[1])
-    flood = Flood([entry[:2] for entry in counted], total(entry[1] for entry in counted))
+    counts = [(each, executions(grid, each.context)) for each, _ in bounded if not is_doubtful(grid, each.context)]
+    counted = [(each, count) for each, count in counts if isinstance(count.most, int) and count.most]
+    counted.sort(key=lambda entry: -bounds(entry[1].most)[1])
+    flood = Flood(counted, total(count for _, count in counted))
     return flood if bounds(flood.number.most)[1] > settings.dma_threshold else None

@@ -62,6 +62,10 @@ class ExpressionReader:
             self.read(child, context)
         return None
 
+    def constant(self, node: Node, context: Context) -> int | None:
+        value = self.read(node, context)
+        return value if isinstance(value, int) else None
+
     def index(self, node: Node | None, context: Context) -> Index:
         """An address, bound or condition."""
         was_stored, self._is_stored = self._is_stored, False
@@ -186,8 +190,7 @@ class ExpressionReader:
             return _combine(name.word, *(self.read(argument, context) for argument in arguments))
         elif not read_helper_call(self, node, name, arguments, context):
             for argument in arguments:
-                if self.recorder.may_access_elements(argument):
-                    self.read(argument, context)
+                self.read(argument, context)
         return None
 
 

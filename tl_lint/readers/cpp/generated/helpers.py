@@ -27,6 +27,8 @@ class Operands(Protocol):
 
     def read(self, node: Node | None, context: Context) -> Index | None: ...
 
+    def constant(self, node: Node, context: Context) -> int | None: ...
+
     def address(self, node: Node | None, context: Context) -> tuple[str, Index] | None: ...
 
 
@@ -56,16 +58,15 @@ class _Call:
         """A template argument."""
         if position is None or position >= len(self.templates):
             return None
-        value = self.reader.read(self.templates[position], self.context)
-        return value if isinstance(value, int) else None
+        return self.reader.constant(self.templates[position], self.context)
 
     def dtype(self, position: int) -> str | None:
         return dtype_of(self.templates[position]) if position < len(self.templates) else None
 
     def read_placement(self) -> None:
         name = text_of(self.arguments[0])
-        buffer, address = self.recorder.buffers.get(name), self.reader.read(self.arguments[1], self.context)
-        if buffer and buffer.offset is None and isinstance(address, int):
+        buffer, address = self.recorder.buffers.get(name), self.reader.constant(self.arguments[1], self.context)
+        if buffer and buffer.offset is None:
             self.recorder.buffers[name] = buffer._replace(offset=address)
 
     def read_copy(self, copy: Copy) -> bool:
@@ -77,18 +78,10 @@ class _Call:
             return False
         # ascendc: two addresses, then row stride, rows, columns. pto: GM, shape, strides, two offsets, rows, columns.
         rows_at = 5 if is_pto else 3
-        values = [
-            self.reader.read(argument, self.context)
-            if position != side and (position >= rows_at - 1 or self.recorder.may_access_elements(argument))
-            else None
-            for position, argument in enumerate(self.arguments)
-        ]
+        operands = (None if at == side else each for at, each in enumerate(self.arguments))
+        values = [self.reader.read(operand, self.context) for operand in operands]
         values += [None] * (rows_at + 2)
-        whole = (
-            (self.constant(5), self.constant(6))
-            if is_pto
-            else (self.constant(copy.tile[0]), self.constant(copy.tile[1]))
-        )
+        whole = [self.constant(position) for position in ((5, 6) if is_pto else copy.tile)]
         rows, columns = (_valid(values[rows_at + axis], whole[axis], copy.zero_is_whole) for axis in (0, 1))
         dtype = self.dtype(0 if is_pto else copy.gm_type)
         tile_bytes = moved_bytes = end = None

@@ -52,17 +52,14 @@ class _FileReader:
         kernels = []
         for position, function in enumerate(functions):
             line_start = self.original.rfind(b"\n", 0, function.start_byte) + 1
-            if (
-                b"__global__"
-                in self.original[line_start : (function.child_by_field_name("declarator") or function).start_byte]
-            ):
-                kernels.append(self._read_kernel(function, functions[position + 1 :]))
+            declarator = function.child_by_field_name("declarator") or function
+            if b"__global__" in self.original[line_start : declarator.start_byte]:
+                kernels.append(self._read_kernel(function, declarator, functions[position + 1 :]))
         if not kernels and (self.file.root.has_error or b"__global__" in self.original):
             return [self._unreadable()]
         return kernels
 
-    def _read_kernel(self, function: Node, later_functions: list[Node]) -> GeneratedKernel:
-        declarator = function.child_by_field_name("declarator") or function
+    def _read_kernel(self, function: Node, declarator: Node, later_functions: list[Node]) -> GeneratedKernel:
         name, place = declared_name(declarator), self.file.at(declarator).header
         sizes = _integer_parameters(declarator)
         damage = self._syntax_damage(function)

@@ -51,11 +51,6 @@ class Recorder:
     def is_pointer(self, node: Node | None) -> bool:
         return self.target == "pto" and text_of(node) in self.tensors
 
-    def may_access_elements(self, node: Node) -> bool:
-        """False for most operands of vector instructions, whose addresses need not be worked out."""
-        text = node.text or b""
-        return b"etValue" in text or b"_handle" in text
-
     def load(self, node: Node, buffer: str, offset: Index, context: Context, *, is_stored: bool) -> Index | None:
         dtype = (self.tensors.get(buffer) or self.buffers[buffer]).dtype
         holds_integers = dtype is not None and is_integer(dtype)

@@ -73,7 +73,7 @@ class StatementReader:
             elif kind.word == "TBuf" and templates and (memory := POSITIONS.get(name_of(templates[0]).word)):
                 self.memories[name] = memory
             elif kind.word in TILES and len(templates) >= 3:
-                rows, columns = (self._constant(argument, context) for argument in templates[1:3])
+                rows, columns = (self.expressions.constant(argument, context) for argument in templates[1:3])
                 shape = None if rows is None or columns is None else (rows, columns)
                 elements = shape and shape[0] * shape[1]
                 place, dtype = self.recorder.file.at(node), dtype_of(templates[0])
@@ -84,21 +84,15 @@ class StatementReader:
     def _read_allocation(self, node: Node, name: str, value: Node | None, context: Context) -> bool:
         if value is None or value.type != "call_expression":
             return False
-        method, arguments = (
-            name_of(value.child_by_field_name("function")),
-            children_of(value.child_by_field_name("arguments")),
-        )
+        method = name_of(value.child_by_field_name("function"))
+        arguments = children_of(value.child_by_field_name("arguments"))
         memory = self.memories.get(text_of(method.receiver))
         if method.word != "GetWithOffset" or not memory or not method.template_arguments or len(arguments) != 2:
             return False
-        elements, offset = (self._constant(argument, context) for argument in arguments)
+        elements, offset = (self.expressions.constant(argument, context) for argument in arguments)
         place, dtype = self.recorder.file.at(node), dtype_of(method.template_arguments[0])
         self.recorder.buffers[name] = OnChipBuffer(place, name, memory, dtype, elements, offset)
         return True
-
-    def _constant(self, node: Node, context: Context) -> int | None:
-        value = self.expressions.read(node, context)
-        return value if isinstance(value, int) else None
 
     def _read_conditional_section(self, node: Node, context: Context) -> None:
         test = node.child_by_field_name("condition") or node.child_by_field_name("name")
@@ -187,7 +181,7 @@ class StatementReader:
         if update is None or operator not in ("++", "+="):
             return text_of(next(iter(children_of(update)), None)), None
         parts = children_of(update)
-        step = 1 if operator == "++" else self._constant(parts[-1], context)
+        step = 1 if operator == "++" else self.expressions.constant(parts[-1], context)
         return text_of(parts[0]), step if step and step > 0 else None
 
     def _forget(self, names: set[str]) -> None:
