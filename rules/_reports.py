@@ -19,7 +19,7 @@ def report_on(
     severity: Severity | None = None,
 ) -> Report:
     """A report that depends on this specialisation. `{arguments}` in the message becomes " with M=1024 (...)"."""
-    call = kernel.specialisation.call_site
+    call = kernel.call_site
     described = describe_arguments(kernel)
     if call and described:
         related = (*related, (call, f"{kernel.name} is specialised here"))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from textwrap import dedent
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
 from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.base.workspace import Document
+from tl_lint.targets.toolchain import FORK, Toolchains
 
 Subject = TypeVar("Subject")
 
@@ -45,10 +46,17 @@ class Rule(Generic[Subject]):
         good: Example,
         subjects: Callable[[Document], Sequence[Subject]],  # asked once a document, and shared between rules
         check: Callable[[Subject], Iterable[Report]],
+        holds_for: Toolchains = FORK,  # a subject with another toolchain is passed over
         evidence: str = "",  # required of errors: what shows the failure, and on which compiler version
         fix: Safety | None = None,  # the safest fix that the rule offers
         is_advice_in: Callable[[Document], bool] | None = None,  # where all that it reports is only advice
     ) -> None:
         self.code, self.name, self.severity, self.fix = code, name, severity, fix
         self.summary, self.reason, self.evidence, self.bad, self.good = summary, reason, evidence, bad, good
-        self.subjects, self.check, self.is_advice_in = subjects, check, is_advice_in
+        self.subjects, self.check, self.holds_for, self.is_advice_in = subjects, check, holds_for, is_advice_in
+
+    def reports(self, document: Document) -> Iterator[Report]:
+        for subject in document.model(self.subjects):
+            toolchain = getattr(subject, "toolchain", None)
+            if toolchain is None or self.holds_for.include(toolchain):
+                yield from self.check(subject)

@@ -7,21 +7,27 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tl_lint.base.findings import Report
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
+from tl_lint.targets.toolchain import Toolchain
 
-Variants = list[Kernel]
+
+class Variants(list[TracedKernel]):
+    """The specialisations of one prim_func for one toolchain."""
+
+    @property
+    def toolchain(self) -> Toolchain:
+        return self[0].toolchain
 
 
 def kernel_variants(document: Document) -> list[Variants]:
-    """One list for each prim_func."""
-    grouped: dict[object, Variants] = defaultdict(list)
+    grouped: dict[object, Variants] = defaultdict(Variants)
     for kernel in document.model(kernels):
-        grouped[kernel.site.node].append(kernel)
+        grouped[kernel.site.node, kernel.toolchain].append(kernel)
     return list(grouped.values())
 
 
-def unless_tuned_away(check: Callable[[Kernel], Iterable[Report]]) -> Callable[[Variants], Iterator[Report]]:
+def unless_tuned_away(check: Callable[[TracedKernel], Iterable[Report]]) -> Callable[[Variants], Iterator[Report]]:
     """An autotuner discards the candidates that fail, so their faults count only if every candidate has one."""
 
     def check_variants(variants: Variants) -> Iterator[Report]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
-from tl_lint.ir.kernel import Kernel
 from tl_lint.python.literals import Speller
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from ..common.carry import Carrier
 from ..common.results import Refusal
@@ -24,7 +24,7 @@ _OWN_NAMES = ("make_kernel", "run_case")
 
 
 class Parts(NamedTuple):
-    kernel: Kernel
+    kernel: TracedKernel
     make_kernel: str  # in the names of the kernel's file
     entry: SourceFile
     top_level: TopLevel  # in the names of `entry`
@@ -102,7 +102,7 @@ def _heading(title: str, texts: Iterable[str]) -> str:
     return f"\n# ---- {title} ----\n\n" + "".join(texts)
 
 
-def _options(kernel: Kernel) -> str:
+def _options(kernel: TracedKernel) -> str:
     options = kernel.options
     words = ["make_kernel"]
     for name in ("out_idx", "workspace_idx"):

@@ -14,7 +14,8 @@ from tl_lint.python.scope import MISSING
 from tl_lint.python.syntax.blocks import DEFINITIONS, IMPORTS, blocks_of
 from tl_lint.python.syntax.names import bound_names, read_names
 from tl_lint.python.syntax.slicing import needed
-from tl_lint.readers.tilelang.dsl import Macro
+from tl_lint.readers.tilelang.traced import TracedKernel
+from tl_lint.readers.tilelang.tracer import Macro
 from tl_lint.targets.dtypes import HALF_FLOATS
 from tl_lint.targets.hardware import Memory
 
@@ -32,7 +33,7 @@ def narrow_accumulators(kernel: Kernel) -> list[Buffer]:
 class KernelFunction:
     """`text` is written in the names of `source`."""
 
-    def __init__(self, kernel: Kernel, sources: Sources) -> None:
+    def __init__(self, kernel: TracedKernel, sources: Sources) -> None:
         self.kernel, self.sources = kernel, sources
         self.prim_func = kernel.specialisation.prim_func
         self.source = self.prim_func.function.source
@@ -94,7 +95,7 @@ class KernelFunction:
         activation = self.prim_func.activation
         values = {name: self._spell(name, value, body) for name, value in activation.arguments.items()}
         if unknown := [name for name, text in values.items() if text is None and name in used]:
-            raise self._unknown(unknown, self.kernel.specialisation.call_site)
+            raise self._unknown(unknown, self.kernel.call_site)
         texts = [f"{name} = {text}\n" for name, text in values.items() if text]
         return [*self._outer_bindings(body, set(activation.arguments)), *texts]
 

@@ -16,7 +16,7 @@ _LARGE = 1 << 22  # elements
 
 def notes_on(selection: Selection, draft: Draft) -> Iterator[str]:
     kernel = selection.kernel
-    arguments = ", ".join(f"{name}={value!r}" for name, value in kernel.specialisation.known_arguments.items())
+    arguments = ", ".join(f"{name}={value!r}" for name, value in kernel.arguments.items())
     others = ", ".join(name for name in selection.names if name != kernel.name)
     yield f"kernel: {kernel.name}({arguments})" + (f"; --kernel chooses {others}" if others else "")
     yield f"inputs: {draft.inputs}"

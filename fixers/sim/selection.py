@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property
 
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.python.trace import Activation
 from tl_lint.readers.evaluation import new_machine
@@ -35,7 +34,7 @@ class Selection:
             reason = f"there is no kernel named `{name}`"
             raise Refusal(reason, document.path, 1, f"--kernel with one of: {', '.join(self.names)}")
         self.specialisation = min(named, key=self._rank)
-        self.kernel: Kernel = self.program.kernel(self.specialisation)
+        self.kernel = self.program.kernel(self.specialisation)
         if (dialect := self.kernel.toolchain.dialect) is not Dialect.FORK:
             reason = f"`{self.kernel.name}` is written for the {dialect.value} dialect, not tilelang-ascend"
             raise Refusal.at(self.kernel.site, reason, "--kernel NAME" if len(self.names) > 1 else None)

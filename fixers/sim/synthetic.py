@@ -7,9 +7,9 @@ import keyword
 from collections.abc import Mapping
 
 from tl_lint.ir.buffers import Buffer, ScalarParameter
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Index, substitute
 from tl_lint.python.syntax.names import fresh_name
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.dtypes import BY_NAME
 from tl_lint.targets.dtypes import BITS, is_integer
 
@@ -20,7 +20,7 @@ from .sources import Sources
 _TUNER_TOLERANCE = "1e-2"  # the default of `tilelang.autotune`, for both
 
 
-def inputs_of(kernel: Kernel) -> list[Buffer | ScalarParameter]:
+def inputs_of(kernel: TracedKernel) -> list[Buffer | ScalarParameter]:
     made = [at for option in ("out_idx", "workspace_idx") for at in kernel.specialisation.positions(option) or ()]
     return [parameter for at, parameter in enumerate(kernel.parameters) if at not in made]
 

@@ -4,8 +4,8 @@ from tl_lint.analysis.cost.hotspots import dma_flood
 from tl_lint.analysis.cost.kernels import workload_of
 from tl_lint.analysis.cost.screening import may_flood
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._hotspots import flood_report
@@ -13,7 +13,7 @@ from .._reports import report_on
 from .._rule import Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     if may_flood(kernel) and (flood := dma_flood(kernel.analysis(workload_of), kernel.settings)):
         report = flood_report(flood, "{arguments}")
         yield report_on(kernel, report.place, report.message, related=report.related, weight=report.weight)

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.cost.growth import slow_scalar_loops
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._hotspots import scalar_loop_report
@@ -11,7 +11,7 @@ from .._reports import report_on
 from .._rule import Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for loop in kernel.analysis(slow_scalar_loops):
         is_small_yet = isinstance(loop.number.most, int) and not loop.passes(kernel.settings.gm_scalar_threshold)
         report = scalar_loop_report(loop, "{arguments}" + ", and more as the tensor grows" * is_small_yet)

@@ -2,8 +2,9 @@ import re
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.buffers import Buffer, Calculation, Region, regions_in
+from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.scalars import Calculation, regions_in
 from tl_lint.ir.symbolic import Expr, Var
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import is_integer

@@ -5,11 +5,12 @@ import ast
 from tl_lint.analysis.accumulation import Accumulator, summing_loops
 from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.base.source import Span
-from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.kernel import Op
 from tl_lint.readers.tilelang.spelling import dsl_prefix
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 
-def _wanted(kernel: Kernel, accumulator: Accumulator, op: Op) -> str | None:
+def _wanted(kernel: TracedKernel, accumulator: Accumulator, op: Op) -> str | None:
     """True on the first trip of the loops that sum into it. None where that cannot be written at the call."""
     if len(accumulator.writers) > 1 or op.context.guards:
         return None
@@ -25,12 +26,12 @@ def _wanted(kernel: Kernel, accumulator: Accumulator, op: Op) -> str | None:
     return f"{prefix}And({', '.join(tests)})" if len(tests) == 2 else f"({tests[0]})" if tests else "True"
 
 
-def init_advice(kernel: Kernel, accumulator: Accumulator, op: Op) -> str:
+def init_advice(kernel: TracedKernel, accumulator: Accumulator, op: Op) -> str:
     wanted = _wanted(kernel, accumulator, op)
     return f"Pass `init={wanted}`." if wanted else "Make `init` true for the first product of each sum, and only then."
 
 
-def init_fix(kernel: Kernel, accumulator: Accumulator, op: Op) -> Fix | None:
+def init_fix(kernel: TracedKernel, accumulator: Accumulator, op: Op) -> Fix | None:
     wanted, node = _wanted(kernel, accumulator, op), op.site.node
     if not wanted or not op.call or op.call.site != op.site or not isinstance(node, ast.Call):
         return None

@@ -11,11 +11,11 @@ from tl_lint.targets.dtypes import canonical
 
 def with_dtype_arguments(kernel: Kernel, report: Report, *dtypes: str | None) -> Report:
     """Names the factory arguments that hold these dtypes, and points at the call. Sizes would only be noise."""
-    known = kernel.specialisation.known_arguments
+    known = kernel.arguments
     names = [name for name, value in known.items() if (dtype := canonical(value)) and dtype in dtypes]
     if not names:
         return report
-    call = kernel.specialisation.call_site
+    call = kernel.call_site
     related = ((call, f"{kernel.name} is specialised here"),) if call else ()
     message = f"{report.message} Found{describe_arguments(kernel, *names)}."
     return report._replace(message=message, related=(*report.related, *related))

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.operands import named, tile
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.fork.vector import REPEAT_BYTES
 from tl_lint.targets.toolchain import BackEnd
@@ -13,7 +13,7 @@ from .._reports import report_on
 from .._rule import Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     if kernel.toolchain.back_ends != (BackEnd.ASCENDC,) or kernel.specialisation.tuned:
         return
     for op in named(kernel, "compare"):

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.products import Product, products
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.kernel import Op
 from tl_lint.ir.symbolic import Index, render
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.operations import OpKind
 
 from .._reports import report_on
@@ -16,7 +17,7 @@ from ._examples import gemm_example
 _SHARED = (("K", "A", 1, "B", 0), ("M", "A", 0, "C", 0), ("N", "B", 1, "C", 1))
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for product in products(kernel):
         op = product.op
         if op.kind is not OpKind.GEMM or kernel.specialisation.tuned or not is_compiled(kernel, op.context):

@@ -29,7 +29,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             continue
         plain = spelling.lower().removeprefix("torch.")
         meant = _MEANT.get(plain) or canonical(plain)
-        if meant and (buffer.context is None or is_compiled(kernel, buffer.context)):
+        if meant and is_compiled(kernel, kernel.context_of(buffer)):
             site = call.site_of("dtype") if call.site == buffer.site else None
             message = f'"{spelling}" is not a TileLang dtype. Write "{meant}".'
             if site and is_string(site):

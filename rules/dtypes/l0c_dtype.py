@@ -7,20 +7,22 @@ from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import ascend_kernels
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import mentions
 from tl_lint.readers.tilelang.spelling import ancestors, string_edit
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import canonical, is_integer
 from tl_lint.targets.fork.cube import ACCUMULATOR_DTYPES, STORES_FROM_L0C
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Rule
 from ._examples import in_gemm_kernel
 from ._reports import with_dtype_arguments
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for buffer, product in _accumulators(kernel).items():
         dtype, needed = buffer.dtype, product and product.accumulator_dtype
         if dtype is None or dtype == needed or (needed is None and dtype in ACCUMULATOR_DTYPES):
@@ -44,7 +46,7 @@ def _accumulators(kernel: Kernel) -> dict[Buffer, Product | None]:
         for buffer in kernel.allocations
         if buffer.allocation
         and buffer.allocation.name.lower() == "alloc_l0c"
-        and (buffer.context is None or is_compiled(kernel, buffer.context))
+        and is_compiled(kernel, kernel.context_of(buffer))
     }
     for product in products(kernel):
         buffer = product.c and product.c.buffer
@@ -57,7 +59,7 @@ def _accumulators(kernel: Kernel) -> dict[Buffer, Product | None]:
     return found
 
 
-def _fix(kernel: Kernel, buffer: Buffer, needed: str) -> Fix | None:
+def _fix(kernel: TracedKernel, buffer: Buffer, needed: str) -> Fix | None:
     argument = buffer.allocation and buffer.allocation.site_of("dtype")
     if not argument or argument.source is not buffer.site.source or _needs_at(kernel, buffer.site) - {needed}:
         return None
@@ -66,11 +68,11 @@ def _fix(kernel: Kernel, buffer: Buffer, needed: str) -> Fix | None:
     return Fix(f"Allocate `{buffer.name}` as {needed}", safety, (edit,))
 
 
-def _needs_at(kernel: Kernel, allocation: Site) -> set[str]:
+def _needs_at(kernel: TracedKernel, allocation: Site) -> set[str]:
     """What every specialisation needs there: one literal cannot serve both int8 and float16 callers."""
     return {
         product.accumulator_dtype
-        for each in ascend_kernels(kernel.document)
+        for each in kernels(kernel.document)
         for product in products(each)
         if product.c and product.c.buffer.site == allocation and product.accumulator_dtype
     }
@@ -138,7 +140,8 @@ RULE = Rule(
     """,
     bad=in_gemm_kernel(_EXAMPLE.format("float16"), output="float16"),
     good=in_gemm_kernel(_EXAMPLE.format("float32"), output="float16"),
-    subjects=ascend_kernels,
+    subjects=kernels,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.SAFE,
 )

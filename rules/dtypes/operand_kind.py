@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from tl_lint.analysis.operands import named, tile, vector_operations
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.ir.buffers import Form, Region
-from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.kernel import Op
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import dsl_prefix
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.hardware import Memory
 
@@ -18,7 +19,7 @@ _COMMUTATIVE = frozenset({"add", "mul", "max", "min"})
 _FILL = "Fill a tile with it (`T.tile.fill`), and pass that."
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for name, ops in vector_operations(kernel).items():
         if name == "atomic_add" or name.endswith("_experiment"):  # these take a point as a tile's corner
             continue
@@ -58,7 +59,7 @@ def _not_whole(op: Op) -> Iterator[Report]:
             yield Report(op.site_of(parameter), f"`T.tile.select` cannot read an element as `src1`. {_FILL}")
 
 
-def _second_source(kernel: Kernel, op: Op) -> Iterator[Report]:
+def _second_source(kernel: TracedKernel, op: Op) -> Iterator[Report]:
     value, site = op.arguments.get("src1"), op.site_of("src1")
     if type(value) is not int or site is op.site:
         return

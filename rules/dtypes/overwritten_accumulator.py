@@ -2,15 +2,15 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.accumulation import discarded_products
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._rule import Rule
 from ._examples import k_loop_example
 from ._init import init_advice, init_fix
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for accumulator, op, loop, earlier in discarded_products(kernel):
         name, advice = accumulator.buffer.name, init_advice(kernel, accumulator, op)
         if loop:

@@ -2,16 +2,16 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.accumulation import first_adds_to_garbage
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._rule import Rule
 from ._examples import k_loop_example
 from ._init import init_advice, init_fix
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for accumulator, op in first_adds_to_garbage(kernel):
         why = "`init` is false on the first trip" if isinstance(op.arguments["init"], Expr) else "`init` is false"
         message = f"This is the first product into `{accumulator.buffer.name}` and {why}, so it adds to whatever L0C "

@@ -11,8 +11,8 @@ from tl_lint.base.findings import Report
 from tl_lint.base.source import Site
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.tilelang.spelling import describe_arguments
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import Memory, physical_capacity
 
 from .._reports import report_on
@@ -22,7 +22,7 @@ _BUFFERS_LISTED = 3
 _FITS_LISTED = 2
 
 
-def worst_variant(variants: Variants, excess: Callable[[Kernel], int]) -> Kernel | None:
+def worst_variant(variants: Variants, excess: Callable[[TracedKernel], int]) -> TracedKernel | None:
     """The one with the greatest positive excess. An autotuner keeps its best candidate, so only that one counts."""
     excesses = {kernel: amount for kernel in variants if (amount := excess(kernel)) > 0}
     if not excesses:
@@ -33,7 +33,7 @@ def worst_variant(variants: Variants, excess: Callable[[Kernel], int]) -> Kernel
     return max([kernel for kernel in chosen if kernel in excesses], key=excesses.__getitem__, default=None)
 
 
-def culprit(kernel: Kernel, demand: Demand, limit: int) -> Site:
+def culprit(kernel: TracedKernel, demand: Demand, limit: int) -> Site:
     """The allocation that takes the total past the limit, or else the largest."""
     declared = [(block, block.buffer) for block in demand.blocks if block.buffer]
     total = 0
@@ -44,13 +44,13 @@ def culprit(kernel: Kernel, demand: Demand, limit: int) -> Site:
     return max(declared, key=lambda pair: pair[0].bytes)[1].site if declared else kernel.site
 
 
-def largest_buffers(kernel: Kernel, demand: Demand) -> str:
+def largest_buffers(kernel: TracedKernel, demand: Demand) -> str:
     blocks = sorted(demand.blocks, key=lambda block: -block.bytes)[:_BUFFERS_LISTED]
     names = listed([_describe(kernel, block) for block in blocks], "and")
     return f"the largest buffers are {names}" if len(blocks) > 1 else f"the only buffer is {names}"
 
 
-def _describe(kernel: Kernel, block: Block) -> str:
+def _describe(kernel: TracedKernel, block: Block) -> str:
     if block.buffer is None:
         return f"the compiler's scratch ({block.bytes:,})"
     size = kernel.analysis(buffer_sizes)[block.buffer]
@@ -61,10 +61,10 @@ def _describe(kernel: Kernel, block: Block) -> str:
     return f"`{block.name}` ({' '.join(notes)})"
 
 
-def memory_advice(kernel: Kernel, memory: Memory, demand: Demand) -> tuple[str, str]:
+def memory_advice(kernel: TracedKernel, memory: Memory, demand: Demand) -> tuple[str, str]:
     """The text for `{arguments}`, and the sentences that say what to do."""
 
-    def fits(other: Kernel) -> bool:
+    def fits(other: TracedKernel) -> bool:
         usage = other.analysis(memory_usage)[memory]
         return 0 < usage.with_scratch.bytes <= usage.capacity
 
@@ -79,7 +79,9 @@ def memory_advice(kernel: Kernel, memory: Memory, demand: Demand) -> tuple[str, 
     return arguments, advice
 
 
-def fitting_advice(kernel: Kernel, buffers: Sequence[Buffer], fits: Callable[[Kernel], bool]) -> tuple[str, str]:
+def fitting_advice(
+    kernel: TracedKernel, buffers: Sequence[Buffer], fits: Callable[[TracedKernel], bool]
+) -> tuple[str, str]:
     found = fitting_values(kernel, buffers, fits)[-_FITS_LISTED:]
     if not found:
         return describe_arguments(kernel), "Use smaller tiles."
@@ -91,6 +93,6 @@ def fitting_advice(kernel: Kernel, buffers: Sequence[Buffer], fits: Callable[[Ke
     return named, f"The largest aligned value that fits is {listed(options)}."
 
 
-def sized_report(kernel: Kernel, site: Site, message: str) -> Report:
+def sized_report(kernel: TracedKernel, site: Site, message: str) -> Report:
     """The message names the arguments itself: only those that decide the size."""
     return report_on(kernel, site, "")._replace(message=message)

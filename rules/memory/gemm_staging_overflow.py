@@ -6,7 +6,7 @@ from functools import partial
 
 from tl_lint.analysis.scratch import Staging, gemm_staging
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import PLANNER_CAPACITY, Memory
 
 from .._examples import in_kernel
@@ -17,11 +17,11 @@ from ._capacity import fitting_advice, sized_report, worst_variant
 _MATRICES = 'A: T.Tensor((32, 128), "float16"), B: T.Tensor((128, 512), "float16"), C: T.Tensor((32, 512), "float32")'
 
 
-def _largest_by_call(kernel: Kernel) -> dict[ast.AST, Staging]:
+def _largest_by_call(kernel: TracedKernel) -> dict[ast.AST, Staging]:
     return {each.op.site.node: each for each in sorted(kernel.analysis(gemm_staging), key=lambda each: each.bytes)}
 
 
-def _excess(kernel: Kernel, call: ast.AST) -> int:
+def _excess(kernel: TracedKernel, call: ast.AST) -> int:
     staged = kernel.analysis(_largest_by_call).get(call)
     return staged.bytes - PLANNER_CAPACITY[staged.memory] if staged else 0
 
@@ -32,7 +32,7 @@ def check(variants: Variants) -> Iterator[Report]:
             yield _report(kernel, call)
 
 
-def _report(kernel: Kernel, call: ast.AST) -> Report:
+def _report(kernel: TracedKernel, call: ast.AST) -> Report:
     staged = kernel.analysis(_largest_by_call)[call]
     parameter, side = ("A", "M") if staged.memory is Memory.L0A else ("B", "N")
     operand = staged.op.region(parameter)

@@ -7,6 +7,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import FORK_ON_PTO
 
 from .._examples import AUTOMATIC, in_kernel
 from .._rule import Rule
@@ -15,7 +16,7 @@ _ON_PTO = f'out_idx=[-1], target="pto", pass_configs={AUTOMATIC}'
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for op in kernel.ops_of(OpKind.TILE) if kernel.toolchain.target == "pto" and kernel.complete else ():
+    for op in kernel.ops_of(OpKind.TILE) if kernel.complete else ():
         source = op.region(op.spec.overwrites_on_pto or "")
         if not source or any(each.buffer.storage is source.buffer.storage for each in op.writes):
             continue
@@ -65,5 +66,6 @@ RULE = Rule(
         options=_ON_PTO,
     ),
     subjects=kernels,
+    holds_for=FORK_ON_PTO,
     check=check,
 )

@@ -8,6 +8,7 @@ from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
+from tl_lint.targets.toolchain import FORK_ON_ASCENDC
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -16,7 +17,7 @@ _WITH_WIDTH = 'X: T.Tensor((2, 128), "float32"), width: T.int32, Y: T.Tensor((2,
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for transfer in kernel.analysis(transfers).values() if kernel.toolchain.target == "ascendc" else ():
+    for transfer in kernel.analysis(transfers).values():
         tile = transfer.tile
         if (
             tile.buffer.memory is Memory.UB
@@ -61,5 +62,6 @@ RULE = Rule(
         parameters=_WITH_WIDTH,
     ),
     subjects=kernels,
+    holds_for=FORK_ON_ASCENDC,
     check=check,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.scratch import hidden_scratch
 from tl_lint.analysis.usage import may_overflow, memory_usage
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import Memory
 
 from .._examples import in_kernel
@@ -14,7 +14,7 @@ from .._variants import Variants, kernel_variants
 from ._capacity import largest_buffers, memory_advice, sized_report, worst_variant
 
 
-def _excess(kernel: Kernel) -> int:
+def _excess(kernel: TracedKernel) -> int:
     if not kernel.analysis(may_overflow):
         return 0
     usage = kernel.analysis(memory_usage)[Memory.UB]

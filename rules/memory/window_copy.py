@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.transfers import Misplacement, misplaced_transfers
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.kernel import Kernel
+from tl_lint.targets.toolchain import FORK_ON_ASCENDC
 
 from .._examples import in_kernel
 from .._reports import report_on
@@ -13,7 +14,7 @@ from .._variants import kernel_variants, unless_tuned_away
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for misplaced in kernel.analysis(misplaced_transfers) if kernel.toolchain.target == "ascendc" else ():
+    for misplaced in kernel.analysis(misplaced_transfers):
         if misplaced.kind is Misplacement.WINDOW:
             transfer = misplaced.transfer
             yield report_on(
@@ -58,5 +59,6 @@ RULE = Rule(
         """,
     ),
     subjects=kernel_variants,
+    holds_for=FORK_ON_ASCENDC,
     check=unless_tuned_away(check),
 )

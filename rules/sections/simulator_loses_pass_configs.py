@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site, Span
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.converted_scripts.scripts import SimulatorScript, simulator_scripts
 from tl_lint.readers.tilelang.options import Options
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import KEYS
 
 from .._rule import Rule
@@ -30,7 +30,7 @@ def check(sim: SimulatorScript) -> Iterator[Report]:
                 yield Report(site, message, _wrapping(sim, kernel, site, wanted), related)
 
 
-def _wrapping(sim: SimulatorScript, kernel: Kernel, site: Site, wanted: Options) -> Fix | None:
+def _wrapping(sim: SimulatorScript, kernel: TracedKernel, site: Site, wanted: Options) -> Fix | None:
     """For `name = tilelang.lower(...)` on lines of its own, with no `PassContext` around it."""
     configs, call = wanted.pass_configs or {}, site.node
     statement = sim.assignment_of(call)

@@ -4,7 +4,8 @@ import ast
 
 from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.base.source import Site, Span
-from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.ir.calls import Call
+from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.tilelang.spelling import in_own_file
 
 

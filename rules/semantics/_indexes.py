@@ -1,7 +1,7 @@
 """What the rules on `out_idx` and `workspace_idx` share."""
 
 from tl_lint.base.source import Site
-from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import AUTOMATIC
 from .._rule import Example
@@ -9,7 +9,7 @@ from .._rule import Example
 OPTIONS = ("out_idx", "workspace_idx")
 
 
-def option_site(kernel: Kernel, option: str) -> Site:
+def option_site(kernel: TracedKernel, option: str) -> Site:
     return kernel.options.site_of(option) or kernel.options.site or kernel.site
 
 

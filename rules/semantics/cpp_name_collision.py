@@ -5,7 +5,8 @@ from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import ScalarParameter
 from tl_lint.ir.kernel import Context, Kernel, Op
-from tl_lint.ir.symbolic import Expr, bounds
+from tl_lint.ir.scalars import variable_of
+from tl_lint.ir.symbolic import bounds
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import mentions
 from tl_lint.readers.tilelang.spelling import enclosing_function
@@ -40,23 +41,18 @@ def check(kernel: Kernel) -> Iterator[Report]:
 def _locals(kernel: Kernel) -> Iterator[tuple[str, Site, list[Op], bool]]:
     """Suspect names that become C++ variables, with the operations in their scope. Index arithmetic is inlined."""
     for buffer in kernel.allocations:
-        if buffer.name in _SUSPECTS and buffer.context:
+        if buffer.name in _SUSPECTS:
             uses = [op for op in kernel.ops if any(each.buffer is buffer for each in (*op.reads, *op.writes))]
             if uses:
-                yield buffer.name, buffer.site, kernel.ops[uses[0].order :], buffer.context == Context()
+                yield buffer.name, buffer.site, kernel.ops[uses[0].order :], kernel.context_of(buffer) == Context()
     for loop in kernel.loops:
         for var, extent in zip(loop.variables, loop.extents, strict=True):
             if var.name in _SUSPECTS and loop.kind in ("serial", "range", "grid") and bounds(extent)[1] > 1:
                 yield var.name, loop.site, [op for op in kernel.ops if loop in op.context.loops], False
     for op in kernel.ops_of(OpKind.LOAD):
-        result = op.arguments.get("result")
-        if isinstance(result, Expr) and result.var and result.var.name in _SUSPECTS:
-            yield (
-                result.var.name,
-                op.site,
-                [each for each in kernel.ops[op.order :] if each.context == op.context],
-                False,
-            )
+        bound = variable_of(op.arguments.get("result"))
+        if bound and op.reads and bound.name in _SUSPECTS:  # the simplifier writes out a name that reads no memory
+            yield bound.name, op.site, [each for each in kernel.ops[op.order :] if each.context == op.context], False
 
 
 def _problem(name: str, scope: list[Op], meets_kernel_locals: bool) -> str | None:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import enclosing_function
 from tl_lint.targets.operations import OpKind
@@ -11,17 +11,12 @@ from .._rule import Example, Rule
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for note in kernel.notes:
-        op = note.value
-        if (
-            note.kind == "discarded"
-            and isinstance(op, Op)
-            and (op.kind is not OpKind.UNKNOWN or op.name.startswith("tile."))
-        ):
+    for op in kernel.discarded:
+        if op.kind is not OpKind.UNKNOWN or op.name.startswith("tile."):
             function = op.call and enclosing_function(op.call.site)
             helper = f"`{function.name}`" if function else "the helper"
             message = f"This `T.{op.name}` never reaches the kernel: {helper} is a plain function, and throws the "
-            yield Report(note.site, f"{message}operation away. Decorate it with `@T.macro`.")
+            yield Report(op.site, f"{message}operation away. Decorate it with `@T.macro`.")
 
 
 def _example(decorator: str) -> Example:

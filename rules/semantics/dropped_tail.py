@@ -3,10 +3,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.tails import Division, dropped_tails
+from tl_lint.analysis.tails import dropped_tails
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.divisions import Division
 from tl_lint.readers.tilelang.spelling import dsl_prefix
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._reports import report_on
@@ -14,8 +15,8 @@ from .._rule import Rule
 from .._variants import kernel_variants, unless_tuned_away
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
-    outputs = kernel.specialisation.positions("out_idx") or ()
+def check(kernel: TracedKernel) -> Iterator[Report]:
+    outputs = kernel.outputs or ()
     for division, gap in kernel.analysis(dropped_tails):
         tiles = division.dividend // division.divisor
         if not gap.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors):
@@ -34,7 +35,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         )
 
 
-def _round_up(kernel: Kernel, division: Division) -> Fix | None:
+def _round_up(kernel: TracedKernel, division: Division) -> Fix | None:
     prefix = dsl_prefix(kernel, division.sites[0])
     if prefix is None or not division.in_factory:
         return None

@@ -19,7 +19,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for buffer in buffers:
         if buffer not in used or first.setdefault(buffer.name, buffer) is buffer:
             continue
-        other, calls = first[buffer.name], buffer.context.macro_calls if buffer.context else ()
+        other, calls = first[buffer.name], kernel.context_of(buffer).macro_calls
         if other.site == buffer.site and calls:
             message = f"This macro call allocates `{buffer.name}` a second time, which the compiler refuses. "
             yield Report(calls[-1], f"{message}Allocate it once in the kernel, and pass it to the macro.")

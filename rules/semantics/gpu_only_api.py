@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.fork.exports import GPU_ONLY
 
 from .._examples import in_kernel
@@ -10,7 +10,7 @@ from .._rule import Example, Rule
 from ._calls import place_of
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for call in () if kernel.call_names.isdisjoint(GPU_ONLY) else kernel.calls:
         if call.name in GPU_ONLY:
             message = f"`T.{call.name}` is for GPUs, and has no lowering for Ascend. {GPU_ONLY[call.name]}"

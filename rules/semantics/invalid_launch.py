@@ -2,17 +2,17 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.scalars import truth
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
-from tl_lint.python.operators import truth
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._reports import report_on
 from .._rule import Example, Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     launch = kernel.launch
     if not launch or has_spread(launch.args) or SPREAD_KEYWORD in launch.keywords:
         return

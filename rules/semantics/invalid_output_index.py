@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import ScalarParameter
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._rule import Rule
 from ._indexes import OPTIONS, copy_example, option_site
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     count = len(kernel.parameters)
     for option in OPTIONS:
         indexes = kernel.options.indexes(option)

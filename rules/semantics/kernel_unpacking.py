@@ -3,17 +3,17 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
-from tl_lint.ir.kernel import Kernel
 from tl_lint.python.expressions import SPREAD_KEYWORD
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import variables
 from tl_lint.readers.tilelang.spelling import ancestors
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._rule import Example, Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     launch, target = kernel.launch, kernel.launch_target
     if not launch or not target or launch.keywords.get("is_npu") is not True or len(launch.args) != 1:
         return

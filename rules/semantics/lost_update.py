@@ -3,16 +3,16 @@ from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer, Region
-from tl_lint.ir.kernel import Binding, Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.rebinding import lost_updates
 from tl_lint.readers.tilelang.spelling import in_own_file
+from tl_lint.readers.tilelang.traced import Binding, TracedKernel
 
 from .._examples import in_kernel
 from .._rule import Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for binding, block, reader, is_carried, is_used_inside in lost_updates(kernel):
         name, site = binding.name, binding.site
         kind = {ast.If: "`if`", ast.With: "`with`"}.get(type(block), "loop")

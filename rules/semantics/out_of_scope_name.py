@@ -2,16 +2,16 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import variables
 from tl_lint.readers.tilelang.spelling import enclosing_function, in_own_file
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._rule import Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for note in kernel.notes:
         node = note.site.node
         if note.kind != "undefined" or not isinstance(node, ast.Name):

@@ -9,12 +9,13 @@ from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._rule import Rule
 from ._indexes import OPTIONS, copy_example, option_site
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     listed_in = {option: kernel.specialisation.positions(option) or [] for option in OPTIONS}
     if not kernel.complete or not any(listed_in.values()):
         return
@@ -30,7 +31,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             yield _report(kernel, option, inputs, candidates)
 
 
-def _report(kernel: Kernel, option: str, inputs: list[Buffer], candidates: list[Buffer]) -> Report:
+def _report(kernel: TracedKernel, option: str, inputs: list[Buffer], candidates: list[Buffer]) -> Report:
     site = option_site(kernel, option)
     names = listed((f"`{each.name}`" for each in inputs), "and")
     message = f"`{option}` names {names}, which the kernel reads and never writes. The launcher leaves that out of the "

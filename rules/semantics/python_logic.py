@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from tl_lint.analysis.certainty import is_run_time
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
-from tl_lint.ir.kernel import Kernel, Note
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import ancestors, dsl_prefix, in_own_file
+from tl_lint.readers.tilelang.traced import Note, TracedKernel
 
 from .._examples import in_kernel
 from .._rule import Example, Rule
@@ -20,7 +20,7 @@ _ADVICE = {
 }
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     seen = set()
     for note in kernel.notes:
         if note.kind not in ("test", "python test") or note.site.node in seen:
@@ -73,7 +73,7 @@ def _message(node: ast.AST, where: str) -> str:
     return f"{problem}, so on run-time values it {effect}, or raises. {advice}"
 
 
-def _fix(kernel: Kernel, site: Site) -> Fix | None:
+def _fix(kernel: TracedKernel, site: Site) -> Fix | None:
     prefix = dsl_prefix(kernel, site)
     if prefix is None or "#" in site.text or not _is_condition(kernel, site.node):
         return None
@@ -83,14 +83,14 @@ def _fix(kernel: Kernel, site: Site) -> Fix | None:
     return Fix(f"Use `{text.partition('(')[0]}`", Safety.SAFE, (Edit(whole.span, text),))
 
 
-def _is_condition(kernel: Kernel, node: ast.AST) -> bool:
+def _is_condition(kernel: TracedKernel, node: ast.AST) -> bool:
     """Logic over single comparisons of run-time values. `T.And` refuses an int, and a Python bool."""
     if isinstance(node, ast.BoolOp):
         return all(_is_operand(kernel, each) for each in node.values)
     return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not) and _is_operand(kernel, node.operand)
 
 
-def _is_operand(kernel: Kernel, node: ast.expr) -> bool:
+def _is_operand(kernel: TracedKernel, node: ast.expr) -> bool:
     if not isinstance(node, ast.Compare):
         return _is_condition(kernel, node)
     computed = {var.name for loop in kernel.loops for var in loop.variables} | {each.name for each in kernel.bindings}

@@ -2,16 +2,16 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import dsl_prefix, enclosing_function
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import with_helper
 from .._rule import Example, Rule
 from ._calls import place_of
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for loop in kernel.loops:
         call = loop.call
         if loop.kind != "range" or not call or not call.macro or not isinstance(call.site.node, ast.Call):

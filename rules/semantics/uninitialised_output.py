@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.initialisation import early_output_reads
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import AUTOMATIC, in_kernel
 from .._rule import Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for read in kernel.analysis(early_output_reads):
         tensor = read.region.buffer.storage
-        option = "out_idx" if tensor.position in (kernel.specialisation.positions("out_idx") or ()) else "workspace_idx"
+        option = "out_idx" if tensor.position in (kernel.outputs or ()) else "workspace_idx"
         action = "adds to" if read.op.name == "tile.atomic_add" else "reads"
         listing = kernel.options.site_of(option)
         yield Report(

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.ir.calls import Call
 from tl_lint.readers.program import Program
-from tl_lint.readers.subjects import kernels, programs
+from tl_lint.readers.subjects import fork_kernels, programs
 from tl_lint.readers.tilelang.api import Api, api_of
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.fork.exports import ADVICE, GPU_ONLY, RENAMED
 
@@ -18,7 +19,7 @@ from ._calls import place_of, renaming_fix
 
 
 def check(program: Program) -> Iterator[Report]:
-    forks = program.document.model(kernels)
+    forks = program.document.model(fork_kernels)
     if not forks:
         return
     api = api_of(forks[0])
@@ -51,7 +52,7 @@ def _is_range_of_the_dsl(call: Call) -> bool:
     return call.name == "range" and isinstance(getattr(call.site.node, "func", None), ast.Attribute)
 
 
-def _has_only(program: Program, forks: list[Kernel]) -> bool:
+def _has_only(program: Program, forks: list[TracedKernel]) -> bool:
     """False if kernels of another dialect are in view: their factories may use that dialect's names."""
     definitions = {kernel.specialisation.prim_func.function.node for kernel in forks}
     return all(each.function.node in definitions for each in program.dsl.prim_funcs)

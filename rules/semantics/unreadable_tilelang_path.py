@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.api import api_of
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._rule import Example, Rule
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     path = kernel.settings.tilelang_path
     if path and not api_of(kernel).is_configured and kernel is kernels(kernel.document)[0]:
         message = f"`tilelang-path` names {path}, where no readable `tilelang/language/` of tilelang-ascend was found, "

@@ -2,9 +2,9 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import in_own_file
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -12,7 +12,7 @@ from .._rule import Rule
 _PYTHON_ITERATORS = ("enumerate", "zip", "reversed", "sorted")
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for note in kernel.notes:
         node = note.site.node
         if note.kind != "iterable":

@@ -2,9 +2,9 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import in_own_file
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import in_kernel
 from .._rule import Rule
@@ -26,7 +26,7 @@ _STATEMENTS: dict[type[ast.AST], tuple[str, str]] = {
 }
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     for note in kernel.notes:
         if note.kind == "statement" and type(note.site.node) in _STATEMENTS:
             keyword, advice = _STATEMENTS[type(note.site.node)]

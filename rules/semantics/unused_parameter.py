@@ -27,7 +27,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             continue
         if isinstance(parameter, Buffer) and _binds_a_size(kernel, parameter):
             continue
-        is_output = parameter.position in (kernel.specialisation.positions("out_idx") or ())
+        is_output = parameter.position in (kernel.outputs or ())
         effect = "is returned uninitialised" if is_output else "has no effect"
         message = f"The kernel never uses `{parameter.name}`, so it {effect}. Use it, or remove it from the interface."
         yield Report(parameter.site, message)

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.ir.calls import Call
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.api import api_of
 from tl_lint.readers.tilelang.spelling import in_own_file
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.operations import Signature
 
 from .._examples import in_kernel
@@ -13,7 +14,7 @@ from .._rule import Rule
 _LOOPS = ("serial", "unroll", "vectorized")
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     api = api_of(kernel)
     for call, signature, reason in api.refusals(kernel):
         name, written = ("serial", "range") if call.name == "range" else (call.name, f"T.{call.name}")

@@ -6,8 +6,8 @@ import ast
 
 from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.base.source import Site, Span
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import KEYS
 
 from .._examples import in_kernel
@@ -66,14 +66,14 @@ def replace_string(site: Site | None, text: str, safety: Safety) -> Fix | None:
     return Fix(f"Write {edit.text}", safety, (edit,))
 
 
-def add_pass_config(kernel: Kernel, key: str) -> Fix | None:
+def add_pass_config(kernel: TracedKernel, key: str) -> Fix | None:
     """Unsafe: the pass changes the generated code, and other kernels may share the dict."""
     configs = kernel.options.pass_configs
     if configs is None or key in configs:
         return None
     sibling = next(filter(None, map(kernel.options.key_site, configs)), None)
     edit = _before_key(sibling, key) if sibling else _new_option(kernel, key)
-    in_this_file = (sibling or kernel.options.site or kernel.site).source is kernel.document.source
+    in_this_file = (sibling or kernel.options.site or kernel.site).source is kernel.source
     return Fix(f"Turn on {MEMBERS[key]}", Safety.UNSAFE, (edit,)) if edit and in_this_file else None
 
 
@@ -88,7 +88,7 @@ def _before_key(sibling: Site, key: str) -> Edit:
     return Edit(Span(span.line, span.column, span.line, span.column), f"{spelling}: True,{separator}")
 
 
-def _new_option(kernel: Kernel, key: str) -> Edit | None:
+def _new_option(kernel: TracedKernel, key: str) -> Edit | None:
     site = kernel.options.site
     if not site or kernel.options.how == "lower" or "pass_configs" in kernel.options.given:
         return None

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
 from .._rule import Rule
@@ -15,12 +15,12 @@ _BODY = """
 """
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     options = kernel.options
     if options.is_on(AUTO_CV_SYNC) and options.is_on(AUTO_CV_COMBINE) is False:
         site = options.key_site(AUTO_CV_SYNC)
         yield Report(
-            site if site and site.source is kernel.document.source else options.site or kernel.site.header,
+            site if site and site.source is kernel.source else options.site or kernel.site.header,
             "`TL_ASCEND_AUTO_CV_SYNC` does nothing without `TL_ASCEND_AUTO_CV_COMBINE`: "
             "no cross-core flag is inserted. "
             "Turn that on too, or remove this key and write the flags.",

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import Core
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
@@ -11,8 +11,8 @@ from .._rule import Rule
 from ._support import HANDOFF, add_pass_config, mixed
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
-    if kernel.options.is_on(AUTO_CV_COMBINE) is not False:
+def check(kernel: TracedKernel) -> Iterator[Report]:
+    if kernel.is_on(AUTO_CV_COMBINE) is not False:
         return
     loose = [op for op in kernel.ops if op.core and not op.context.section and op.kind is not OpKind.LOAD]
     if not loose:

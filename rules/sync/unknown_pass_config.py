@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC, KEYS, OTHER_KEYS
 
 from .._rule import Rule
@@ -24,14 +24,14 @@ def _nearest(word: str, candidates: list[str]) -> str | None:
     return next(iter(get_close_matches(word, candidates, n=1, cutoff=0.9)), None)
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     """A key that resembles no known one may come from a later revision, and is left alone."""
     for key in kernel.options.pass_configs or ():
         member = key.removeprefix("PassConfigKey.")
         if key in _MEMBERS.values() or (member != key and member in _MEMBERS):
             continue
         site = kernel.options.key_site(key)
-        place = site if site and site.source is kernel.document.source else kernel.options.site or kernel.site.header
+        place = site if site and site.source is kernel.source else kernel.options.site or kernel.site.header
         if member != key:
             meant = "TL_ASCEND_AUTO_CV_SYNC" if "CROSS_CORE_SYNC" in member else _nearest(member, list(_MEMBERS))
             if meant and not member.startswith(f"{meant}_"):

@@ -2,15 +2,15 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.handoffs import handoffs, has_automatic_sync, may_signal
 from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
 from .._rule import Rule
 from ._support import HANDOFF, add_pass_config, mixed
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     if not kernel.complete or has_automatic_sync(kernel) is not False:
         return
     for handoff in kernel.analysis(handoffs):
@@ -22,7 +22,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             "and `T.wait_cross_flag(id)` before this load"
         )
         if not kernel.sections:
-            missing = [key for key in (AUTO_CV_COMBINE, AUTO_CV_SYNC) if not kernel.options.is_on(key)]
+            missing = [key for key in (AUTO_CV_COMBINE, AUTO_CV_SYNC) if not kernel.is_on(key)]
             fix = add_pass_config(kernel, missing[0]) if handoff.is_named_workspace and len(missing) == 1 else None
             remedy = "Turn on both `TL_ASCEND_AUTO_CV_COMBINE` and `TL_ASCEND_AUTO_CV_SYNC`"
             remedy += "" if handoff.is_named_workspace else ", and put `workspace` in the tensor's name"

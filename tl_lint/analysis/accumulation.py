@@ -10,8 +10,8 @@ from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.scalars import truth
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
-from tl_lint.python.operators import truth
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 

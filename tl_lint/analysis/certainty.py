@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from tl_lint.ir.buffers import regions_in
+from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Context, Kernel
-from tl_lint.ir.symbolic import Expr, Kind
+from tl_lint.ir.scalars import sources_of
+from tl_lint.ir.symbolic import Kind, Var
+
+_UNDECIDED = (Kind.ARGUMENT, Kind.DATA)
 
 
 def is_compiled(kernel: Kernel, context: Context) -> bool:
@@ -14,15 +17,11 @@ def is_compiled(kernel: Kernel, context: Context) -> bool:
             if var.kind is not Kind.ARGUMENT:
                 break
         else:
-            return not kernel.specialisation.known_arguments
+            return not kernel.arguments
     return True
 
 
 def is_run_time(value: object) -> bool:
     """Whether the kernel certainly computes it, so that the parser holds a TIR expression and no Python value."""
-    if not isinstance(value, Expr):
-        return next(regions_in(value), None) is not None
-    return any(
-        var.kind is not Kind.ARGUMENT and (var.kind is not Kind.DATA or is_run_time(var.origin))
-        for var in value.variables
-    )
+    sources = sources_of([value])
+    return any(isinstance(each, Region) or (isinstance(each, Var) and each.kind not in _UNDECIDED) for each in sources)

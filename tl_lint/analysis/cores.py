@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.targets.hardware import Core, Memory
-from tl_lint.targets.operations import OpKind
+from tl_lint.targets.operations import INITIAL_VALUE, OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE
 
 Cores = frozenset[Core]
@@ -24,7 +24,7 @@ def in_parallel_loop(op: Op) -> bool:
 
 def placements(kernel: Kernel) -> list[Cores | None]:
     """`cores_running` for each of `kernel.ops`."""
-    combined = kernel.options.is_on(AUTO_CV_COMBINE)
+    combined = kernel.is_on(AUTO_CV_COMBINE)
     halves = _halves(kernel) if combined else [BOTH] * len(kernel.ops)
     found: list[Cores | None] = []
     for op, half in zip(kernel.ops, halves, strict=True):
@@ -41,7 +41,7 @@ def _halves(kernel: Kernel) -> list[Cores | None]:
     current: Cores | None = frozenset()
     halves: list[Cores | None] = []
     for op in kernel.ops:
-        if op.kind is OpKind.LOAD or op.name == "printf":
+        if op.kind is OpKind.LOAD or op.spec is INITIAL_VALUE or op.name == "printf":
             halves.append(BOTH)
         elif op.kind is OpKind.STORE and not in_parallel_loop(op):
             memory = op.writes[0].buffer.memory

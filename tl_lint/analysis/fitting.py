@@ -13,6 +13,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers import entries
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.tilelang.specialisation import PrimFunc, Specialisation
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.hardware import BLOCK_BYTES, Memory
 
@@ -28,7 +29,7 @@ class Fit(NamedTuple):
     dividing: int | None  # if `largest` leaves a tail where the present value leaves none: the largest that does not
 
 
-def fitting_values(kernel: Kernel, buffers: Sequence[Buffer], fits: Callable[[Kernel], bool]) -> list[Fit]:
+def fitting_values(kernel: TracedKernel, buffers: Sequence[Buffer], fits: Callable[[TracedKernel], bool]) -> list[Fit]:
     """For the arguments that size `buffers` and no tensor, or failing that, for those that size a tensor too."""
     tiles: list[Fit] = []
     problem_sizes: list[Fit] = []
@@ -45,7 +46,7 @@ def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str
     extents = {extent for buffer in buffers for extent in buffer.static_shape or () if extent > 1}
     per_block = max([BLOCK_BYTES * 8 // BITS[buffer.dtype] for buffer in buffers if buffer.dtype], default=1)
     step = per_block if all(buffer.memory is Memory.UB for buffer in buffers) else max(per_block, _FRACTAL_ROWS)
-    numbers = {name: value for name, value in kernel.specialisation.known_arguments.items() if type(value) is int}
+    numbers = {name: value for name, value in kernel.arguments.items() if type(value) is int}
     for name, value in sorted(numbers.items(), key=lambda pair: pair[1]):
         if value > 1 and value in extents:
             yield name, step if value > step else 1
@@ -55,17 +56,17 @@ def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str
             yield name, step if value > step and value % step == 0 else 1
 
 
-def _is_extent_of_input(kernel: Kernel, name: str, step: int) -> bool:
+def _is_extent_of_input(kernel: TracedKernel, name: str, step: int) -> bool:
     """One trial, which spares a search whose result would give way to a tile's."""
-    value = kernel.specialisation.known_arguments[name]
+    value = kernel.arguments[name]
     extents = _known_extents(kernel)
     other = kernel.document.model(_Trials).kernel(kernel, name, step) if value in extents and value != step else None
     return other is not None and (value, step) in zip(extents, _known_extents(other), strict=False)
 
 
-def _fit(kernel: Kernel, name: str, step: int, fits: Callable[[Kernel], bool]) -> tuple[Fit, bool] | None:
+def _fit(kernel: TracedKernel, name: str, step: int, fits: Callable[[TracedKernel], bool]) -> tuple[Fit, bool] | None:
     """With whether the tensors stay as they are."""
-    value = kernel.specialisation.known_arguments[name]
+    value = kernel.arguments[name]
 
     def variant(candidate: int) -> Kernel | None:
         other = kernel.document.model(_Trials).kernel(kernel, name, candidate)
@@ -108,7 +109,7 @@ class _Trials:
     def is_spent(self) -> bool:
         return self.program.machine.steps > self.step_limit
 
-    def _respecialise(self, kernel: Kernel, name: str, value: int) -> Kernel | None:
+    def _respecialise(self, kernel: TracedKernel, name: str, value: int) -> TracedKernel | None:
         twin = self.twins.get(kernel.specialisation)
         factory = twin.factory.function if twin else None
         if not twin or not factory:

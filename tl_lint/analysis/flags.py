@@ -10,7 +10,6 @@ from typing import NamedTuple
 from tl_lint.analysis.cores import Cores, cores_running
 from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
-from tl_lint.python.operators import index_of
 from tl_lint.targets.operations import OpKind
 
 _VALUES_A_VARIABLE = 18  # past every legal id
@@ -54,10 +53,10 @@ def flags(kernel: Kernel) -> dict[Op, Flag]:
     for op in kernel.ops_of(OpKind.SET_FLAG, OpKind.WAIT_FLAG):
         source, target = op.arguments.get("src"), op.arguments.get("dst")
         pipes = (source.lower(), target.lower()) if isinstance(source, str) and isinstance(target, str) else None
-        event = index_of(op.arguments.get("eventId"))
+        event = op.index("eventId")
         found[op] = Flag(op, pipes, event, cores_running(kernel, op), op.kind is OpKind.SET_FLAG, False)
     for op in kernel.ops_of(OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG):
-        event = index_of(op.arguments.get("flag"))
+        event = op.index("flag")
         found[op] = Flag(op, (), event, cores_running(kernel, op), op.kind is OpKind.SET_CROSS_FLAG, True)
     return found
 

@@ -49,8 +49,7 @@ def handoffs(kernel: Kernel) -> list[Handoff]:
                 stores[target.buffer.storage].setdefault(op.core, (op, target))
             elif source.buffer.memory is Memory.GM:
                 loads[source.buffer.storage][op.core].append(op)
-    specialisation = kernel.specialisation
-    fresh = {*(specialisation.positions("out_idx") or ()), *(specialisation.positions("workspace_idx") or ())}
+    fresh = {*(kernel.outputs or ()), *(kernel.workspaces or ())}
     found = []
     for tensor, by_core in stores.items():
         for writer, (store, stored) in by_core.items():
@@ -64,7 +63,7 @@ def handoffs(kernel: Kernel) -> list[Handoff]:
 
 
 def has_automatic_sync(kernel: Kernel) -> bool | None:
-    answers = {kernel.options.is_on(AUTO_CV_COMBINE), kernel.options.is_on(AUTO_CV_SYNC)}
+    answers = {kernel.is_on(AUTO_CV_COMBINE), kernel.is_on(AUTO_CV_SYNC)}
     return False if False in answers else None if None in answers else True
 
 

@@ -16,9 +16,9 @@ from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.footprints import Footprint, footprint
 from tl_lint.analysis.handoffs import has_automatic_sync, is_workspace
 from tl_lint.analysis.schedule import Doubt, Values, replay
-from tl_lint.base.workspace import Document
-from tl_lint.ir.buffers import Buffer, Form, Region, is_element
+from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.scalars import is_element
 from tl_lint.ir.symbolic import Expr, Index, bounds, substitute
 from tl_lint.targets import pipes as facts
 from tl_lint.targets.hardware import Core, Memory
@@ -76,26 +76,17 @@ class Ordering(NamedTuple):
 def ordering(kernel: Kernel) -> Ordering:
     """Hazards are looked for only where the compiler is known to add no sync of its own."""
     found = Ordering([], [])
-    is_manual = kernel.options.is_on(AUTO_SYNC) is False and kernel.options.is_on(AUTO_SYNC_VS) is False
+    is_manual = kernel.is_on(AUTO_SYNC) is False and kernel.is_on(AUTO_SYNC_VS) is False
     if not kernel.complete or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
         return found
     # A staged pipeline reorders its body and multiplies its buffers.
     if any(loop.num_stages != 0 for loop in kernel.loops):
         return found
-    # Specialisations with the same operations, and the same loops that repeat, differ in little that matters here.
-    replayed = kernel.document.model(_replayed_outlines)
-    outline = (is_manual, *[op.site.node for op in kernel.ops], *[loop.trips == 1 for loop in kernel.loops])
-    if outline not in replayed:
-        replayed.add(outline)
-        used = {op.core for op in kernel.ops}
-        for core in Core:
-            if core in used:
-                _CoreState(kernel, core, found, is_manual).run()
+    used = {op.core for op in kernel.ops}
+    for core in Core:
+        if core in used:
+            _CoreState(kernel, core, found, is_manual).run()
     return found
-
-
-def _replayed_outlines(document: Document) -> set[object]:
-    return set()
 
 
 class _CoreState:

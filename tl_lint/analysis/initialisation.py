@@ -9,8 +9,9 @@ from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import are_apart, is_gapped
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
-from tl_lint.ir.buffers import Buffer, Calculation, Form, Region, regions_in
+from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.scalars import Calculation, regions_in
 from tl_lint.ir.symbolic import Expr, Index, all_of, compare, negate
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
@@ -31,8 +32,7 @@ def early_reads(kernel: Kernel) -> list[EarlyRead]:
     """The first of each on-chip buffer. Buffers that may share an address with another are left out."""
     if not kernel.complete:
         return []
-    discarded = [note.value for note in kernel.notes if isinstance(note.value, Op)]  # a fault of its own
-    exempt = _sharing_addresses(kernel) | {region.buffer.storage for op in discarded for region in op.writes}
+    exempt = _sharing_addresses(kernel) | {region.buffer.storage for op in kernel.discarded for region in op.writes}
     uses = kernel.analysis(buffer_uses)
     private = [buffer for buffer in kernel.on_chip if buffer not in exempt]
     return [read for buffer in private if (read := _early_read(kernel, buffer, uses.get(buffer, ())))]
@@ -66,8 +66,7 @@ def _sharing_addresses(kernel: Kernel) -> set[Buffer]:
 
 def early_output_reads(kernel: Kernel) -> list[EarlyRead]:
     """The first of each tensor that the launcher allocates, and that the kernel also writes."""
-    specialisation, uses = kernel.specialisation, kernel.analysis(buffer_uses)
-    allocated = (specialisation.positions("out_idx") or []) + (specialisation.positions("workspace_idx") or [])
+    uses, allocated = kernel.analysis(buffer_uses), (kernel.outputs or []) + (kernel.workspaces or [])
     found = []
     for tensor in kernel.tensors if kernel.complete else ():
         users = uses.get(tensor, ()) if tensor.position in allocated else ()
@@ -86,11 +85,7 @@ def _may_follow_another_core(kernel: Kernel, read: EarlyRead) -> bool:
 
 
 def _touched(regions: Sequence[Region], storage: Buffer) -> list[Region]:
-    found = []
-    for region in regions:  # a comprehension would take twice as long over so few
-        if region.buffer.storage is storage:
-            found.append(region)
-    return found
+    return [region for region in regions if region.buffer.storage is storage]
 
 
 def _overwritten(op: Op, storage: Buffer) -> list[Region]:
@@ -101,7 +96,7 @@ def _needed(op: Op, storage: Buffer) -> list[Region]:
     """What it reads for certain. An accumulator's `init` is a matter for the Cube rules."""
     regions = [] if op.kind is OpKind.OTHER else _touched(op.reads, storage)
     value = op.arguments.get("value") if regions else None
-    if type(value) is Calculation and value.op == "select":
+    if isinstance(value, Calculation) and value.op == "select":
         optional = list(regions_in(value.operands[1:]))
         return [region for region in regions if region not in optional]
     return [region for region in regions if region not in op.writes] if op.kind is OpKind.GEMM else regions

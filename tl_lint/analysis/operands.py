@@ -6,8 +6,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.ir.buffers import Buffer, Calculation, Form, Region
+from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.scalars import Calculation, Variable
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
@@ -64,4 +65,4 @@ def is_computed_scalar(value: object) -> bool:
     """A number or scalar expression. An unknown argument, a name bound to a slice or a lone element is not."""
     if isinstance(value, Expr):
         return not value.var or value.var.kind is not Kind.ARGUMENT
-    return isinstance(value, (int, float, Calculation))
+    return isinstance(value, (int, float, Calculation, Variable))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.scalars import truth
 from tl_lint.ir.symbolic import Index
-from tl_lint.python.operators import truth
 from tl_lint.targets.fork.cube import ACCUMULATOR, OTHER_PRODUCTS
 from tl_lint.targets.operations import OpKind
 

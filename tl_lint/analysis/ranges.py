@@ -11,8 +11,9 @@ from tl_lint.analysis.regions import flat_offset, indexed_regions, item_bytes
 from tl_lint.analysis.sizes import reserved_bytes
 from tl_lint.analysis.transfers import Transfer, transfers
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
-from tl_lint.ir.buffers import Buffer, Calculation, Form, Region
+from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.scalars import Calculation
 from tl_lint.ir.symbolic import Expr, Index, bounds, compare, substitute, variables_of
 from tl_lint.targets.hardware import CUBE_MEMORIES, Memory
 from tl_lint.targets.operations import OpKind

@@ -100,7 +100,7 @@ def ub_slices(kernel: Kernel) -> list[tuple[Op, str, Region]]:
         for op in ops
         if op.kind in kinds and is_compiled(kernel, op.context)
         for name, value in op.arguments.items()
-        if type(value) is Region and value.form in parts and value.buffer.memory is ub
+        if isinstance(value, Region) and value.form in parts and value.buffer.memory is ub
     ]
 
 

@@ -19,7 +19,6 @@ from tl_lint.analysis.periods import cycles, period
 from tl_lint.ir.buffers import Form
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute, variable
-from tl_lint.python.operators import index_of
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind
 
@@ -169,7 +168,7 @@ class _Replay:
         deciders = {guard for context in contexts for guard in context.guards}
         deciders.update([trips for each in contexts for inner in each.loops if isinstance(trips := inner.trips, Expr)])
         sync_guards = [guard for guard in deciders if var in guard.variables]
-        periods = [period(event or 0, var) for event in {index_of(op.arguments.get("eventId")) for op in syncs}]
+        periods = [period(event or 0, var) for event in {op.index("eventId") for op in syncs}]
         slots = {
             start
             for op in ops

@@ -14,7 +14,7 @@ from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.sizes import round_up
 from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.python.operators import truth
+from tl_lint.ir.scalars import truth
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.fork.vector import REPEAT_BYTES
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory

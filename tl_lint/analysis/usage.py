@@ -57,7 +57,7 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
         for each in kernel.analysis(hidden_scratch)
         if all(map(is_unconditional, each.users))
     ]
-    planned = kernel.options.is_on(MEMORY_PLANNING)
+    planned = kernel.is_on(MEMORY_PLANNING)
     platform = kernel.toolchain.platform or DEFAULT_PLATFORM
     lay_out = _end_to_end if planned is False else _peak
     staged = {each.memory: each.bytes for each in sorted(kernel.analysis(gemm_staging), key=lambda each: each.bytes)}

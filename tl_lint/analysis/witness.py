@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.ir.kernel import Context, Kernel, Loop, Op
+from tl_lint.ir.scalars import sources_of
 from tl_lint.ir.symbolic import (
     Atom,
     Expr,
@@ -109,7 +110,7 @@ def _domain(kernel: Kernel, op: Op) -> _Domain | None:
             conditions += _parts(compare(">", extent, 0))
     constraints = [each for each in conditions if box.keys() >= each.variables]
     undecidable = {each for each in conditions if not box.keys() >= each.variables}
-    unknown = Counter(var for each in undecidable for var in each.variables)
+    unknown = Counter(var for each in undecidable for var in sources_of([each]) if isinstance(var, Var))
     if any(count > 1 and var.kind not in (*_COUNTERS, Kind.ARGUMENT) for var, count in unknown.items()):
         return None  # two conditions on one unknown value may exclude each other
     last_read = max([var.order for var in unknown if var.kind is Kind.DATA], default=0)

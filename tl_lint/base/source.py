@@ -6,6 +6,7 @@ import ast
 import symtable
 import sys
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from importlib.util import decode_source
@@ -117,6 +118,14 @@ class Site(NamedTuple):
     def header(self) -> Location:
         """The first line alone, for pointing at a `def`, `for` or `with` without its body."""
         return self.source.first_line(self.span)
+
+    def argument(self, name: str, positional: Sequence[str]) -> Site | None:
+        """Where this call writes out an argument, given the names of its positional parameters."""
+        node = self.node
+        if not isinstance(node, ast.Call) or any(isinstance(arg, ast.Starred) for arg in node.args):
+            return None
+        written = dict(zip(positional, node.args, strict=False)) | {each.arg: each.value for each in node.keywords}
+        return self.at(written[name]) if name in written else None
 
     def at(self, node: Positioned) -> Site:
         return Site(self.source, node)

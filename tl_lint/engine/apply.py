@@ -14,12 +14,11 @@ from tl_lint.rules import Rule
 def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
     document.regenerate = _regenerate
     heaviest: dict[Span, Report] = {}
-    for subject in document.model(rule.subjects):
-        for report in rule.check(subject):
-            if report.place.source.path == document.path:
-                span = report.place.span
-                if span not in heaviest or report.weight > heaviest[span].weight:
-                    heaviest[span] = report
+    for report in rule.reports(document):
+        if report.place.source.path == document.path:
+            span = report.place.span
+            if span not in heaviest or report.weight > heaviest[span].weight:
+                heaviest[span] = report
     return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())]
 
 

@@ -2,63 +2,30 @@
 
 from __future__ import annotations
 
-import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, final
+from typing import Any, NamedTuple, TypeAlias, TypeVar, final
 
 from tl_lint.base.source import Site
-from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer, Form, Region, ScalarParameter
+from tl_lint.ir.calls import Call
+from tl_lint.ir.scalars import Reason, Unknown, definition_of, sources_of
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, product
-from tl_lint.python.values import Arguments, Keywords
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind, OpSpec
 from tl_lint.targets.toolchain import Toolchain
 
-if TYPE_CHECKING:
-    from tl_lint.readers.tilelang.specialisation import Specialisation
-
 Result = TypeVar("Result")
+AnyKernel = TypeVar("AnyKernel", bound="Kernel")
 Statement: TypeAlias = "Op | Loop | Branch | Section"
-
-_by_order = attrgetter("order")
-
-
-class Call:
-    """A call of `T.<name>`, as written.
-
-    `arguments` is by parameter name, defaults included, where that is known. An operation's call shares its `Op`'s.
-    """
-
-    def __init__(self, name: str, args: Arguments, keywords: Keywords, site: Site, macro: Site | None) -> None:
-        self.name, self.args, self.keywords, self.site = name, args, keywords, site
-        self.macro = macro  # the innermost macro call around it
-        self.parameters: tuple[str, ...] = ()
-        self.arguments: dict[str, Any] = keywords
-
-    def __repr__(self) -> str:
-        return f"<T.{self.name} at line {self.site.line}>"
-
-    def bind(self, parameters: tuple[str, ...], defaults: Mapping[str, object] | None = None) -> dict[str, Any]:
-        self.parameters = parameters
-        self.arguments = {**(defaults or {}), **dict(zip(parameters, self.args, strict=False)), **self.keywords}
-        return self.arguments
-
-    def site_of(self, parameter: str) -> Site | None:
-        """Where an argument is written, if the call spells it out."""
-        node = self.site.node
-        if not isinstance(node, ast.Call) or any(isinstance(arg, ast.Starred) for arg in node.args):
-            return None
-        written = dict(zip(self.parameters, node.args, strict=False)) | {each.arg: each.value for each in node.keywords}
-        return self.site.at(written[parameter]) if parameter in written else None
 
 
 class Loop:
     """`kind` is the `T.` name: serial, grid, unroll, vectorized, Parallel, Pipelined, Persistent; or range, or while.
 
-    `T.Persistent` is its loop over waves, with the guard that the compiler adds. A `while` has one unknown extent.
+    `T.Persistent` is its loop over waves, with the guard that the compiler adds. A `while` has no count of trips: its
+    body is a branch on `condition`, and it ends once that is false.
     """
 
     def __init__(self, kind: str, starts: tuple[Index, ...], extents: tuple[Index, ...], site: Site) -> None:
@@ -66,6 +33,7 @@ class Loop:
         self.trips = product(extents)
         self.variables: tuple[Var, ...] = ()
         self.num_stages: Index = 0
+        self.condition: Index = True
         self.call: Call | None = None
         self.context = _OUTERMOST  # around it
         self.body: list[Statement] = []
@@ -110,8 +78,9 @@ _OUTERMOST = Context()
 class Op:
     """One device statement.
 
-    `arguments` holds a `Region` for every buffer operand. A store has `dst` and `value`; a load that binds a name has
-    `value` and `result`. `reads` includes the elements that were read to work out indexes.
+    An argument is a `Region`, a `Scalar`, a string, None, or a tuple of those. A store has `dst` and `value`. A load
+    that binds a name has `value` and `result`; one without only marks where the elements of a condition or a bound are
+    read. `reads` includes the elements that were read to work out indexes.
     """
 
     def __init__(self, spec: OpSpec, arguments: dict[str, Any], site: Site, call: Call | None = None) -> None:
@@ -119,8 +88,7 @@ class Op:
         self.arguments, self.site, self.call = arguments, site, call
         self.reads: list[Region] = []
         self.writes: list[Region] = []
-        self.source: Region | None = None  # the operand `src`
-        self.target: Region | None = None  # the operand `dst`
+        self.source, self.target = self.region("src"), self.region("dst")
         self.context = _OUTERMOST
         self.order = -1  # its index in `Kernel.ops`
         self.core = spec.core  # that can do it; None if either can, or if the data moves between them
@@ -131,7 +99,11 @@ class Op:
 
     def region(self, parameter: str) -> Region | None:
         value = self.arguments.get(parameter)
-        return value if type(value) is Region else None
+        return value if isinstance(value, Region) else None
+
+    def index(self, parameter: str) -> Index | None:
+        value = self.arguments.get(parameter)
+        return value if isinstance(value, (int, Expr)) else None
 
     def site_of(self, parameter: str) -> Site:
         """The argument, or else the whole statement."""
@@ -145,87 +117,65 @@ class Op:
         return [each for each in regions if each.form is Form.ELEMENT and each.buffer.memory is not Memory.VAR]
 
 
-class Binding(NamedTuple):
-    """`name = value` in device code. A block is a scope there: a name from outside is hidden, never changed."""
-
-    name: str
-    value: object
-    site: Site  # the statement
-    context: Context
-    hidden: object  # the value that the name had in an outer scope, or None
-    crossed: tuple[ast.stmt, ...]  # the blocks entered since that value was bound, outermost first
-
-
-class Note(NamedTuple):
-    """A construct that the parser rejects or mistreats.
-
-    `kind` is "test" (the truth of a symbolic value is needed), "python test" (the same in a plain function),
-    "undefined" (a name), "discarded" (an operation that a plain function does not return), "iterable" (a `for` over
-    something else than a DSL loop) or "statement" (any other).
-    """
-
-    kind: str
-    site: Site
-    context: Context
-    value: object = None
-
-
 class Kernel:
-    """One specialisation of a prim_func."""
+    """One specialisation of a prim_func. None stands for an option that the code chooses out of sight."""
 
-    def __init__(self, specialisation: Specialisation, document: Document, toolchain: Toolchain) -> None:
-        self.specialisation, self.document, self.settings = specialisation, document, document.settings
-        self.name, self.options = specialisation.name, specialisation.options
-        self.site = specialisation.prim_func.function.site
-        self.parameters: list[Buffer | ScalarParameter] = specialisation.prim_func.parameters
-        self.tensors = [parameter for parameter in self.parameters if isinstance(parameter, Buffer)]
-        self.toolchain = toolchain
+    def __init__(self, name: str, site: Site, toolchain: Toolchain, parameters: list[Buffer | ScalarParameter]) -> None:
+        self.name, self.site, self.toolchain, self.parameters = name, site, toolchain, parameters
+        self.tensors = [parameter for parameter in parameters if isinstance(parameter, Buffer)]
+        self.arguments: dict[str, Any] = {}  # of its factory, as far as they are known
+        self.call_site: Site | None = None  # that gave them
+        self.source = site.source  # the file that it was read for
+        self.outputs: list[int] | None = []  # positions of the parameters that the launcher allocates and returns
+        self.workspaces: list[int] | None = []  # and of those that it only allocates
+        self.passes: Mapping[str, bool | None] | None = {}
 
         self.launch: Call | None = None  # `T.Kernel(...)`
-        self.launch_target: Site | None = None  # what follows `as`
         self.grid: tuple[Index, ...] = ()
         self.threads: Index | None = None
-        self.block_id: Var | None = None
+        self.block_ids: tuple[Var, ...] = ()
         self.vector_id: Var | None = None
 
-        self.allocations: list[Buffer] = []  # `T.alloc_var` included, views not
+        self.allocations: dict[Buffer, Context] = {}  # `T.alloc_var` included, views not
         self.on_chip: list[Buffer] = []  # the same without `T.alloc_var`
+        self.views: list[Buffer] = []
         self.body: list[Statement] = []
         self.ops: list[Op] = []
         self.ops_by_kind: dict[OpKind, list[Op]] = defaultdict(list)
         self.loops: list[Loop] = []
         self.sections: list[Section] = []
-        self.calls: list[Call] = []  # of every `T.` function
-        self.call_names: set[str] = set()
-        self.bindings: list[Binding] = []
-        self.notes: list[Note] = []
-        self.complete = True  # False once there is device code that the model may have missed
-        self.arms_taken: set[tuple[ast.If, bool]] = set()
-        self.arms_skipped: set[tuple[ast.If, bool]] = set()
-        self.trace_unspecialised: Callable[[], Kernel | None] = lambda: None
+        self.discarded: list[Op] = []  # written in a plain function, which throws them away
+        self.gaps: list[Unknown] = []  # device code that the model may have missed
         self._analyses: dict[object, Any] = {}
-        self._ops_of: dict[tuple[OpKind, ...], list[Op]] = {}
 
     def __repr__(self) -> str:
-        return f"<kernel {self.name} {self.specialisation.known_arguments}>"
+        return f"<kernel {self.name} {self.arguments}>"
+
+    @property
+    def complete(self) -> bool:
+        return not self.gaps
+
+    @property
+    def block_id(self) -> Var | None:
+        return self.block_ids[0] if self.block_ids else None
+
+    def context_of(self, buffer: Buffer) -> Context:
+        """Around its allocation."""
+        return self.allocations.get(buffer, _OUTERMOST)
+
+    def is_on(self, pass_key: str) -> bool | None:
+        return None if self.passes is None else self.passes.get(pass_key, False)
 
     def ops_of(self, *kinds: OpKind) -> list[Op]:
         """In source order."""
-        found = self._ops_of.get(kinds)
-        if found is None:
-            found = self._ops_of[kinds] = []
-            for kind in kinds:
-                found += self.ops_by_kind.get(kind, ())
-            if len(kinds) > 1:
-                found.sort(key=_by_order)
-        return found
+        return sorted([op for kind in kinds for op in self.ops_by_kind[kind]], key=attrgetter("order"))
 
     @property
     def moves(self) -> list[Op]:
         """The copies and atomic additions."""
-        return [op for op in self.ops_of(OpKind.COPY, OpKind.TILE) if op.spec.is_transfer]
+        return [op for op in self.ops if op.spec.is_transfer]
 
-    def analysis(self, analyse: Callable[[Kernel], Result]) -> Result:
+    def analysis(self: AnyKernel, analyse: Callable[[AnyKernel], Result]) -> Result:
         """What `analyse` makes of this kernel, worked out once."""
         analyses: dict[object, Result] = self._analyses
         if analyse not in analyses:
@@ -242,3 +192,39 @@ def walk(body: list[Statement]) -> Iterator[Statement]:
             yield from walk(statement.otherwise)
         elif not isinstance(statement, Op):
             yield from walk(statement.body)
+
+
+def unknowns(kernel: Kernel) -> list[Unknown]:
+    """Everything in a kernel that could not be read, each at the first place that needs it."""
+    found: dict[object, Unknown] = {gap: gap for gap in kernel.gaps}
+    for site, values in _values(kernel):
+        for source in sources_of(values):
+            if isinstance(source, Unknown):
+                found[source] = source
+            elif isinstance(source, Var) and is_unknown(source):
+                reason = Reason.OUTSIDE if source.kind is Kind.ARGUMENT or source.origin else Reason.LIMIT
+                found.setdefault(source, Unknown(site, reason, source.name))
+    for buffer in (*kernel.tensors, *kernel.allocations, *kernel.views):
+        if buffer.shape is None or buffer.dtype is None:
+            found[buffer] = Unknown(
+                buffer.site, Reason.OUTSIDE, f"{buffer.name}.{'dtype' if buffer.shape else 'shape'}"
+            )
+    return list(found.values())
+
+
+def is_unknown(var: Var) -> bool:
+    return var.kind is Kind.ARGUMENT or (var.kind is Kind.DATA and definition_of(var) is None)
+
+
+def _values(kernel: Kernel) -> Iterator[tuple[Site, list[object]]]:
+    for buffer in (*kernel.tensors, *kernel.allocations, *kernel.views):
+        yield buffer.site, [buffer.shape, buffer.address]
+    if kernel.launch:
+        yield kernel.launch.site, [kernel.grid, kernel.threads]
+    for statement in walk(kernel.body):
+        if isinstance(statement, Op):
+            yield statement.site, list(statement.arguments.values())
+        elif isinstance(statement, Branch):
+            yield statement.site, [statement.condition]
+        elif isinstance(statement, Loop) and statement.kind != "while":
+            yield statement.site, [statement.starts, statement.extents, statement.num_stages]

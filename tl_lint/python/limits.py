@@ -9,6 +9,7 @@ WORK_PER_LOOP = 12  # operations on data: likewise, unless it is over a list: su
 CALL_DEPTH = 24
 RECURSION_DEPTH = 8  # of one function
 IMPORT_DEPTH = 6
+EXPRESSION_NODES = 250  # operators in one expression of a kernel
 INTEGER_BITS = 256
 CONTAINER_ITEMS = 10_000
 STRING_LENGTH = 10_000

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tl_lint.ir import symbolic
-from tl_lint.ir.symbolic import Expr, Index, Kind
+from tl_lint.ir.symbolic import COMPARISONS, Expr, Index, Kind
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.values import SCALARS, Derivation, External, Items, Members, Table, Unknown, Value, is_known
@@ -19,7 +19,6 @@ ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-COMPARISONS = frozenset({*ORDERINGS, "==", "!="})
 _NATIVE: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -37,53 +36,12 @@ _NATIVE: dict[str, Callable[[Any, Any], Any]] = {
     "!=": operator.ne,
     **ORDERINGS,
 }
-_SYMBOLIC: dict[str, Callable[..., Index]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "//": symbolic.floordiv,
-    "%": symbolic.mod,
-    "ceildiv": symbolic.ceildiv,
-    "min": symbolic.minimum,
-    "max": symbolic.maximum,
-    "select": symbolic.select,
-    "and": symbolic.all_of,
-    "or": symbolic.any_of,
-    "not": symbolic.negate,
-    "neg": operator.neg,
-}
 _PLAIN = frozenset({"+", "-", "*", "//", "%", *COMPARISONS})  # on integers other than zero they cannot fail
 _INTEGERS = frozenset({int, bool, Expr})
 _NUMBERS = frozenset({int, bool, float})
 _LARGEST = 1 << limits.INTEGER_BITS
 _SMALLEST = -_LARGEST
 WIDE_FORMAT = re.compile(r"\d{4}|\*")  # a field width that could fill memory
-
-
-def index_operation(op: str, *operands: Index) -> Index:
-    """An integer operation by its spelling. One that the model does not interpret stays as an atom."""
-    if op in _SYMBOLIC:
-        return _SYMBOLIC[op](*operands)
-    if op in COMPARISONS:
-        return symbolic.compare(op, *operands)
-    if len(operands) == 2:
-        left, right = operands
-        if op in ("<<", ">>") and isinstance(right, int) and 0 <= right < 64:
-            return left * (1 << right) if op == "<<" else symbolic.floordiv(left, 1 << right)
-        if op in ("&", "|") and _is_condition(left) and _is_condition(right):
-            return (symbolic.all_of if op == "&" else symbolic.any_of)(left, right)
-        if op == "&" and isinstance(right, int) and right >= 0 and not right & (right + 1):
-            return symbolic.mod(left, right + 1)
-        if op == "^" and right == 1 and _is_condition(left):
-            return 1 - left
-        if op == "/":  # on integers the DSL's division truncates
-            return symbolic.floordiv(left, right) if symbolic.bounds(left)[0] >= 0 else symbolic.opaque(op, *operands)
-    return symbolic.opaque(op, *operands)
-
-
-def _is_condition(index: Index) -> bool:
-    low, high = symbolic.bounds(index)
-    return low >= 0 and high <= 1
 
 
 def index_of(value: object, depth: int = 50) -> Index | None:
@@ -102,7 +60,7 @@ def _derived_index(value: Unknown, depth: int) -> Index:
         operands = [index_of(operand, depth - 1) for operand in value.derivation.operands]
         known = [operand for operand in operands if operand is not None]
         if len(known) == len(operands):
-            return index_operation(value.derivation.op, *known)
+            return symbolic.operation(value.derivation.op, *known)
     varies = value.derivation and any(map(_varies, value.derivation.operands))
     return symbolic.variable(value.name, Kind.DATA if varies else Kind.ARGUMENT, origin=value)
 
@@ -143,7 +101,7 @@ def binary(machine: Machine, op: str, left: Any, right: Any) -> object:
     if left_type in _NUMBERS and right_type in _NUMBERS:
         return _native(op, left, right)
     if left_type in _INTEGERS and right_type in _INTEGERS and (op != "/" or machine.parser):
-        return index_operation(op, left, right)
+        return symbolic.operation(op, left, right)
     if left_type is Unknown and left.implied:
         left = left.implied
     if right_type is Unknown and right.implied:
@@ -269,7 +227,7 @@ def unary(machine: Machine, op: str, operand: Any) -> object:
     if isinstance(operand, Value):
         return operand.unary(machine, op)
     if isinstance(operand, Expr):
-        return -operand - 1 if op == "~" else index_operation(op, operand)
+        return symbolic.operation(op, operand)
     if op == "~":
         return -operand - 1 if isinstance(operand, int) else Unknown()
     return -operand if op == "neg" and type(operand) in _NUMBERS else Unknown()

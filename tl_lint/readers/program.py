@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Kernel
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Module
@@ -21,6 +20,7 @@ from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.build import build_kernel
 from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.shortcuts import Shortcuts
 from tl_lint.readers.torch.state import Tensors
 from tl_lint.targets.toolchain import Dialect
@@ -43,7 +43,7 @@ class Program:
         self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]
         entries.run_generically(machine, self.module)
         self.dsl.add_uncompiled()
-        self._kernels: dict[Specialisation, Kernel] = {}
+        self._kernels: dict[Specialisation, TracedKernel] = {}
         self._generic: dict[ast.AST, Specialisation | None] = {}
         self._analyses: dict[object, Any] = {}
 
@@ -63,7 +63,7 @@ class Program:
         """All that were met, in order: those of other files, generic ones and expected failures too."""
         return list(self.dsl.specialisations.values())
 
-    def kernel(self, specialisation: Specialisation) -> Kernel:
+    def kernel(self, specialisation: Specialisation) -> TracedKernel:
         if specialisation not in self._kernels:
             self._kernels[specialisation] = kernel = build_kernel(self.machine, specialisation)
             if self.machine.steps > self.machine.step_limit:
@@ -71,7 +71,7 @@ class Program:
             kernel.trace_unspecialised = partial(self._unspecialised, specialisation)
         return self._kernels[specialisation]
 
-    def _unspecialised(self, like: Specialisation) -> Kernel | None:
+    def _unspecialised(self, like: Specialisation) -> TracedKernel | None:
         node = like.prim_func.function.node
         if node not in self._generic:
             self._generic[node] = self._with_unknown_arguments(like)
@@ -91,7 +91,7 @@ class Program:
         return self.source in (specialisation.prim_func.function.source, compiled_at and compiled_at.source)
 
     @cached_property
-    def kernels(self) -> list[Kernel]:
+    def kernels(self) -> list[TracedKernel]:
         """The Ascend kernels that this file defines or compiles, one for each specialisation.
 
         The unspecialised kernel is among them when nothing calls its factory, or when the calls leave code unseen.
@@ -101,7 +101,7 @@ class Program:
             if self._is_local(each) and not each.expects_failure:
                 by_definition[each.prim_func.function.node].append(each)
         start = self.machine.steps
-        kernels: list[Kernel] = []
+        kernels: list[TracedKernel] = []
         for candidates in by_definition.values():
             called = [each for each in candidates if not each.generic]
             traced = self._trace(called or _most_informed(candidates), start)
@@ -110,10 +110,10 @@ class Program:
             kernels += traced
         return [kernel for kernel in kernels if kernel.toolchain.dialect is not Dialect.GPU]
 
-    def _trace(self, specialisations: list[Specialisation], start: int) -> list[Kernel]:
+    def _trace(self, specialisations: list[Specialisation], start: int) -> list[TracedKernel]:
         """The first is traced whatever the budget."""
         budget = limits.STEPS_FOR_KERNELS + self.machine.declared_cases * limits.STEPS_PER_VARIANT
-        traced: list[Kernel] = []
+        traced: list[TracedKernel] = []
         for each in specialisations:
             if traced and self.machine.steps - start > budget:
                 self.machine.cut_off(Dropped.SPECIALISATION, budget, each.call_site or each.prim_func.function.site)
@@ -134,7 +134,7 @@ class Program:
         return cast(Result, self._analyses[analyse])
 
 
-def _leave_code_unseen(kernels: list[Kernel]) -> bool:
+def _leave_code_unseen(kernels: list[TracedKernel]) -> bool:
     taken = set().union(*[kernel.arms_taken for kernel in kernels])
     return any(kernel.arms_skipped - taken for kernel in kernels)
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.program import Program, program_of
-from tl_lint.targets.toolchain import Dialect
+from tl_lint.readers.tilelang.traced import TracedKernel
+from tl_lint.targets.toolchain import FORK
 
 
 def programs(document: Document) -> list[Program]:
@@ -14,15 +14,11 @@ def programs(document: Document) -> list[Program]:
     return [program] if program else []
 
 
-def ascend_kernels(document: Document) -> list[Kernel]:
-    """Kernels of all three Ascend dialects."""
+def kernels(document: Document) -> list[TracedKernel]:
+    """One for each specialisation, in any Ascend dialect. A rule's `holds_for` picks among them."""
     program = program_of(document)
     return program.kernels if program else []
 
 
-def kernels(document: Document) -> list[Kernel]:
-    """Kernels for tilelang-ascend: the subjects of every rule that rests on that compiler."""
-    return [kernel for kernel in ascend_kernels(document) if kernel.toolchain.dialect is Dialect.FORK]
-
-
-every_kernel = ascend_kernels
+def fork_kernels(document: Document) -> list[TracedKernel]:
+    return [kernel for kernel in kernels(document) if FORK.include(kernel.toolchain)]

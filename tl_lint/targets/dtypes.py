@@ -23,6 +23,15 @@ _OTHER_SPELLINGS = {
     "float8_e5m2": "e5m2_float8",
 }
 
+_LARGEST_FLOAT = {
+    "e4m3_float8": 448.0,
+    "e5m2_float8": 57344.0,
+    "float16": 65504.0,
+    "bfloat16": 3.3895313892515355e38,
+    "float32": 3.4028234663852886e38,
+    "float64": 1.7976931348623157e308,
+}
+
 HALF_FLOATS = frozenset({"float16", "bfloat16"})
 
 
@@ -40,3 +49,16 @@ def byte_size(dtype: str, elements: int = 1) -> int:
 
 def is_integer(dtype: str) -> bool:
     return dtype.startswith(("int", "uint"))
+
+
+def is_float(dtype: str) -> bool:
+    return "float" in dtype
+
+
+def value_range(dtype: str) -> tuple[float, float]:
+    """The least and the greatest finite value."""
+    if is_float(dtype):
+        return -_LARGEST_FLOAT[dtype], _LARGEST_FLOAT[dtype]
+    count = 2 if dtype == "bool" else 1 << BITS[dtype]
+    least = -count // 2 if dtype.startswith("int") else 0
+    return least, least + count - 1

@@ -116,5 +116,6 @@ class OpSpec(NamedTuple):
 
 
 STORE = OpSpec("store", "Writes one element", signature("dst:w value:r"), OpKind.STORE, "", pipe="s")
+INITIAL_VALUE = STORE.like("init", "Gives a `T.alloc_var` a constant, on every core")
 LOAD = OpSpec("load", "Works out a scalar", signature("value:r result"), OpKind.LOAD, "", pipe="s")
 UNKNOWN = OpSpec("?", "A call that is not modelled", Signature(), OpKind.UNKNOWN, "")

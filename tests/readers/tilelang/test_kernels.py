@@ -6,7 +6,7 @@ from tests.harness import SAMPLES, document_of
 from tl_lint.ir.buffers import Form
 from tl_lint.ir.symbolic import render
 from tl_lint.readers.program import program_of
-from tl_lint.readers.subjects import ascend_kernels
+from tl_lint.readers.subjects import kernels
 from tl_lint.rules import Example
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.toolchain import Dialect
@@ -25,7 +25,7 @@ JIT = "@tilelang.jit(out_idx=[-1])" + BUILDER
 
 
 def kernels_of(text):
-    return ascend_kernels(document_of(text if isinstance(text, Example) else IMPORTS + dedent(text)))
+    return kernels(document_of(text if isinstance(text, Example) else IMPORTS + dedent(text)))
 
 
 def shapes(text):
@@ -61,7 +61,7 @@ def traced(body, before="", launch="T.Kernel(4, is_npu=True) as (cid, vid)"):
 def test_ways_to_declare_and_call(text):
     (kernel,) = kernels_of(text)
     assert [(each.name, each.shape, each.dtype) for each in kernel.tensors] == [(n, (8, 64), "float32") for n in "XY"]
-    assert kernel.specialisation.positions("out_idx") == [1]
+    assert kernel.outputs == [1]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_any_import_alias(imports, language, package):
 def test_lowering_takes_the_surrounding_pass_context():
     text = "with tilelang.tvm.transform.PassContext(config={'tl.ascend_auto_sync': True}):\n"
     (kernel,) = kernels_of(BUILDER + text + "    tilelang.engine.lower(build(8), target='pto', platform='A5')")
-    assert (kernel.options.is_on("tl.ascend_auto_sync"), kernel.toolchain.target, kernel.toolchain.platform) == (
+    assert (kernel.is_on("tl.ascend_auto_sync"), kernel.toolchain.target, kernel.toolchain.platform) == (
         True,
         "pto",
         "A5",
@@ -98,9 +98,9 @@ def test_a_loop_that_fills_a_tensor_with_drawn_data_is_not_followed_to_its_end()
 
 
 def test_the_neighbouring_test_specialises_an_operator():
-    found = ascend_kernels(document_of(SAMPLES / "operators/softsign/softsign.py"))
+    found = kernels(document_of(SAMPLES / "operators/softsign/softsign.py"))
     assert {(512, 1024), (257, 512)} <= {kernel.tensors[0].shape for kernel in found}
-    assert all(kernel.specialisation.call_site.source.path.name == "test_softsign.py" for kernel in found)
+    assert all(kernel.call_site.source.path.name == "test_softsign.py" for kernel in found)
 
 
 def test_an_uncalled_factory_keeps_its_defaults():
@@ -140,7 +140,7 @@ def test_macros_and_helpers_are_expanded():
     source = copy.region("src")
     assert (render(source.starts[0]), source.extents, source.form) == ("cid * 2 + r", (1, 16, 64), Form.CORNER)
     assert (copy.region("dst").buffer.name, copy.core, copy.pipe) == ("part", Core.VECTOR, "mte2")
-    assert [note.kind for note in kernel.notes] == ["discarded"]
+    assert len(kernel.discarded) == 1
 
 
 def test_a_block_is_a_scope():

@@ -199,4 +199,4 @@ def test_a_lambda_returns_its_value():
 def test_every_shipped_variant_reaches_the_kernel_rules(tree):
     found = kernels(document_of(alone(tree, KERNEL)))
     assert [kernel.tensors[0].shape for kernel in found] == [(8, 64), (8, 256), (8, 512), (8, 1024)]
-    assert all(kernel.options.is_on("tl.ascend_auto_sync") for kernel in found)
+    assert all(kernel.is_on("tl.ascend_auto_sync") for kernel in found)

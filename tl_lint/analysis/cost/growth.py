@@ -6,12 +6,12 @@ from tl_lint.analysis.cost.hotspots import ScalarLoop, scalar_loops
 from tl_lint.analysis.cost.kernels import workload_of
 from tl_lint.analysis.cost.screening import may_have_scalar_loop
 from tl_lint.base.source import Span
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.workload import Workload
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 
-def slow_scalar_loops(kernel: Kernel) -> list[ScalarLoop]:
+def slow_scalar_loops(kernel: TracedKernel) -> list[ScalarLoop]:
     """For `kernel.analysis`. A test's small sizes do not hide a loop that walks a whole tensor."""
     if not may_have_scalar_loop(kernel):
         return []
@@ -37,13 +37,13 @@ def _covers_a_tensor(loop: ScalarLoop, workload: Workload) -> bool:
     return bool(elements) and 2 * loop.weight >= max(elements)
 
 
-def _growing_accesses(kernel: Kernel) -> set[Span]:
+def _growing_accesses(kernel: TracedKernel) -> set[Span]:
     generic = kernel.trace_unspecialised()
     loops = scalar_loops(generic.analysis(workload_of)) if generic else ()
     return {access.place.span for loop in loops if loop.grows for access in loop.accesses}
 
 
-def _accesses_with_real_sizes(kernel: Kernel) -> set[Span]:
+def _accesses_with_real_sizes(kernel: TracedKernel) -> set[Span]:
     """The unspecialised kernel is there for the code that no call reaches. The calls decide about the rest."""
     siblings = [each for each in kernels(kernel.document) if each.site == kernel.site]
     workloads = [each.analysis(workload_of) for each in siblings if not each.specialisation.generic]

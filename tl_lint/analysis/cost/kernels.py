@@ -10,8 +10,9 @@ from tl_lint.analysis.cores import cores_running
 from tl_lint.analysis.cost.loads import cores_needing_loads
 from tl_lint.analysis.cost.parallel import parallel_verdicts
 from tl_lint.analysis.sizes import halved_buffers
-from tl_lint.ir.buffers import Buffer, Calculation, Form, Region
+from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.scalars import Calculation
 from tl_lint.ir.symbolic import (
     Expr,
     Index,

@@ -6,41 +6,50 @@ simplifier. Where the simplifier's rewriting would decide, the verdict is unknow
 
 from __future__ import annotations
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from tl_lint.base.source import Site
-from tl_lint.ir.buffers import Calculation, Region, is_element, regions_in
+from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement
-from tl_lint.ir.symbolic import Expr, Kind, Var, variables_of
+from tl_lint.ir.scalars import Calculation, is_element, regions_in, type_of, variable_of
+from tl_lint.ir.symbolic import COMPARISONS, Expr, Kind, Var, variables_of
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
 _BINARY = frozenset({"+", "-", "*", "/", "min", "max", "&", "|", "<<", ">>"})
-_UNARY = frozenset({"exp", "log", "sqrt", "rsqrt", "abs", "fabs", "~", "invert", "bitwise_not"})
-_COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
-_NEVER_VECTORISED = _COMPARISONS | {"//", "%", "^", "tanh", "sigmoid", "exp2", "log2", "floor", "ceil", "round", "pow"}
+_UNARY = frozenset({"exp", "log", "sqrt", "rsqrt", "abs", "~"})
+_NEVER_VECTORISED = COMPARISONS | {"//", "%", "^", "tanh", "sigmoid", "exp2", "log2", "floor", "ceil", "round", "pow"}
 
-_USE_A_MASK = "Build a mask with `T.tile.compare`, and apply it with `T.tile.select`"
-_CONVERT_FIRST = "Convert whole tiles in a step of their own, with `T.copy` or `T.tile.cast`"
-_SCALAR_FIRST = {
-    "+": "Swap the operands",
-    "*": "Swap the operands",
-    "-": "Put the element first, as in `x * -1.0 + c`",
-    "/": "Use `T.tile.reciprocal` or `T.tile.div`",
-}
+
+class Obstacle(Enum):
+    EXTENT = auto()
+    VARYING_BRANCH = auto()
+    FIXED_BRANCH = auto()
+    BINDING = auto()
+    TARGET_INDEX = auto()
+    FILL = auto()
+    STORED_INDEX = auto()
+    ROW_WIDTHS = auto()
+    SELECT = auto()
+    CAST = auto()
+    OPERATOR = auto()
+    INDEX_OPERAND = auto()
+    SCALAR_FIRST = auto()
+    MIXED_DTYPES = auto()
 
 
 class Verdict(NamedTuple):
     vectorised: bool | None
     site: Site | None = None  # the statement that keeps it scalar
-    cause: str = ""
-    remedy: str = ""
+    obstacle: Obstacle | None = None
+    details: tuple[str, ...] = ()  # the operator, or the dtypes
 
 
 class _Scalar(Exception):
-    def __init__(self, cause: str, remedy: str) -> None:
-        self.cause, self.remedy = cause, remedy
+    def __init__(self, obstacle: Obstacle, *details: str) -> None:
+        self.obstacle, self.details = obstacle, details
 
 
 class _Undecided(Exception):
@@ -59,16 +68,14 @@ def parallel_verdicts(kernel: Kernel) -> dict[Loop, Verdict]:
 def _verdict(kernel: Kernel, loop: Loop) -> Verdict:
     extents = [extent for extent in loop.extents if isinstance(extent, Expr)]
     if any(extent.involves(Kind.SIZE, Kind.SCALAR, Kind.DATA) for extent in extents):
-        return Verdict(
-            False, loop.site, "its extent is not a constant", "Loop over the whole tile, and copy out the valid part"
-        )
+        return Verdict(False, loop.site, Obstacle.EXTENT)
     undecided = len(loop.variables) > 2 or any(each.involves(Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID) for each in extents)
     for statement in loop.body:
         try:
             _check_statement(statement, loop.variables[-1])
-        except _Scalar as obstacle:
+        except _Scalar as scalar:
             site = statement.site if isinstance(statement, (Op, Branch)) else loop.site
-            return Verdict(False, site, obstacle.cause, obstacle.remedy)
+            return Verdict(False, site, scalar.obstacle, scalar.details)
         except (_Undecided, RecursionError):
             undecided = True
     return Verdict(None if undecided or not kernel.complete else True)
@@ -77,11 +84,13 @@ def _verdict(kernel: Kernel, loop: Loop) -> Verdict:
 def _check_statement(statement: Statement, lane: Var) -> None:
     if isinstance(statement, Branch) and _is_decided_on_the_device(statement.condition):
         may_vary = lane in statement.condition.variables or statement.condition.involves(Kind.DATA)
-        raise _Scalar("its body has an `if`", _USE_A_MASK if may_vary else "Move the `if` out of the loop")
+        raise _Scalar(Obstacle.VARYING_BRANCH if may_vary else Obstacle.FIXED_BRANCH)
     if not isinstance(statement, Op):
         raise _Undecided
     if statement.kind is OpKind.LOAD and "result" in statement.arguments:
-        raise _Scalar("its body binds an element to a name", "Write the expression out in the store")
+        if not statement.reads:
+            return  # the simplifier writes it out
+        raise _Scalar(Obstacle.BINDING)
     target = statement.target
     if target and target.buffer.memory is Memory.L1 and is_element(statement.arguments.get("value")):
         return
@@ -90,14 +99,14 @@ def _check_statement(statement: Statement, lane: Var) -> None:
     if any(var.kind is Kind.ARGUMENT and var.name == "?" for start in target.starts for var in variables_of(start)):
         raise _Undecided
     if not target.starts or lane not in variables_of(target.starts[-1]):
-        raise _Scalar("the last index of its target is not the innermost variable", "Put that variable last")
+        raise _Scalar(Obstacle.TARGET_INDEX)
     value = statement.arguments["value"]
     if isinstance(value, Region):
         _check_copy(value, target)
     elif isinstance(value, (int, float)):
-        raise _Scalar("it fills with a constant", "Use `T.tile.fill`")
+        raise _Scalar(Obstacle.FILL)
     elif isinstance(value, Expr) and lane in value.variables:
-        raise _Scalar("it stores a loop index", "Use `T.tile.createvecindex` or `T.tile.arith_progression`")
+        raise _Scalar(Obstacle.STORED_INDEX)
     elif not (isinstance(value, Calculation) and value.op == "cast" and is_element(value.operands[0])):
         _check_expression(value)
         _check_dtypes(value, target)
@@ -107,13 +116,13 @@ def _check_copy(source: Region, target: Region) -> None:
     shapes = [region.buffer.static_shape for region in (source, target) if region.buffer.memory is Memory.UB]
     widths = {shape[-1] for shape in shapes if shape and len(shape) >= 2}
     if len(widths) == 2:
-        raise _Scalar("it copies between UB rows of different widths", "Use `T.copy` on slices")
+        raise _Scalar(Obstacle.ROW_WIDTHS)
     if not is_element(source):
         raise _Undecided
 
 
 def _is_plain_scalar(value: object) -> bool:
-    return isinstance(value, (int, float)) or (isinstance(value, Expr) and value.var is not None)
+    return isinstance(value, (int, float)) or variable_of(value) is not None
 
 
 def _is_decided_on_the_device(value: object) -> bool:
@@ -126,13 +135,13 @@ def _check_expression(value: object) -> None:
         raise _Undecided
     operands = value.operands
     if value.op == "select" and _is_decided_on_the_device(operands[0]):
-        raise _Scalar("it uses `T.if_then_else`", _USE_A_MASK)
+        raise _Scalar(Obstacle.SELECT)
     if not any(regions_in(value)):
         raise _Undecided
     if value.op == "cast" and not _may_be_same_dtype(value):
-        raise _Scalar("it has a cast inside arithmetic", _CONVERT_FIRST)
+        raise _Scalar(Obstacle.CAST)
     if value.op in _NEVER_VECTORISED:
-        raise _Scalar(f"`{value.op}` has no vector form there", "Use `T.tile.*` operations")
+        raise _Scalar(Obstacle.OPERATOR, value.op)
     if value.op in _UNARY and len(operands) == 1 and is_element(operands[0]):
         return
     if value.op not in _BINARY or len(operands) != 2:
@@ -142,7 +151,7 @@ def _check_expression(value: object) -> None:
     for operand in operands:
         try:
             if isinstance(operand, Expr) and not operand.var and _is_decided_on_the_device(operand):
-                raise _Scalar("an operand is computed from an index", "Work it out in a tile, before the loop")
+                raise _Scalar(Obstacle.INDEX_OPERAND)
             if not is_element(operand) and not (_is_plain_scalar(operand) and operand is operands[1]):
                 _check_expression(operand)
         except _Undecided:
@@ -156,8 +165,13 @@ def _check_left_operand(value: Calculation) -> None:
     left, right = value.operands
     on_floats = all(each.buffer.dtype and not is_integer(each.buffer.dtype) for each in regions_in(right))
     is_neutral = (value.op, left) in (("+", 0), ("*", 1))
-    if value.op in _SCALAR_FIRST and _is_plain_scalar(left) and (on_floats or value.op in "-/") and not is_neutral:
-        raise _Scalar(f"a scalar stands to the left of `{value.op}`", _SCALAR_FIRST[value.op])
+    if (
+        value.op in ("+", "-", "*", "/")
+        and _is_plain_scalar(left)
+        and (on_floats or value.op in "-/")
+        and not is_neutral
+    ):
+        raise _Scalar(Obstacle.SCALAR_FIRST, value.op)
 
 
 def _check_dtypes(value: object, target: Region) -> None:
@@ -166,10 +180,10 @@ def _check_dtypes(value: object, target: Region) -> None:
     if None in dtypes:
         raise _Undecided
     if len(dtypes) > 1:
-        raise _Scalar(f"it mixes {' and '.join(sorted(map(str, dtypes)))}", _CONVERT_FIRST)
+        raise _Scalar(Obstacle.MIXED_DTYPES, *sorted(map(str, dtypes)))
 
 
 def _may_be_same_dtype(cast: Calculation) -> bool:
     """A cast to the dtype that a value already has is dropped."""
-    dtypes = {region.buffer.dtype for region in regions_in(cast)}
-    return cast.operands[1] is None or None in dtypes or cast.operands[1] in dtypes
+    source = type_of(cast.operands[0])
+    return None in (source, cast.dtype) or source == cast.dtype

@@ -9,6 +9,7 @@ from tl_lint.analysis.regions import indexed_regions
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import bounds, product
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import BITS, is_integer
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
 from tl_lint.targets.operations import OpKind
@@ -32,7 +33,7 @@ def may_have_scalar_loop(kernel: Kernel) -> bool:
     )
 
 
-def may_flood(kernel: Kernel) -> bool:
+def may_flood(kernel: TracedKernel) -> bool:
     blocks = bounds(product(kernel.grid))[1]
     if blocks == inf:
         return False

@@ -14,12 +14,12 @@ from tl_lint.analysis.usage import memory_usage
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Index
 from tl_lint.ir.workload import Workload
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
-from tl_lint.readers.subjects import ascend_kernels
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import ON_CHIP, Memory, capacity
 from tl_lint.targets.toolchain import Dialect
 
@@ -65,11 +65,11 @@ class Audit(NamedTuple):
 
 def audits_of(document: Document) -> list[Audit]:
     if document.is_python:
-        return [_of_python(kernel) for kernel in ascend_kernels(document)]
+        return [_of_python(kernel) for kernel in kernels(document)]
     return [_of_generated(kernel) for kernel in document.model(generated_kernels)]
 
 
-def _of_python(kernel: Kernel) -> Audit:
+def _of_python(kernel: TracedKernel) -> Audit:
     is_modelled = kernel.toolchain.dialect is Dialect.FORK
     sizes = {buffer: size.data_bytes for buffer, size in kernel.analysis(buffer_sizes).items()}
     usage = kernel.analysis(memory_usage) if is_modelled else {}
@@ -81,8 +81,8 @@ def _of_python(kernel: Kernel) -> Audit:
         dialect=kernel.toolchain.dialect.value,
         target=kernel.toolchain.target if is_modelled else None,
         platform=kernel.toolchain.platform if is_modelled else None,
-        arguments=kernel.specialisation.known_arguments,
-        called_at=kernel.specialisation.call_site,
+        arguments=kernel.arguments,
+        called_at=kernel.call_site,
         tensors=[TensorRow(tensor.name, tensor.shape, tensor.dtype) for tensor in kernel.tensors],
         on_chip=[BufferRow(each.name, each.memory, each.shape, each.dtype, sizes.get(each)) for each in kernel.on_chip],
         usage={memory: Fill(each.needed, each.capacity, each.is_complete) for memory, each in usage.items()},

@@ -21,15 +21,21 @@ from tl_lint.apps.cli.common import (
 )
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError, describe_fault
+from tl_lint.base.wording import printable
 from tl_lint.base.workspace import Document, Workspace
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.printer import ir_lines
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.host.audit import wrapper_audits
 from tl_lint.readers.program import program_of
+from tl_lint.readers.subjects import kernels
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="Python files, generated C++ files, or folders")
-    parser.add_argument(
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--ir", action="store_true", help="print each Python kernel as tl-lint has read it")
+    form.add_argument(
         "--output-format",
         choices=("full", "json", "blocks"),
         default="full",
@@ -43,10 +49,14 @@ def run(options: Namespace) -> int:
     configurations, workspace = configurations_from(options), Workspace()
     audits: dict[object, Audit] = {}  # a kernel is found from its own file, and again from a file that compiles it
     host_blocks: list[str] = []
+    listings: list[tuple[str, str]] = []
     failed = False
     for path in discover(options.paths, configurations):
         try:
             document = open_document(path, configurations, workspace)
+            if options.ir:
+                listings += [(each.name, _listing(each)) for each in kernels(document)]
+                continue
             found = audits_of(document)
             for audit in found:
                 audits.setdefault(_identity(audit), audit)
@@ -61,14 +71,22 @@ def run(options: Namespace) -> int:
         except Exception as error:
             complain(f"{display_path(path)}: the audit {describe_fault(error)}")
             failed = True
-    shown = [audit for audit in audits.values() if options.kernel in (None, audit.name)]
-    if audits and not shown:
-        names = ", ".join(dict.fromkeys(audit.name for audit in audits.values()))
-        raise UsageError(f"no kernel is named `{options.kernel}`; there are: {names}")
-    print_text(_rendered(shown, host_blocks, options.output_format))
-    if not shown and not host_blocks and not failed:
+    names = dict.fromkeys([audit.name for audit in audits.values()] + [name for name, _ in listings])
+    if names and options.kernel not in (None, *names):
+        raise UsageError(f"no kernel is named `{options.kernel}`; there are: {', '.join(names)}")
+    if options.ir:
+        print_text("\n".join(dict.fromkeys(text for name, text in listings if options.kernel in (None, name))))
+    else:
+        shown = [audit for audit in audits.values() if options.kernel in (None, audit.name)]
+        print_text(_rendered(shown, host_blocks, options.output_format))
+    if not names and not host_blocks and not failed:
         note("No Ascend kernel was found.")
     return 2 if failed else 0
+
+
+def _listing(kernel: Kernel) -> str:
+    lines = [f"# {display_path(kernel.site.source.path)}:{kernel.site.line}", *ir_lines(kernel)]
+    return "".join(f"{printable(line)}\n" for line in lines)
 
 
 def _identity(audit: Audit) -> tuple[Path, int, str]:

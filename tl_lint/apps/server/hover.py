@@ -16,7 +16,7 @@ from tl_lint.base.source import Site, SourceFile, Span
 from tl_lint.base.wording import printable
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import ascend_kernels
+from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.hardware import ON_CHIP, capacity
@@ -30,7 +30,7 @@ def hover(view: View, position: types.Position) -> types.Hover | None:
     if span is None or not view.checked.outcome.relevant or document.model(obstacles):
         return None
     found: dict[str, str] = {}  # each description, with the first specialisation that gives it
-    for kernel in document.model(ascend_kernels):
+    for kernel in document.model(kernels):
         for buffer in _buffers_named(kernel, document.source, span):
             found.setdefault(_description(kernel, buffer), f"{kernel.name}{describe_arguments(kernel)}")
     if not found:

@@ -6,6 +6,8 @@ or an expression that is 0 or 1.
 """
 
 from tl_lint.ir.symbolic.functions import (
+    COMPARISONS,
+    INDEX_OPERATORS,
     all_of,
     any_of,
     ceildiv,
@@ -16,9 +18,11 @@ from tl_lint.ir.symbolic.functions import (
     mod,
     negate,
     opaque,
+    operation,
     product,
     select,
     substitute,
+    wrap,
 )
 from tl_lint.ir.symbolic.polynomial import (
     Atom,
@@ -28,12 +32,14 @@ from tl_lint.ir.symbolic.polynomial import (
     Var,
     bounds,
     interval_product,
+    render,
     variable,
     variables_of,
 )
-from tl_lint.ir.symbolic.text import render
 
 __all__ = [
+    "COMPARISONS",
+    "INDEX_OPERATORS",
     "Atom",
     "Expr",
     "Index",
@@ -51,10 +57,12 @@ __all__ = [
     "mod",
     "negate",
     "opaque",
+    "operation",
     "product",
     "render",
     "select",
     "substitute",
     "variable",
     "variables_of",
+    "wrap",
 ]

@@ -17,7 +17,7 @@ def varying_divisions(addresses: Iterable[Index], var: Var) -> int:
             atoms = {atom for monomial in address.terms for atom in monomial if var in atom.variables} - seen
             seen |= atoms
             pending += [arg for atom in atoms for arg in atom.args]
-    return sum(atom.op in ("floordiv", "mod") for atom in seen)
+    return sum(atom.op in ("floordiv", "mod", "truncdiv", "truncmod") for atom in seen)
 
 
 def stride(address: Index, var: Var) -> int | None:

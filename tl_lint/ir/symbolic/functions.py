@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from math import gcd, inf
 
 from tl_lint.ir.symbolic.polynomial import Atom, Expr, Index, Interval, Monomial, Var, bounds, from_terms
+from tl_lint.targets.dtypes import BITS, is_integer, value_range
 
 _ANYTHING: Interval = (-inf, inf)
 _BOOLEAN: Interval = (0, 1)
@@ -91,6 +94,52 @@ def mod(dividend: Index, divisor: Index) -> Index:
 
 def ceildiv(dividend: Index, divisor: Index) -> Index:
     return floordiv(dividend + (divisor - 1), divisor)
+
+
+def truncdiv(dividend: Index, divisor: Index) -> Index:
+    """Rounds towards zero, as C does."""
+    if bounds(dividend)[0] >= 0 and bounds(divisor)[0] >= 0:
+        return floordiv(dividend, divisor)
+    if isinstance(dividend, int) and isinstance(divisor, int) and divisor:
+        return abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
+    most = max(map(abs, bounds(dividend)))
+    return opaque("truncdiv", dividend, divisor, interval=(-most, most))
+
+
+def truncmod(dividend: Index, divisor: Index) -> Index:
+    if bounds(dividend)[0] >= 0 and bounds(divisor)[0] >= 0:
+        return mod(dividend, divisor)
+    if isinstance(dividend, int) and isinstance(divisor, int) and divisor:
+        return dividend - truncdiv(dividend, divisor) * divisor
+    most = max(map(abs, bounds(divisor)))
+    return opaque("truncmod", dividend, divisor, interval=(-most, most))
+
+
+def wrap(dtype: str, index: Index) -> Index:
+    """What is left of an integer in a dtype that may be too narrow for it."""
+    least, most = map(int, value_range(dtype))
+    if isinstance(index, int):
+        return (index - least) % (most - least + 1) + least
+    return opaque(dtype, index, interval=(least, most))
+
+
+def _bitwise(op: str, left: Index, right: Index) -> Index:
+    if op in ("<<", ">>"):
+        if not isinstance(right, int) or not 0 <= right < 64:
+            return opaque(op, left, right)
+        return left * (1 << right) if op == "<<" else floordiv(left, 1 << right)
+    if isinstance(left, int) and isinstance(right, int):
+        return left & right if op == "&" else left | right if op == "|" else left ^ right
+    if op != "^" and _is_condition(left) and _is_condition(right):
+        return (all_of if op == "&" else any_of)(left, right)
+    if op == "&" and isinstance(right, int) and right >= 0 and not right & (right + 1):
+        return mod(left, right + 1)
+    return 1 - left if op == "^" and right == 1 and _is_condition(left) else opaque(op, left, right)
+
+
+def _is_condition(index: Index) -> bool:
+    low, high = bounds(index)
+    return low >= 0 and high <= 1
 
 
 def _extreme(op: str, pick: Callable[[float, float], float], first: Index, second: Index) -> Index:
@@ -191,7 +240,31 @@ _BUILDERS: dict[str, Callable[..., Index]] = {
     "not": negate,
     "and": all_of,
     "or": any_of,
+    "truncdiv": truncdiv,
+    "truncmod": truncmod,
+    **{op: partial(_bitwise, op) for op in ("&", "|", "^", "<<", ">>")},
+    **{dtype: partial(wrap, dtype) for dtype in BITS if is_integer(dtype)},
 }
+COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+INDEX_OPERATORS: dict[str, Callable[..., Index]] = {
+    **_BUILDERS,
+    **{op: partial(compare, op) for op in COMPARISONS},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": truncdiv,
+    "//": floordiv,
+    "%": mod,
+    "ceildiv": ceildiv,
+    "neg": operator.neg,
+    "~": lambda index: -index - 1,
+    "abs": lambda index: maximum(index, -index),
+}
+
+
+def operation(op: str, *operands: Index) -> Index:
+    """An integer operation by its spelling. One that the model does not interpret stays as an atom."""
+    return INDEX_OPERATORS[op](*operands) if op in INDEX_OPERATORS else opaque(op, *operands)
 
 
 def substitute(index: Index, values: Mapping[Var, Index]) -> Index:

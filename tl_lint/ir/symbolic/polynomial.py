@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import Enum
 from itertools import count
 from math import inf
@@ -10,11 +11,14 @@ from typing import TypeAlias, final
 
 Index: TypeAlias = "int | Expr"
 Monomial: TypeAlias = "tuple[Atom, ...]"
+Naming: TypeAlias = "Callable[[Var], str]"
 Interval: TypeAlias = tuple[float, float]  # inclusive; integers, or infinite
 
 MAX_NODES = 600  # past this an expression is replaced by a variable about which nothing is known
 MAX_COEFFICIENT = 1 << 128
 
+_INFIX = {"floordiv": "//", "mod": "%", **{op: op for op in ("and", "or", "&", "|", "^", "<<", ">>")}}
+_AGAINST_ZERO = {"ge": ">=", "eq": "=="}
 _serials = count(1)
 _AFTER_VARIABLES = 1 << 59  # in the order of factors
 _NO_VARIABLES: frozenset[Var] = frozenset()
@@ -33,7 +37,8 @@ class Kind(Enum):
 
 
 class Atom:
-    """`op(*args)`. The ops are floordiv, mod, min, max, select, and, or, not, ge (`arg >= 0`) and eq (`arg == 0`).
+    """`op(*args)`. The ops are floordiv, mod, truncdiv, truncmod, min, max, select, and, or, not, the bitwise
+    operators, ge (`arg >= 0`), eq (`arg == 0`) and an integer dtype's name (a cast that wraps).
 
     Any other op is a function that the model does not interpret.
     """
@@ -61,17 +66,24 @@ class Atom:
 
 
 class Var(Atom):
-    """Equal only to itself. `origin` is what introduced it: a loop, a parameter or the element that was read."""
+    """Equal only to itself. `origin` is what introduced it: a loop, or the scalar that it stands for."""
 
-    __slots__ = ("kind", "name", "origin")
+    __slots__ = ("dtype", "kind", "name", "origin")
     __hash__, __eq__ = object.__hash__, object.__eq__
 
-    def __init__(self, name: str, kind: Kind, interval: Interval = (-inf, inf), origin: object = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        kind: Kind,
+        interval: Interval = (-inf, inf),
+        origin: object = None,
+        dtype: str | None = "int32",
+    ) -> None:
         self.op, self.args, self.nodes = "var", (), 1
         self.low, self.high = interval
         self.order = next(_serials)
         self.variables = frozenset((self,))
-        self.name, self.kind, self.origin = name, kind, origin
+        self.name, self.kind, self.origin, self.dtype = name, kind, origin, dtype
 
     def __repr__(self) -> str:
         return self.name
@@ -146,10 +158,6 @@ class Expr:
         return type(other) is Expr and self.terms == other.terms
 
     def __repr__(self) -> str:
-        if var := self.var:
-            return var.name
-        from tl_lint.ir.symbolic.text import render
-
         return render(self)
 
     def __add__(self, other: Index, sign: int = 1) -> Index:
@@ -261,3 +269,40 @@ def interval_product(low: float, high: float, other_low: float, other_high: floa
     if high > MAX_COEFFICIENT:
         low, high = low if low < MAX_COEFFICIENT else MAX_COEFFICIENT, inf
     return low, high
+
+
+def render(index: Index, name: Naming = repr) -> str:
+    """As Python."""
+    if not isinstance(index, Expr):
+        return str(index)
+    if atom := index.atom:
+        return _atom(atom, name)
+    terms = sorted(
+        (not monomial, coefficient < 0, " * ".join(sorted(_factor(atom, name) for atom in monomial)), abs(coefficient))
+        for monomial, coefficient in index.terms.items()
+    )
+    text = ""
+    for _, negative, factors, size in terms:
+        text += " - " if negative else " + "
+        text += f"{factors} * {size}" if factors and size != 1 else factors or str(size)
+    return text[3:] if text[1] == "+" else f"-{text[3:]}"
+
+
+def _atom(atom: Atom, name: Naming) -> str:
+    if isinstance(atom, Var):
+        return name(atom)
+    if atom.op in _INFIX:
+        return f" {_INFIX[atom.op]} ".join(_operand(arg, name) for arg in atom.args)
+    if atom.op in _AGAINST_ZERO:
+        return f"{render(atom.args[0], name)} {_AGAINST_ZERO[atom.op]} 0"
+    return f"{atom.op}({', '.join(render(arg, name) for arg in atom.args)})"
+
+
+def _factor(atom: Atom, name: Naming) -> str:
+    return f"({_atom(atom, name)})" if atom.op in _INFIX or atom.op in _AGAINST_ZERO else _atom(atom, name)
+
+
+def _operand(index: Index, name: Naming) -> str:
+    if not isinstance(index, Expr):
+        return str(index)
+    return _factor(index.atom, name) if index.atom else f"({render(index, name)})"

@@ -6,13 +6,13 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tl_lint.ir.symbolic import Expr
+from tl_lint.ir.symbolic import Expr, operation
 from tl_lint.python.containers import few_elements, is_hashable
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
 from tl_lint.python.joins import any_element
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Instance, Module, Super
-from tl_lint.python.operators import derived, index_operation, truth, within_limits
+from tl_lint.python.operators import derived, truth, within_limits
 from tl_lint.python.scope import MISSING
 from tl_lint.python.trace import Raised
 from tl_lint.python.values import (
@@ -108,7 +108,7 @@ def _extreme(name: str) -> Handler:
         result = values[0]
         for value in values[1:]:
             if isinstance(result, (int, Expr)) and isinstance(value, (int, Expr)):
-                result = index_operation(name, result, value)
+                result = operation(name, result, value)
             else:
                 result = (
                     machine.parser.calculate(name, [result, value])

@@ -11,13 +11,13 @@ from typing import NamedTuple
 from tl_lint.base.provenance import Stamp, read_provenance
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.converted_scripts.fingerprint import defined_by, fingerprint
 from tl_lint.readers.converted_scripts.likeness import Likeness, is_prim_func, statements_of, unnumbered
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
 from tl_lint.readers.operator_folders.outline import tests_for_main
 from tl_lint.readers.program import Program
 from tl_lint.readers.tilelang.specialisation import Specialisation, TensorType
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 
 class Drift(NamedTuple):
@@ -97,7 +97,7 @@ class _Comparison:
         elif (call := _handle(self.document.source)) and not any(_has_options(call, each) for each in alike):
             yield self._drift("`out_idx`, `workspace_idx` or `pass_configs`", call, alike[0].options.site)
 
-    def _has_same_code(self, function: ast.FunctionDef, made: Kernel, original: Specialisation) -> bool:
+    def _has_same_code(self, function: ast.FunctionDef, made: TracedKernel, original: Specialisation) -> bool:
         prim_func, definer = original.prim_func, original.prim_func.activation.function
         if not self.likeness.same(made.site.node, prim_func.function.node):
             return False
@@ -110,7 +110,7 @@ class _Comparison:
                 return False
         return self._has_same_parameters(made, original)
 
-    def _has_same_parameters(self, made: Kernel, original: Specialisation) -> bool:
+    def _has_same_parameters(self, made: TracedKernel, original: Specialisation) -> bool:
         """Shapes are written out in the script, so the source's are worked out with the script's own sizes."""
         closure = original.prim_func.closure.snapshot()
         own = made.specialisation.prim_func.closure.names

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from tl_lint.base.workspace import Document
-from tl_lint.ir.buffers import Buffer, Calculation, Region
-from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.scalars import Calculation
 from tl_lint.ir.symbolic import Expr
 from tl_lint.python.imports import Importer
 from tl_lint.python.objects import Function, Module
@@ -14,10 +14,11 @@ from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.tilelang.build import build_kernel
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import PrimFunc, Specialisation
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import Memory
 
 
-def defined_by(document: Document, name: str) -> Kernel | None:
+def defined_by(document: Document, name: str) -> TracedKernel | None:
     """The kernel that a function with no parameters returns, once the file is imported."""
     machine = new_machine(document)
     module = Module(document.source, document.path.stem)
@@ -29,7 +30,7 @@ def defined_by(document: Document, name: str) -> Kernel | None:
     return build_kernel(machine, Specialisation(made, Options(None, {}, None), made.activation))
 
 
-def fingerprint(kernel: Kernel) -> object:
+def fingerprint(kernel: TracedKernel) -> object:
     """Its buffers, its loops and its calls, with every number in them. The dtype of an accumulator is left out."""
     return (
         [_buffer(each) for each in (*kernel.tensors, *kernel.allocations)],
@@ -45,7 +46,7 @@ def _buffer(buffer: Buffer) -> object:
 
 def _numbers(value: object, depth: int = 6) -> object:
     """Symbols are made afresh by each trace, so only the coefficients of an expression count."""
-    if type(value) in SCALARS:
+    if type(value) in SCALARS or isinstance(value, float):
         return repr(value)
     if isinstance(value, Expr):
         return sorted(value.terms.values())

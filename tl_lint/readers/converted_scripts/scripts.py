@@ -13,7 +13,6 @@ from tl_lint.base.provenance import read_provenance
 from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.python.machine import Library, Machine
 from tl_lint.python.values import Arguments, External, Keywords, Table, Unknown
@@ -22,6 +21,7 @@ from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.options import Options
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
@@ -91,12 +91,12 @@ class SimulatorScript:
         self.transfers, self.kernel_calls = ctypes.transfers, ctypes.kernel_calls
 
     @cached_property
-    def lowered(self) -> list[Kernel]:
+    def lowered(self) -> list[TracedKernel]:
         specialisations = (each for each in self.program.specialisations if each.options.how == "lower")
         return [self.program.kernel(each) for each in specialisations if not each.generic]
 
     @property
-    def kernel(self) -> Kernel | None:
+    def kernel(self) -> TracedKernel | None:
         """The kernel behind `call`, unless there are several."""
         return self.lowered[0] if len(self.lowered) == 1 else None
 
@@ -109,7 +109,7 @@ class SimulatorScript:
         """The statement of the script that assigns just this expression."""
         return next((node for node in self._assignments if node.value is value), None)
 
-    def intended_options(self, kernel: Kernel) -> Iterator[tuple[str, Options]]:
+    def intended_options(self, kernel: TracedKernel) -> Iterator[tuple[str, Options]]:
         """Each with what holds it: the script that this one was converted from, or a table that it never reads."""
         if original := self._original:
             names = [each.name for each in kernel.parameters]
@@ -151,7 +151,7 @@ def simulator_scripts(document: Document) -> Sequence[SimulatorScript]:
     return () if header and not header.edited else (SimulatorScript(document),)
 
 
-def symbolic_sizes(kernel: Kernel) -> list[str] | None:
+def symbolic_sizes(kernel: TracedKernel) -> list[str] | None:
     """Those that `call` takes: each that is a whole dimension. None if a shape is not known well enough."""
     extents = [extent for tensor in kernel.tensors for extent in tensor.shape or ()]
     if any(tensor.shape is None for tensor in kernel.tensors):
@@ -161,7 +161,7 @@ def symbolic_sizes(kernel: Kernel) -> list[str] | None:
     return [size.name for size in dict.fromkeys(each.var for each in extents if isinstance(each, Expr)) if size]
 
 
-def may_have_hidden_workspaces(kernel: Kernel) -> bool:
+def may_have_hidden_workspaces(kernel: TracedKernel) -> bool:
     """Lowering appends one for a direct copy between the Cube's memories and the Vector's."""
     for op in kernel.ops_of(OpKind.COPY):
         ends = tuple(region and region.buffer.memory for region in (op.source, op.target))

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from tl_lint.base.wording import counted
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Call, Kernel
+from tl_lint.ir.calls import Call
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.fork import SIGNATURES, exports
 from tl_lint.targets.operations import Signature
 
@@ -67,7 +68,7 @@ class Api:
                 return None
         return signature, reason
 
-    def refusals(self, kernel: Kernel) -> Iterator[tuple[Call, Signature, str]]:
+    def refusals(self, kernel: TracedKernel) -> Iterator[tuple[Call, Signature, str]]:
         """The built-in `range` is held to `T.serial`."""
         for call in kernel.calls:
             form = (call.name, len(call.args), *call.keywords)
@@ -79,7 +80,7 @@ class Api:
                 self._accepted.add(form)
 
 
-def api_of(kernel: Kernel) -> Api:
+def api_of(kernel: TracedKernel) -> Api:
     return kernel.document.model(Api)
 
 

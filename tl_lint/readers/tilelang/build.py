@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from tl_lint.ir import placement
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.scalars import Reason
 from tl_lint.python import limits
+from tl_lint.python.machine import Machine
 from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation
 from tl_lint.readers.tilelang import tracer
+from tl_lint.readers.tilelang.arithmetic import named
 from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.dialect import toolchain_of
 from tl_lint.readers.tilelang.specialisation import Specialisation
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 
-def build_kernel(machine: Machine, specialisation: Specialisation) -> Kernel:
-    kernel = Kernel(specialisation, machine.document, toolchain_of(machine, specialisation))
+def build_kernel(machine: Machine, specialisation: Specialisation) -> TracedKernel:
+    kernel = TracedKernel(specialisation, machine.document, toolchain_of(machine, specialisation))
     function = specialisation.prim_func.function
-    names = {each.name: each if isinstance(each, Buffer) else each.value for each in kernel.parameters}
+    names = {each.name: each if isinstance(each, Buffer) else named(each.var) for each in kernel.parameters}
     scope = Scope(specialisation.prim_func.closure, names, machine.now(), on_device=True)
     caller = machine.activation
     machine.activation = Activation(function.source, function)
@@ -32,10 +31,9 @@ def build_kernel(machine: Machine, specialisation: Specialisation) -> Kernel:
     try:
         tracer.trace(builder, [] if isinstance(function.node, ast.Lambda) else function.node.body, scope)
     except RecursionError:
-        kernel.complete = False
+        builder.emit(builder.gap(function.site, Reason.LIMIT, "nesting"))
     finally:
         machine.parser, machine.activation = None, caller
-    kernel.call_names = {call.name for call in kernel.calls}
     placement.infer_memories(kernel)
     placement.place_operations(kernel)
     return kernel

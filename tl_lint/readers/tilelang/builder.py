@@ -2,32 +2,32 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
+from math import inf
 
 from tl_lint.base.source import Positioned, Site
-from tl_lint.ir.buffers import Buffer, Calculation, Form, Region, regions_in
-from tl_lint.ir.kernel import Branch, Call, Context, Kernel, Note, Op, Statement
-from tl_lint.ir.symbolic import Expr, Index, Kind, variable
-from tl_lint.python.operators import index_of, index_operation
+from tl_lint.ir import scalars, symbolic
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.calls import Call
+from tl_lint.ir.kernel import Branch, Context, Op, Statement
+from tl_lint.ir.scalars import Calculation, Reason, Scalar, Variable, is_element, may_be_float, regions_in, type_of
+from tl_lint.ir.symbolic import COMPARISONS, INDEX_OPERATORS, Expr, Index, Kind, Var
+from tl_lint.python.machine import Machine
+from tl_lint.python.operators import index_of
+from tl_lint.python.scope import Scope
 from tl_lint.python.values import Arguments, Keywords, Unknown
-from tl_lint.readers.tilelang import intrinsics, tracer
-from tl_lint.readers.tilelang.arithmetic import INDEX_OPERATORS, calculate
-from tl_lint.targets.dtypes import is_integer
-from tl_lint.targets.operations import LOAD, OpKind
+from tl_lint.readers.tilelang import arithmetic
+from tl_lint.readers.tilelang.traced import Note, TracedKernel
+from tl_lint.targets.dtypes import is_float
+from tl_lint.targets.operations import LOAD, STORE, UNKNOWN, OpSpec
 
-if TYPE_CHECKING:
-    import ast
-
-    from tl_lint.python.machine import Machine
-    from tl_lint.python.scope import Scope
-    from tl_lint.readers.tilelang.dsl import Macro
+_INDEX_DEPTH = 30
 
 
 class Builder:
-    def __init__(self, machine: Machine, kernel: Kernel) -> None:
+    def __init__(self, machine: Machine, kernel: TracedKernel) -> None:
         self.machine, self.kernel = machine, kernel
-        self._home = kernel.site.source
         self.body = kernel.body
         self.context = Context()
         self.macro_call: Site | None = None  # the innermost
@@ -36,7 +36,8 @@ class Builder:
         self.blocks: list[tuple[Scope, ast.stmt]] = []
         self._outer: list[tuple[list[Statement], Context, bool]] = []
         self._index_reads: list[Region] = []
-        self._read_values: dict[Hashable, Index] = {}
+        self._read_values: dict[Hashable, Expr] = {}  # until the next statement, which may change memory
+        self._pure_values: dict[Hashable, Expr] = {}
 
     def open(self, body: list[Statement], context: Context, is_live: bool = True) -> None:
         self._outer.append((self.body, self.context, self.is_live))
@@ -47,7 +48,7 @@ class Builder:
 
     def site(self, site: Site) -> Site:
         """A place in the kernel's own file: code from another file is reported where it is called."""
-        home = self._home
+        home = self.kernel.site.source
         if site.source is home:
             return site
         callers = (each.call_site for each in self.machine.activation.stack())
@@ -68,49 +69,83 @@ class Builder:
             kernel.ops_by_kind[op.kind].append(op)
             self.body.append(op)
 
+    def store(self, target: Region, value: object, site: Site, spec: OpSpec = STORE) -> None:
+        op = Op(spec, {"dst": target, "value": self.scalar(value)}, self.site(site))
+        op.reads, op.writes = list(regions_in(op.arguments["value"])), [target]
+        self.emit(op)
+
     def finish_reads(self, site: Site) -> None:
         """Elements that were read for a condition or a bound become a statement of their own."""
         if self._index_reads:
             self.emit(Op(LOAD, {}, self.site(site)))
 
-    def index_of(self, value: object, depth: int = 30) -> Index:
-        """The value as an index. An element that it reads is recorded, and stands as a variable."""
-        if type(value) is int or type(value) is Expr:
-            return value
-        index = index_of(value)
-        if index is not None:
-            return index
-        if isinstance(value, Region) and value.form is Form.ELEMENT:
-            key = (value.buffer, value.starts)
-            if key not in self._read_values:
-                self._index_reads.append(value)
-                self._read_values[key] = variable(value.buffer.name, Kind.DATA, origin=value)
-            return self._read_values[key]
-        if isinstance(value, Calculation) and depth and len(list(regions_in(value, 64))) < 16:
-            if value.op == "cast" and isinstance(dtype := value.operands[1], str) and is_integer(dtype):
-                return self.index_of(value.operands[0], depth - 1)
-            if value.op in INDEX_OPERATORS and not any(isinstance(each, float) for each in value.operands):
-                self.machine.steps += 1
-                if self.machine.steps < self.machine.step_limit:
-                    return index_operation(value.op, *[self.index_of(each, depth - 1) for each in value.operands])
-        self._index_reads += regions_in(value)
-        return variable("?", Kind.DATA if isinstance(value, (Calculation, Region)) else Kind.ARGUMENT)
+    # Values
+
+    def scalar(self, value: object) -> Scalar:
+        return (
+            value.arguments["value"]
+            if isinstance(value, Op) and value.spec.kind is UNKNOWN.kind
+            else arithmetic.scalar(self.machine, value)
+        )
 
     def calculate(self, op: str, operands: Sequence[object]) -> object:
-        return calculate(op, operands)
+        return arithmetic.calculate(self.machine, op, operands)
 
-    def call(self, name: str, args: Arguments, keywords: Keywords) -> object:
-        call = Call(name, args, keywords, self.machine.site, self.macro_call)
-        self.kernel.calls.append(call)
-        return intrinsics.HANDLERS.get(name, intrinsics.other)(self, call)
+    def index_of(self, value: object, depth: int = _INDEX_DEPTH) -> Index:
+        """The value as an index. The elements that it reads are recorded, and a variable stands for each."""
+        if isinstance(value, (int, Expr)):
+            return value
+        node = self.scalar(value)
+        if isinstance(node, (int, Expr)):
+            return node
+        if isinstance(node, Variable):
+            return Expr.of(node.var)
+        if isinstance(node, scalars.Unknown) and node.reason is Reason.OUTSIDE:
+            index = index_of(getattr(node, "outside", None))
+            return symbolic.variable(node.name, Kind.ARGUMENT) if index is None else index
+        if isinstance(node, Calculation) and depth and _is_on_integers(node):
+            operands = [self.index_of(each, depth - 1) for each in node.operands]
+            if node.op == "cast":
+                return arithmetic.narrowed(operands[0], type_of(node.operands[0]), node.dtype or "")
+            return symbolic.operation(node.op, *operands)
+        return self._standing_for(node)
 
-    def expand(self, macro: Macro, args: Arguments, keywords: Keywords) -> object:
-        return tracer.expand(self, macro, args, keywords)
+    def _standing_for(self, node: Scalar) -> Expr:
+        """The same variable for the same expression, as long as its value cannot have changed."""
+        regions, key, dtype = list(regions_in(node)), _structure(node), type_of(node)
+        known = self._read_values if regions else self._pure_values
+        if key not in known:
+            self._index_reads += regions
+            interval = (0, 1) if dtype == "bool" else (-inf, inf)
+            name = node.buffer.name if isinstance(node, Region) else "?"
+            known[key] = Expr.of(
+                Var(name, Kind.ARGUMENT if isinstance(node, float) else Kind.DATA, interval, node, dtype)
+            )
+        return known[key]
+
+    # What cannot be read
+
+    def gap(
+        self, site: Site, reason: Reason, name: str, operands: Sequence[Scalar] = (), call: Call | None = None
+    ) -> Op:
+        """An operation that may do anything to its operands. The kernel is no longer complete."""
+        unknown = scalars.Unknown(self.site(site), reason, name, operands)
+        self.kernel.gaps.append(unknown)
+        op = Op(UNKNOWN._replace(name=name), {"value": unknown}, unknown.site, call)
+        op.reads, op.writes = list(regions_in(unknown)), list(regions_in(unknown))
+        return op
+
+    def unknown_operation(self, call: Call) -> Op:
+        operands = [
+            self.scalar(each) for each in _flattened([*call.args, *call.keywords.values()]) if _is_on_device(each)
+        ]
+        return self.gap(call.site, Reason.CALL, call.name, operands, call)
 
     def unknown_call(self, name: str, args: Arguments, keywords: Keywords) -> object:
         """A function from outside the DSL and the project. Given a buffer, it may do anything to it."""
-        if any(isinstance(value, (Buffer, Region)) for value in (*args, *keywords.values())) and "layout" not in name:
-            return intrinsics.unknown_operation(self, Call(name or "?", args, keywords, self.machine.site, None))
+        given = _flattened([*args, *keywords.values()])
+        if any(isinstance(each, (Buffer, *scalars.TREES)) for each in given) and "layout" not in name:
+            return self.unknown_operation(Call(name or "?", args, keywords, self.machine.site, None))
         return Unknown()
 
     def note(self, kind: str, site: Site, value: object = None) -> None:
@@ -118,7 +153,7 @@ class Builder:
 
     def note_test(self, node: Positioned, value: object, scope: Scope) -> None:
         """`node` needs the truth of `value`, which Python cannot know if the kernel computes it."""
-        if isinstance(value, (Expr, Calculation, Region)) and self.is_live:
+        if isinstance(value, (Expr, *scalars.TREES)) and self.is_live:
             self.note("test" if scope.on_device else "python test", Site(self.machine.activation.source, node), value)
 
     def note_undefined(self, site: Site) -> None:
@@ -127,5 +162,29 @@ class Builder:
     def note_discarded(self, value: object) -> None:
         """An operation is an expression: only the parser turns it into a statement, and it skips plain functions."""
         if isinstance(value, Op) and value.order < 0:
-            self.note("discarded", value.site, value)
-            self.kernel.complete &= value.kind is not OpKind.UNKNOWN
+            self.kernel.discarded.append(value)
+
+
+def _is_on_integers(value: Calculation) -> bool:
+    """An unknown dtype counts as an integer in arithmetic, since an index needs one, but not in a test."""
+    if value.op == "cast":
+        return value.dtype is not None and not is_float(value.dtype) and not may_be_float(value.operands[0])
+    if value.op in COMPARISONS:
+        return not any(map(may_be_float, value.operands))
+    return value.op in INDEX_OPERATORS and not any(is_float(type_of(each) or "") for each in value.operands)
+
+
+def _structure(value: Scalar) -> Hashable:
+    if isinstance(value, Calculation):
+        return value.op, value.dtype, *map(_structure, value.operands)
+    if isinstance(value, Region) and is_element(value):
+        return value.buffer, value.starts
+    return value.var if isinstance(value, Variable) else value
+
+
+def _flattened(values: Sequence[object]) -> list[object]:
+    return [part for value in values for part in (value if isinstance(value, (tuple, list)) else [value])]
+
+
+def _is_on_device(value: object) -> bool:
+    return isinstance(value, (int, float, Expr, Buffer, *scalars.TREES))

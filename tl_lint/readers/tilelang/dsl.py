@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Hashable
 from functools import lru_cache
 
-from tl_lint.ir.buffers import Buffer, Calculation, Region, Scalar
 from tl_lint.ir.symbolic import Kind, variable
 from tl_lint.python import limits
 from tl_lint.python.machine import Library, Machine
@@ -16,7 +15,8 @@ from tl_lint.python.objects import Choice, Class, Function, Instance
 from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation, Dropped
 from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown, Value
-from tl_lint.readers.tilelang import arithmetic
+from tl_lint.readers.tilelang import arithmetic, intrinsics
+from tl_lint.readers.tilelang.arithmetic import dtype_of
 from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.factories import Autotuned, Jit
 from tl_lint.readers.tilelang.options import COMPILE_PARAMETERS, LOWER_PARAMETERS, Options
@@ -25,9 +25,9 @@ from tl_lint.readers.tilelang.specialisation import (
     PrimFunc,
     Specialisation,
     TensorType,
-    dtype_of,
     shape_of,
 )
+from tl_lint.readers.tilelang.tracer import Macro
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.fork import OPERATIONS
 
@@ -57,19 +57,6 @@ def canonical_path(path: str) -> str:
         if path.startswith(alias) and path[len(alias) : len(alias) + 1] in ("", "."):
             return canonical + path[len(alias) :]
     return path
-
-
-class Macro(Value):
-    __slots__ = ("function", "hygienic")
-
-    def __init__(self, function: Function, hygienic: bool) -> None:
-        self.function, self.hygienic = function, hygienic
-
-    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        return machine.parser.expand(self, args, keywords) if isinstance(machine.parser, Builder) else Unknown()
-
-    def truth(self) -> bool:
-        return True
 
 
 class PassContext(Value):
@@ -105,17 +92,6 @@ class Dsl(Library):
             return self.machine.external(f"T.{name}")
         return super().undefined(name, scope)
 
-    def attribute(self, owner: object, name: str) -> object:
-        if isinstance(owner, Scalar) and name == "astype":
-            return Native(lambda _, args, __: Calculation("cast", (owner, dtype_of(_first(args)))))
-        if isinstance(owner, Scalar):
-            return (name == "dtype" and isinstance(owner, Region) and owner.buffer.dtype) or Unknown()
-        if isinstance(owner, Buffer):
-            if isinstance(self.machine.parser, Builder):
-                self.machine.parser.kernel.complete = False  # such as `access_ptr`: the buffer escapes
-            return Unknown()
-        return super().attribute(owner, name)
-
     def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
         machine = self.machine
         if path == "range" and machine.parser and machine.scope.on_device:
@@ -127,8 +103,8 @@ class Dsl(Library):
             return self._tensor_type(path, args, keywords)
         if path in ("T.prim_func", "T.macro"):
             return self._device_function(path, args, keywords)
-        if path.startswith("T.") and isinstance(machine.parser, Builder):
-            return machine.parser.call(path[2:], args, keywords)
+        if path.startswith("T.") and path != "T.symbolic" and isinstance(machine.parser, Builder):
+            return intrinsics.apply(machine.parser, path[2:], args, keywords)
         if path in ("T.symbolic", "T.dynamic", "T.dyn", "T.dyn[]", "tvm.te.var", "tvm.tir.Var"):
             name = args[0] if args else keywords.get("name")
             return variable(name if isinstance(name, str) else "?", Kind.SIZE, low=1, origin=machine.site)

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING
 
 from tl_lint.python import limits
 from tl_lint.python.calls import bind_arguments
 from tl_lint.python.containers import few_elements
 from tl_lint.python.expressions import SPREAD, SPREAD_KEYWORD
+from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
 from tl_lint.python.scope import MISSING
 from tl_lint.python.trace import Activation, Dropped
 from tl_lint.python.values import Arguments, Keywords, Table, Unknown, Value, identities_of
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
 
 
 class Jit(Value):

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.base.source import Site
 from tl_lint.ir import symbolic
-from tl_lint.ir.kernel import Branch, Call, Context, Loop, Section
+from tl_lint.ir.calls import Call
+from tl_lint.ir.kernel import Branch, Context, Loop, Section
+from tl_lint.ir.scalars import Reason
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds
 from tl_lint.python.containers import few_elements
+from tl_lint.python.machine import Machine
 from tl_lint.python.operators import truth
 from tl_lint.python.values import Unknown, Value
+from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
-    from tl_lint.readers.tilelang.builder import Builder
 
 RANGE_LOOPS = ("serial", "range", "unroll", "vectorized", "parallel", "Pipelined")
 GRID_LOOPS = ("Parallel", "grid")
@@ -55,11 +55,11 @@ class KernelFrame(Frame):
         if call.keywords.get("is_npu") and threads is None:
             ids.append(_counter("vid", Kind.VECTOR_ID, 0, VECTOR_CORES_PER_BLOCK, call))
         if kernel.launch:
-            kernel.complete = False
+            builder.emit(builder.gap(call.site, Reason.STATEMENT, "a second T.Kernel"))
         else:
             kernel.launch, kernel.grid = call, grid
             kernel.threads = None if threads is None else builder.index_of(threads)
-            kernel.block_id = ids[0] if grid else None
+            kernel.block_ids = tuple(ids[: len(grid)])
             kernel.vector_id = ids[-1] if len(ids) > len(grid) else None
         return Expr.of(ids[0]) if len(ids) == 1 else tuple(map(Expr.of, ids))
 

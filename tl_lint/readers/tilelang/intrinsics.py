@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tl_lint.ir.buffers import Buffer, Calculation, Form, Region, Scalar, regions_in
-from tl_lint.ir.kernel import Call, Op
-from tl_lint.ir.symbolic import Expr
-from tl_lint.python.operators import truth
-from tl_lint.python.values import SCALARS, Table, Unknown
+from tl_lint.ir import scalars
+from tl_lint.ir.buffers import Buffer, Form, Region
+from tl_lint.ir.calls import Call
+from tl_lint.ir.kernel import Op
+from tl_lint.ir.scalars import (
+    Reason,
+    definition_of,
+    may_be_float,
+    regions_in,
+    variable_of,
+)
+from tl_lint.python.values import SCALARS, Arguments, Keywords, Table, Unknown
 from tl_lint.readers.tilelang import arithmetic
+from tl_lint.readers.tilelang.arithmetic import dtype_of
+from tl_lint.readers.tilelang.buffers import BufferValue, RegionValue
+from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.frames import FRAMES
-from tl_lint.readers.tilelang.specialisation import dtype_of, shape_of
+from tl_lint.readers.tilelang.specialisation import shape_of
 from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.hardware import CUBE_MEMORIES, ON_CHIP, Memory
-from tl_lint.targets.operations import UNKNOWN
-
-if TYPE_CHECKING:
-    from tl_lint.readers.tilelang.builder import Builder
+from tl_lint.targets.operations import INITIAL_VALUE, STORE, OpKind
 
 # None is inferred from use. The lower-case names are mainline's.
 ALLOCATORS: dict[str, Memory | None] = {
@@ -30,12 +37,18 @@ _ALWAYS_TILES = ("src", "src0", "buffer", "A", "B")
 _ANNOTATIONS = ("annotate_layout", "func_attr", "block_attr", "attr", "assume", "import_source")
 
 
-def other(builder: Builder, call: Call) -> object:
+def apply(builder: Builder, name: str, args: Arguments, keywords: Keywords) -> object:
+    call = Call(name, args, keywords, builder.machine.site, builder.macro_call)
+    builder.kernel.calls.append(call)
+    return _HANDLERS.get(name, _other)(builder, call)
+
+
+def _other(builder: Builder, call: Call) -> object:
     """A name with no handler: a scalar function, or an operation that the model does not know."""
     name = call.name
     values = (*call.args, *call.keywords.values())
     if name.startswith("tile.") or any(map(_is_tile, values)):
-        return unknown_operation(builder, call)
+        return builder.unknown_operation(call)
     return arithmetic.apply(builder.machine, name, call.args, call.keywords)
 
 
@@ -46,13 +59,13 @@ def _is_tile(value: object) -> bool:
 def _allocate(builder: Builder, call: Call) -> Buffer:
     given = call.bind(("shape", "dtype", "scope"))
     shape, dtype = shape_of(builder.machine, given.get("shape")), dtype_of(given.get("dtype"))
-    return _declared(builder, call, Buffer("", shape, dtype, ALLOCATORS[call.name], builder.site(call.site)))
+    return _declared(builder, call, BufferValue("", shape, dtype, ALLOCATORS[call.name], builder.site(call.site)))
 
 
 def _declared(builder: Builder, call: Call, buffer: Buffer) -> Buffer:
-    buffer.allocation, buffer.context = call, builder.context
+    buffer.allocation = call
     if builder.is_live:
-        builder.kernel.allocations.append(buffer)
+        builder.kernel.allocations[buffer] = builder.context
         if buffer.memory is not Memory.VAR:
             builder.kernel.on_chip.append(buffer)
     return buffer
@@ -60,27 +73,31 @@ def _declared(builder: Builder, call: Call, buffer: Buffer) -> Buffer:
 
 def _allocate_variable(builder: Builder, call: Call) -> Region:
     given = call.bind(("dtype", "init"))
-    buffer = Buffer("", (1,), dtype_of(given.get("dtype")), Memory.VAR, builder.site(call.site))
-    builder.index_of(given.get("init") or 0)
-    return Region(_declared(builder, call, buffer), (0,), (1,), Form.ELEMENT, call.site)
+    buffer = BufferValue("", (1,), dtype_of(given.get("dtype")), Memory.VAR, builder.site(call.site))
+    target = RegionValue(_declared(builder, call, buffer), (0,), (1,), Form.ELEMENT, call.site)
+    if (first := given.get("init")) is not None and not isinstance(first, str):  # a string there is the scope
+        is_constant = isinstance(first, (int, float, Unknown))
+        builder.store(target, first, call.site, INITIAL_VALUE if is_constant else STORE)
+    return target
 
 
 def _view(builder: Builder, call: Call) -> object:
     given = call.bind(("src", "shape", "dtype"), {"shape": None, "dtype": None})
     source = given.get("src")
     if not isinstance(source, Buffer):
-        return unknown_operation(builder, call)
+        return builder.unknown_operation(call)
     shape = source.shape if given["shape"] is None else shape_of(builder.machine, given["shape"])
     dtype = source.dtype if given["dtype"] is None else dtype_of(given["dtype"])
-    view = Buffer("", shape, dtype, source.memory, builder.site(call.site))
+    view = BufferValue("", shape, dtype, source.memory, builder.site(call.site))
     view.storage = source.storage
+    builder.kernel.views.append(view)
     return view
 
 
 def _annotate_address(builder: Builder, call: Call) -> None:
     table = call.bind(("address_map",)).get("address_map")
     if not isinstance(table, Table) or table.vague:
-        builder.kernel.complete = False
+        builder.unknown_operation(call)
         return
     for buffer, address in table.items():
         if isinstance(buffer, Buffer):
@@ -92,69 +109,54 @@ def _evaluate(builder: Builder, call: Call) -> None:
         builder.emit(call.args[0])
 
 
-def _symbol(builder: Builder, call: Call) -> object:
-    return builder.machine.call_external("tvm.tir.Var", call.args, call.keywords)
-
-
 def _operation(builder: Builder, call: Call) -> Op:
-    name, site = call.name, call.site
-    spec = OPERATIONS[name]
+    spec = OPERATIONS[call.name]
     signature, access = spec.signature, spec.signature.access
-    arguments = call.bind(signature.positional + signature.keyword_only, signature.defaults)
-    op = Op(spec, arguments, builder.site(site), call)
-    for parameter, value in arguments.items():
-        if type(value) is Buffer:
-            arguments[parameter] = value.whole(site)
-        elif type(value) in SCALARS or parameter in access:
-            continue
-        elif isinstance(value, (Scalar, Unknown)) and not _is_tile(value):
-            arguments[parameter] = builder.index_of(value)
+    given = call.bind(signature.positional + signature.keyword_only, signature.defaults).copy()
+    if spec.kind is OpKind.REDUCE and len(call.args) > 3 and isinstance(call.args[3], (tuple, list)):  # in either order
+        given.update(
+            real_shape=call.args[3], clear=call.args[4] if len(call.args) > 4 else call.keywords.get("clear", True)
+        )
+    if signature.takes_any_positional:
+        given["values"] = call.args[len(signature.positional) :]
+    arguments = {
+        name: _argument(builder, call, value, name in access or name == "values") for name, value in given.items()
+    }
     if spec.is_transfer:
         _size_corners(arguments)
-    for parameter, mode in access.items():
-        value = arguments.get(parameter)
-        if type(value) is Region:
-            if mode != "w":
-                op.reads.append(value)
-            if mode != "r":
-                op.writes.append(value)
-        elif value is not None:
-            op.reads += regions_in(value) if type(value) is Calculation else ()
-            builder.kernel.complete &= mode == "r" and parameter not in _ALWAYS_TILES
-    if type(source := arguments.get("src")) is Region:
-        op.source = source
-    if type(target := arguments.get("dst")) is Region:
-        op.target = target
-    if name in _ADJUSTMENTS:
-        _ADJUSTMENTS[name](op, call)
-    if spec.adds_unless and truth(arguments[spec.adds_unless]) is False:
+    op = Op(spec, arguments, builder.site(call.site), call)
+    for name, value in arguments.items():
+        mode = access.get(name, "r" if not _is_tile(value) else "")
+        if "r" in mode:
+            op.reads += regions_in(value)
+        if "w" in mode and isinstance(value, Region):
+            op.writes.append(value)
+        elif name in access and not isinstance(value, Region | None) and (mode != "r" or name in _ALWAYS_TILES):
+            builder.gap(call.site, Reason.OUTSIDE, getattr(value, "name", name))
+    if spec.adds_unless and scalars.truth(arguments[spec.adds_unless]) is False:
         op.reads += op.writes  # with a run-time switch it reads them on some trips only, which is not counted
+    view, source = op.target, op.source
+    if spec.name == "reinterpretcast" and view and source and source.buffer.storage is not view.buffer:
+        view.buffer.storage = source.buffer.storage
     return op
 
 
-def _reduction(op: Op, call: Call) -> None:
-    if len(call.args) > 3 and isinstance(call.args[3], (tuple, list)):  # its last two come in either order
-        clear = call.args[4] if len(call.args) > 4 else call.keywords.get("clear", True)
-        op.arguments.update(real_shape=call.args[3], clear=clear)
-
-
-def _reinterpretation(op: Op, call: Call) -> None:
-    view, source = op.target, op.source
-    if view and source and source.buffer.storage is not view.buffer:
-        view.buffer.storage = source.buffer.storage
-
-
-_ADJUSTMENTS: dict[str, Callable[[Op, Call], None]] = {
-    **dict.fromkeys(("reduce_sum", "reduce_max", "reduce_min"), _reduction),
-    "reinterpretcast": _reinterpretation,
-    "printf": lambda op, call: op.reads.extend(regions_in(call.args)),
-}
+def _argument(builder: Builder, call: Call, value: object, is_operand: bool) -> object:
+    """An operand keeps its tree. A count, a switch or an id becomes an index."""
+    if type(value) in SCALARS:
+        return value
+    if isinstance(value, Buffer):
+        return value.whole(call.site)
+    if isinstance(value, (tuple, list)):
+        return tuple(_argument(builder, call, each, is_operand) for each in value)
+    node = builder.scalar(value)
+    return node if is_operand or _is_tile(node) or may_be_float(node) else builder.index_of(node)
 
 
 def _region(operand: object) -> Region | None:
-    if type(operand) is Expr and operand.var:  # a name bound to a point
-        operand = operand.var.origin
-    return operand if type(operand) is Region else None
+    if var := variable_of(operand):  # a name bound to a point
+        operand = definition_of(var)
+    return operand if isinstance(operand, Region) else None
 
 
 def _size_corners(arguments: dict[str, Any]) -> None:
@@ -173,16 +175,7 @@ def _corner(point: Region, opposite: Region | None) -> Region:
     return Region(point.buffer, point.starts, extents, Form.CORNER, point.site)
 
 
-def unknown_operation(builder: Builder, call: Call) -> Op:
-    values = (*call.args, *call.keywords.values())
-    op = Op(UNKNOWN._replace(name=call.name), {}, builder.site(call.site), call)
-    op.writes = list(regions_in([each.whole(call.site) if isinstance(each, Buffer) else each for each in values]))
-    op.reads = op.writes.copy()
-    builder.kernel.complete = False
-    return op
-
-
-HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
+_HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
     **dict.fromkeys(OPERATIONS, _operation),
     **dict.fromkeys(ALLOCATORS, _allocate),
     **FRAMES,
@@ -191,6 +184,5 @@ HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
     "reshape": _view,
     "annotate_address": _annotate_address,
     "evaluate": _evaluate,
-    "symbolic": _symbol,
     **dict.fromkeys(_ANNOTATIONS, lambda *_: None),
 }

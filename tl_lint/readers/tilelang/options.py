@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
@@ -29,12 +28,8 @@ class Options:
         return self.given.get(name, Unknown() if self.how is None or SPREAD_KEYWORD in self.given else None)
 
     def site_of(self, name: str) -> Site | None:
-        node = self.site and self.site.node
-        if not self.site or not isinstance(node, ast.Call):
-            return None
         positional = {"compile": COMPILE_PARAMETERS, "lower": LOWER_PARAMETERS}.get(self.how or "", ())
-        written = dict(zip(positional, node.args, strict=False)) | {each.arg: each.value for each in node.keywords}
-        return self.site.at(written[name]) if name in written else None
+        return self.site and self.site.argument(name, positional)
 
     def choice(self, name: str, default: str) -> str | None:
         """`target` or `platform`. None if the code picks one that the model cannot see."""

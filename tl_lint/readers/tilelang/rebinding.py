@@ -9,11 +9,12 @@ from typing import NamedTuple
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer, Region
-from tl_lint.ir.kernel import Binding, Kernel
+from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr
 from tl_lint.python.values import Unknown
 from tl_lint.readers.tilelang.mentions import spells, variables
 from tl_lint.readers.tilelang.spelling import ancestors
+from tl_lint.readers.tilelang.traced import Binding, TracedKernel
 
 
 class LostUpdate(NamedTuple):
@@ -24,7 +25,7 @@ class LostUpdate(NamedTuple):
     is_used_inside: bool  # the rest of its own block uses the new value, so hiding the old one may be the intent
 
 
-def lost_updates(kernel: Kernel) -> Iterator[LostUpdate]:
+def lost_updates(kernel: TracedKernel) -> Iterator[LostUpdate]:
     verdicts = kernel.document.model(_verdicts)
     for binding in kernel.bindings:
         if binding.crossed and _changes_a_value(kernel, binding):

@@ -6,19 +6,19 @@ import ast
 import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer, ScalarParameter
-from tl_lint.ir.symbolic import Expr, Index, Kind, variable
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, variable
 from tl_lint.python.containers import few_elements
+from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
 from tl_lint.python.operators import index_of
 from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation
 from tl_lint.python.values import (
     Arguments,
-    External,
     Items,
     Keywords,
     Native,
@@ -28,23 +28,13 @@ from tl_lint.python.values import (
     identity_of,
     is_known,
 )
+from tl_lint.readers.tilelang.arithmetic import dtype_of
+from tl_lint.readers.tilelang.buffers import BufferValue
 from tl_lint.readers.tilelang.options import Options
-from tl_lint.targets.dtypes import canonical
 from tl_lint.targets.hardware import Memory
-
-if TYPE_CHECKING:
-    from tl_lint.python.machine import Machine
-
 
 _WORD = re.compile(r"\w+")
 _INDEXES = frozenset({int, Expr})
-
-
-def dtype_of(value: object) -> str | None:
-    """A dtype written as a string, or as `T.float16`."""
-    return canonical(
-        value.path.removeprefix("T.") if type(value) is External and value.path.startswith("T.") else value
-    )
 
 
 def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
@@ -94,9 +84,9 @@ class PrimFunc(Value):
         site = Site(self.function.source, parameter)
         if type(declared) is not TensorType:
             if dtype := dtype_of(declared):
-                return ScalarParameter(name, dtype, variable(name, Kind.SCALAR), site, position)
+                return ScalarParameter(name, dtype, Var(name, Kind.SCALAR, dtype=dtype), site, position)
             declared = TensorType(None, None)
-        buffer = Buffer(name, declared.shape, declared.dtype, Memory.GM, site)
+        buffer = BufferValue(name, declared.shape, declared.dtype, Memory.GM, site)
         buffer.position = position
         return buffer
 
@@ -109,7 +99,7 @@ class PrimFunc(Value):
 
 def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
     return tuple(
-        [(each.static_shape or identity_of(each.shape), each.dtype) for each in parameters if type(each) is Buffer]
+        [(each.static_shape or identity_of(each.shape), each.dtype) for each in parameters if isinstance(each, Buffer)]
     )
 
 
@@ -137,7 +127,6 @@ class Specialisation:
         self.prim_func, self.options = prim_func, options
         self.factory = factory  # the call of the jit function, or else of the function that defines the prim_func
         self.generic = factory.generic  # stands for any call, rather than for one that the program makes
-        self._positions: dict[str, list[int] | None] = {}
         self.tuned = False  # one of an autotuner's candidates
         self.expects_failure = False  # only ever built by a test of illegal input
 
@@ -161,11 +150,9 @@ class Specialisation:
 
     def positions(self, option: str) -> list[int] | None:
         """The parameters that `out_idx` or `workspace_idx` names. None if unknown or out of range."""
-        if option not in self._positions:
-            indexes, count = self.options.indexes(option), len(self.prim_func.parameters)
-            is_valid = indexes is not None and all(-count <= index < count for index in indexes)
-            self._positions[option] = [index % count for index in indexes or ()] if is_valid else None
-        return self._positions[option]
+        indexes, count = self.options.indexes(option), len(self.prim_func.parameters)
+        is_valid = indexes is not None and all(-count <= index < count for index in indexes)
+        return [index % count for index in indexes or ()] if is_valid else None
 
 
 class CompiledKernel(Value):

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from tl_lint.base.findings import Edit
 from tl_lint.base.source import Site
 from tl_lint.ir.kernel import Kernel
+from tl_lint.readers.tilelang.traced import TracedKernel
 
 _ARGUMENTS_NAMED = 6
 
 
-def dsl_prefix(kernel: Kernel, site: Site) -> str | None:
+def dsl_prefix(kernel: TracedKernel, site: Site) -> str | None:
     """What the file of `site` writes for `T.`. None if it has no name for the module."""
     for call in kernel.calls:
         node = call.site.node
@@ -25,7 +26,7 @@ def dsl_prefix(kernel: Kernel, site: Site) -> str | None:
 
 def in_own_file(kernel: Kernel, site: Site, macro_calls: Iterable[Site | None]) -> Site:
     """`site`, or for a macro from another file, the innermost call of it in the file under check."""
-    home = kernel.document.source
+    home = kernel.source
     return next((each for each in (site, *reversed(list(macro_calls))) if each and each.source is home), site)
 
 
@@ -64,13 +65,13 @@ def is_string(site: Site | None) -> bool:
 
 def describe_arguments(kernel: Kernel, *names: str) -> str:
     """Such as " with tile_w=320 (called at line 34)"; empty if no argument is known."""
-    known = kernel.specialisation.known_arguments
+    known = kernel.arguments
     pairs = [f"{name}={value!r}" for name, value in known.items() if not names or name in names]
     if not pairs:
         return ""
     text = f" with {', '.join(pairs[:_ARGUMENTS_NAMED])}{', ...' * (len(pairs) > _ARGUMENTS_NAMED)}"
-    call = kernel.specialisation.call_site
+    call = kernel.call_site
     if call is None:
         return text
-    elsewhere = "" if call.source is kernel.document.source else f" of {call.source.path.name}"
+    elsewhere = "" if call.source is kernel.source else f" of {call.source.path.name}"
     return f"{text} (called at line {call.line}{elsewhere})"

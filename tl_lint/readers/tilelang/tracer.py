@@ -4,25 +4,41 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tl_lint.base.source import Site
-from tl_lint.ir.buffers import Buffer, Calculation, Region, is_element, regions_in
-from tl_lint.ir.kernel import Binding, Context, Loop, Op
-from tl_lint.ir.symbolic import Expr, Kind, variable
+from tl_lint.ir import scalars
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Context, Loop, Op
+from tl_lint.ir.scalars import Calculation, Reason, Scalar, is_element, regions_in, type_of
+from tl_lint.ir.symbolic import Expr, Kind, Var, variable
 from tl_lint.python.calls import bind_arguments, may_enter
 from tl_lint.python.expressions import SPELLING, evaluate
+from tl_lint.python.machine import Machine
+from tl_lint.python.objects import Function
 from tl_lint.python.scope import Scope
 from tl_lint.python.statements import forget, unpacked
 from tl_lint.python.trace import Activation, Raised
-from tl_lint.python.values import Arguments, Keywords, Unknown
+from tl_lint.python.values import Arguments, Keywords, Unknown, Value
 from tl_lint.readers.tilelang import frames
+from tl_lint.readers.tilelang.arithmetic import named, recovered
+from tl_lint.readers.tilelang.builder import Builder
+from tl_lint.readers.tilelang.traced import Binding
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.operations import LOAD, STORE, UNKNOWN
+from tl_lint.targets.operations import LOAD
 
-if TYPE_CHECKING:
-    from tl_lint.readers.tilelang.builder import Builder
-    from tl_lint.readers.tilelang.dsl import Macro
+
+class Macro(Value):
+    __slots__ = ("function", "hygienic")
+
+    def __init__(self, function: Function, hygienic: bool) -> None:
+        self.function, self.hygienic = function, hygienic
+
+    def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        return _expand(machine.parser, self, args, keywords) if isinstance(machine.parser, Builder) else Unknown()
+
+    def truth(self) -> bool:
+        return True
 
 
 def trace(builder: Builder, statements: Sequence[ast.stmt], scope: Scope) -> None:
@@ -30,20 +46,20 @@ def trace(builder: Builder, statements: Sequence[ast.stmt], scope: Scope) -> Non
     for statement in statements:
         machine.steps += 1
         if machine.steps > machine.step_limit:
-            builder.kernel.complete = False
+            _lose(builder, statement, Reason.LIMIT, "steps")
             return
         try:
             _HANDLERS.get(type(statement), _unsupported)(builder, statement, scope)
         except Raised:
-            builder.kernel.complete = False
+            _lose(builder, statement, Reason.STATEMENT, "an exception")
             forget(statement, scope)
 
 
-def expand(builder: Builder, macro: Macro, args: Arguments, keywords: Keywords) -> object:
+def _expand(builder: Builder, macro: Macro, args: Arguments, keywords: Keywords) -> object:
     machine, function = builder.machine, macro.function
     names = bind_arguments(machine, function, args, keywords)
     if not may_enter(machine, function, names) or isinstance(function.node, ast.Lambda):
-        builder.kernel.complete = False
+        builder.emit(builder.gap(machine.site, Reason.LIMIT, function.name))
         return Unknown()
     scope = Scope(function.scope if macro.hygienic else machine.scope, names, machine.now(), on_device=True)
     caller, site, blocks, outer_call = machine.activation, machine.site, builder.blocks, builder.macro_call
@@ -64,6 +80,10 @@ def _site(builder: Builder, node: ast.stmt | ast.expr) -> Site:
     return Site(builder.machine.activation.source, node)
 
 
+def _lose(builder: Builder, node: ast.stmt | ast.expr, reason: Reason, name: str, *operands: Scalar) -> None:
+    builder.emit(builder.gap(_site(builder, node), reason, name, operands))
+
+
 def _inner(scope: Scope) -> Scope:
     """An enclosing block that has bound nothing is left out of the chain that each name is looked up in."""
     return Scope(scope if scope.names else scope.parent, {}, scope.born, True)
@@ -81,11 +101,11 @@ def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
     value = evaluate(builder.machine, node.value, scope)
     if type(value) is Op:
         builder.emit(value)
-    elif isinstance(value, (Unknown, Calculation, frames.Frame)):  # a call that the model does not know
-        builder.kernel.complete = False
-        op = Op(UNKNOWN._replace(name=getattr(value, "op", "?")), {}, builder.site(_site(builder, node.value)), None)
-        op.reads, op.writes = list(regions_in(value)), list(regions_in(value))
-        builder.emit(op)
+    elif isinstance(value, (Unknown, Calculation, scalars.Unknown, frames.Frame)):  # a call that is not modelled
+        name = (
+            value.name if isinstance(value, scalars.Unknown) else ast.unparse(getattr(node.value, "func", node.value))
+        )
+        _lose(builder, node.value, Reason.CALL, name, *regions_in(value))
 
 
 def _assign(builder: Builder, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
@@ -118,11 +138,9 @@ def _assign_to(builder: Builder, node: ast.stmt, target: ast.expr, value: object
     else:
         current = evaluate(machine, target, scope)
     if isinstance(current, Region):
-        op = Op(STORE, {"dst": current, "value": value}, builder.site(_site(builder, node)))
-        op.reads, op.writes, op.target = list(regions_in(value)), [current], current
-        builder.emit(op)
+        builder.store(current, value, _site(builder, node))
     else:
-        builder.kernel.complete = False
+        _lose(builder, node, Reason.OUTSIDE, ast.unparse(target))
 
 
 def _is_variable(value: object) -> bool:
@@ -136,12 +154,10 @@ def _is_new_variable(value: object) -> bool:
 def _bind(builder: Builder, node: ast.stmt, name: str, value: object, scope: Scope, outer: Scope | None) -> None:
     """`outer` is the scope whose `name` this one hides."""
     site = Site(builder.machine.activation.source, node)
-    if type(value) is Buffer:
-        value.name = value.name or name
-    elif type(value) is not int and type(value) is not Expr:
-        if type(value) is Calculation or (is_element(value) and not _is_new_variable(value)):
-            value = _read_now(builder, name, value, site)
-        _name(value, name)
+    value = recovered(builder.machine, value)
+    if isinstance(value, (Calculation, scalars.Unknown)) or (is_element(value) and not _is_new_variable(value)):
+        value = _read_now(builder, name, builder.scalar(value), site)
+    _name(value, name)
     builder.finish_reads(site)
     crossed = _blocks_inside(builder, outer) if outer else ()
     builder.kernel.bindings.append(Binding(name, value, site, builder.context, outer and outer.names[name], crossed))
@@ -153,21 +169,20 @@ def _blocks_inside(builder: Builder, scope: Scope) -> tuple[ast.stmt, ...]:
     return tuple(statement for _, statement in builder.blocks[outside:])
 
 
-def _read_now(builder: Builder, name: str, value: object, site: Site) -> Expr:
+def _read_now(builder: Builder, name: str, value: Scalar, site: Site) -> object:
     """A name holds what its elements were when it was bound."""
-    result = variable(name, Kind.DATA, origin=value)
+    result = named(Var(name, Kind.DATA, origin=value, dtype=type_of(value)))
     op = Op(LOAD, {"value": value, "result": result}, builder.site(site))
     op.reads = list(regions_in(value))
-    if op.reads:
-        builder.emit(op)
+    builder.emit(op)
     return result
 
 
 def _name(value: object, name: str, depth: int = 2) -> None:
     """Buffers and counters take the first name that they are bound to."""
-    named = value.buffer if isinstance(value, Region) else value
-    if isinstance(named, Buffer) and not named.name:
-        named.name = name
+    buffer = value.buffer if isinstance(value, Region) else value
+    if isinstance(buffer, Buffer) and not buffer.name:
+        buffer.name = name
     elif isinstance(value, Unknown) and value.name == "?":
         value.name = name
     elif isinstance(value, (tuple, list)) and depth:
@@ -190,7 +205,7 @@ def _for(builder: Builder, node: ast.For, scope: Scope) -> None:
         counters = frame.enter(machine)
     else:
         builder.note("iterable", _site(builder, node.iter), frame)
-        builder.kernel.complete = False
+        _lose(builder, node.iter, Reason.STATEMENT, ast.unparse(node.iter))
         counters = Unknown()
         frames.open_loop(builder, _endless("serial", _site(builder, node.iter)))
     try:
@@ -206,9 +221,10 @@ def _endless(kind: str, site: Site) -> Loop:
 
 def _while(builder: Builder, node: ast.While, scope: Scope) -> None:
     site = _site(builder, node.test)
-    frames.open_loop(builder, _endless("while", site))
+    frames.open_loop(builder, loop := _endless("while", site))
     try:
         branch = frames.branch_on(builder, evaluate(builder.machine, node.test, scope), site)
+        loop.condition = branch if isinstance(branch, bool) else branch.condition
         _arm(builder, node, branch, True, node.body, scope)
     finally:
         builder.close()
@@ -243,7 +259,7 @@ def _with(builder: Builder, node: ast.With, scope: Scope) -> None:
                 bound = frame.enter(machine)
                 entered.append(frame)
             else:
-                builder.kernel.complete = False
+                _lose(builder, item.context_expr, Reason.CALL, ast.unparse(item.context_expr))
             if item.optional_vars:
                 _bind_counters(builder, item.optional_vars, bound, inner)
                 if isinstance(frame, frames.KernelFrame) and frame.call_made is builder.kernel.launch:
@@ -262,7 +278,7 @@ def _return(builder: Builder, node: ast.Return, scope: Scope) -> None:
 
 def _unsupported(builder: Builder, node: ast.stmt, scope: Scope) -> None:
     builder.note("statement", _site(builder, node))
-    builder.kernel.complete = False
+    _lose(builder, node, Reason.STATEMENT, type(node).__name__.lower())
     forget(node, scope)
 
 

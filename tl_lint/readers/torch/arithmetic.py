@@ -7,10 +7,9 @@ from itertools import accumulate
 from math import prod
 from typing import Any
 
-from tl_lint.ir.symbolic import Expr, Index, maximum
+from tl_lint.ir.symbolic import COMPARISONS, Expr, Index, maximum
 from tl_lint.python.containers import few_elements
 from tl_lint.python.objects import Class, Instance
-from tl_lint.python.operators import COMPARISONS
 from tl_lint.python.values import External, Unknown
 from tl_lint.readers.torch import comparisons
 from tl_lint.readers.torch import operations as facts

@@ -7,7 +7,6 @@ import re
 
 from tl_lint.base.source import Location, SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.ir.kernel import Kernel
 from tl_lint.python.literals import LIBRARIES, Speller
 from tl_lint.python.syntax.names import FILLING_METHODS, changed_names, defaults_of, same_scope
 from tl_lint.python.syntax.slicing import Code, needed
@@ -17,7 +16,8 @@ from tl_lint.readers.cpp.generated.model import Failure, Lowering
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.readers.cpp.generated.reader import read_kernels
 from tl_lint.readers.operator_folders.outline import tests_for_main
-from tl_lint.readers.subjects import every_kernel
+from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -26,7 +26,7 @@ _FILLING = f"{FILLING_METHODS}|add_argument|set_defaults"
 
 
 def lower_kernels(compiler: Compiler, document: Document) -> list[Lowering]:
-    forks = [kernel for kernel in every_kernel(document) if kernel.toolchain.dialect is Dialect.FORK]
+    forks = [kernel for kernel in kernels(document) if kernel.toolchain.dialect is Dialect.FORK]
     own = [kernel for kernel in forks if kernel.site.source is document.source]
     called = {kernel.site.node for kernel in own if not kernel.specialisation.generic}
     return [_lower(compiler, each) for each in own if not each.specialisation.generic or each.site.node not in called]
@@ -36,7 +36,7 @@ class _Unreachable(Exception):
     """The kernel cannot be built by calling a function of its file with plain values."""
 
 
-def _lower(compiler: Compiler, kernel: Kernel) -> Lowering:
+def _lower(compiler: Compiler, kernel: TracedKernel) -> Lowering:
     source, place = kernel.site.source, kernel.site.header
     target, platform = kernel.toolchain.target or DEFAULT_TARGET, kernel.toolchain.platform or DEFAULT_PLATFORM
     try:
@@ -60,7 +60,7 @@ def _lower(compiler: Compiler, kernel: Kernel) -> Lowering:
     return Lowering(kernel, _blamed_line(source, answer) or place, failure=_failure(answer))
 
 
-def _entry(kernel: Kernel) -> tuple[str, str | None]:
+def _entry(kernel: TracedKernel) -> tuple[str, str | None]:
     """A top-level name, and the keywords to call it with as Python text. A top-level prim_func is not called."""
     specialisation, source = kernel.specialisation, kernel.site.source
     if specialisation.factory.function is None:
