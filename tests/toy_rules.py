@@ -42,9 +42,8 @@ def catalogue(monkeypatch):
         toy_rule("TL103", "style-word", matching(r"\bstyle\b"), Severity.ADVICE),
         toy_rule("TL201", "mild-word", matching(r"\bmild\b", severity=Severity.ADVICE)),
     ]
-    for module in ("rules", "engine.check", "engine.selection", "apps.output.sarif"):
-        monkeypatch.setattr(f"tl_lint.{module}.all_rules", lambda: tuple(rules))
-    monkeypatch.setattr("tl_lint.engine.check.rules_for", lambda document: tuple(rules))
+    # Not `all_rules`: a module that is first imported during the test would keep the toys.
+    monkeypatch.setattr("tl_lint.rules._rules_of", lambda families: tuple(rules))
     codes_of.cache_clear()
     yield rules
     codes_of.cache_clear()
