@@ -7,9 +7,11 @@ from textwrap import dedent
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
-from tl_lint.base.findings import Report, Safety, Severity
+from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.workspace import Document
 from tl_lint.targets.toolchain import FORK, Toolchains
+
+__all__ = ["Edit", "Example", "Fix", "Report", "Rule", "Safety", "Severity"]
 
 Subject = TypeVar("Subject")
 

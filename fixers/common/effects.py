@@ -7,13 +7,7 @@ import re
 
 from tl_lint.base.source import Positioned
 from tl_lint.python.syntax.blocks import DEFINITIONS, bare_call, blocks_of
-from tl_lint.python.syntax.names import (
-    FILLING_METHODS,
-    bound_names,
-    changed_names,
-    declared_names,
-    parameters_of,
-)
+from tl_lint.python.syntax.names import FILLING_METHODS, bound_names, changed_names, declared_names, parameters_of
 from tl_lint.readers.operator_folders.outline import callee
 
 _IN_PLACE = ".*(_|seed)"

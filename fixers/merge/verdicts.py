@@ -11,17 +11,7 @@ from tl_lint.python.syntax.names import read_names, root_name, same_scope
 from tl_lint.readers.torch.comparisons import FLAG_COMPARERS
 
 from .suite import Suite
-from .trees import (
-    RESULT,
-    Block,
-    assigned_name,
-    is_local,
-    last_name,
-    negated,
-    placed,
-    spelling,
-    walk,
-)
+from .trees import RESULT, Block, assigned_name, is_local, last_name, negated, placed, spelling, walk
 
 _BAD = re.compile(r"fail|bad|err|mismatch|wrong|broken|problem", re.IGNORECASE)
 _GOOD = re.compile(r"ok|pass|good|success|match|correct", re.IGNORECASE)

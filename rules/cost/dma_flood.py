@@ -3,14 +3,10 @@ from collections.abc import Iterator
 from tl_lint.analysis.cost.hotspots import dma_flood
 from tl_lint.analysis.cost.kernels import workload_of
 from tl_lint.analysis.cost.screening import may_flood
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import in_kernel
 from .._hotspots import flood_report
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import TracedKernel, in_kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

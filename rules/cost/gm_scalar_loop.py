@@ -1,14 +1,10 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.cost.growth import slow_scalar_loops
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import in_kernel
 from .._hotspots import scalar_loop_report
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import TracedKernel, in_kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

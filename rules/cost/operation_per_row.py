@@ -1,14 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Form
-from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.kernel import Loop
 from tl_lint.ir.symbolic import bounds, variables_of
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, Op, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _ARITHMETIC = frozenset(f"tile.{name}" for name in ("add", "sub", "mul", "div", "max", "min"))
 _FEWEST_ROWS = 8

@@ -1,14 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.cost.parallel import Obstacle, parallel_verdicts
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import bounds
-from tl_lint.readers.subjects import kernels
 
-from .._examples import in_kernel
 from .._fallbacks import MIN_SCALAR_ELEMENTS
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _USE_A_MASK = "Build a mask with `T.tile.compare`, and apply it with `T.tile.select`"
 _CONVERT_FIRST = "Convert whole tiles in a step of their own, with `T.copy` or `T.tile.cast`"

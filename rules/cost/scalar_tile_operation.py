@@ -1,19 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import bounds, product
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._fallbacks import (
-    accumulating_reduce_fallback,
-    index_fill_fallback,
-    transpose_fallback,
-)
-from .._reports import report_on
-from .._rule import Rule
+from .._fallbacks import accumulating_reduce_fallback, index_fill_fallback, transpose_fallback
+from .._kernels import Kernel, Op, in_kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -3,14 +3,10 @@ from collections.abc import Iterator
 from tl_lint.analysis.cost.counting import executions, total
 from tl_lint.analysis.cost.kernels import workload_of
 from tl_lint.analysis.usage import memory_usage
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import CUBE_CORES
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 from ._examples import TALL
 
 _LOW_SHARE = 1 / 8

@@ -1,18 +1,15 @@
 import re
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer, Region
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.scalars import Calculation, regions_in
 from tl_lint.ir.symbolic import Expr, Var
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _MOST_DIMENSIONS = 32
 _LAYOUT_NAME = re.compile(r"stride|shape|(?<![a-z])dims(?![a-z])", re.IGNORECASE)

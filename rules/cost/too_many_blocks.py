@@ -1,14 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import product
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import CUBE_CORES
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 from ._examples import TALL
 
 _MOST_WAVES = 4

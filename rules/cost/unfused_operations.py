@@ -1,14 +1,11 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Form, Region
-from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, Op, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _FUSABLE = ("float16", "float32")
 _SYNCHRONISATION = (OpKind.BARRIER, OpKind.SET_FLAG, OpKind.WAIT_FLAG)

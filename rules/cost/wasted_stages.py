@@ -1,13 +1,9 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.sizes import stages_of
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

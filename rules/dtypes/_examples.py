@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from .._examples import in_kernel
+from .._kernels import in_kernel
 from .._rule import Example
 
 

@@ -3,11 +3,11 @@
 import ast
 
 from tl_lint.analysis.accumulation import Accumulator, summing_loops
-from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.base.source import Span
-from tl_lint.ir.kernel import Op
 from tl_lint.readers.tilelang.spelling import dsl_prefix
-from tl_lint.readers.tilelang.traced import TracedKernel
+
+from .._kernels import Op, TracedKernel
+from .._rule import Edit, Fix, Safety
 
 
 def _wanted(kernel: TracedKernel, accumulator: Accumulator, op: Op) -> str | None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from tl_lint.base.findings import Report
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.targets.dtypes import canonical
+
+from .._kernels import Kernel, describe_arguments
+from .._rule import Report
 
 
 def with_dtype_arguments(kernel: Kernel, report: Report, *dtypes: str | None) -> Report:

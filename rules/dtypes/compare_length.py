@@ -1,16 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import named, tile
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.fork.vector import REPEAT_BYTES
 from tl_lint.targets.toolchain import BackEnd
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import TracedKernel, in_kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

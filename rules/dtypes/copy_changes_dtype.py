@@ -1,17 +1,14 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import Copy, copies
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.fork.cube import COPY_TARGETS, STORES_FROM_L0C
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.toolchain import BackEnd
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 from ._examples import tensors
 from ._reports import with_dtype_arguments
 

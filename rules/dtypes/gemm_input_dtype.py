@@ -1,15 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.products import products
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.fork.cube import A5_ONLY_INPUTS, ACCUMULATOR, UNVERIFIED_INPUTS
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import BackEnd
 
-from .._rule import Rule
+from .._kernels import Kernel, Op, is_compiled, kernels
+from .._rule import Report, Rule, Severity
 from ._examples import gemm_example
 from ._reports import with_dtype_arguments
 

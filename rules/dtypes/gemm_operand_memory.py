@@ -1,13 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
-from .._rule import Rule
+from .._kernels import Kernel, is_compiled, kernels
+from .._rule import Report, Rule, Severity
 from ._examples import gemm_example
 from ._reports import described
 

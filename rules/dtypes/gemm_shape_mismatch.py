@@ -1,16 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.products import Product, products
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Op
 from tl_lint.ir.symbolic import Index, render
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.operations import OpKind
 
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Op, TracedKernel, is_compiled, kernels, report_on
+from .._rule import Report, Rule, Severity
 from ._examples import gemm_example
 
 # Each dimension, and the two operands that have it, with the axis.

@@ -1,18 +1,14 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.products import products
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Form
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.fork.cube import ACCUMULATOR, FRACTAL_ROWS, fractal_depth
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import BackEnd
 
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Kernel, is_compiled, kernels, report_on
+from .._rule import Report, Rule, Severity
 from ._examples import gemm_example
 
 

@@ -1,15 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
-from tl_lint.base.findings import Fix, Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
 from tl_lint.targets.dtypes import canonical
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, is_compiled, kernels, report_on
+from .._rule import Fix, Report, Rule, Safety, Severity
 
 # Spellings from PyTorch, Triton and C that TVM's dtype parser refuses.
 _MEANT = {

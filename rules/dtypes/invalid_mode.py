@@ -2,13 +2,11 @@ from collections.abc import Iterator
 from itertools import chain
 
 from tl_lint.analysis.operands import vector_operations
-from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.base.wording import listed
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
 
-from .._rule import Rule
+from .._kernels import Kernel, kernels
+from .._rule import Fix, Report, Rule, Safety, Severity
 from ._examples import select_example
 
 _OPERATORS = {

@@ -1,23 +1,19 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.products import Product, products
-from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import mentions
 from tl_lint.readers.tilelang.spelling import ancestors, string_edit
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import canonical, is_integer
 from tl_lint.targets.fork.cube import ACCUMULATOR_DTYPES, STORES_FROM_L0C
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import ASCEND
 
-from .._rule import Rule
+from .._kernels import Kernel, TracedKernel, is_compiled, kernels
+from .._rule import Fix, Report, Rule, Safety, Severity
 from ._examples import in_gemm_kernel
 from ._reports import with_dtype_arguments
 

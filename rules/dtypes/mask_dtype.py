@@ -1,14 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import named, tile
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.toolchain import BackEnd
 
-from .._rule import Rule
+from .._kernels import Kernel, Op, kernels
+from .._rule import Report, Rule, Severity
 from ._examples import select_example
 from ._reports import with_dtype_arguments
 

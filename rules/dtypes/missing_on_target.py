@@ -1,13 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.toolchain import BackEnd
 
-from .._examples import AUTOMATIC, in_kernel
-from .._rule import Example, Rule
+from .._examples import AUTOMATIC
+from .._kernels import Kernel, in_kernel, is_compiled, kernels
+from .._rule import Example, Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,14 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import tile, vector_operations
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.toolchain import BackEnd
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 from ._examples import tensors
 from ._reports import with_dtype_arguments
 

@@ -2,16 +2,13 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import named, tile, vector_operations
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.ir.buffers import Form, Region
-from tl_lint.ir.kernel import Op
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import dsl_prefix
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import is_integer
 from tl_lint.targets.hardware import Memory
 
-from .._rule import Rule
+from .._kernels import Op, TracedKernel, kernels
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 from ._examples import select_example
 
 _TILE_PARAMETERS = ("dst", "src", "src0", "buffer", "out", "selMask")

@@ -1,15 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import named, tile
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.fork.vector import MASK_REGISTER_SELECT, REPEAT_BYTES, TENSOR_SELECT
 from tl_lint.targets.toolchain import BackEnd
 
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 from ._examples import select_example
 
 

@@ -1,13 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import is_computed_scalar, named, tile
-from tl_lint.base.findings import Fix, Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
 from tl_lint.targets.fork.vector import MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SELECT
 
-from .._rule import Rule
+from .._kernels import Kernel, kernels
+from .._rule import Fix, Report, Rule, Safety, Severity
 from ._examples import select_example
 
 

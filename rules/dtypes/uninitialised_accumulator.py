@@ -1,12 +1,10 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.accumulation import first_adds_to_garbage
-from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.ir.symbolic import Expr
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._rule import Rule
+from .._kernels import TracedKernel, kernels
+from .._rule import Report, Rule, Safety, Severity
 from ._examples import k_loop_example
 from ._init import init_advice, init_fix
 

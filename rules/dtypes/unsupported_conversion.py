@@ -1,15 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.operands import copies, named
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.fork.vector import INDIRECT_CONVERSIONS
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.toolchain import BackEnd
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Example, Report, Rule, Severity
 from ._examples import tensors
 from ._reports import ASSUMED_PLATFORM, with_dtype_arguments
 

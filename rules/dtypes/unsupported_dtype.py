@@ -1,17 +1,14 @@
 from collections.abc import Iterator, Mapping
 
 from tl_lint.analysis.operands import is_computed_scalar, tile, vector_operations
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer, Region
-from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.operations import Dtypes
 from tl_lint.targets.toolchain import BackEnd
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, Op, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 from ._examples import tensors
 from ._reports import ASSUMED_PLATFORM, with_dtype_arguments
 

@@ -2,15 +2,12 @@ from collections.abc import Iterator
 from itertools import chain
 
 from tl_lint.analysis.operands import tile, vector_operations
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, Op, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 from ._reports import described
 
 

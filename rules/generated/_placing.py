@@ -1,10 +1,10 @@
 """Moves a report on lowered source to the Python kernel that the user asked about."""
 
-from tl_lint.base.findings import Report
 from tl_lint.ir.workload import Context
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
-from .._reports import report_on
+from .._kernels import report_on
+from .._rule import Report
 
 
 def placed(

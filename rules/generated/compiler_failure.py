@@ -1,13 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import lowerings
 from tl_lint.readers.cpp.generated.model import Lowering
 from tl_lint.targets.toolchain import DEFAULT_TARGET
 
 from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import report_on
+from .._rule import Report, Rule, Severity
 
 
 def check(lowering: Lowering) -> Iterator[Report]:

@@ -1,12 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.cost.hotspots import slow_loops
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
 
 from .._hotspots import scalar_loop_report
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._examples import in_source
 from ._placing import placed
 

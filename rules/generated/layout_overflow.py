@@ -1,12 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import listed
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel, OnChipBuffer
 from tl_lint.targets.hardware import ON_CHIP, capacity, physical_capacity
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._examples import in_source
 from ._placing import placed
 

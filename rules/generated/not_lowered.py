@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import lowerings
 from tl_lint.readers.cpp.generated.model import Lowering
 
-from .._reports import report_on
-from .._rule import Example, Rule
+from .._kernels import report_on
+from .._rule import Example, Report, Rule, Severity
 
 
 def check(lowering: Lowering) -> Iterator[Report]:

@@ -2,12 +2,11 @@ from collections.abc import Iterator
 from math import prod
 
 from tl_lint.analysis.cost.counting import executions_on_one_core
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel, TileWork
 
 from .._fallbacks import MIN_SCALAR_ELEMENTS, accumulating_reduce_fallback, index_fill_fallback, transpose_fallback
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._examples import in_source
 from ._placing import placed
 

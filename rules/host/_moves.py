@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.base.source import Positioned, Site, Span
 from tl_lint.readers.host.model import Host
 from tl_lint.readers.torch.records import Effect, Operation
 from tl_lint.readers.torch.tensor import Layout
+
+from .._rule import Edit, Fix, Safety
 
 _PORTABLE = (Effect.VIEW, Effect.RESHAPE, Effect.CONTIGUOUS, Effect.COPY, Effect.CAST, Effect.REARRANGE)
 _TAKE_A_DEVICE = ("rand", "randn", "randint", "randperm", "rand_like", "randn_like", "randint_like")

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from tl_lint.base.findings import Fix, Report
 from tl_lint.base.source import Location, Place, Site, Span
 from tl_lint.ir.symbolic import Index
 from tl_lint.readers.host.places import LONGEST_QUOTE, Step, sizes_text, spelling
 from tl_lint.readers.torch.records import Operation
 from tl_lint.readers.torch.tensor import Layout, Tensor
+
+from .._rule import Fix, Report
 
 
 def what(step: Step) -> str:

@@ -2,12 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Effect
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._examples import beside_kernel
 from ._reports import described, is_presentable, report, what
 

@@ -2,12 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import counted
 from tl_lint.readers.host.dispatch import Key, incomplete_dispatches
 from tl_lint.readers.host.model import Host, hosts
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._examples import beside_kernel
 
 

@@ -2,12 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.readers.host.roles import Purpose
 from tl_lint.readers.torch.records import Effect, Operation
 
-from .._rule import Rule
+from .._rule import Report, Rule, Safety, Severity
 from ._examples import in_test
 from ._moves import around_transfer
 from ._reports import outermost, report, what

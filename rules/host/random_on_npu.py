@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.readers.torch.records import Effect
 
-from .._rule import Rule
+from .._rule import Report, Rule, Safety, Severity
 from ._examples import in_test
 from ._moves import drawn_on_cpu
 from ._reports import report, what

@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.readers.host.places import spelling
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._examples import in_test
 from ._reports import outermost, report, what
 

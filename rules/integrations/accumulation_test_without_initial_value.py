@@ -2,12 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.arguments import uninitialised_accumulations
 from tl_lint.readers.program import program_of
 from tl_lint.readers.tile_api.npu_tests import CheckoutTest, checkout_tests
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._trees import TILE_TEST, pair
 
 

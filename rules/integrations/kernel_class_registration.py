@@ -2,16 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.python.scope import MISSING
 from tl_lint.readers.xllm.kernel_class import BASE, KernelFile, kernel_files
 from tl_lint.readers.xllm.registration import wrapper_name
 
-from .._rule import Rule
-from ._trees import (
-    KERNEL,
-    pair,
-)
+from .._rule import Report, Rule, Severity
+from ._trees import KERNEL, pair
 
 _MEMBERS = ("DISPATCH_SCHEMA", "SPECIALIZATIONS", "generate_source")
 

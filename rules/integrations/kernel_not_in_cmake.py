@@ -2,19 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import CMAKE_NAME, Location, Span
 from tl_lint.readers.xllm.layout import WRAPPERS
 from tl_lint.readers.xllm.registration import REGISTER, Build, builds, wrapper_name
 
-from .._rule import Rule
-from ._trees import (
-    CMAKE,
-    KERNEL,
-    WRAPPER,
-    XLLM,
-    example,
-)
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
+from ._trees import CMAKE, KERNEL, WRAPPER, XLLM, example
 
 
 def check(build: Build) -> Iterator[Report]:

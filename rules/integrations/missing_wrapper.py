@@ -2,17 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.xllm.layout import WRAPPERS
 from tl_lint.readers.xllm.registration import Build, builds, wrapper_name
 
-from .._rule import Rule
-from ._trees import (
-    KERNEL,
-    WRAPPER,
-    XLLM,
-    example,
-)
+from .._rule import Report, Rule, Severity
+from ._trees import KERNEL, WRAPPER, XLLM, example
 
 
 def check(build: Build) -> Iterator[Report]:

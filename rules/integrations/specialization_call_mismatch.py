@@ -2,17 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import counted
 from tl_lint.readers.xllm.kernel_class import KernelClass
 from tl_lint.readers.xllm.layout import field_type
 from tl_lint.readers.xllm.wrapper import SpecializationCall, Wrapper, wrappers
 
-from .._rule import Rule
-from ._trees import (
-    WRAPPER,
-    pair,
-)
+from .._rule import Report, Rule, Severity
+from ._trees import WRAPPER, pair
 
 
 def check(wrapper: Wrapper) -> Iterator[Report]:

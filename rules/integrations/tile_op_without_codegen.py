@@ -2,14 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.tile_api.functions import TileApi, tile_apis
 
-from .._rule import Rule
-from ._trees import (
-    GENERATOR,
-    pair,
-)
+from .._rule import Report, Rule, Severity
+from ._trees import GENERATOR, pair
 
 
 def check(api: TileApi) -> Iterator[Report]:

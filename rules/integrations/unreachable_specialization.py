@@ -2,14 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.xllm.kernel_class import KernelClass, Variant, kernel_classes
 
-from .._rule import Rule
-from ._trees import (
-    KERNEL,
-    pair,
-)
+from .._rule import Report, Rule, Severity
+from ._trees import KERNEL, pair
 
 
 def check(kernel: KernelClass) -> Iterator[Report]:

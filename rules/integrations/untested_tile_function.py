@@ -2,15 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.tile_api.functions import TileApi, front_ends
 
-from .._rule import Rule
-from ._trees import (
-    FRONT_END,
-    TILE_TEST,
-    pair,
-)
+from .._rule import Report, Rule, Severity
+from ._trees import FRONT_END, TILE_TEST, pair
 
 
 def check(api: TileApi) -> Iterator[Report]:

@@ -2,15 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.xllm.torch_calls import Effect
 from tl_lint.readers.xllm.wrapper import Wrapper, wrappers
 
-from .._rule import Rule
-from ._trees import (
-    WRAPPER,
-    pair,
-)
+from .._rule import Report, Rule, Severity
+from ._trees import WRAPPER, pair
 
 
 def check(wrapper: Wrapper) -> Iterator[Report]:

@@ -7,16 +7,13 @@ from collections.abc import Callable, Sequence
 from tl_lint.analysis.fitting import fitting_values
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.usage import Block, Demand, memory_usage
-from tl_lint.base.findings import Report
 from tl_lint.base.source import Site
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
-from tl_lint.readers.tilelang.spelling import describe_arguments
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import Memory, physical_capacity
 
-from .._reports import report_on
-from .._variants import Variants
+from .._kernels import TracedKernel, Variants, describe_arguments, report_on
+from .._rule import Report
 
 _BUFFERS_LISTED = 3
 _FITS_LISTED = 2

@@ -4,14 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.regions import ub_slices
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Region
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _TURN_IT_BACK = ("tile.row_expand", "tile.atomic_add")
 

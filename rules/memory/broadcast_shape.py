@@ -2,20 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.regions import (
-    shape_text,
-)
-from tl_lint.base.findings import Report, Severity
+from tl_lint.analysis.regions import shape_text
 from tl_lint.base.wording import listed
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Index
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import Kernel, in_kernel, is_compiled, kernel_variants, report_on, unless_tuned_away
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

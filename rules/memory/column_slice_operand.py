@@ -3,21 +3,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tl_lint.analysis.regions import (
-    is_gapped,
-    shape_text,
-    ub_slices,
-)
-from tl_lint.base.findings import Report, Severity
+from tl_lint.analysis.regions import is_gapped, shape_text, ub_slices
 from tl_lint.ir.buffers import Region
-from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Expr, bounds
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import Kernel, Op, in_kernel, kernel_variants, report_on, unless_tuned_away
+from .._rule import Report, Rule, Severity
 
 # These take strides or offsets of their own, and use a slice only for its start.
 _STRIDED = re.compile(r"experiment|row_expand|brcb|wholereduce|block_reduce|gatherb|bilinear|atomic_add")

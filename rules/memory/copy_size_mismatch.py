@@ -4,24 +4,15 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.regions import (
-    flat_offset,
-    is_gapped,
-    shape_text,
-)
+from tl_lint.analysis.regions import flat_offset, is_gapped, shape_text
 from tl_lint.analysis.transfers import Misplacement, Transfer, misplaced_transfers, transfers
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Form, Region
-from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import bounds, product
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import Kernel, Op, in_kernel, is_compiled, kernel_variants, report_on, unless_tuned_away
+from .._rule import Report, Rule, Severity
 
 
 class _Fault(NamedTuple):

@@ -2,18 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.regions import (
-    certainly_overlap,
-    item_bytes,
-)
-from tl_lint.base.findings import Report, Severity
+from tl_lint.analysis.regions import certainly_overlap, item_bytes
 from tl_lint.ir.buffers import Region
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 
 def _may_be_one_instruction(source: Region) -> bool:

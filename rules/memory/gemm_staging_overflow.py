@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tl_lint.analysis.scratch import Staging, gemm_staging
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import PLANNER_CAPACITY, Memory
 
-from .._examples import in_kernel
-from .._rule import Rule
-from .._variants import Variants, kernel_variants
+from .._kernels import TracedKernel, Variants, in_kernel, kernel_variants
+from .._rule import Report, Rule, Severity
 from ._capacity import fitting_advice, sized_report, worst_variant
 
 _MATRICES = 'A: T.Tensor((32, 128), "float16"), B: T.Tensor((128, 512), "float16"), C: T.Tensor((32, 512), "float32")'

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tl_lint.analysis.usage import may_overflow, memory_usage
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import ON_CHIP, Memory
 
-from .._examples import in_kernel
-from .._rule import Rule
-from .._variants import Variants, kernel_variants
+from .._kernels import TracedKernel, Variants, in_kernel, kernel_variants
+from .._rule import Report, Rule, Severity
 from ._capacity import culprit, largest_buffers, memory_advice, sized_report, worst_variant
 
 

@@ -2,19 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.regions import (
-    flat_offset,
-)
+from tl_lint.analysis.regions import flat_offset
 from tl_lint.analysis.witness import find_witness
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Form
-from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Expr, Index, Kind, bounds, compare
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, Op, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -3,14 +3,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.analysis.liveness import next_reader
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import FORK_ON_PTO
 
-from .._examples import AUTOMATIC, in_kernel
-from .._rule import Rule
+from .._examples import AUTOMATIC
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _ON_PTO = f'out_idx=[-1], target="pto", pass_configs={AUTOMATIC}'
 

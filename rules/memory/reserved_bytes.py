@@ -4,14 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tl_lint.analysis.usage import memory_usage
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.targets.hardware import Memory
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import Variants, kernel_variants
+from .._kernels import Kernel, Variants, in_kernel, kernel_variants, report_on
+from .._rule import Report, Rule, Severity
 from ._capacity import culprit, largest_buffers, worst_variant
 
 

@@ -2,15 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import is_run_time_extent
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, is_compiled, kernels
+from .._rule import Report, Rule, Severity
 
 _WITH_WIDTH = 'X: T.Tensor((2, 128), "float32"), width: T.int32, Y: T.Tensor((2, 128), "float32")'
 

@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.regions import is_run_time_extent
 from tl_lint.analysis.transfers import transfers
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.toolchain import FORK_ON_ASCENDC
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _WITH_WIDTH = 'X: T.Tensor((2, 128), "float32"), width: T.int32, Y: T.Tensor((2, 128), "float32")'
 

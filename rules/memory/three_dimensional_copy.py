@@ -2,17 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.regions import (
-    shape_text,
-)
+from tl_lint.analysis.regions import shape_text
 from tl_lint.analysis.transfers import transfers
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import Kernel, in_kernel, kernel_variants, report_on, unless_tuned_away
+from .._rule import Report, Rule, Severity
 
 _CUBES = 'X: T.Tensor((8, 8, 32), "float32"), Y: T.Tensor((8, 8, 32), "float32")'
 

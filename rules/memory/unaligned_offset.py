@@ -2,25 +2,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.regions import (
-    flat_offset,
-    is_block_aligned,
-    is_gapped,
-    item_bytes,
-    ub_slices,
-)
+from tl_lint.analysis.regions import flat_offset, is_block_aligned, is_gapped, item_bytes, ub_slices
 from tl_lint.analysis.transfers import misplaced_transfers
 from tl_lint.analysis.witness import describe_witness, find_witness
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import compare, mod, substitute
 from tl_lint.targets.hardware import BLOCK_BYTES
 from tl_lint.targets.operations import OpKind
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import Kernel, in_kernel, kernel_variants, report_on, unless_tuned_away
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -2,18 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.regions import (
-    item_bytes,
-)
+from tl_lint.analysis.regions import item_bytes
 from tl_lint.analysis.sizes import round_up
 from tl_lint.analysis.transfers import Misplacement, misplaced_transfers
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import Kernel, in_kernel, kernel_variants, report_on, unless_tuned_away
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

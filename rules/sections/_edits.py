@@ -6,9 +6,10 @@ import ast
 import re
 from textwrap import dedent
 
-from tl_lint.base.findings import Edit
 from tl_lint.base.source import Span
 from tl_lint.readers.operator_folders.outline import Outline, constant, first_line
+
+from .._rule import Edit
 
 
 class Editor:

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Iterable
 from itertools import takewhile
 
-from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.readers.operator_folders.outline import Function, constant, returned_values, within
 from tl_lint.readers.operator_folders.script import BLOCKING_LEVELS, LEVELS, Script
 
+from .._rule import Edit, Fix, Safety
 from ._edits import Editor
 
 _GUARD = 'if __name__ == "__main__":'

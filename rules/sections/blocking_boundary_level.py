@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.script import LEVELS, Script, operator_tests
 from tl_lint.readers.operator_folders.verdict import failing_statements
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._operator import changed
 
 

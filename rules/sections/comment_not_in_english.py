@@ -3,10 +3,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.script import Script, scripts
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._operator import changed
 
 

@@ -2,10 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.precision import Lookup, precision_lookups
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._operator import pair
 
 

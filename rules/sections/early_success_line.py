@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.operator_folders.script import Script, scripts
 from tl_lint.readers.operator_folders.verdict import SUCCESS, check_after, printed
 
-from .._rule import Rule
+from .._rule import Report, Rule, Safety, Severity
 from ._edits import Editor
 from ._operator import pair
 from ._scaffold import fix_of

@@ -2,12 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.outline import callee
 from tl_lint.readers.operator_folders.script import Script, checking_scripts
 from tl_lint.readers.operator_folders.verdict import dropped_verdicts
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._operator import pair
 
 

@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Span
 from tl_lint.readers.converted_scripts.drift import Drift, drifts
 
-from .._rule import Example, Rule
+from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
 from ._simulator import CONFIGS, KERNEL, ORIGINAL
 
 

@@ -3,12 +3,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Span
 from tl_lint.readers.converted_scripts.scripts import SimulatorScript, simulator_scripts
 from tl_lint.readers.tilelang.specialisation import CompiledKernel, Specialisation
 
-from .._rule import Rule
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 from ._simulator import script
 
 

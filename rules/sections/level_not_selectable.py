@@ -3,11 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.outline import constant, keyword
 from tl_lint.readers.operator_folders.script import LEVELS, Script, operator_tests
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._operator import pair
 
 _CHOICES = (*LEVELS, "all")

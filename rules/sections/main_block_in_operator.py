@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.layout import Role
 from tl_lint.readers.operator_folders.script import Script, operator_files
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._operator import changed
 
 

@@ -3,11 +3,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.operator_folders.layout import Role
 from tl_lint.readers.operator_folders.script import Script, scripts
 
-from .._rule import Rule
+from .._rule import Report, Rule, Safety, Severity
 from ._edits import Editor
 from ._operator import pair
 from ._scaffold import call_after_imports, call_in_entry, fix_of, remove_call

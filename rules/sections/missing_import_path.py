@@ -3,10 +3,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.operator_folders.script import Script, operator_tests
 
-from .._rule import Rule
+from .._rule import Report, Rule, Safety, Severity
 from ._operator import pair
 from ._scaffold import add_import_path
 

@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
 from tl_lint.readers.operator_folders.layout import Role
 from tl_lint.readers.operator_folders.script import Script, checking_scripts
 
-from .._rule import Rule
+from .._rule import Report, Rule, Safety, Severity
 from ._operator import pair
 from ._scaffold import add_entry_point
 

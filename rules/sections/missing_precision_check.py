@@ -3,12 +3,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.operator_folders.layout import Role
 from tl_lint.readers.operator_folders.outline import callee
 from tl_lint.readers.operator_folders.script import PRECISION_HELPERS, Script, checking_scripts
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._operator import pair
 
 

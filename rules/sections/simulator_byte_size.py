@@ -2,12 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer
 from tl_lint.python.expressions import has_spread
 from tl_lint.readers.converted_scripts.scripts import SimulatorScript, bytes_of, simulator_scripts
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._simulator import script
 
 

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import ScalarParameter
 from tl_lint.python.expressions import has_spread
 from tl_lint.python.values import External
@@ -13,7 +12,7 @@ from tl_lint.readers.converted_scripts.scripts import (
     symbolic_sizes,
 )
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ._simulator import script
 
 _FLOATS = {"float32": "ctypes.c_float", "float64": "ctypes.c_double"}

@@ -4,14 +4,13 @@ import ast
 import json
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site, Span
 from tl_lint.readers.converted_scripts.scripts import SimulatorScript, simulator_scripts
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import KEYS
 
-from .._rule import Rule
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 from ._simulator import LOWERING, script
 
 

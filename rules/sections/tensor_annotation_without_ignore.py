@@ -3,11 +3,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Report, Safety, Severity
 from tl_lint.base.source import Span
 from tl_lint.readers.operator_folders.script import Script, operator_files
 
-from .._rule import Rule
+from .._rule import Edit, Report, Rule, Safety, Severity
 from ._operator import pair
 from ._scaffold import fix_of
 

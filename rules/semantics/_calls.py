@@ -2,11 +2,12 @@
 
 import ast
 
-from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.base.source import Site, Span
 from tl_lint.ir.calls import Call
-from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.tilelang.spelling import in_own_file
+
+from .._kernels import Kernel
+from .._rule import Edit, Fix, Safety
 
 
 def place_of(kernel: Kernel, call: Call) -> Site:

@@ -1,9 +1,9 @@
 """What the rules on `out_idx` and `workspace_idx` share."""
 
 from tl_lint.base.source import Site
-from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import AUTOMATIC
+from .._kernels import TracedKernel
 from .._rule import Example
 
 OPTIONS = ("out_idx", "workspace_idx")

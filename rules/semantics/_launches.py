@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.source import Site
 from tl_lint.readers.host.arguments import Argument, Launches
 from tl_lint.readers.host.places import quoted
 from tl_lint.readers.torch.records import Launch
+
+from .._rule import Report, Severity
 
 
 def what(argument: Argument) -> str:

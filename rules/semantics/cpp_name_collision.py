@@ -1,21 +1,19 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import ScalarParameter
-from tl_lint.ir.kernel import Context, Kernel, Op
+from tl_lint.ir.kernel import Context
 from tl_lint.ir.scalars import variable_of
 from tl_lint.ir.symbolic import bounds
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import mentions
 from tl_lint.readers.tilelang.spelling import enclosing_function
 from tl_lint.targets.fork.cpp_names import KERNEL_LOCALS, KEYWORDS, LAUNCHER_LOCALS, RENAMED_BY_TVM, TYPE_NAMES
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import BackEnd
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import Kernel, Op, in_kernel, kernels
+from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
 
 _SUSPECTS = KEYWORDS | KERNEL_LOCALS | LAUNCHER_LOCALS | RENAMED_BY_TVM | set(TYPE_NAMES)
 

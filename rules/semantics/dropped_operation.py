@@ -1,13 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import enclosing_function
 from tl_lint.targets.operations import OpKind
 
 from .._examples import with_helper
-from .._rule import Example, Rule
+from .._kernels import Kernel, kernels
+from .._rule import Example, Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -4,15 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.tails import dropped_tails
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.readers.divisions import Division
 from tl_lint.readers.tilelang.spelling import dsl_prefix
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import TracedKernel, in_kernel, kernel_variants, report_on, unless_tuned_away
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

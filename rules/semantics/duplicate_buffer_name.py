@@ -1,13 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_run_time
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Context, Kernel
-from tl_lint.readers.subjects import kernels
+from tl_lint.ir.kernel import Context
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -1,12 +1,9 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.fork.exports import GPU_ONLY
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import TracedKernel, in_kernel, kernels
+from .._rule import Example, Report, Rule, Severity
 from ._calls import place_of
 
 

@@ -1,15 +1,11 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.scalars import truth
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Example, Rule
+from .._kernels import TracedKernel, in_kernel, kernels, report_on
+from .._rule import Example, Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

@@ -1,13 +1,11 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import ScalarParameter
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._rule import Rule
+from .._kernels import TracedKernel, kernels
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 from ._indexes import OPTIONS, copy_example, option_site
 
 

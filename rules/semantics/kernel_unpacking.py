@@ -1,16 +1,13 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.python.expressions import SPREAD_KEYWORD
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import variables
 from tl_lint.readers.tilelang.spelling import ancestors
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import TracedKernel, in_kernel, kernels
+from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

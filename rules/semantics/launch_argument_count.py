@@ -2,13 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.wording import counted
 from tl_lint.ir.buffers import Buffer, ScalarParameter
 from tl_lint.readers.host.arguments import Launches, is_shifted, launches
 from tl_lint.readers.torch.records import Launch
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
 from ._launches import reports
 

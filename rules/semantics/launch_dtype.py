@@ -2,11 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.arguments import Launches, launches
 from tl_lint.readers.torch.dtypes import BY_NAME
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
 from ._launches import reports, target, what
 

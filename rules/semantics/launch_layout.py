@@ -2,10 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.arguments import Launches, launches
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
 from ..host._reports import described
 from ._launches import reports, what

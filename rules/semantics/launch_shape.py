@@ -3,13 +3,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from math import prod
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.symbolic import Index, substitute
 from tl_lint.readers.host.arguments import Argument, Launches, launches
 from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Launch
 
-from .._rule import Rule
+from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
 from ._launches import reports, target, what
 

@@ -2,10 +2,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.readers.host.arguments import Launches, launches, uninitialised_accumulations
 
-from .._rule import Example, Rule
+from .._rule import Example, Report, Rule, Severity
 from ._launches import reports, what
 
 _KERNEL = """\

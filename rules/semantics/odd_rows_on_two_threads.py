@@ -2,16 +2,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.sizes import halved_buffers
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 
-from .._examples import in_kernel
-from .._reports import report_on
-from .._rule import Rule
-from .._variants import kernel_variants, unless_tuned_away
+from .._kernels import Kernel, in_kernel, is_compiled, kernel_variants, report_on, unless_tuned_away
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

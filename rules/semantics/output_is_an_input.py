@@ -2,16 +2,12 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tl_lint.analysis.certainty import is_compiled
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._rule import Rule
+from .._kernels import Kernel, TracedKernel, is_compiled, kernels
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 from ._indexes import OPTIONS, copy_example, option_site
 
 

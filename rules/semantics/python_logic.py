@@ -2,14 +2,12 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.analysis.certainty import is_run_time
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import ancestors, dsl_prefix, in_own_file
-from tl_lint.readers.tilelang.traced import Note, TracedKernel
+from tl_lint.readers.tilelang.traced import Note
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import TracedKernel, in_kernel, kernels
+from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
 
 _ADVICE = {
     ast.BoolOp: "Write `T.And(a, b)` or `T.Or(a, b)`.",

@@ -1,13 +1,11 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import dsl_prefix, enclosing_function
-from tl_lint.readers.tilelang.traced import TracedKernel
 
 from .._examples import with_helper
-from .._rule import Example, Rule
+from .._kernels import TracedKernel, kernels
+from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
 from ._calls import place_of
 
 

@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.initialisation import early_reads
 from tl_lint.analysis.witness import describe_witness
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.buffers import Form
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Memory
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: Kernel) -> Iterator[Report]:

@@ -3,12 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tl_lint.analysis.initialisation import early_output_reads
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import AUTOMATIC, in_kernel
-from .._rule import Rule
+from .._examples import AUTOMATIC
+from .._kernels import TracedKernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

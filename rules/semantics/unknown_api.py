@@ -2,19 +2,17 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Fix, Report, Safety, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.calls import Call
 from tl_lint.readers.program import Program
 from tl_lint.readers.subjects import fork_kernels, programs
 from tl_lint.readers.tilelang.api import Api, api_of
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.fork.exports import ADVICE, GPU_ONLY, RENAMED
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import TracedKernel, in_kernel
+from .._rule import Fix, Report, Rule, Safety, Severity
 from ._calls import place_of, renaming_fix
 
 

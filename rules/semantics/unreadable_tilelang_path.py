@@ -1,12 +1,9 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.api import api_of
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import TracedKernel, in_kernel, kernels
+from .._rule import Example, Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:

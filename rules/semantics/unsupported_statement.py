@@ -1,13 +1,10 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import in_own_file
-from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import TracedKernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _OUTSIDE = "Move it into the factory."
 _STATEMENTS: dict[type[ast.AST], tuple[str, str]] = {

@@ -3,16 +3,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from tl_lint.analysis.liveness import buffer_uses
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Expr, Kind
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.mentions import variables
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Example, Report, Rule, Severity
 
 _MEANT_TO_BE_UNUSED = re.compile(r"^_|unused|dummy|placeholder", re.IGNORECASE)
 

@@ -1,15 +1,12 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.ir.calls import Call
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.api import api_of
 from tl_lint.readers.tilelang.spelling import in_own_file
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.operations import Signature
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import TracedKernel, in_kernel, kernels
+from .._rule import Report, Rule, Severity
 
 _LOOPS = ("serial", "unroll", "vectorized")
 

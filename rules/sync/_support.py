@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import ast
 
-from tl_lint.base.findings import Edit, Fix, Safety
 from tl_lint.base.source import Site, Span
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import KEYS
 
-from .._examples import in_kernel
-from .._rule import Example
+from .._kernels import TracedKernel, in_kernel
+from .._rule import Edit, Example, Fix, Safety
 
 MEMBERS = {key: member for member, key in KEYS.items()}
 

@@ -1,14 +1,11 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.flags import Flag, flags
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import bounds
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pipes import CROSS_FLAG_IDS, EVENT_IDS
 
-from .._examples import in_kernel
-from .._rule import Example, Rule
+from .._kernels import Kernel, in_kernel, kernels
+from .._rule import Example, Report, Rule, Severity
 
 
 def _example(event: int) -> Example:

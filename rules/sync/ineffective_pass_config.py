@@ -1,11 +1,9 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.readers.subjects import kernels
-from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
-from .._rule import Rule
+from .._kernels import TracedKernel, kernels
+from .._rule import Report, Rule, Safety, Severity
 from ._support import add_pass_config, configured
 
 _BODY = """

@@ -1,12 +1,10 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.handoffs import handoffs, has_automatic_sync, may_signal, reusing_loop
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pass_configs import AUTO_SYNC
 
-from .._rule import Example, Rule
+from .._kernels import Kernel, kernels
+from .._rule import Example, Report, Rule, Severity
 from ._support import mixed
 
 

@@ -1,11 +1,9 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.happens_before import Hazard, ordering
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 
-from .._rule import Rule
+from .._kernels import Kernel, kernels
+from .._rule import Report, Rule, Severity
 from ._support import manual
 
 

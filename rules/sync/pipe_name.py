@@ -1,12 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pipes import PIPES
 
-from .._rule import Rule
+from .._kernels import Kernel, kernels
+from .._rule import Report, Rule, Safety, Severity
 from ._support import manual, replace_string
 
 _BODY = """

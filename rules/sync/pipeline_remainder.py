@@ -1,13 +1,10 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.handoffs import cross_core_pipelines
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
-from .._reports import report_on
-from .._rule import Example, Rule
+from .._kernels import Kernel, kernels, report_on
+from .._rule import Example, Report, Rule, Severity
 from ._support import mixed
 
 

@@ -1,12 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Safety, Severity
-from tl_lint.ir.kernel import Kernel, Op, walk
-from tl_lint.readers.subjects import kernels
+from tl_lint.ir.kernel import walk
 from tl_lint.targets.hardware import Core
 
-from .._examples import in_kernel
-from .._rule import Rule
+from .._kernels import Kernel, Op, in_kernel, kernels
+from .._rule import Report, Rule, Safety, Severity
 from ._support import replace_string
 
 _BODY = """

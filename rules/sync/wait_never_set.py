@@ -5,14 +5,11 @@ from tl_lint.analysis.cores import BOTH
 from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.handoffs import has_automatic_sync
 from tl_lint.analysis.happens_before import ordering
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import bounds
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.pipes import CUBE_VECTOR_MODE, EVENT_IDS, PIPES
 
-from .._reports import report_on
-from .._rule import Rule
+from .._kernels import Kernel, kernels, report_on
+from .._rule import Report, Rule, Severity
 from ._support import manual
 
 _BODY = """

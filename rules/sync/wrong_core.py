@@ -1,13 +1,11 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
-from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.targets.hardware import Core
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_SYNC
 
-from .._rule import Rule
+from .._kernels import Kernel, kernels
+from .._rule import Report, Rule, Severity
 from ._support import configured
 
 _BODY = """

@@ -1,9 +1,8 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.intake import Obstacle, obstacles
 
-from .._rule import Example, Rule
+from .._rule import Example, Report, Rule, Severity
 
 
 def check(obstacle: Obstacle) -> Iterator[Report]:

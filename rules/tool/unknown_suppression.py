@@ -1,10 +1,9 @@
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Report, Severity
 from tl_lint.base.suppression import Suppression, suppressions
 
 from .. import codes_of
-from .._rule import Example, Rule
+from .._rule import Example, Report, Rule, Severity
 
 
 def check(suppression: Suppression) -> Iterator[Report]:

@@ -1,12 +1,11 @@
 import re
 from collections.abc import Iterator
 
-from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.source import Span
 from tl_lint.base.suppression import Suppression, suppressions
 
 from .._examples import in_kernel
-from .._rule import Rule
+from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 
 
 def check(suppression: Suppression) -> Iterator[Report]:

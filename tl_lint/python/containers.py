@@ -11,18 +11,7 @@ from tl_lint.python.machine import Machine
 from tl_lint.python.operators import WIDE_FORMAT, contains, equal, within_limits
 from tl_lint.python.scope import MISSING
 from tl_lint.python.trace import Raised
-from tl_lint.python.values import (
-    SCALARS,
-    Arguments,
-    Items,
-    Keywords,
-    Members,
-    Native,
-    Table,
-    Unknown,
-    Value,
-    is_known,
-)
+from tl_lint.python.values import SCALARS, Arguments, Items, Keywords, Members, Native, Table, Unknown, Value, is_known
 
 _PURE_METHODS = frozenset(
     "bit_length capitalize count endswith find index is_integer isalnum isalpha isdigit isidentifier islower isupper "  # noqa: SIM905

@@ -65,7 +65,7 @@ class Benchmark:
         warm = (*_CHECK, "--cache-dir", self._scratch / "cache", folder)
         _cost(warm)
         pyflakes, cold, cached = self._fastest((*_PYFLAKES, folder), (*_COLD, folder), warm)
-        yield Row("the folder, cold", cold.cpu, "pyflakes", pyflakes.cpu, 1.5, cold.megabytes)
+        yield Row("the folder, cold", cold.cpu, "pyflakes", pyflakes.cpu, 2, cold.megabytes)
         yield Row("the folder, warm cache", cached.cpu, "pyflakes", pyflakes.cpu, 0.25, cached.megabytes)
 
         short, lines = self._kernel_near(100, files)

@@ -20,13 +20,7 @@ from tl_lint.readers.tilelang.arithmetic import dtype_of
 from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.factories import Autotuned, Jit
 from tl_lint.readers.tilelang.options import COMPILE_PARAMETERS, LOWER_PARAMETERS, Options
-from tl_lint.readers.tilelang.specialisation import (
-    CompiledKernel,
-    PrimFunc,
-    Specialisation,
-    TensorType,
-    shape_of,
-)
+from tl_lint.readers.tilelang.specialisation import CompiledKernel, PrimFunc, Specialisation, TensorType, shape_of
 from tl_lint.readers.tilelang.tracer import Macro
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.fork import OPERATIONS

@@ -9,13 +9,7 @@ from tl_lint.ir import scalars
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.calls import Call
 from tl_lint.ir.kernel import Op
-from tl_lint.ir.scalars import (
-    Reason,
-    definition_of,
-    may_be_float,
-    regions_in,
-    variable_of,
-)
+from tl_lint.ir.scalars import Reason, definition_of, may_be_float, regions_in, variable_of
 from tl_lint.python.values import SCALARS, Arguments, Keywords, Table, Unknown
 from tl_lint.readers.tilelang import arithmetic
 from tl_lint.readers.tilelang.arithmetic import dtype_of

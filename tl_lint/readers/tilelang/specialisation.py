@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, cast
 
 from tl_lint.base.source import Site
@@ -106,10 +106,15 @@ def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
 def _global_values(function: Function) -> Hashable:
     """Those that its text mentions: a script may change a global between two builds."""
     module, node = function.scope.module, function.node
-    words = set(_WORD.findall("\n".join(function.source.lines[node.lineno - 1 : node.end_lineno])))
+    words = _words("\n".join(function.source.lines[node.lineno - 1 : node.end_lineno]))
     return identities_of(
         module.names[word] for word in sorted(words & module.names.keys()) if function.scope.owner(word) is module
     )
+
+
+@lru_cache(maxsize=16)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text))
 
 
 def _local_values(scope: Scope) -> list[Hashable]:

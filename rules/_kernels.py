@@ -1,15 +1,35 @@
-"""A kernel's specialisations taken together, for faults that depend on tile sizes."""
+"""What rules on kernels are written with: their subjects, and reports that name the specialisation."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from tl_lint.base.findings import Report
+from tl_lint.analysis.certainty import is_compiled
+from tl_lint.base.findings import Fix, Report, Severity
+from tl_lint.base.source import Place
 from tl_lint.base.workspace import Document
+from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.readers.subjects import kernels
+from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.toolchain import Toolchain
+
+from ._examples import in_kernel
+
+__all__ = [
+    "Kernel",
+    "Op",
+    "TracedKernel",
+    "Variants",
+    "describe_arguments",
+    "in_kernel",
+    "is_compiled",
+    "kernel_variants",
+    "kernels",
+    "report_on",
+    "unless_tuned_away",
+]
 
 
 class Variants(list[TracedKernel]):
@@ -41,3 +61,23 @@ def unless_tuned_away(check: Callable[[TracedKernel], Iterable[Report]]) -> Call
             yield from tuned[0]
 
     return check_variants
+
+
+def report_on(
+    kernel: Kernel,
+    place: Place,
+    message: str,
+    *,
+    fix: Fix | None = None,
+    related: tuple[tuple[Place, str], ...] = (),
+    weight: int = 0,
+    severity: Severity | None = None,
+) -> Report:
+    """A report that depends on this specialisation. `{arguments}` in the message becomes " with M=1024 (...)"."""
+    call = kernel.call_site
+    described = describe_arguments(kernel)
+    if call and described:
+        related = (*related, (call, f"{kernel.name} is specialised here"))
+    before, marker, after = message.partition("{arguments}")
+    text = f"{before}{described}{after}" if marker or not described else f"{message} Found{described}."
+    return Report(place, text, fix, related, weight, severity)
