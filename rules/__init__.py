@@ -4,8 +4,6 @@ A family's `may_apply(document)` is a cheap test that is true wherever one of it
 imported only once a file passes it, because imports are most of a short run.
 """
 
-from __future__ import annotations
-
 import os
 from functools import cache
 from importlib import import_module

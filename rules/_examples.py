@@ -1,7 +1,5 @@
 """Builds whole programs around the few lines that a kernel rule's example is about."""
 
-from __future__ import annotations
-
 from textwrap import dedent, indent
 
 from ._rule import Example

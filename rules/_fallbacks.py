@@ -1,7 +1,5 @@
 """Tile operations whose C++ helper is a loop on the scalar unit, in tilelang-ascend 0.1.4."""
 
-from __future__ import annotations
-
 from tl_lint.targets.dtypes import BITS, byte_size
 from tl_lint.targets.hardware import BLOCK_BYTES
 

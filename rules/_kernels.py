@@ -1,7 +1,5 @@
 """What rules on kernels are written with: their subjects, and reports that name the specialisation."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """What a rule is made of."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from textwrap import dedent
 from types import MappingProxyType

@@ -1,7 +1,5 @@
 """Decides whether a generated file may take the place of what is there."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

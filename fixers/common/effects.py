@@ -1,7 +1,5 @@
 """What host code may do besides binding names, as far as its syntax shows."""
 
-from __future__ import annotations
-
 import ast
 import re
 

@@ -1,7 +1,5 @@
 """Formats and checks a generated file with ruff, under the ruff configuration of the folder that will hold it."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What each module-level name of a project file stands for."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections import defaultdict

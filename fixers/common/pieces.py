@@ -1,7 +1,5 @@
 """A file cut into its top-level statements, each with its comments."""
 
-from __future__ import annotations
-
 import ast
 import re
 

@@ -1,7 +1,5 @@
 """Renames module-level names in source text, keeping its comments and layout."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Mapping
 

@@ -1,7 +1,5 @@
 """Merges `{op}.py` and `test_{op}.py` into `example_{op}.py`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from tl_lint.base.provenance import Provenance, read_provenance, relative_sources

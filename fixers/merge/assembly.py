@@ -1,7 +1,5 @@
 """Puts the example together: imports, the operator, the reference and the `__main__` block."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

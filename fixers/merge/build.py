@@ -1,7 +1,5 @@
 """Makes one case ready to merge: a row of values, and a block that asserts whatever the test demands of it."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections.abc import Sequence

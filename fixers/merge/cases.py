@@ -1,7 +1,5 @@
 """Finds the cases of a test file: each one a row of values and the block that it runs."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Chooses the two cases, by the rules of upstream's merge guide."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Which statements of a case launch the kernel, which judge its results, and which can be left out."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Collection, Sequence
 from itertools import pairwise

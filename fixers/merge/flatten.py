@@ -1,7 +1,5 @@
 """Turns a case into one block: its runners inlined, with no `try`, `return` or `continue` around the launch."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Writes the two-gate check of one output."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import math

@@ -1,7 +1,5 @@
 """How the example's own code writes libraries, dtypes and thresholds."""
 
-from __future__ import annotations
-
 import math
 
 from tl_lint.readers.torch.dtypes import Dtype

@@ -1,7 +1,5 @@
 """Treats a module that the test loads through importlib as one that it imports."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.python.imports import Importer

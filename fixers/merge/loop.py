@@ -1,7 +1,5 @@
 """Joins the chosen cases into the body of one loop, with their comparisons written inline."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections.abc import Sequence

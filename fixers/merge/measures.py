@@ -1,7 +1,5 @@
 """The terms that a two-gate check is built from: masks, errors, bounds, shares and verdicts."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

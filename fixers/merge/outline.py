@@ -1,7 +1,5 @@
 """The parts of a test file in which cases are looked for, and the levels that their names give."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import re

@@ -1,7 +1,5 @@
 """Teaches the evaluator to apply library functions to terms."""
 
-from __future__ import annotations
-
 import re
 
 from tl_lint.python.trace import Raised

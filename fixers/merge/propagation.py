@@ -1,7 +1,5 @@
 """Moves each assertion of a flag back to where the flag is worked out, so that it stands beside its comparison."""
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections.abc import Sequence

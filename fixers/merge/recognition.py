@@ -3,8 +3,6 @@
 An assertion is recognised only if it is the conjunction of its criteria. Anything else is left as the test wrote it.
 """
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

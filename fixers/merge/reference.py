@@ -1,7 +1,5 @@
 """Moves code out of the loop into functions: a reference that the test computes in place, and library assertions."""
 
-from __future__ import annotations
-
 import ast
 import re
 

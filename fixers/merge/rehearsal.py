@@ -1,7 +1,5 @@
 """Evaluates a flattened case statement by statement, and notes the course that it takes."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Writes the example's `__main__` block."""
 
-from __future__ import annotations
-
 import ast
 import copy
 import re

@@ -1,7 +1,5 @@
 """The test file, evaluated, and what its names have to do with the operator."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Puts the statements of a case into a regular form."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.python.syntax.blocks import bare_call, blocks_of, heads_of, statements_in

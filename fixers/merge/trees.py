@@ -3,8 +3,6 @@
 While a case is being assembled its variables are `local#7`: unique to their call, and unlike any global.
 """
 
-from __future__ import annotations
-
 import ast
 import copy
 from collections import Counter

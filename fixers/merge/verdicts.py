@@ -1,7 +1,5 @@
 """Turns the ways in which a test notes a failure (`ok &= ...`, `failed.append(...)`) into assertions."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

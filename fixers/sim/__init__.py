@@ -1,7 +1,5 @@
 """Converts a kernel script into one that runs on the A5 camodel simulator."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Mapping
 from pathlib import Path

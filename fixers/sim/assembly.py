@@ -1,7 +1,5 @@
 """Joins the scaffold, the kernel and the case into one file, with just the definitions that they need."""
 
-from __future__ import annotations
-
 import ast
 import re
 import sys

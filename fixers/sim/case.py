@@ -4,8 +4,6 @@ Around the launch, loops give way to the trip that makes it, and branches to the
 last check is dropped, and so is whatever has no bearing on it. The statements that remain are the script's own.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from math import inf

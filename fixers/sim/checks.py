@@ -1,7 +1,5 @@
 """Finds where the script checks a launch's result."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Which launches a tensor's contents depend on, at a given moment."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from tl_lint.ir.buffers import Buffer

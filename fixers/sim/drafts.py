@@ -1,7 +1,5 @@
 """The ways to make a script's body, from the most faithful to the least."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Mapping, Sequence

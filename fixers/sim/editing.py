@@ -1,7 +1,5 @@
 """Rewrites parts of a file's text, and moves statements between indentation levels with their comments."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """The statements of a simulator script, as they will be written."""
 
-from __future__ import annotations
-
 import ast
 import re
 

@@ -1,7 +1,5 @@
 """Writes `make_kernel()`: the function that defines the prim_func, with its arguments bound at the top."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from functools import partial

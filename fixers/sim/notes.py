@@ -1,7 +1,5 @@
 """What the user is told about a conversion."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import prod
 

@@ -1,7 +1,5 @@
 """Respells a reference in NumPy and float32, where it is a matrix product or an element-wise expression."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.python.objects import Function

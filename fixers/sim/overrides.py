@@ -4,8 +4,6 @@ Candidate edits are tried on a copy of the source and evaluated again. One is ac
 value, and the launch's tensors still fit the kernel. No edit moves a line.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice

@@ -1,7 +1,5 @@
 """A log of the order in which the evaluator saw things happen."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Sequence

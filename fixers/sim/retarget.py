@@ -1,7 +1,5 @@
 """Edits host code so that it runs on the CPU, with no NPU, no command line and no kernel cache."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import defaultdict

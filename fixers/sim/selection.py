@@ -1,7 +1,5 @@
 """Evaluates a script, and chooses the kernel to simulate."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from tl_lint.base.workspace import Document

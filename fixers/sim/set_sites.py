@@ -1,7 +1,5 @@
 """The places in a script where the value of a name may be decided."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The project's files while they are being rewritten for one simulator script."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Small questions about the syntax of host code."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Sequence
 

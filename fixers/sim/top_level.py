@@ -1,7 +1,5 @@
 """Divides a script's top level into the definitions that stay there, and the steps that go into `run_case()`."""
 
-from __future__ import annotations
-
 import builtins
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Turns each of the script's checks into a call of the scaffold, which must hold."""
 
-from __future__ import annotations
-
 import ast
 import re
 

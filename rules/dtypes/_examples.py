@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from .._kernels import in_kernel
 from .._rule import Example
 

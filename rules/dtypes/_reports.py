@@ -1,7 +1,5 @@
 """What the dtype rules' reports share."""
 
-from __future__ import annotations
-
 from tl_lint.ir.buffers import Buffer
 from tl_lint.targets.dtypes import canonical
 

@@ -1,7 +1,5 @@
 """Edits that move a test's work from the NPU to the CPU."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.base.source import Positioned, Site, Span

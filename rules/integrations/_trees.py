@@ -1,7 +1,5 @@
 """Miniature xLLM and tilelang-ascend trees. Each rule's examples change one thing in one of them."""
 
-from __future__ import annotations
-
 from .._rule import Example
 
 KERNEL = "xllm/compiler/tilelang/targets/ascend/kernels/scale.py"

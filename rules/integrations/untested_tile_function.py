@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from tl_lint.readers.tile_api.functions import TileApi, front_ends

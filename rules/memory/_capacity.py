@@ -1,7 +1,5 @@
 """What the capacity rules share: picking the worst specialisation, and wording the way out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from tl_lint.analysis.fitting import fitting_values

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from tl_lint.analysis.regions import certainly_overlap, item_bytes

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from tl_lint.analysis.regions import flat_offset, is_block_aligned, is_gapped, item_bytes, ub_slices

@@ -1,7 +1,5 @@
 """Whole-line edits of a script, in its own indentation."""
 
-from __future__ import annotations
-
 import ast
 import re
 from textwrap import dedent

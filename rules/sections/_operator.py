@@ -1,7 +1,5 @@
 """A small operator folder that has every part. Each rule's examples change one thing in it."""
 
-from __future__ import annotations
-
 from .._rule import Example
 
 OPERATOR = """\

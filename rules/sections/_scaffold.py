@@ -1,7 +1,5 @@
 """Fixes that add the standard parts of a test file, or move its cache calls."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 from itertools import takewhile

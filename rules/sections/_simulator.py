@@ -1,7 +1,5 @@
 """The script that the examples of the simulator rules are variations of."""
 
-from __future__ import annotations
-
 from .._rule import Example
 
 CONFIGS = '{"tl.ascend_auto_sync": True, "tl.ascend_auto_cv_combine": True}'

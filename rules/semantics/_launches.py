@@ -1,7 +1,5 @@
 """How the launch rules name an argument, and where they report it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from tl_lint.base.source import Site

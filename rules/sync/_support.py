@@ -1,7 +1,5 @@
 """Example scaffolding and edits that the sync rules share."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.base.source import Site, Span

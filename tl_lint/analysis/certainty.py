@@ -1,7 +1,5 @@
 """What the model knows for certain, when some of a factory's arguments are unknown."""
 
-from __future__ import annotations
-
 from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Context, Kernel
 from tl_lint.ir.scalars import sources_of

@@ -1,7 +1,5 @@
 """Which cores execute each operation. Source: `src/transform/ascend_combinecv.cc` and `src/ir.cc`."""
 
-from __future__ import annotations
-
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import INITIAL_VALUE, OpKind

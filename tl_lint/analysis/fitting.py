@@ -1,7 +1,5 @@
 """Which value of a factory's argument makes a kernel fit, found by evaluating the factory again."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """Data that passes between the Cube and Vector cores through a GM tensor."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from math import lcm
 from typing import NamedTuple

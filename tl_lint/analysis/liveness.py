@@ -1,7 +1,5 @@
 """Where each buffer is used, and how long the planner keeps it. Source: `src/transform/ascend_memory_planning.cc`."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The operands of a kernel's copies and vector operations."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import NamedTuple
 

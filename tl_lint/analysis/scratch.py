@@ -4,8 +4,6 @@ Sources: `src/transform/allocate_tmp_buffer.cc` and `src/tl_templates/{ascend,pt
 size UB scratch differently, so it is an estimate.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple

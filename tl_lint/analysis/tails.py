@@ -1,7 +1,5 @@
 """Ends of tensors that a kernel never reaches, because a count of tiles was rounded down."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """How full each on-chip memory is, as the planner lays it out. Source: `src/transform/ascend_memory_planning.cc`."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple

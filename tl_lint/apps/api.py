@@ -1,7 +1,5 @@
 """The Python API. Its names are imported from `tl_lint`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

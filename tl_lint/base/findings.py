@@ -1,7 +1,5 @@
 """What a check returns. These are plain values: every front end and the cache share them."""
 
-from __future__ import annotations
-
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple

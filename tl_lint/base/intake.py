@@ -1,7 +1,5 @@
 """Opens a file for checking, and says what stands in the way when it cannot be checked."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """The header of a generated file: what it was made from, and a digest that shows later edits."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

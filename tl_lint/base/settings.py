@@ -1,7 +1,5 @@
 """The resolved options that the models and rules read."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

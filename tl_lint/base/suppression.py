@@ -1,7 +1,5 @@
 """Suppression comments: `noqa` in Python, and `tl-lint: ignore[...]` in every kind of file."""
 
-from __future__ import annotations
-
 import io
 import re
 import tokenize

@@ -1,7 +1,5 @@
 """Counts, lists and users' text, as messages spell them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 

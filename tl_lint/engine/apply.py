@@ -1,7 +1,5 @@
 """Turns one rule's reports on one document into findings."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from tl_lint.base.findings import Finding, Related, Report, Severity

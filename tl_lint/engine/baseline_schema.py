@@ -1,7 +1,5 @@
 """The stored form of a baseline. Imported only when there is one."""
 
-from __future__ import annotations
-
 import json
 
 from pydantic import BaseModel, PositiveInt, ValidationError

@@ -1,7 +1,5 @@
 """Keeps results between runs, a file for each source folder. Whatever goes wrong here is a miss, never an error."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

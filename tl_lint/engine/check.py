@@ -1,7 +1,5 @@
 """Checks one document: runs the selected rules, keeps their faults apart, and applies suppression comments."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Applies fixes to text as it was saved, so that every byte outside an edit stays."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path

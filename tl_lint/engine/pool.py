@@ -1,7 +1,5 @@
 """Shares files between processes, when there is enough text to pay for starting them."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

@@ -19,6 +19,8 @@ from tl_lint.engine.pool import Examiner, examine_in_parallel
 
 Progress = Callable[[int, int], None]  # files done, files in all
 
+_LONG_RUN = 200  # files. Their models are cycles, which pile up; a shorter run leaves them to the exit
+
 
 class Run:
     """One view of the files. After they change, make another with `over`."""
@@ -87,9 +89,10 @@ class Run:
         return self._examine(self.document(source), parse=parse)
 
     def examine_in_turn(self, files: Iterable[tuple[Path, bool]]) -> Iterator[tuple[Path, Outcome]]:
-        for path, parse in files:
+        for done, (path, parse) in enumerate(files):
             yield path, self.examine_file(path, parse=parse)
-            gc.collect(0)  # a file's models are cycles, and a long run would pile them up
+            if done > _LONG_RUN:
+                gc.collect(0)
 
     def _examine(self, document: Document, *, parse: bool) -> Outcome:
         selection = self.configurations.selection_for(document.path)

@@ -1,7 +1,5 @@
 """Holds findings against a file's suppression comments."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from tl_lint.base.findings import Finding

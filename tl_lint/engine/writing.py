@@ -1,7 +1,5 @@
 """Writes files without ever leaving half of one, and shows what a write would change."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

@@ -1,7 +1,5 @@
 """How the source spells a statement, so that a finding can point at one argument."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -3,8 +3,6 @@
 Sources: `src/transform/ascend_infer_buffer_scope.cc`, `ascend_combinecv.cc` and `common/operation_config.h`.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import cache
 

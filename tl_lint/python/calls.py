@@ -1,7 +1,5 @@
 """Calls the checked code's own functions."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Indexing, iteration and the methods of strings, lists, dicts and sets."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

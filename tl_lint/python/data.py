@@ -1,7 +1,5 @@
 """Lists, dicts and sets of the checked code, and the arguments of a call."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

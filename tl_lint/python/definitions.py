@@ -1,7 +1,5 @@
 """Defines functions and classes, and applies their decorators."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.base.source import Site

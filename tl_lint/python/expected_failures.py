@@ -1,7 +1,5 @@
 """Tells a `try` that tests illegal input, where the failure is what counts as a pass."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Branches and loops, including those whose course is unknown."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 from math import inf

@@ -1,7 +1,5 @@
 """Imports. A file of the checked project is evaluated; anything else becomes an `External`."""
 
-from __future__ import annotations
-
 import ast
 from pathlib import Path
 

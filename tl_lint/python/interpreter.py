@@ -1,7 +1,5 @@
 """The evaluator, put together."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

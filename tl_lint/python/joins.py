@@ -1,7 +1,5 @@
 """Merges the values that a name may have after paths meet."""
 
-from __future__ import annotations
-
 from typing import Any, TypeVar
 
 from tl_lint.ir.symbolic import Expr

@@ -1,7 +1,5 @@
 """Writes the evaluator's values back as Python source."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import copy

@@ -1,7 +1,5 @@
 """Finds the file that an import names, if it belongs to the checked project."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Instances that only hold fields: dataclasses, NamedTuples and parsed options."""
 
-from __future__ import annotations
-
 import ast
 from typing import TypeGuard
 

@@ -1,7 +1,5 @@
 """Executes the statements of host code."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Sequence
 from typing import Any

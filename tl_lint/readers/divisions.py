@@ -1,7 +1,5 @@
 """The divisions that round down in the code around a kernel, where its count of tiles may come from."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple

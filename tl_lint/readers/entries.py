@@ -1,7 +1,5 @@
 """Chooses what to evaluate: the script, its tests, and then whatever nothing called."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from itertools import islice, product

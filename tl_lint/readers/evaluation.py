@@ -1,7 +1,5 @@
 """The evaluator, with the models of TileLang and PyTorch plugged in."""
 
-from __future__ import annotations
-
 from tl_lint.base.workspace import Document
 from tl_lint.python.interpreter import Interpreter
 from tl_lint.python.machine import Machine

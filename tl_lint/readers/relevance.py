@@ -1,7 +1,5 @@
 """A text test that spares parsing the files which cannot concern an Ascend kernel."""
 
-from __future__ import annotations
-
 import re
 
 from tl_lint.base.source import SourceFile

@@ -1,7 +1,5 @@
 """What the rules on Python files are about."""
 
-from __future__ import annotations
-
 from tl_lint.base.workspace import Document
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.tilelang.traced import TracedKernel

@@ -1,7 +1,5 @@
 """Element types, by their canonical TileLang names. Source: tilelang-ascend 0.1.4, `tilelang/language/ascend.py`."""
 
-from __future__ import annotations
-
 BITS = {
     "bool": 8,
     "int4": 4,

@@ -1,7 +1,5 @@
 """Memories, cores and their sizes."""
 
-from __future__ import annotations
-
 from enum import Enum
 
 

@@ -1,7 +1,5 @@
 """What compiles a kernel: the dialect, its compiler's version, the back end and the platform."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Which GM scalar loops of a Python kernel are slow, at the sizes in view or at larger ones."""
 
-from __future__ import annotations
-
 from tl_lint.analysis.cost.hotspots import ScalarLoop, scalar_loops
 from tl_lint.analysis.cost.kernels import workload_of
 from tl_lint.analysis.cost.screening import may_have_scalar_loop

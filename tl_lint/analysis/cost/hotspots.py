@@ -1,7 +1,5 @@
 """Finds the slow spots of a workload, for the rules on Python and on generated source alike."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Which cores keep the load of an element into a name or a condition. The compiler drops it where it is not used."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from tl_lint.analysis.cores import cores_running

@@ -1,7 +1,5 @@
 """Quick tests that spare most Python kernels the building of a workload. They may say yes in vain, never no."""
 
-from __future__ import annotations
-
 from math import inf
 
 from tl_lint.analysis.cost.hotspots import FEW_ACCESSES, SHORT_DMA_BYTES

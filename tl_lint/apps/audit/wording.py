@@ -1,7 +1,5 @@
 """The phrases that the table and the blocks share."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tl_lint.analysis.cost.summary import Cost, Traffic

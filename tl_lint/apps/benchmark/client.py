@@ -1,7 +1,5 @@
 """A small language client that talks to `tl-lint server` over its pipes, as an editor does."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """A kernel of any length, for the measurements that a folder's own files cannot supply."""
 
-from __future__ import annotations
-
 _START = """\
 import tilelang
 import tilelang.language as T

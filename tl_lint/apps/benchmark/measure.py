@@ -1,7 +1,5 @@
 """The measurements. Each runs whole processes in turn, several times, and keeps the fastest of each."""
 
-from __future__ import annotations
-
 import compileall
 import os
 import shutil

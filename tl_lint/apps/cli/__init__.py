@@ -4,8 +4,6 @@ A subcommand is a module of this package with `add_arguments(parser)` and `run(o
 help text, and it is imported only when it is the one asked for.
 """
 
-from __future__ import annotations
-
 import argparse
 import gc
 import io

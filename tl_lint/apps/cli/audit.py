@@ -1,7 +1,5 @@
 """Show each kernel's buffers, on-chip memory and cost, for every specialisation and for generated C++."""
 
-from __future__ import annotations
-
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

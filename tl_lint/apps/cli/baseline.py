@@ -4,8 +4,6 @@
 Both leave alone the entries of files and rules that they did not check.
 """
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable, Mapping

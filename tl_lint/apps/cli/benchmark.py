@@ -1,7 +1,5 @@
 """Times tl-lint on a folder, and prints each figure as a ratio to another tool or workload from the same run."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec

@@ -3,8 +3,6 @@
 Exit status: 0 nothing to report; 1 an error or warning; 2 bad usage, configuration or I/O.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace

@@ -1,7 +1,5 @@
 """What the subcommands share: options, documents and messages."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

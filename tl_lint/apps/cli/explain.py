@@ -1,7 +1,5 @@
 """Describes one rule in full, or lists the rules."""
 
-from __future__ import annotations
-
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What the commands that write a new file share."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Merges an operator's `{op}.py` and `test_{op}.py` into a standalone `example_{op}.py`."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What `check` and `baseline` share: the options that choose rules and files, and the run over those files."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Runs the language server on standard input and output. An editor starts it."""
 
-from __future__ import annotations
-
 import os
 import sys
 from argparse import ArgumentParser, Namespace

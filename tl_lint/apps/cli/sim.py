@@ -1,7 +1,5 @@
 """Write <name>_sim.py, which runs a script's kernel on the A5 camodel simulator with no NPU."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from tl_lint.apps.cli.generating import add_output_arguments, convert_each

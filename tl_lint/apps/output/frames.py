@@ -1,7 +1,5 @@
 """The `full` format: each finding over the lines that it points at. Users' text never passes through rich's markup."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 

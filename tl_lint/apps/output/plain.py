@@ -1,7 +1,5 @@
 """The formats that need no library: concise lines, JSON and GitHub annotations."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from pathlib import Path

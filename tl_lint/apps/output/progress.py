@@ -1,7 +1,5 @@
 """A progress bar that appears on a terminal once a run has taken a while, and leaves no trace."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,7 +1,5 @@
 """The rule reference, made from the rule files. `python -m tl_lint.apps.output.reference FOLDER` writes its pages."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Sequence

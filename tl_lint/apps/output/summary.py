@@ -1,7 +1,5 @@
 """Counts of findings: the closing lines of a run, and `--statistics`."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Paths and colour, as output shows them."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Code actions that edit the open file: quick fixes, suppression comments and fix-all."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from lsprotocol import types

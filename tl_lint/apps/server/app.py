@@ -1,7 +1,5 @@
 """The protocol's handlers."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Code actions that create a file: the simulator conversion and the example merge."""
 
-from __future__ import annotations
-
 from lsprotocol import types
 
 from tl_lint import fixers

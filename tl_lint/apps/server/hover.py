@@ -1,7 +1,5 @@
 """Hover: what the model knows of the buffer under the cursor."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

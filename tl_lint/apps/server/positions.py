@@ -1,7 +1,5 @@
 """Between our characters, counted from 1, and the client's code units, counted from 0."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from itertools import accumulate
 

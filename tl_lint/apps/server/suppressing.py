@@ -1,7 +1,5 @@
 """Writes the comment that suppresses a finding."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from tl_lint.base.findings import Edit, Finding

@@ -1,7 +1,5 @@
 """Finds the configuration nearest to each file, and lays the command line's options over it."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Path patterns, written as in .gitignore."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

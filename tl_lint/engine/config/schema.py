@@ -1,7 +1,5 @@
 """The keys of a configuration file. Imported only when there is one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal
 

@@ -1,7 +1,5 @@
 """Python's built-in names and standard library."""
 
-from __future__ import annotations
-
 import builtins
 
 from tl_lint.python import calls

@@ -1,7 +1,5 @@
 """Python's built-in functions."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Sequence
 from typing import Any

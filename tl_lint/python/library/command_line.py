@@ -1,7 +1,5 @@
 """argparse, as if the script were run with no arguments."""
 
-from __future__ import annotations
-
 from tl_lint.python.library.standard import namespace
 from tl_lint.python.machine import Machine
 from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value

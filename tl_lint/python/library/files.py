@@ -1,7 +1,5 @@
 """Paths, as far as they lead to a neighbouring module through `sys.path` or importlib."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Hashable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """pytest's parameters and expected failures."""
 
-from __future__ import annotations
-
 from tl_lint.python.containers import few_elements
 from tl_lint.python.library.builtin import exit_program
 from tl_lint.python.machine import Machine

@@ -1,7 +1,5 @@
 """Which names a stretch of code binds, and which it takes from around it."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Iterator

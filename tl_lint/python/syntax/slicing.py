@@ -1,7 +1,5 @@
 """Which statements of one scope some code needs."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Whether the kernel in a generated file is still the one in its source. Nothing is regenerated to find out."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What two traced kernels share when they are the same kernel."""
 
-from __future__ import annotations
-
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.scalars import Calculation

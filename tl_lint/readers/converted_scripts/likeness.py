@@ -1,7 +1,5 @@
 """Compares generated code with its original, allowing for the changes that generating it makes."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Models of another file, made on behalf of the one under check."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """A hand-written `*_sim.py`: the kernel that it lowers, and what it hands to the camodel through ctypes."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from functools import cached_property

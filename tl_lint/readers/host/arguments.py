@@ -1,7 +1,5 @@
 """A launch's arguments, set against the kernel's parameters."""
 
-from __future__ import annotations
-
 import ast
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What each wrapper does to its tensors, one operation at a time."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from typing import NamedTuple

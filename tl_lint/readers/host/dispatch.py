@@ -1,7 +1,5 @@
 """Finds the places where a wrapper lists the inputs that it can handle, and has nothing for the rest."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator, Sequence

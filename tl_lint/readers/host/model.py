@@ -1,7 +1,5 @@
 """The operations that a file's wrappers and tests run on the NPU."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import cached_property
 from itertools import takewhile

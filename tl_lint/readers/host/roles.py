@@ -1,7 +1,5 @@
 """Tells an operator's wrappers from the tests that drive them."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The topics that an operator's design document covers, in Chinese or English."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Which file of an operator's folder a document is. A name alone decides nothing."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum
 from typing import NamedTuple

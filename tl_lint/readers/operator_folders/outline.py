@@ -3,8 +3,6 @@
 A required part counts wherever it is written, on a branch that runs by default or not, so nothing is evaluated here.
 """
 
-from __future__ import annotations
-
 import ast
 import sys
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Dtypes that a test checks, but that its table of tolerances does not list."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

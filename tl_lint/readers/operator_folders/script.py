@@ -1,7 +1,5 @@
 """An operator, test or merged example file, and the parts that it has."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """NaN and infinity in a test: where they enter the inputs, and whether their positions are compared."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The line by which a script says that it passed, whether a check can still follow it, and what decides it."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What a tilelang-ascend checkout says about an op outside Python: its C++, its docs and its tests."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The public functions of `ascend_tile.py`, and the ops that each can emit."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The tests of a tilelang-ascend checkout that need an NPU, and whether they skip without one."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Reads the names and signatures of `tilelang.language` from its source files, without importing them."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Traces a specialisation into a `Kernel`."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.ir import placement

@@ -1,7 +1,5 @@
 """Decides a kernel's toolchain before its body is read. Four dialects import as `tilelang`."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """`tilelang` and `T` as the evaluator sees them outside a kernel's body, and the record of what was compiled."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """`tilelang.jit` and `tilelang.autotune`: functions that return a prim_func, and compile it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 
 from tl_lint.python import limits

@@ -1,7 +1,5 @@
 """What a `T.` call does inside a kernel."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where the source mentions a name, whether or not a specialisation reaches that code."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """How a prim_func is compiled: the options of `jit`, `compile` or `lower`."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any

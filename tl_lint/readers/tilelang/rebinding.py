@@ -1,7 +1,5 @@
 """Assignments in a kernel's loops and branches that Python would keep, and that the DSL's block scopes lose."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

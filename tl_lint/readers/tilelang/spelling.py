@@ -1,7 +1,5 @@
 """How a kernel's file writes things, for messages and fixes. These run only once there is something to report."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """A kernel, with what the reader saw of the Python that it was written in."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable
 from typing import NamedTuple

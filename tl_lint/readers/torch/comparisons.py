@@ -1,7 +1,5 @@
 """What a comparison is: the calls and operators that check a result against an expected value."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Casts, transfers and plain copies."""
 
-from __future__ import annotations
-
 import ast
 import re
 

@@ -1,7 +1,5 @@
 """Functions that make a tensor from nothing, from a template or from Python data."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

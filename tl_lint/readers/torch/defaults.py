@@ -1,7 +1,5 @@
 """The device and dtype of a tensor that names neither."""
 
-from __future__ import annotations
-
 from tl_lint.base.source import SourceFile
 from tl_lint.python.machine import Machine
 from tl_lint.readers.torch.devices import IMPLICIT_CPU, Device

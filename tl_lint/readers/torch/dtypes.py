@@ -1,7 +1,5 @@
 """`torch.float16` and its like. A dtype that is not known is an `Unknown` named "dtype"."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 from tl_lint.python.machine import Machine

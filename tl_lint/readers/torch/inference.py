@@ -1,7 +1,5 @@
 """Tells from its use that an unknown value is a tensor, and merges tensors where paths meet."""
 
-from __future__ import annotations
-
 import ast
 import re
 

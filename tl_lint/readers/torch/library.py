@@ -1,7 +1,5 @@
 """Routes a function's name to its model, and models the functions that take no tensor."""
 
-from __future__ import annotations
-
 import re
 
 from tl_lint.python.library.standard import namespace

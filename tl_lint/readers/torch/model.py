@@ -1,7 +1,5 @@
 """Answers the evaluator's questions about PyTorch, from the tables of models."""
 
-from __future__ import annotations
-
 from tl_lint.python import limits
 from tl_lint.python.objects import Class, Instance, Partial
 from tl_lint.python.trace import Activation

@@ -3,8 +3,6 @@
 A name stands for the method, the `torch.` function and the `torch.nn.functional.` function alike.
 """
 
-from __future__ import annotations
-
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())

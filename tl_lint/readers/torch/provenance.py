@@ -1,7 +1,5 @@
 """Traces a tensor back to the operations that built it, and those to the calls that ran them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 
 from tl_lint.python.trace import Activation

@@ -1,7 +1,5 @@
 """Questions about a tensor, whose answers are Python values."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from tl_lint.python.machine import Machine

@@ -1,7 +1,5 @@
 """What the host code did with tensors."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tl_lint.base.source import Site

@@ -1,7 +1,5 @@
 """What a reference is: a function that launches nothing, and whose result is compared with a launch's."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Spares the evaluator the references: each is run for one case of a test, and its loops for one trip."""
 
-from __future__ import annotations
-
 import ast
 
 from tl_lint.python.machine import Library, Machine

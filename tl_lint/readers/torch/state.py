@@ -1,7 +1,5 @@
 """What happened to tensors, in order, and which unknown values proved to be tensors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from tl_lint.base.source import Positioned

@@ -1,7 +1,5 @@
 """The commands of a CMake file. Nothing is run: an argument that depends on more than a plain `set` is unknown."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What is known of a value in a wrapper, and how libtorch's views change it."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import NamedTuple
 

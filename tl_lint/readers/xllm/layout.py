@@ -1,7 +1,5 @@
 """Where xLLM keeps its kernels, and what its build calls the things that it generates for each."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The kernels of an xLLM tree against the `tilelang_register_runtime_kernel` entries of its CMake file."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from functools import cached_property

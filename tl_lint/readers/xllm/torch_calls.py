@@ -1,7 +1,5 @@
 """The libtorch calls of a wrapper: what each returns, and whether it moves device memory."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Python names that the generated C++ cannot use. The code generators copy a kernel's names as they are."""
 
-from __future__ import annotations
-
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())

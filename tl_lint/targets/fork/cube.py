@@ -1,7 +1,5 @@
 """Copies, and what the Cube core multiplies into what."""
 
-from __future__ import annotations
-
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind, OpSpec, signature

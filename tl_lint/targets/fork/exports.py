@@ -1,7 +1,5 @@
 """The names in `tilelang.language`, and what to write in place of those that do not work on Ascend."""
 
-from __future__ import annotations
-
 import re
 
 from tl_lint.targets.fork import OPERATIONS

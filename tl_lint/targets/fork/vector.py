@@ -5,8 +5,6 @@ docs/language), since CANN's headers are not public. Those for `pto` are from th
 include/pto/npu/{a2a3,a5}/T*.hpp. Scratch is from src/transform/allocate_tmp_buffer.cc.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from tl_lint.targets.dtypes import BITS

@@ -1,7 +1,5 @@
 """`check --lower`: compiles each specialisation that the model found, and reads the source that results."""
 
-from __future__ import annotations
-
 import ast
 import re
 

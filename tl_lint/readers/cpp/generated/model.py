@@ -1,7 +1,5 @@
 """What is known about a generated kernel."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tl_lint.base.settings import Settings

@@ -1,7 +1,5 @@
 """Finds the Python line that a part of the generated source came from. The source keeps the buffers' names."""
 
-from __future__ import annotations
-
 import re
 
 from tl_lint.base.source import Place

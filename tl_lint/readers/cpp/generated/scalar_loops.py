@@ -1,7 +1,5 @@
 """Tells loops that compute on a tile element by element from those that rearrange it, which have no vector form."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from tl_lint.ir.symbolic import Kind, variables_of
