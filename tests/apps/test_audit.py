@@ -171,3 +171,16 @@ def test_files_without_kernels(project):
     project.write("plain.cpp", "int main() {}\n")
     assert audit(project, ".") == []
     assert project.run("audit", "absent.py").status == 2
+
+
+def test_the_ir_of_a_kernel_is_printed(project):
+    result = project.run("audit", "--ir", SAMPLES / "cases" / "ub_overflow_good.py")
+    lines = result.output.splitlines()
+    assert (result.status, lines[2]) == (0, "  toolchain tilelang-ascend, ascendc, A3")
+    assert "  buffer x_ub: float32[64, 160] in UB" in lines
+    assert "unknown" not in result.output
+
+
+def test_the_ir_of_a_kernel_that_is_not_there(project):
+    result = project.run("audit", "--ir", "--kernel", "other", SAMPLES / "cases" / "ub_overflow_good.py")
+    assert (result.status, result.output, "no kernel is named `other`" in result.errors) == (2, "", True)

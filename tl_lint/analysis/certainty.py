@@ -10,13 +10,8 @@ _UNDECIDED = (Kind.ARGUMENT, Kind.DATA)
 
 def is_compiled(kernel: Kernel, context: Context) -> bool:
     """False under a condition on an unknown argument, which may never hold together with the known ones."""
-    for guard in context.guards:
-        for var in guard.variables:
-            if var.kind is not Kind.ARGUMENT:
-                break
-        else:
-            return not kernel.arguments
-    return True
+    is_static = any(all(var.kind is Kind.ARGUMENT for var in guard.variables) for guard in context.guards)
+    return not (is_static and kernel.arguments)
 
 
 def is_run_time(value: object) -> bool:

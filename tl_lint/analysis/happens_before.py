@@ -40,8 +40,6 @@ _PAIRS: dict[object, Pair] = {(source, target): (_PIPE[source], _PIPE[target]) f
 
 
 class Access:
-    __slots__ = ("_footprint", "doubts", "op", "pipe", "region", "time", "values", "writes")
-
     def __init__(
         self, op: Op, region: Region, pipe: str, writes: bool, values: Values, time: int, doubts: tuple[int, ...]
     ) -> None:

@@ -15,8 +15,6 @@ BOTH_CORES = frozenset(Core)
 class Repeat:
     """A loop whose variable takes `start` to `stop - 1`. Equal only to itself."""
 
-    __slots__ = ("place", "start", "stop", "var")
-
     def __init__(self, var: Var, start: Index, stop: Index, place: Place) -> None:
         self.var, self.start, self.stop, self.place = var, start, stop, place
 

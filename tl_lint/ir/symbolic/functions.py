@@ -285,8 +285,6 @@ def _substitute_atom(atom: Atom, values: Mapping[Var, Index]) -> Index | None:
     """None if nothing changes."""
     if atom.variables.isdisjoint(values):
         return None
-    args = []
-    for arg in atom.args:
-        args.append(substitute(arg, values) if type(arg) is Expr else arg)
+    args = [substitute(arg, values) for arg in atom.args]
     build = _BUILDERS.get(atom.op)
     return build(*args) if build else opaque(atom.op, *args, interval=(atom.low, atom.high))

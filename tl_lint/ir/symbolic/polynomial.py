@@ -50,13 +50,8 @@ class Atom:
         self.args = args
         self.low, self.high = interval
         self.order = hash((op, args)) % _AFTER_VARIABLES + _AFTER_VARIABLES
-        nodes, variables = 1, _NO_VARIABLES
-        for arg in args:
-            if type(arg) is Expr:
-                nodes += arg.nodes
-                variables = variables | arg.variables if variables else arg.variables
-        self.nodes: int = nodes
-        self.variables: frozenset[Var] = variables
+        self.nodes: int = 1 + sum(arg.nodes for arg in args if type(arg) is Expr)
+        self.variables: frozenset[Var] = _NO_VARIABLES.union(*map(variables_of, args))
 
     def __hash__(self) -> int:
         return self.order
@@ -129,22 +124,13 @@ class Expr:
 
     @property
     def variables(self) -> frozenset[Var]:
-        found = self._variables
-        if found is None:
-            found = _NO_VARIABLES
-            for monomial in self.terms:
-                for atom in monomial:
-                    found = found | atom.variables if found else atom.variables
-            self._variables = found
-        return found
+        if self._variables is None:
+            self._variables = _NO_VARIABLES.union(*[atom.variables for monomial in self.terms for atom in monomial])
+        return self._variables
 
     @property
     def nodes(self) -> int:
-        total = 0
-        for monomial in self.terms:
-            for atom in monomial:
-                total += atom.nodes
-        return total
+        return sum(atom.nodes for monomial in self.terms for atom in monomial)
 
     def involves(self, *kinds: Kind) -> bool:
         return not set(map(_kind_of, self.variables)).isdisjoint(kinds)
@@ -161,25 +147,13 @@ class Expr:
         return render(self)
 
     def __add__(self, other: Index, sign: int = 1) -> Index:
-        if type(other) is not Expr:
-            return self._shifted(sign * other) if other else self
         terms = self.terms.copy()
-        for monomial, coefficient in other.terms.items():
+        for monomial, coefficient in other.terms.items() if type(other) is Expr else [((), other)]:
             if total := terms.get(monomial, 0) + sign * coefficient:
                 terms[monomial] = total
             else:
-                del terms[monomial]
+                terms.pop(monomial, None)
         return from_terms(terms)
-
-    def _shifted(self, amount: int) -> Expr:
-        terms = self.terms.copy()
-        if constant := terms.get((), 0) + amount:
-            terms[()] = constant
-        else:
-            del terms[()]
-        shifted = Expr(terms)
-        shifted._variables = self._variables
-        return shifted
 
     __radd__ = __add__
 
@@ -255,15 +229,8 @@ def bounds(index: Index) -> Interval:
 
 def interval_product(low: float, high: float, other_low: float, other_high: float) -> Interval:
     """Zero times infinity is zero, and the ends are kept within what a float can hold."""
-    if low >= 0 and other_low >= 0:
-        low, high = low * other_low if low and other_low else 0, high * other_high if high and other_high else 0
-    elif high < 0 <= other_low:
-        low, high = low * other_high if other_high else 0, high * other_low if other_low else 0
-    elif low == high != 0:  # a coefficient
-        low, high = (low * other_low, low * other_high) if low > 0 else (low * other_high, low * other_low)
-    else:
-        corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
-        low, high = min(corners), max(corners)
+    corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
+    low, high = min(corners), max(corners)
     if low < _LOWEST:
         low, high = -inf, high if high > _LOWEST else _LOWEST
     if high > MAX_COEFFICIENT:

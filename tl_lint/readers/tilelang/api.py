@@ -33,7 +33,6 @@ class Api:
             folder = language_folder(document, configured)
             read = folder and read_api(document, folder)
         self.is_configured = bool(read)
-        self._accepted: set[tuple[object, ...]] = set()
         self.names: Names = read or _BUILT_IN
         self.label = "the tilelang at `tilelang-path`" if read else "tilelang-ascend 0.1.4"
 
@@ -71,13 +70,8 @@ class Api:
     def refusals(self, kernel: TracedKernel) -> Iterator[tuple[Call, Signature, str]]:
         """The built-in `range` is held to `T.serial`."""
         for call in kernel.calls:
-            form = (call.name, len(call.args), *call.keywords)
-            if form in self._accepted:
-                continue
             if refusal := self.refusal("serial" if call.name == "range" else call.name, call):
                 yield call, *refusal
-            elif not has_spread(call.args):
-                self._accepted.add(form)
 
 
 def api_of(kernel: TracedKernel) -> Api:

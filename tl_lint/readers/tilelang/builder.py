@@ -144,7 +144,7 @@ class Builder:
     def unknown_call(self, name: str, args: Arguments, keywords: Keywords) -> object:
         """A function from outside the DSL and the project. Given a buffer, it may do anything to it."""
         given = _flattened([*args, *keywords.values()])
-        if any(isinstance(each, (Buffer, *scalars.TREES)) for each in given) and "layout" not in name:
+        if any(isinstance(each, (Buffer, *scalars.TREES)) for each in given):
             return self.unknown_operation(Call(name or "?", args, keywords, self.machine.site, None))
         return Unknown()
 

@@ -52,8 +52,6 @@ def canonical_path(path: str) -> str:
 
 
 class PassContext(Value):
-    __slots__ = ("config",)
-
     def __init__(self, config: object) -> None:
         self.config = config
 

@@ -25,8 +25,6 @@ GRID_LOOPS = ("Parallel", "grid")
 class Frame(Value):
     """Opened by `with` or `for`. Entering gives what the statement binds."""
 
-    __slots__ = ("builder", "call_made")
-
     def __init__(self, builder: Builder, call: Call) -> None:
         self.builder, self.call_made = builder, call
 
@@ -42,8 +40,6 @@ def _counter(name: str, kind: Kind, start: Index, extent: Index, origin: object)
 
 
 class KernelFrame(Frame):
-    __slots__ = ()
-
     def enter(self, machine: Machine) -> object:
         builder, call, kernel = self.builder, self.call_made, self.builder.kernel
         builder.open(builder.body, builder.context)
@@ -65,8 +61,6 @@ class KernelFrame(Frame):
 
 
 class ScopeFrame(Frame):
-    __slots__ = ()
-
     def enter(self, machine: Machine) -> object:
         name = self.call_made.bind(("name",)).get("name")
         section = Section(name if isinstance(name, str) else None, self.call_made)
@@ -97,8 +91,6 @@ def open_arm(builder: Builder, branch: Branch | bool, arm: bool) -> None:
 
 
 class IfFrame(Frame):
-    __slots__ = ()
-
     def enter(self, machine: Machine) -> object:
         test = self.call_made.bind(("condition",)).get("condition", Unknown())
         self.builder.conditions.append(branch_on(self.builder, test, self.call_made.site))
@@ -109,8 +101,6 @@ class IfFrame(Frame):
 
 
 class ArmFrame(Frame):
-    __slots__ = ()
-
     def enter(self, machine: Machine) -> object:
         conditions = self.builder.conditions
         open_arm(self.builder, conditions[-1] if conditions else True, self.call_made.name == "Then")
@@ -133,8 +123,6 @@ def open_loop(builder: Builder, loop: Loop) -> tuple[Expr, ...]:
 
 
 class LoopFrame(Frame):
-    __slots__ = ()
-
     def enter(self, machine: Machine) -> object:
         call, index_of = self.call_made, self.builder.index_of
         if call.name in GRID_LOOPS:
@@ -158,8 +146,6 @@ class LoopFrame(Frame):
 
 class PersistentFrame(LoopFrame):
     """The loop over waves that `src/ir.cc` builds."""
-
-    __slots__ = ()
 
     def enter(self, machine: Machine) -> object:
         builder, call = self.builder, self.call_made

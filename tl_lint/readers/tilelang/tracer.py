@@ -29,8 +29,6 @@ from tl_lint.targets.operations import LOAD
 
 
 class Macro(Value):
-    __slots__ = ("function", "hygienic")
-
     def __init__(self, function: Function, hygienic: bool) -> None:
         self.function, self.hygienic = function, hygienic
 
