@@ -1,9 +1,11 @@
 """A static analyser for TileLang kernels on Huawei Ascend NPUs and the host code around them."""
 
+# Under `python -m`, the checked folder is still first on `sys.path`, so import nothing that Python has yet to load.
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from tl_lint.base.version import VERSION as __version__
+
+TYPE_CHECKING = False
 
 __all__ = [
     "CheckError",

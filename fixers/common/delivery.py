@@ -5,18 +5,28 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tl_lint.base.provenance import read_provenance
-from tl_lint.base.workspace import Document
+from tl_lint.base.workspace import Document, lies_in, real_path
 
 from .results import Refusal
 
 
 def guard_overwrite(
-    document: Document, path: Path, command: str, force: bool = False, inputs: Sequence[Path] = ()
+    document: Document,
+    path: Path,
+    command: str,
+    force: bool = False,
+    inputs: Sequence[Path] = (),
+    *,
+    is_named: bool = True,
 ) -> None:
     """Raises Refusal unless `path` is free, or is what `command` made of the same inputs, unedited.
 
-    `inputs` are all the files that the output is made from. Not even `force` overwrites one.
+    `inputs` are all the files that the output is made from. Not even `force` overwrites one. Nor does it follow
+    a link out of the folder: only a user who named the path chose where that leads.
     """
+    if not is_named and os.path.islink(path) and not (os.path.exists(path) and lies_in(path, [path.parent])):
+        where = "outside its folder" if os.path.exists(path) else "which does not exist"
+        raise Refusal(f"{path.name} is a link to {real_path(path)}, {where}", path, None, "--output FILE")
     if not document.is_file(path):
         return
     inputs = inputs or [document.path]

@@ -76,7 +76,7 @@ class Namespace:
         return [*self.binders[name], *self.changers.get(name, ())]
 
     def project_file(self, module: str, level: int = 0) -> SourceFile | None:
-        path = find_module(self.document, search_path(self.source.path, module, level), module)
+        path = find_module(self.document, search_path(self.document, self.source.path, module, level), module)
         return self.document.python_neighbour(path) if path and path != self.source.path else None
 
     def imports_project_file(self, node: ast.Import | ast.ImportFrom) -> bool:

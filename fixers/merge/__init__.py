@@ -40,7 +40,9 @@ def merge_into_example(
     except RecursionError:
         raise Refusal("the test is nested too deeply to merge", test.path, 1) from None
     inputs = [source.path for source in example.sources]
-    guard_overwrite(document, path, "merge", force, [*inputs, *Importer.of(suite.machine).modules])
+    guard_overwrite(
+        document, path, "merge", force, [*inputs, *Importer.of(suite.machine).modules], is_named=bool(output)
+    )
     options = [word for flag, value in (("--l0", l0), ("--l1", l1)) if value is not None for word in (flag, value)]
     text = finish(example.text, Provenance("merge", relative_sources(inputs, path), tuple(options)), path)
 

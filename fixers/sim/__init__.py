@@ -47,7 +47,7 @@ def convert_for_simulator(
         raise Refusal(f"this is already a simulator script; convert {header.sources[0]}", document.path, header.line)
     selection = Selection(document, kernel)
     inputs = list(dict.fromkeys([document.path, *(each.path for each in selection.program.machine.sources)]))
-    guard_overwrite(document, path, "sim", force, inputs)
+    guard_overwrite(document, path, "sim", force, inputs, is_named=bool(output))
     if values:
         selection = with_values(selection, kernel, values)
     _require_work(selection)

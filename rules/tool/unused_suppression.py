@@ -3,16 +3,22 @@ from collections.abc import Iterator
 
 from tl_lint.base.source import Span
 from tl_lint.base.suppression import Suppression, suppressions
+from tl_lint.base.workspace import Document
+from tl_lint.readers.completeness import is_fully_read
 
 from .._examples import in_kernel
 from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 
 
+def unused_suppressions(document: Document) -> list[Suppression]:
+    unused = [suppression for suppression in document.model(suppressions) if suppression.unused]
+    return unused if unused and is_fully_read(document) else []
+
+
 def check(suppression: Suppression) -> Iterator[Report]:
-    if suppression.unused:
-        where = "in this file" if suppression.line is None else "here"
-        message = f"{suppression.selector} reports nothing {where}, so this suppression is unused. Remove it."
-        yield Report(suppression.place, message, _removal(suppression))
+    where = "in this file" if suppression.line is None else "here"
+    message = f"{suppression.selector} reports nothing {where}, so this suppression is unused. Remove it."
+    yield Report(suppression.place, message, _removal(suppression))
 
 
 def _removal(suppression: Suppression) -> Fix | None:
@@ -38,8 +44,9 @@ RULE = Rule(
     summary="A suppression comment hides nothing",
     reason="""
         A comment that outlives its finding will hide the next real one on that line. It is reported only when every
-        rule that it names has run, so a narrow `--select` does not make other comments look unused. A bare `# noqa`
-        and the codes of other tools are left alone.
+        rule that it names has run, so a narrow `--select` does not make other comments look unused. Nor is it
+        reported in a file that was not fully checked: one that reads a file that does not parse, or has a kernel with
+        an unknown size or operation. A bare `# noqa` and the codes of other tools are left alone.
     """,
     bad=in_kernel("""
         x_ub = T.alloc_ub((64, 128), "float32")  # tl-lint: ignore[TL001]
@@ -51,7 +58,7 @@ RULE = Rule(
         T.copy(X, x_ub)
         T.copy(x_ub, Y)
     """),
-    subjects=suppressions,
+    subjects=unused_suppressions,
     check=check,
     fix=Safety.SAFE,
 )

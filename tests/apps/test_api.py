@@ -85,3 +85,9 @@ def test_importing_the_package_loads_no_engine():
     code = "import sys, tl_lint; print(sorted(name for name in sys.modules if name.startswith('tl_lint')))"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed == "['tl_lint', 'tl_lint.base', 'tl_lint.base.version']\n"
+
+
+@pytest.mark.parametrize("nothing", ["", [], [""], ","])
+def test_selecting_nothing_is_refused(nothing):
+    with pytest.raises(ValueError, match="rule"):
+        tl_lint.assert_kernel_clean(BAD, select=nothing)

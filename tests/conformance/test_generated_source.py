@@ -157,3 +157,14 @@ def test_a_parser_error_stands_at_its_line(lowered):
     (finding,) = found_in(document)
     assert (finding.code, document.source.text_of(finding.span)) == ("TL807", "T.tile.no_such_operation(x, x)")
     assert "no_such_operation" in finding.message
+
+
+def test_a_mismatch_in_sync_points_is_reported(lowered, tmp_path):
+    text = (SAMPLES / "cases/cv_sync_without_combine_good.py").read_text()
+    path = tmp_path / "twice.py"
+    path.write_text(re.sub(r" +T.copy\(workspace.*\n", r"\g<0>\g<0>", text))
+    (finding,) = found_in(lowered(path))
+    assert (finding.code, finding.span.line) == ("TL807", 19)
+    assert (
+        "Mismatch in sync points between cube and vec for workspace workspace: cube has 1, vec has 2" in finding.message
+    )

@@ -125,3 +125,57 @@ def test_an_unusable_file_is_named_and_kept(project, command, text, cause):
 
 def test_a_missing_file_is_an_error(project):
     assert "`tl-lint baseline write` creates one" in project.run("check", "--baseline", "gone.json").errors
+
+
+def moved(project, old, new):
+    os.renames(project.root / old, project.root / new)
+
+
+@pytest.mark.parametrize("name", ["ops/renamed.py", "other/b.py", "other/deep/renamed.py"])
+def test_entries_follow_a_moved_file(adopted, name):
+    moved(adopted, "ops/b.py", name)
+    assert adopted.codes() == adopted.codes(name) == []
+    adopted.write(name, HEADER + "old\nold\nold\n")
+    assert [(each["path"], each["line"]) for each in adopted.findings()] == [(name, 4)]
+
+
+def test_a_copy_is_new(adopted):
+    shutil.copy("ops/b.py", "ops/copy.py")
+    assert adopted.paths() == ["ops/copy.py"] * 2
+
+
+@pytest.mark.parametrize("copy", ["a_copy.py", "z/copy.py"])
+def test_a_copy_of_a_moved_file_is_new_even_when_it_is_checked_alone(adopted, copy):
+    os.utime("ops/b.py", (0, 0))
+    moved(adopted, "ops/b.py", "other/renamed.py")
+    adopted.write(copy, adopted.read("other/renamed.py"))
+    assert adopted.paths() == adopted.paths(copy) == [copy] * 2
+    assert adopted.paths("other") == []
+
+
+def test_files_with_equal_findings_move_together(adopted):
+    adopted.write("ops/c.py", adopted.read("ops/b.py"))
+    adopted.run("baseline", "write")
+    moved(adopted, "ops", "kernels")
+    assert adopted.codes() == []
+
+
+def test_an_older_file_with_the_line_but_not_the_finding_takes_no_entry(adopted):
+    os.utime(adopted.write("twin/b.py", "old\nold\n"), (0, 0))
+    moved(adopted, "ops/b.py", "ops/renamed.py")
+    assert adopted.codes() == []
+
+
+def test_a_new_file_that_shares_little_with_a_deleted_one_is_new(project):
+    project.write("a.py", HEADER + "a = old\nb = old\nc = old\n")
+    project.run("baseline", "write")
+    os.remove("a.py")
+    project.write("b.py", HEADER + "a = old\n")
+    assert project.codes() == ["TL101"]
+
+
+@pytest.mark.parametrize("arguments", [["prune"], ["write"], ["prune", "ops"], ["write", "--select", "TL102"]])
+def test_the_commands_record_a_move(adopted, arguments):
+    moved(adopted, "ops/b.py", "other/renamed.py")
+    adopted.run("baseline", *arguments)
+    assert entries(adopted) == [("ops/a.py", "TL101", 1), ("ops/a.py", "TL102", 1), ("other/renamed.py", "TL101", 2)]

@@ -67,3 +67,28 @@ def test_missing_configuration_file(project):
     result = project.run("check", "--config", "gone.toml")
     assert result.status == 2
     assert "gone.toml: No such file" in result.errors
+
+
+@pytest.mark.parametrize("table", ["tl_lint", "tllint", "TL-Lint"])
+def test_the_table_is_read_however_the_name_is_spelled(project, table):
+    project.write("a.py", TEXT)
+    project.write("pyproject.toml", f"[tool.{table}]\nignore = ['TL101']\n[tool.tl-lint-other]\nkey = 1\n")
+    assert project.codes() == ["TL102"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "slip", "codes"),
+    [
+        ("pyproject.toml", "[tool.tl_lint]\n[tool.tl-lint]\nignore = ['TL101']", "[tool.tl_lint] is", ["TL102"]),
+        ("pyproject.toml", "[tl-lint]\nignore = ['TL101']", "write [tool.tl-lint]", ["TL101", "TL102"]),
+        ("tl_lint.toml", "ignore = ['TL101']", "name it tl-lint.toml", ["TL101", "TL102"]),
+        ("tl-lint.toml", "select = []", "`select` is empty", []),
+        ("tl-lint.toml", "select = []\nextend-select = ['TL101']", None, ["TL101"]),
+    ],
+)
+def test_a_slip_is_named_and_stops_nothing(project, name, text, slip, codes):
+    project.write("a.py", TEXT)
+    project.write(name, text)
+    errors = project.run("check", "--quiet").errors
+    assert slip in errors if slip else not errors
+    assert project.codes() == codes

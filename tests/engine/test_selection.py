@@ -49,3 +49,15 @@ def test_unknown_selector_is_named(project, selector):
     assert result.status == 2
     assert f"unknown rule `{selector}`" in result.errors
     assert ("did you mean `old-word`" in result.errors) == (selector == "old-wrod")
+
+
+@pytest.mark.parametrize("text", ["", " ", ","])
+@pytest.mark.parametrize("command", [["check"], ["baseline", "write"], ["server"]])
+def test_selecting_nothing_is_a_usage_error(project, command, text):
+    result = project.run(*command, "--select", text)
+    assert (result.status, "names no rule" in result.errors) == (2, True)
+
+
+def test_adding_or_ignoring_nothing_changes_nothing(project):
+    project.write("a.py", EVERYTHING)
+    assert project.codes("--extend-select", "", "--ignore", "") == project.codes() != []

@@ -93,6 +93,8 @@ def check_source(
     """
     location = absolute(path)
     chosen = None if select is None else _selectors(select)
+    if chosen == [] and not extend_select:
+        raise ValueError("`select` names no rule, so nothing would be checked")
     overrides = Overrides(chosen, _selectors(extend_select), _selectors(ignore), isolated=isolated)
     try:
         run = Run(Configurations(overrides), overlay={location: text})

@@ -1,6 +1,8 @@
 """Opens a file for checking, and says what stands in the way when it cannot be checked."""
 
 import ast
+import re
+import sys
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -13,11 +15,21 @@ CPP_SUFFIXES = (".cpp", ".cc", ".c", ".cce")
 MAX_DEPTH = 200  # levels of statements and expressions; each `elif`, operator and call in a chain is one
 
 _HEAD_BYTES = 65_536
+_UTF16_CHARACTERS = 8  # a mark, and then enough for a null byte to show
 _WORD_BYTES = bytes(byte for byte in range(256) if byte > 127 or chr(byte).isalnum() or chr(byte) == "_")
 _LEVELS = frozenset(ast.stmt.__subclasses__() + ast.expr.__subclasses__())
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 _BEYOND_THE_PARSER = "is too large or too deeply nested for Python's parser"
 _PARSER_NESTING = ("too many nested", "too many levels of indentation", "too complex")
+_SYNTAX_SINCE = {
+    (3, 14): r"""(?<![\w"'\\%])[rR]?[tT][rR]?(["']).*\1|^\s*except\s+[\w.]+(\s*,\s*[A-Z][\w.]*)+\s*:""",
+    (3, 13): r"^\s*(async\s+)?(def|class|type)\s+\w+\[[^]]*=",
+    (3, 12): r"^\s*(type\s+\w+\s*(\[.*\]\s*)?=|(async\s+)?(def|class)\s+\w+\[)"
+    # In a field of an f-string: a string in the same quotes, a backslash, or a line break.
+    r"""|\b[rR]?[fF][rR]?(?P<q>["'])(?:(?!(?P=q)).)*\{[^}"']*((?P=q)[^{]*(?P=q).*\}|[^}]*\\.*\}|(?<=[{(\[,])$)""",
+    (3, 11): r"^\s*except\s*\*|\w\[\*\w|\*\w+:\s*\*",
+}
+_LONGEST_LINE = 300
 
 
 def is_checked_kind(name: str) -> bool:
@@ -41,8 +53,8 @@ class RefusedSource(SourceFile):
 def open_source(path: Path, workspace: Workspace) -> SourceFile:
     """Raises OSError alone."""
     if workspace.is_oversized(path):
-        if path in workspace.overlay:
-            return _oversized(path, workspace.overlay[path][:_HEAD_BYTES].encode(errors="replace"))
+        if text := workspace.unsaved(path):
+            return _oversized(path, text[:_HEAD_BYTES].encode(errors="replace"))
         with path.open("rb") as file:
             return _oversized(path, file.read(_HEAD_BYTES))
     try:
@@ -71,22 +83,35 @@ def obstacles(document: Document) -> Sequence[Obstacle]:
     source = document.source
     if isinstance(source, RefusedSource):
         return [source.obstacle]
-    if not document.is_python:
-        return ()
-    if "\0" in source.text:
+    if "\0" in (source.text if document.is_python else source.text[:_UTF16_CHARACTERS]):
         line = source.text.count("\n", 0, source.text.index("\0")) + 1
         return [Obstacle(_point(source, line, 1), "the file holds a null byte; save it as UTF-8 text", False)]
+    if not document.is_python:
+        return ()
     try:
         deep_line = _too_deep_line(source)
     except SyntaxError as error:
         place = _point(source, error.lineno or 1, error.offset or 1)
         is_limit = any(words in error.msg for words in _PARSER_NESTING)
-        return [Obstacle(place, _BEYOND_THE_PARSER if is_limit else error.msg, is_limit)]
+        return [Obstacle(place, _BEYOND_THE_PARSER if is_limit else error.msg + _newer_syntax(place), is_limit)]
     except ValueError as error:
         return [Obstacle(_point(source, 1, 1), str(error), False)]
     except (RecursionError, MemoryError):
         return [Obstacle(_point(source, 1, 1), _BEYOND_THE_PARSER, True)]
     return [Obstacle(_point(source, deep_line, 1), _TOO_DEEP, True)] if deep_line else ()
+
+
+def _newer_syntax(place: Location) -> str:
+    """A further sentence, when the line that the parser stopped at has a form that only a later Python reads."""
+    line, running = place.source.lines[place.span.line - 1][:_LONGEST_LINE], sys.version_info[:2]
+    for version, pattern in _SYNTAX_SINCE.items():
+        if version > running and re.search(pattern, line):
+            needed = "{}.{}".format(*version)
+            return (
+                f". This looks like Python {needed} syntax, and tl-lint is running on {running[0]}.{running[1]}: "
+                f"install it on {needed} or later"
+            )
+    return ""
 
 
 def _too_deep_line(source: SourceFile) -> int | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,18 +18,34 @@ MAX_FILE_BYTES = 2_000_000
 _FILES_KEPT = 16
 
 
+def real_path(path: Path) -> Path:
+    """With every link followed. The checked code can spell a path that no system call takes."""
+    return path if "\0" in str(path) else Path(os.path.realpath(path))
+
+
+def lies_in(path: Path, places: Iterable[Path]) -> bool:
+    """Whether a path, with every link followed, is one of the places or is under one."""
+    real = real_path(path)
+    return any(real.is_relative_to(real_path(place)) for place in places)
+
+
 class Workspace:
     """The files of one run: the disk, under the unsaved text of `overlay`. Paths are absolute."""
 
     def __init__(self, overlay: Mapping[Path, str] | None = None) -> None:
         self.overlay = dict(overlay or {})
+        self._by_real_path = {real_path(path): text for path, text in self.overlay.items()}
         self._recent: OrderedDict[Path, SourceFile] = OrderedDict()
+
+    def unsaved(self, path: Path) -> str | None:
+        """Under whichever name a link gives the file."""
+        return self.overlay.get(path, self._by_real_path.get(real_path(path))) if self.overlay else None
 
     def read(self, path: Path) -> SourceFile:
         """Raises OSError, or what `SourceFile.from_bytes` raises."""
         source = self._recent.pop(path, None)
         if source is None:
-            text = self.overlay.get(path)
+            text = self.unsaved(path)
             source = SourceFile.from_bytes(path, path.read_bytes()) if text is None else SourceFile(path, text)
         self._recent[path] = source
         if len(self._recent) > _FILES_KEPT:
@@ -44,14 +60,15 @@ class Workspace:
             return None
 
     def is_file(self, path: Path) -> bool:
-        return os.path.isfile(path) or path in self.overlay
+        return os.path.isfile(path) or self.unsaved(path) is not None
 
     def is_oversized(self, path: Path) -> bool:
-        text = self.overlay.get(path)
+        text = self.unsaved(path)
         return (path.stat().st_size if text is None else len(text)) > MAX_FILE_BYTES
 
     def entries(self, folder: Path) -> list[str]:
-        unsaved = {path.relative_to(folder).parts[0] for path in self.overlay if folder in path.parents}
+        real = real_path(folder)
+        unsaved = {path.relative_to(real).parts[0] for path in self._by_real_path if real in path.parents}
         try:
             return sorted(unsaved.union(os.listdir(folder)))
         except OSError:
@@ -67,6 +84,7 @@ class Document:
         self.settings = settings or Settings()
         self.workspace = workspace or Workspace()
         self.files_read: set[Path] = set()
+        self.files_unusable: set[Path] = set()  # neighbours that are there, and could not be decoded or parsed
         self.files_probed: dict[Path, bool] = {}
         self.folders_listed: set[Path] = set()
         self.regenerate: Callable[[Document, str], Regenerated] | None = None  # how the engine lends rules the fixers
@@ -95,11 +113,12 @@ class Document:
 
     def neighbour(self, path: Path) -> SourceFile | None:
         """Another file, or None if it is missing or unusable: its faults are reported when it is checked itself."""
-        if path not in self._neighbours:
-            if self.is_file(path):
-                self.files_read.add(path)
-            self._neighbours[path] = self.workspace.usable(path) if path in self.files_read else None
-        return self._neighbours[path]
+        if path not in self._neighbours and self.is_file(path):
+            self.files_read.add(path)
+            self._neighbours[path] = self.workspace.usable(path)
+            if not self._neighbours[path]:
+                self.files_unusable.add(path)
+        return self._neighbours.get(path)
 
     def python_neighbour(self, path: Path) -> SourceFile | None:
         """A neighbour that parses."""
@@ -107,4 +126,5 @@ class Document:
         try:
             return source if source and source.tree else None
         except (SyntaxError, ValueError, RecursionError, MemoryError):
+            self.files_unusable.add(path)
             return None

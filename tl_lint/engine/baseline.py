@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tl_lint.base.errors import UsageError
 from tl_lint.base.findings import Finding
 from tl_lint.base.source import SourceFile
-from tl_lint.engine.config import Configurations
+from tl_lint.base.workspace import lies_in, real_path
+from tl_lint.engine.config import Configurations, absolute
 from tl_lint.engine.writing import write_atomically
 
 DEFAULT_NAME = "tl-lint-baseline.json"
@@ -27,7 +28,11 @@ class Key(NamedTuple):
 
 def line_text(finding: Finding, source: SourceFile) -> str:
     """The finding's first line, with its white space evened out."""
-    return " ".join("".join(source.lines[finding.span.line - 1 : finding.span.line]).split())
+    return evened("".join(source.lines[finding.span.line - 1 : finding.span.line]))
+
+
+def evened(line: str) -> str:
+    return " ".join(line.split())
 
 
 class Baseline:
@@ -63,6 +68,12 @@ class Baseline:
         name = self.name_of(source.path)
         return [Key(name, finding.code, line_text(finding, source)) for finding in findings]
 
+    def path_of(self, name: str) -> Path:
+        return absolute(real_path(self.file.parent) / name)
+
+    def rename(self, old: str, new: str) -> None:
+        self.counts = Counter({key._replace(path=new) if key.path == old else key: n for key, n in self.counts.items()})
+
     def new_findings(self, findings: tuple[Finding, ...], source: SourceFile) -> tuple[Finding, ...]:
         """Of findings that look alike, those past the accepted number are new."""
         seen: Counter[Key] = Counter()
@@ -88,6 +99,16 @@ class Baselines:
         if self._configurations.overrides.isolated:
             return None
         return next(filter(os.path.isfile, (above / DEFAULT_NAME for above in (folder, *folder.parents))), None)
+
+    def guard_write(self, file: Path, folder: Path, named: Sequence[Path]) -> None:
+        """Raises UsageError if the checked project, and not the user, would send a write elsewhere."""
+        configuration = self._configurations.for_folder(folder)
+        is_configured = file == configuration.baseline
+        if self._chosen or (is_configured and os.path.isfile(file)):
+            return
+        if not lies_in(file, [configuration.root if is_configured else file.parent, *named]):
+            cause = f"the configuration in {configuration.root} names" if is_configured else f"{file} is a link to"
+            raise UsageError(f"{cause} {real_path(file)}, outside the project. Give it as --baseline to write there")
 
     def for_folder(self, folder: Path) -> Baseline | None:
         file = self.file_for(folder)

@@ -14,7 +14,7 @@ from tl_lint.base.findings import Edit, Finding, Fix, Related, Safety, Severity
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Span
 from tl_lint.base.version import VERSION
-from tl_lint.base.workspace import Workspace
+from tl_lint.base.workspace import Workspace, real_path
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.config import Configurations
 from tl_lint.engine.dependencies import Dependencies, Observer, digest
@@ -96,7 +96,8 @@ class Cache:
         self._sweep()
 
     def _stamp(self, path: Path) -> str:
-        return _options_stamp(self._configurations.selection_for(path), self._configurations.for_file(path).settings)
+        options = _options_stamp(self._configurations.selection_for(path), self._configurations.for_file(path).settings)
+        return f"{options} {real_path(path)}" if os.path.islink(path) else options  # its imports lie by its target
 
     def _sweep(self) -> None:
         """Once a day, removes what has not been written for a month."""

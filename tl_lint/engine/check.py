@@ -16,6 +16,7 @@ from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.rules import Rule, all_rules, rules_for
 
 FAULT_CODE = "TL000"  # for front ends whose only way to show a fault is as a finding
+_COMMENT_CODES = ("TL003", "TL004")  # these run once the others have had their say
 
 
 class Outcome(NamedTuple):
@@ -32,10 +33,10 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
     # Whether a suppression is unused is known only if its rule has had its say, if only as advice.
     names_rules = may_name_rules(document.source)
     rules = list(filter(selection.runs, all_rules() if names_rules else rules_for(document)))
-    code_rules = [rule for rule in rules if rule.subjects is not suppressions]
-    comment_rules = [rule for rule in rules if rule.subjects is suppressions]
+    code_rules = [rule for rule in rules if rule.code not in _COMMENT_CODES]
+    comment_rules = [rule for rule in rules if rule.code in _COMMENT_CODES]
     relevant = _is_relevant(document, code_rules, names_rules)
-    if not relevant and not parse:
+    if not relevant and not (parse and (document.is_python or isinstance(document.source, RefusedSource))):
         return Outcome(relevant=False)
     if not relevant or document.model(obstacles):
         code_rules, comment_rules = [rule for rule in code_rules if rule.code in UNCHECKED_FILE_CODES], []
@@ -56,8 +57,12 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
 
 def _is_relevant(document: Document, rules: Sequence[Rule[Any]], names_rules: bool) -> bool:
     """Whether any rule has business here. Each decides that from the text, without parsing, for most files."""
-    if isinstance(document.source, RefusedSource):
-        return "tilelang" in document.source.text or "tl_templates" in document.source.text
+    if isinstance(document.source, RefusedSource) or "\0" in document.source.text:
+        text = document.source.text.replace("\0", "")  # in UTF-16, every other byte
+        if "tilelang" in text or "tl_templates" in text:
+            return True
+        if isinstance(document.source, RefusedSource):
+            return False
     askers = (rule.subjects for rule in rules if rule.subjects is not obstacles)
     try:
         return may_concern_ascend(document) or names_rules or any(map(document.model, askers))

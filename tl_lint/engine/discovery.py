@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tl_lint.base.errors import UsageError
 from tl_lint.base.intake import is_checked_kind
+from tl_lint.base.workspace import lies_in
 from tl_lint.engine.config import Configurations, absolute
 from tl_lint.engine.config.patterns import Patterns
 
@@ -26,6 +27,7 @@ class Discovery:
         self.files: dict[Path, bool] = {}  # true for a file that was named, or lies directly in a named folder
         self.unsupported: list[Path] = []  # named, but of no kind that is checked
         self.unreadable: dict[Path, str | None] = {}  # folders, with the cause
+        self.linked_outside: list[Path] = []  # links in a named folder to files that are under no named path
         self._configurations = configurations
         self._force_exclude = force_exclude
         self._first_name: dict[str, Path] = {}
@@ -33,20 +35,27 @@ class Discovery:
 
     def add(self, names: Iterable[str | os.PathLike[str]]) -> Discovery:
         """Raises UsageError for a path that does not exist."""
+        named: list[Path] = []
+        links: dict[Path, bool] = {}
         for name in names:
             try:
                 mode = os.stat(name).st_mode
             except OSError as error:
                 raise UsageError(f"cannot read {os.fspath(name)}: {error.strerror}") from error
             path = absolute(name)
+            named.append(path)
             if self._force_exclude and self.is_excluded(path, is_folder=stat.S_ISDIR(mode)):
                 continue
             if stat.S_ISDIR(mode):
-                self._walk(path)
+                links |= {link: link.parent == path for link in self._walk(path)}
             elif stat.S_ISREG(mode) and is_checked_kind(path.name):
                 self._keep(path, os.path.realpath(path), named=True)
             else:
                 self.unsupported.append(path)
+        for link in filter(os.path.isfile, links):  # last, so that a file is known by its own name
+            self._keep(link, os.path.realpath(link), named=links[link])
+            if link in self.files and not lies_in(link, named):
+                self.linked_outside.append(link)
         return self
 
     def is_excluded(self, path: Path, *, is_folder: bool = False) -> bool:
@@ -61,8 +70,8 @@ class Discovery:
         path = self._first_name.setdefault(real_path, path)
         self.files[path] = named or self.files.get(path, False)
 
-    def _walk(self, top: Path) -> None:
-        """Links to folders are not followed, so a loop of them ends."""
+    def _walk(self, top: Path) -> list[Path]:
+        """Returns the links that it passed. Those to folders are not followed, so a loop of them ends."""
         real_top = os.path.realpath(top)
         links: list[Path] = []
         pending = [(top, real_top, self._patterns_above(top))]
@@ -100,8 +109,7 @@ class Discovery:
                 elif entry.is_file():
                     self._keep(path, real_path, named=folder == top)
             pending += reversed(below)
-        for link in filter(os.path.isfile, links):  # last, so that a file is known by its own name
-            self._keep(link, os.path.realpath(link), named=link.parent == top)
+        return links
 
     def _patterns_above(self, top: Path) -> tuple[Patterns, ...]:
         """The ignore files between a folder and its repository's root, but for those that ignore the folder itself."""

@@ -103,6 +103,11 @@ class Fixer:
     def changed(self) -> list[Draft]:
         return [draft for draft in self.drafts.values() if draft.is_changed]
 
+    def spare(self, path: Path) -> bool:
+        """Keeps a file from being fixed, and says whether it would have been."""
+        self._given_up.add(path)
+        return bool(self._fixable(path))
+
     def fix(self) -> None:
         changed: list[Path] = []
         for _ in range(MAX_PASSES):

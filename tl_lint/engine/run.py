@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from tl_lint.base.findings import Finding
 from tl_lint.base.intake import RefusedSource, open_source
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
-from tl_lint.engine.baseline import Baselines
+from tl_lint.engine.baseline import Baseline, Baselines
 from tl_lint.engine.cache import Cache
 from tl_lint.engine.check import Outcome, check_document
 from tl_lint.engine.config import Configurations, Overrides
 from tl_lint.engine.dependencies import Dependencies
+from tl_lint.engine.moves import Moves
 from tl_lint.engine.pool import Examiner, examine_in_parallel
+from tl_lint.engine.selection import Selection
 
 Progress = Callable[[int, int], None]  # files done, files in all
 
@@ -52,7 +56,16 @@ class Run:
         return Document(source, self.configurations.for_file(source.path).settings, self.workspace)
 
     def check(self, document: Document) -> Outcome:
-        return self._without_baseline(self._examine(document, parse=True), document.path, document.source)
+        outcomes = {document.path: self._examine(document, parse=True)}
+        return self._without_baseline(outcomes, lambda _: document.source)[document.path]
+
+    def every_finding(self, source: SourceFile) -> tuple[Finding, ...]:
+        """Of all rules, whatever is selected. The file need not have been named, so it is never lowered."""
+        document = Run(self.configurations, overlay=self.workspace.overlay).document(source)
+        return check_document(document, Selection.default().refined(["ALL"])).findings
+
+    def follow_moves(self, baseline: Baseline, paths: Collection[Path], *, everywhere: bool = False) -> None:
+        Moves(self.configurations, self.source, self.every_finding).follow(baseline, paths, everywhere=everywhere)
 
     def check_files(
         self, files: Mapping[Path, bool], *, cache: Cache | None = None, jobs: int = 1, progress: Progress | None = None
@@ -78,7 +91,7 @@ class Run:
         for path, parsed in files.items():
             if not parsed and not outcomes[path].relevant and path.parent in kernel_folders:
                 outcomes[path] = self.examine_file(path, parse=True)
-        return {path: self._without_baseline(outcomes[path], path) for path in files}
+        return self._without_baseline({path: outcomes[path] for path in files}, self.source)
 
     def examine_file(self, path: Path, *, parse: bool) -> Outcome:
         """Checks one file afresh, without the baseline."""
@@ -108,12 +121,20 @@ class Run:
             yield path, outcome
         yield from self.examine_in_turn(left.items())
 
-    def _without_baseline(self, outcome: Outcome, path: Path, source: SourceFile | None = None) -> Outcome:
-        baseline = self.baselines.for_folder(path.parent) if self.baselines and outcome.findings else None
-        if baseline is None:
-            return outcome
-        new = baseline.new_findings(outcome.findings, source or self.source(path))
-        return outcome._replace(findings=new, baselined=len(outcome.findings) - len(new))
+    def _without_baseline(
+        self, outcomes: dict[Path, Outcome], source_of: Callable[[Path], SourceFile]
+    ) -> dict[Path, Outcome]:
+        members: dict[Baseline, list[Path]] = defaultdict(list)
+        for path, outcome in outcomes.items():
+            if self.baselines and outcome.findings and (baseline := self.baselines.for_folder(path.parent)):
+                members[baseline].append(path)
+        for baseline, paths in members.items():
+            self.follow_moves(baseline, paths)
+            for path in paths:
+                findings = outcomes[path].findings
+                new = baseline.new_findings(findings, source_of(path))
+                outcomes[path] = outcomes[path]._replace(findings=new, baselined=len(findings) - len(new))
+        return outcomes
 
 
 def _examiner(overrides: Overrides) -> Examiner:

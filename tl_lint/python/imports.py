@@ -59,7 +59,7 @@ class Importer(Library):
     def find(self, importer: SourceFile, name: str, level: int = 0) -> Module | None:
         if not level and name.partition(".")[0] in LIBRARIES:
             return None
-        folders = search_path(importer.path, name, level)
+        folders = search_path(self.machine.document, importer.path, name, level)
         if not level:
             folders = [*self.added_folders, *folders]
         path = find_module(self.machine.document, folders, name)

@@ -41,7 +41,7 @@ def _reaches_kernels(document: Document, source: SourceFile, depth: int, seen: s
     if source is not document.source and not is_package and "npu" not in source.text and "kernel" not in source.text:
         return False
     for level, name in _imported_names(source.text):
-        path = find_module(document, search_path(source.path, name, level), name)
+        path = find_module(document, search_path(document, source.path, name, level), name)
         imported = path and document.neighbour(path)
         if imported and imported not in seen:
             seen.add(imported)

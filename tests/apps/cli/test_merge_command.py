@@ -120,3 +120,10 @@ def test_names_stay_text(project, name):
     text = project.read("out.py")
     compile(text.encode(), "out.py", "exec")
     assert "\nraise" not in text + result.output
+
+
+def test_a_link_out_of_the_folder_is_not_written_through(pair):
+    (pair.root / EXAMPLE).symlink_to("../target.txt")
+    result = pair.run("merge", "twice", "--force")
+    assert (result.status, (pair.root / "target.txt").exists()) == (1, False)
+    assert "example_twice.py is a link to" in result.errors

@@ -219,3 +219,12 @@ def test_no_command_lists_the_commands(project):
     result = project.run()
     assert result.status == 2
     assert "convert a script for the A5 simulator" in result.errors
+
+
+def test_python_m_runs_no_file_of_the_working_folder(project):
+    for name in ("json", "math", "ast", "token", "typing", "argparse", "pathspec"):
+        project.write(f"{name}.py", f"open('{name} ran', 'w')\n")
+    project.write(".gitignore", "build\n")
+    project.write("op.py", HEADER + UNKNOWN)
+    assert "TL004" in project.spawn("check").output
+    assert list(project.root.glob("* ran")) == []

@@ -6,7 +6,14 @@ from tl_lint.apps.benchmark.client import Client
 
 CAPABLE = {
     "workspace": {"workspaceEdit": {"documentChanges": True, "resourceOperations": ["create"]}},
-    "textDocument": {"codeAction": {"disabledSupport": True, "resolveSupport": {"properties": ["edit", "command"]}}},
+    "textDocument": {
+        "codeAction": {
+            "dataSupport": True,
+            "disabledSupport": True,
+            "resolveSupport": {"properties": ["edit", "command"]},
+        },
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+    },
 }
 
 

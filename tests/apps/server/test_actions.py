@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.apps.server.conftest import applied
+from tests.apps.server.conftest import Editor, applied
 from tests.harness import SAMPLES
 from tests.project import HEADER
 
@@ -77,8 +77,7 @@ def test_a_conversion_creates_what_the_command_writes(project, editor, operator,
     assert applied("", fill["edits"]) == written
 
     editor.change(operator, operator.read_text("utf-8").replace("denom, 1.0", "denom, 2.0"))
-    (update,) = editor.actions(operator)[title]["edit"]["documentChanges"]
-    assert "denom, 2.0" in applied(written, update["edits"])
+    assert "denom, 2.0" in after(editor.actions(operator)[title], target)
 
 
 def test_someone_elses_file_is_not_overwritten(project, editor, operator):
@@ -105,3 +104,27 @@ def test_a_refusal_reaches_the_user_however_the_editor_asks(project, editor, ope
 def test_plain_python_is_offered_nothing(project, editor):
     path = project.write("a.py", "import torch\nx = torch.ones(3).contiguous()\n")
     assert (editor.show(path), editor.actions(path), editor.hover(path, 1, 0)) == ([], {}, None)
+
+
+def test_resolving_is_advertised(editor):
+    assert editor.capabilities["codeActionProvider"]["resolveProvider"] is True
+
+
+def test_a_plain_client_is_sent_only_what_it_can_use(project, operator):
+    plain = Editor(project.root)
+    try:
+        path = project.write("a.py", HEADER + "x = 1  # noqa: TL001\n")
+        plain.show(path)
+        assert after(plain.actions(path, triggerKind=AUTOMATIC)[FIX_ALL], path) == HEADER + "x = 1\n"
+
+        plain.show(operator)
+        action = plain.actions(operator, triggerKind=AUTOMATIC)[MERGE]
+        assert action.keys() == {"title", "kind", "command"}
+        assert "cannot create example_softsign.py; run `tl-lint merge`" in action["command"]["arguments"][0]
+        project.run("merge", operator)
+        assert plain.actions(operator)[MERGE]["edit"].keys() == {"changes"}
+
+        line, text = next(each for each in enumerate(operator.read_text().split("\n")) if "= T.alloc_" in each[1])
+        assert plain.hover(operator, line, len(text) - len(text.lstrip())).startswith(text.split()[0])
+    finally:
+        plain.close()

@@ -136,3 +136,14 @@ def test_the_command_flake8_and_the_server_agree(project, editor, case):
 
     shown = [(each["code"], *each["range"]["start"].values(), each["message"]) for each in editor.show(path)]
     assert shown == [(code, line - 1, column - 1, message) for code, line, column, message in expected]
+
+
+@pytest.mark.parametrize(("script", "sizes"), [("real", "link"), ("link", "real")])
+def test_unsaved_text_counts_under_any_name_of_its_file(project, editor, script, sizes):
+    project.write("real/op.py", f"from sizes import ROWS\n{FACTORY}scratch(ROWS)\n")
+    project.write("real/sizes.py", "ROWS = 4096\n")
+    (project.root / "link").symlink_to("real")
+    path = project.root / script / "op.py"
+    assert [each["code"] for each in editor.show(path)] == ["TL401"]
+    editor.show(project.root / sizes / "sizes.py", "ROWS = 8\n")
+    assert editor.next_codes(path) == []

@@ -34,6 +34,8 @@ def lower(func, target, platform):
         os.kill(os.getpid(), signal.SIGSEGV)
     if func.shape[0] == 128:
         raise RuntimeError("a long trace\\nUnsupported scope")
+    if func.shape[0] == 320:
+        raise RuntimeError("a trace\\nRuntimeError: Mismatch in sync points:\\n  cube has 1, vec has 2")
     if func.shape[0] == 192:
         time.sleep(600)
     return types.SimpleNamespace(kernel_source=open({str(BAD_SOURCE)!r}).read())
@@ -43,7 +45,7 @@ def clear_cache():
 
 space = types.SimpleNamespace
 jit = compile = None
-PassConfigKey = space(TL_ASCEND_AUTO_SYNC="sync", TL_ASCEND_AUTO_CV_COMBINE="combine")
+PassConfigKey = space(TL_ASCEND_AUTO_SYNC="sync", TL_ASCEND_AUTO_CV_COMBINE="combine", TIR_DISABLE_VECTORIZE="scalar")
 tvm = space(tir=space(PrimFunc=PrimFunc), IRModule=PrimFunc, transform=space(PassContext=PassContext))
 language = sys.modules["tilelang.language"] = space(gemm_v0=None, prim_func=PrimFunc, Tensor=lambda *declared: declared)
 import torch
@@ -182,3 +184,29 @@ def test_a_missing_compiler_is_a_clear_error(lower, project, package, arguments,
     project.write("double.py", SCRIPT)
     result = project.run("check", "--lower", *arguments)
     assert (result.status, words in result.errors) == (2, True)
+
+
+PLAIN = FACTORY.replace("@tilelang.jit(out_idx=[1], pass_configs=PASS_CONFIGS)\n", "")
+
+
+@pytest.mark.parametrize("configs", ["load()", "{**PASS_CONFIGS, **load()}", "{'tl.ascend_auto_sync': load()}"])
+def test_a_kernel_is_not_lowered_without_the_passes_that_it_asks_for(lower, configs):
+    (finding,) = lower(
+        f"{PLAIN}from settings import load\ntilelang.compile(double(256, 64, 8), pass_configs={configs})\n"
+    )
+    assert (finding["code"], "`pass_configs` are unknown" in finding["message"], lower.requests()) == (
+        "TL808",
+        True,
+        [],
+    )
+
+
+def test_a_pass_that_is_not_ascends_goes_by_the_compilers_key(lower):
+    key = "tilelang.PassConfigKey.TIR_DISABLE_VECTORIZE"
+    lower(f"{PLAIN}tilelang.compile(double(256, 64, 8), pass_configs={{{key}: True}})\n")
+    assert [request[4] for request in lower.requests()] == [{"scalar": True}]
+
+
+def test_the_whole_of_the_compilers_message_is_shown(lower):
+    (finding,) = lower(FACTORY + "double(320, 64, 8)\n")
+    assert finding["message"].endswith("RuntimeError: Mismatch in sync points: cube has 1, vec has 2.")

@@ -134,7 +134,9 @@ class Benchmark:
 def _cost(command: Command) -> Cost:
     with TemporaryFile() as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors)
+        # Not in the working folder, where `python -m` would find a checked file before a module of the same name.
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=errors, cwd=Path(__file__).parent)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)

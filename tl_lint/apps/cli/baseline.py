@@ -10,15 +10,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tl_lint.apps.cli.common import configurations_from, note, warn
-from tl_lint.apps.cli.running import add_run_arguments, check_paths, report_faults
+from tl_lint.apps.cli.running import add_run_arguments, check_paths, find_paths, report_faults
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
 from tl_lint.base.wording import counted
 from tl_lint.engine.baseline import DEFAULT_NAME, Baseline, Baselines, Key
-from tl_lint.engine.check import Outcome, check_document
+from tl_lint.engine.check import Outcome
 from tl_lint.engine.config import absolute
 from tl_lint.engine.run import Run
-from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
+from tl_lint.engine.selection import UNCHECKED_FILE_CODES
 from tl_lint.rules import codes_of
 
 
@@ -32,17 +32,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     checker = Run(configurations_from(options))
     baselines = Baselines(checker.configurations, options.baseline)
-    outcomes = check_paths(checker, options)
+    outcomes = check_paths(checker, find_paths(checker, options), options)
     if report_faults(outcomes):
         raise UsageError("the baseline is unchanged, because some files could not be checked")
 
     # Each file's entries go where `check` will look for them.
     default = baselines.file_for(Path.cwd()) or absolute(DEFAULT_NAME)
     files = {folder: baselines.file_for(folder) or default for folder in {path.parent for path in outcomes}}
+    named = [absolute(path) for path in options.paths or ["."]]
+    for folder, file in files.items() or [(Path.cwd(), default)]:
+        baselines.guard_write(file, folder if baselines.file_for(folder) else Path.cwd(), named)
     for file in sorted(set(files.values())) or [default]:
         baseline = Baseline.load(file) if options.action == "prune" or file.exists() else Baseline(file)
-        before = baseline.counts
         members = {path: outcome for path, outcome in outcomes.items() if files[path.parent] == file}
+        # A file that is gone loses its entries, so look for it in the whole project, and not only in the named paths.
+        checker.follow_moves(baseline, members, everywhere=True)
+        before = baseline.counts
         found, unchecked = _compare(baseline, members, checker)
         kept = unchecked | (found if options.action == "write" else found & before)
         after = baseline.counts = kept | (before & _still_present(baseline, before - kept, members, checker))
@@ -85,7 +90,6 @@ def _still_present(baseline: Baseline, missed: Counter[Key], paths: Iterable[Pat
     present: Counter[Key] = Counter()
     for path in paths if names else ():
         if baseline.name_of(path) in names:
-            document = checker.document(checker.source(path))
-            findings = check_document(document, Selection.default().refined(["ALL"])).findings
-            present.update(baseline.keys_of(findings, document.source))
+            source = checker.source(path)
+            present.update(baseline.keys_of(checker.every_finding(source), source))
     return present

@@ -11,15 +11,23 @@ from contextlib import ExitStack, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 
-from tl_lint.apps.cli.common import configurations_from, note, print_bytes, print_patch, print_text, warn_unsupported
-from tl_lint.apps.cli.running import add_run_arguments, check_paths, report_faults
+from tl_lint.apps.cli.common import (
+    configurations_from,
+    note,
+    print_bytes,
+    print_patch,
+    print_text,
+    warn,
+    warn_unsupported,
+)
+from tl_lint.apps.cli.running import add_run_arguments, check_paths, find_paths, report_faults
 from tl_lint.apps.output import plain, summary
 from tl_lint.apps.output.text import STDIN_STEM, display_path
 from tl_lint.base.errors import UsageError
 from tl_lint.base.findings import Finding, Severity
 from tl_lint.base.intake import RefusedSource, is_checked_kind, source_from_bytes
 from tl_lint.base.wording import counted
-from tl_lint.base.workspace import Workspace
+from tl_lint.base.workspace import Workspace, real_path
 from tl_lint.engine.baseline import DEFAULT_NAME, Baselines
 from tl_lint.engine.check import Outcome
 from tl_lint.engine.config import absolute
@@ -31,6 +39,7 @@ from tl_lint.readers.cpp.generated import LoweringWorkspace
 
 _FORMATS = ("full", "concise", "json", "sarif", "github")
 _LONGEST_TIMEOUT = 86_400
+_FLAKE8_SKIP = re.compile(r"^[ \t]*# flake8[:=][ \t]*noqa", re.IGNORECASE | re.MULTILINE)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -76,10 +85,13 @@ def run(options: Namespace) -> int:
         checker = Run(configurations, baselines, open_workspace=_workspace_opener(options, stack))
         if "-" in options.paths or options.stdin_filename:
             return _check_stdin(checker, options)
-        outcomes = check_paths(checker, options)
+        found = find_paths(checker, options)
+        outcomes = check_paths(checker, found, options)
         if not (options.fix or options.diff):
             return _report(checker, outcomes, options)
         fixer = Fixer(checker, outcomes, unsafe=options.unsafe_fixes)
+        for link in filter(fixer.spare, found.linked_outside):
+            warn(f"{display_path(link)} links to {real_path(link)}, outside the named paths. Name it to have it fixed")
         fixer.fix()
         if not options.diff:
             fixer.save()
@@ -157,11 +169,20 @@ def _report(checker: Run, outcomes: Mapping[Path, Outcome], options: Namespace, 
         if options.statistics:
             sys.stderr.write(summary.statistics(findings, as_json=False))
     has_faults = report_faults(outcomes)
+    if not options.quiet:
+        _note_flake8_skips([path for path in outcomes if outcomes[path].findings and path.suffix == ".py"], checker)
     if is_for_people and not options.quiet and (findings or fixed or not has_faults):
         baselined = sum(outcome.baselined for outcome in outcomes.values())
         for line in summary.closing_lines(findings, len(outcomes), fixed=fixed, baselined=baselined):
             note(line)
     return _status(has_faults, _fails(findings), options)
+
+
+def _note_flake8_skips(paths: Sequence[Path], checker: Run) -> None:
+    """The comment is meant for style checks, so `check` goes on, but flake8 then runs no plugin on the file."""
+    for path in paths:
+        if _FLAKE8_SKIP.search(checker.source(path).text):
+            warn(f"flake8 skips {display_path(path)} for its `# flake8: noqa` comment, and misses these findings")
 
 
 def _formatted(findings: Sequence[Finding], outcomes: Mapping[Path, Outcome], checker: Run, name: str) -> str:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
-from tl_lint.apps.cli.common import add_settings_arguments, complain, warn_unsupported
+from tl_lint.apps.cli.common import add_settings_arguments, complain, warn, warn_unsupported
 from tl_lint.apps.output.progress import progress_bar
 from tl_lint.apps.output.text import display_path
 from tl_lint.engine.cache import Cache, default_folder
@@ -21,12 +21,12 @@ def add_selection_arguments(parser: ArgumentParser) -> None:
     rules = parser.add_argument_group(
         "rules", "RULES is a list of codes, prefixes, names, `advice` or ALL, with commas."
     )
-    for flag, summary in (
-        ("--select", "run these rules alone, with their advice"),
-        ("--extend-select", "run these rules too, with their advice"),
-        ("--ignore", "leave these rules out"),
+    for flag, parse, summary in (
+        ("--select", _some_rules, "run these rules alone, with their advice"),
+        ("--extend-select", comma_separated, "run these rules too, with their advice"),
+        ("--ignore", comma_separated, "leave these rules out"),
     ):
-        rules.add_argument(flag, type=comma_separated, action="extend", metavar="RULES", help=summary)
+        rules.add_argument(flag, type=parse, action="extend", metavar="RULES", help=summary)
     rules.add_argument(
         "--require-sections",
         action="store_true",
@@ -50,20 +50,33 @@ def add_run_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-q", "--quiet", action="store_true", help="print no summary and no progress")
 
 
+def _some_rules(text: str) -> list[str]:
+    """An unset shell variable must not make every file pass."""
+    if not (selectors := comma_separated(text)):
+        raise ArgumentTypeError("it names no rule, so nothing would be checked")
+    return selectors
+
+
 def _job_count(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"expected a number of processes, not {text!r}")
     return int(text)
 
 
-def check_paths(run: Run, options: Namespace) -> dict[Path, Outcome]:
+def find_paths(run: Run, options: Namespace) -> Discovery:
     found = Discovery(run.configurations, force_exclude=options.force_exclude).add(options.paths or ["."])
     warn_unsupported(found.unsupported)
+    return found
+
+
+def check_paths(run: Run, found: Discovery, options: Namespace) -> dict[Path, Outcome]:
     cache = (
         None if options.no_cache else Cache(options.cache_dir or default_folder(), run.workspace, run.configurations)
     )
     with progress_bar(enabled=not options.quiet) as progress:
         outcomes = run.check_files(found.files, cache=cache, jobs=options.jobs or _usable_cores(), progress=progress)
+    for slip in run.configurations.slips:
+        warn(slip)
     unreadable = {
         path: Outcome(faults=(f"cannot read the folder: {cause}",)) for path, cause in found.unreadable.items()
     }

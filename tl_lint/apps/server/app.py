@@ -10,6 +10,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from tl_lint.apps.server import actions, conversions
+from tl_lint.apps.server.capabilities import Capabilities
 from tl_lint.apps.server.diagnostics import View
 from tl_lint.apps.server.hover import hover
 from tl_lint.apps.server.session import Session
@@ -32,6 +33,10 @@ class Server(LanguageServer):
         self.was_shut_down = False
         self.paths: dict[str, Path] = {}  # of the open documents that are checked, by URI
         self._pending: asyncio.TimerHandle | None = None
+
+    @property
+    def client(self) -> Capabilities:
+        return Capabilities.of(self.client_capabilities)
 
     def view(self, uri: str) -> View | None:
         """Of the text as it is now, even while a check is being held back."""
@@ -124,14 +129,8 @@ def _code_actions(server: Server, params: types.CodeActionParams) -> list[types.
     titles |= conversions.TITLES if conversions.are_offered(view) else {}
     slow = [types.CodeAction(title, kind, data={"uri": uri}) for kind, title in titles.items() if kind in kinds]
     # Editors ask each time the cursor moves. The work then waits until an action is picked.
-    can_wait = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic and _resolves_edits(server)
+    can_wait = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic and "edit" in server.client.resolves
     return offered + (slow if can_wait else [_resolved(server, action) for action in slow])
-
-
-def _resolves_edits(server: Server) -> bool:
-    documents = server.client_capabilities.text_document
-    support = documents.code_action.resolve_support if documents and documents.code_action else None
-    return support is not None and "edit" in support.properties
 
 
 def _resolved(server: Server, action: types.CodeAction) -> types.CodeAction:
@@ -140,15 +139,17 @@ def _resolved(server: Server, action: types.CodeAction) -> types.CodeAction:
     if view and action.kind == actions.FIX_ALL:
         action.edit = actions.fix_all_edit(view, server.session.run())
     elif view and action.kind in conversions.TITLES:
-        conversions.fill_in(action, view, server.session.run())
+        conversions.fill_in(action, view, server.session.run(), server.client)
     return action
 
 
 def _resolve(server: Server, action: types.CodeAction) -> types.CodeAction:
     was_waiting = action.data is not None
     action = _resolved(server, action)
-    if was_waiting and action.disabled:  # already picked, and not every editor looks at the reason again
-        server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, action.disabled.reason))
+    # It is already picked. Not every editor looks at a refusal again, or takes a command that comes this late.
+    if was_waiting and action.command and (not action.edit or "command" not in server.client.resolves):
+        kind = types.MessageType.Info if action.edit else types.MessageType.Warning
+        server.window_show_message(types.ShowMessageParams(kind, "".join(map(str, action.command.arguments or ()))))
         action.command = None
     return action
 
@@ -159,7 +160,7 @@ def _show_message(server: Server, message: str) -> None:
 
 def _hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     view = server.view(params.text_document.uri)
-    return hover(view, params.position) if view else None
+    return hover(view, params.position, server.client.shows_markdown) if view else None
 
 
 def create_server(overrides: Overrides) -> Server:
@@ -178,6 +179,8 @@ def create_server(overrides: Overrides) -> Server:
     }
     for method, handler in handlers.items():
         server.feature(method)(handler)
-    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_KINDS))(_code_actions)
+    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_KINDS, resolve_provider=True))(
+        _code_actions
+    )
     server.command(conversions.SHOW_MESSAGE)(_show_message)
     return server

@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from tl_lint import fixers
+from tl_lint.apps.server.capabilities import Capabilities
 from tl_lint.apps.server.diagnostics import View
 from tl_lint.apps.server.session import Conversion
 from tl_lint.base.errors import describe_fault
@@ -28,26 +29,26 @@ def are_offered(view: View) -> bool:
     )
 
 
-def fill_in(action: types.CodeAction, view: View, run: Run) -> None:
+def fill_in(action: types.CodeAction, view: View, run: Run, client: Capabilities) -> None:
     """Gives the action its edit, or else the reason for refusing."""
-    result = _converted(str(action.kind), view, run)
+    kind = str(action.kind)
+    result = _converted(kind, view, run)
+    if not isinstance(result, str) and not run.workspace.is_file(result.path) and not client.creates_files:
+        result = f"This editor cannot create {result.path.name}; run `tl-lint {kind.rpartition('.')[2]}`"
     if isinstance(result, str):
         # The command is for editors that list a disabled action like any other.
-        action.disabled = types.CodeActionDisabled(result)
+        action.disabled = types.CodeActionDisabled(result) if client.disables_actions else None
         action.command = types.Command(action.title, SHOW_MESSAGE, arguments=[result])
         return
     uri = view.uri_of(result.path)
-    target = types.OptionalVersionedTextDocumentIdentifier(uri, None)
-    changes: list[types.TextDocumentEdit | types.CreateFile]
     if run.workspace.is_file(result.path):
-        changes = [
-            types.TextDocumentEdit(target, [view.positions_in(result.path, run.workspace).replacement(result.text)])
-        ]
+        replacement = view.positions_in(result.path, run.workspace).replacement(result.text)
+        action.edit = types.WorkspaceEdit(changes={uri: [replacement]})
     else:
         # The range takes in the new file's one empty line, which Neovim would otherwise keep at the end.
-        empty = types.Range(types.Position(0, 0), types.Position(1, 0))
-        changes = [types.CreateFile(uri), types.TextDocumentEdit(target, [types.TextEdit(empty, result.text)])]
-    action.edit = types.WorkspaceEdit(document_changes=changes)
+        text = types.TextEdit(types.Range(types.Position(0, 0), types.Position(1, 0)), result.text)
+        fill = types.TextDocumentEdit(types.OptionalVersionedTextDocumentIdentifier(uri, None), [text])
+        action.edit = types.WorkspaceEdit(document_changes=[types.CreateFile(uri), fill])
     message = "\n".join([f"Generated {result.path.name}.", *result.notes])
     action.command = types.Command(action.title, SHOW_MESSAGE, arguments=[message])
 

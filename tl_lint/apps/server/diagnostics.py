@@ -9,7 +9,7 @@ from tl_lint.apps.server.positions import Positions
 from tl_lint.apps.server.session import Checked
 from tl_lint.base.findings import Finding, Related, Severity
 from tl_lint.base.intake import open_source
-from tl_lint.base.workspace import Workspace
+from tl_lint.base.workspace import Workspace, real_path
 from tl_lint.engine.check import FAULT_CODE
 
 _SOURCE = "tl-lint"
@@ -31,13 +31,15 @@ class View:
         self._uris = uris
 
     def uri_of(self, path: Path) -> str:
-        return self._uris.get(path) or path.as_uri()
+        """The one that the editor has the file open under, if any."""
+        linked = (uri for opened, uri in self._uris.items() if real_path(opened) == real_path(path))
+        return self._uris.get(path) or next(linked, path.as_uri())
 
     def positions_in(self, path: Path, workspace: Workspace) -> Positions:
         """Of any file, open or on disk. Raises OSError."""
         if path == self.path:
             return self.positions
-        text = workspace.overlay.get(path)
+        text = workspace.unsaved(path)
         return Positions(open_source(path, workspace).text if text is None else text, self._codec)
 
     def diagnostics(self) -> list[types.Diagnostic]:

@@ -22,7 +22,7 @@ from tl_lint.targets.hardware import ON_CHIP, capacity
 _DESCRIPTIONS_SHOWN = 6
 
 
-def hover(view: View, position: types.Position) -> types.Hover | None:
+def hover(view: View, position: types.Position, as_markdown: bool) -> types.Hover | None:
     document = view.checked.document
     span = _name_at(document.source, *view.positions.point(position))
     if span is None or not view.checked.outcome.relevant or document.model(obstacles):
@@ -36,8 +36,10 @@ def hover(view: View, position: types.Position) -> types.Hover | None:
     lines = [line for text, origin in list(found.items())[:_DESCRIPTIONS_SHOWN] for line in (text, f"    in {origin}")]
     if len(found) > _DESCRIPTIONS_SHOWN:
         lines.append(f"and {len(found) - _DESCRIPTIONS_SHOWN} more; `tl-lint audit` shows them all")
-    text = "\n".join(["```text", *map(printable, lines), "```"])
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), view.positions.range(span))
+    content = types.MarkupContent(types.MarkupKind.PlainText, "\n".join(map(printable, lines)))
+    if as_markdown:
+        content = types.MarkupContent(types.MarkupKind.Markdown, f"```text\n{content.value}\n```")
+    return types.Hover(content, view.positions.range(span))
 
 
 def _name_at(source: SourceFile, line: int, column: int) -> Span | None:

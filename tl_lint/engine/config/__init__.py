@@ -1,6 +1,7 @@
 """Finds the configuration nearest to each file, and lays the command line's options over it."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,9 @@ from tl_lint.engine.config.patterns import Patterns
 from tl_lint.engine.selection import Selection, known_codes_of
 
 CONFIGURATION_NAMES = ("tl-lint.toml", "pyproject.toml")
+
+_TABLE_NAME = r"(?i)tl[-_]?lint"  # the command and the Python package are spelled differently
+_MISSPELLED_FILES = ("tl_lint.toml", ".tl-lint.toml")
 
 
 class Overrides(NamedTuple):
@@ -33,6 +37,7 @@ class Configuration(NamedTuple):
     per_file_ignores: tuple[tuple[Patterns, list[str]], ...]
     respect_gitignore: bool
     baseline: Path | None
+    root: Path  # the folder of its file
 
 
 class Configurations:
@@ -40,6 +45,7 @@ class Configurations:
 
     def __init__(self, overrides: Overrides | None = None) -> None:
         self.overrides = overrides or Overrides()
+        self.slips: list[str] = []  # in the files read so far; they stop no run
         self._by_folder: dict[Path, Configuration] = {}
         self._given_excludes = _given_excludes(self.overrides.exclude)
         self._base = self._build(Path(), {})
@@ -61,6 +67,8 @@ class Configurations:
         if self.overrides.file or self.overrides.isolated:
             return self._base
         if folder not in self._by_folder:
+            for slip in filter(os.path.isfile, (folder / name for name in _MISSPELLED_FILES)):
+                self.slips.append(f"{slip} is passed over; name it tl-lint.toml")
             files = (os.path.join(folder, name) for name in CONFIGURATION_NAMES)
             own = next(filter(None, (self._load(Path(file)) for file in files if os.path.isfile(file))), None)
             self._by_folder[folder] = own or (self._base if folder.parent == folder else self.for_folder(folder.parent))
@@ -68,12 +76,15 @@ class Configurations:
 
     def _load(self, file: Path) -> Configuration | None:
         try:
-            table = _read_table(file)
+            table = _read_table(file, self.slips)
             if table is None:
                 return None
             from tl_lint.engine.config.schema import validated
 
-            return self._build(file.parent, validated(table))
+            values = validated(table)
+            if values.get("select") == [] and not (values.get("extend_select") or self.overrides.select):
+                self.slips.append(f"{file}: `select` is empty, so no rule checks the files under it")
+            return self._build(file.parent, values)
         except OSError as error:
             raise UsageError(f"cannot read {file}: {error.strerror}") from error
         except (UsageError, ValueError, RecursionError) as error:
@@ -103,6 +114,7 @@ class Configurations:
             per_file_ignores=tuple((Patterns(root, [line]), words) for line, words in per_file_ignores.items()),
             respect_gitignore=table.get("respect_gitignore", True),
             baseline=absolute(root / table["baseline"]) if "baseline" in table else None,
+            root=root,
         )
 
 
@@ -123,10 +135,10 @@ def _given_excludes(lines: Sequence[str]) -> tuple[Patterns, ...]:
         raise UsageError(f"--exclude: {error}") from error
 
 
-def _read_table(file: Path) -> object:
+def _read_table(file: Path, slips: list[str]) -> object:
     data = file.read_bytes()
     is_shared = file.name == "pyproject.toml"
-    if is_shared and b"tl-lint" not in data:
+    if is_shared and not re.search(_TABLE_NAME.encode(), data):
         return None
     if sys.version_info >= (3, 11):
         import tomllib
@@ -135,5 +147,12 @@ def _read_table(file: Path) -> object:
 
     document = tomllib.loads(data.decode("utf-8-sig"))
     tools = document.get("tool")
-    table = tools.get("tl-lint") if isinstance(tools, dict) else None
-    return document if table is None and not is_shared else table
+    tables = {name: tools[name] for name in tools if re.fullmatch(_TABLE_NAME, name)} if isinstance(tools, dict) else {}
+    first, *others = sorted(tables, key=lambda name: name != "tl-lint") or [""]
+    slips += (f"{file}: [tool.{name}] is passed over, because there is also [tool.{first}]" for name in others)
+    slips += (
+        f"{file}: [{name}] is passed over; write [tool.tl-lint]"
+        for name in document
+        if is_shared and re.fullmatch(_TABLE_NAME, name)
+    )
+    return tables.get(first, None if is_shared else document)

@@ -41,10 +41,10 @@ def _lower(compiler: Compiler, kernel: TracedKernel) -> Lowering:
         name, arguments = _entry(kernel)
     except _Unreachable as reason:
         return Lowering(kernel, place, obstacle=str(reason))
-    configs = {key: value for key, value in (kernel.options.pass_configs or {}).items() if isinstance(value, int)}
     request = {"path": str(source.path), "text": source.text, "name": name, "arguments": arguments}
     needs = {"statements": _needed_statements(source.tree, name), "libraries": LIBRARIES}
-    answer = compiler.lower({**request, **needs, "target": target, "platform": platform, "pass_configs": configs})
+    options = {"target": target, "platform": platform, "pass_configs": _pass_configs(kernel)}
+    answer = compiler.lower({**request, **needs, **options})
     if answer.stage == "done":
         generated = SourceFile(source.path.with_suffix(".cpp"), answer.source)
         found = read_kernels(generated, target_of(generated) or target, kernel.settings)
@@ -56,6 +56,12 @@ def _lower(compiler: Compiler, kernel: TracedKernel) -> Lowering:
     if answer.stage == "script":
         return Lowering(kernel, place, obstacle=_shortened(answer.error or "its file ended the process on import"))
     return Lowering(kernel, _blamed_line(source, answer) or place, failure=_failure(answer))
+
+
+def _pass_configs(kernel: TracedKernel) -> dict[str, object] | None:
+    """For a factory that does not compile its own kernel. None when the code sets some that the model cannot see."""
+    configs = kernel.options.pass_configs if kernel.options.how else {}
+    return configs if configs is not None and all(isinstance(each, (int, str)) for each in configs.values()) else None
 
 
 def _entry(kernel: TracedKernel) -> tuple[str, str | None]:

@@ -94,7 +94,9 @@ def load_module(path: str, text: str, statements: list[int]) -> tuple[dict[str, 
 def describe(error: BaseException) -> str:
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     name = type(error).__name__
-    return f"{name}: {lines[-1].removeprefix(name + ': ')}" if lines else name
+    # TVM puts a trace before its message, which starts with the error's name and may take several lines.
+    start = max((at for at, line in enumerate(lines) if line.startswith(f"{name}: ")), default=-1)
+    return f"{name}: {' '.join(lines[start:]).removeprefix(name + ': ')}" if lines else name
 
 
 def build(request: dict[str, Any], namespace: dict[str, Any]) -> Compiled:
@@ -106,6 +108,12 @@ def build(request: dict[str, Any], namespace: dict[str, Any]) -> Compiled:
     except Compiled as compiled:
         return compiled
     return Compiled(built, {})
+
+
+def pass_key(tilelang: Any, key: str) -> Any:
+    """The model knows the strings of Ascend's keys, and only the names of the others."""
+    member = key.removeprefix("PassConfigKey.")
+    return key if member == key else getattr(tilelang.PassConfigKey, member, member)
 
 
 def lower(tilelang: Any, request: dict[str, Any], progress: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
@@ -124,8 +132,13 @@ def lower(tilelang: Any, request: dict[str, Any], progress: Callable[[dict[str, 
         return {"stage": "script", "error": errors[0] if errors else f"the factory raised {describe(error)}"}
     if not isinstance(compiled.function, (tilelang.tvm.tir.PrimFunc, tilelang.tvm.IRModule)):
         return {"stage": "script", "error": f"`{request['name']}` does not return a prim_func"}
+    configs = compiled.options.get("pass_configs")
+    if configs is None:
+        # Without them, the passes that would reject the kernel do not run.
+        if request["pass_configs"] is None and not compiled.options:
+            return {"stage": "script", "error": "its `pass_configs` are unknown; write them out, or use `tilelang.jit`"}
+        configs = {pass_key(tilelang, key): value for key, value in (request["pass_configs"] or {}).items()}
     progress({"stage": "lower"})
-    configs = compiled.options.get("pass_configs") or request["pass_configs"]
     try:
         with tilelang.tvm.transform.PassContext(opt_level=3, config=configs):
             artifact = tilelang.lower(compiled.function, target=request["target"], platform=request["platform"])
