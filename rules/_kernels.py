@@ -11,6 +11,7 @@ from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.readers.tilelang.traced import TracedKernel
+from tl_lint.readers.xllm.variants import shipping_call
 from tl_lint.targets.toolchain import Toolchain
 
 from ._examples import in_kernel
@@ -78,4 +79,6 @@ def report_on(
         related = (*related, (call, f"{kernel.name} is specialised here"))
     before, marker, after = message.partition("{arguments}")
     text = f"{before}{described}{after}" if marker or not described else f"{message} Found{described}."
-    return Report(place, text, fix, related, weight, severity)
+    # The commit that ships a new variant of an xLLM kernel holds only the file of its class.
+    cause = shipping_call(kernel.specialisation.factory) if described and isinstance(kernel, TracedKernel) else None
+    return Report(place, text, fix, related, weight, severity, cause)

@@ -2,7 +2,7 @@
 
 from .._rule import Example
 
-KERNEL = "xllm/compiler/tilelang/targets/ascend/kernels/scale.py"
+KERNEL = "xllm/compiler/tilelang/targets/ascend/aot/scale.py"
 WRAPPER = "xllm/core/kernels/npu/tilelang/scale_wrapper.cpp"
 CMAKE = "xllm/core/kernels/npu/tilelang/CMakeLists.txt"
 FRONT_END = "tilelang/language/ascend_tile.py"

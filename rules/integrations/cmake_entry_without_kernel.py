@@ -10,7 +10,8 @@ def check(build: Build) -> Iterator[Report]:
     for entry in build.entries:
         if entry.name and build.lacks_kernel(entry.name):
             spare = [f"`{each.name}`" for each in build.kernels if each.name and not build.is_registered(each.name)]
-            remedy = f"Use {' or '.join(spare)}" if spare else f"Add `kernels/{entry.name}.py`, or remove the entry"
+            file = f"{build.tree.kernel_folders[0].name}/{entry.name}.py"
+            remedy = f"Use {' or '.join(spare)}" if spare else f"Add `{file}`, or remove the entry"
             yield Report(entry.names[0].place, f"No `@register_kernel` class is named `{entry.name}`. {remedy}.")
 
 

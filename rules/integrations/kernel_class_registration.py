@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.python.scope import MISSING
 from tl_lint.readers.xllm.kernel_class import BASE, KernelFile, kernel_files
+from tl_lint.readers.xllm.layout import tree_of
 from tl_lint.readers.xllm.registration import wrapper_name
 
 from .._rule import Report, Rule, Severity
@@ -27,7 +28,8 @@ def check(file: KernelFile) -> Iterator[Report]:
 def _check_unregistered(file: KernelFile) -> Iterator[Report]:
     outline, stem = file.outline, file.source.path.stem
     complete = [each for each in file.classes if all(each.member(name) is not MISSING for name in _MEMBERS)]
-    has_wrapper = file.document.is_file(file.tree.wrappers / wrapper_name(stem))
+    tree = file.document.model(tree_of)
+    has_wrapper = tree is not None and file.document.is_file(tree.wrappers / wrapper_name(stem))
     if candidates := complete or [each for each in file.classes if each.has_base and has_wrapper]:
         yield Report(
             candidates[-1].place, f"The build skips `{candidates[-1].node.name}`. Decorate it with `@register_kernel`."
@@ -47,7 +49,7 @@ RULE = Rule(
     severity=Severity.ERROR,
     summary="An xLLM kernel file does not register exactly one `TilelangKernel` class",
     reason="""
-    xLLM's build imports each file of `compiler/tilelang/targets/ascend/kernels` and compiles its one
+    xLLM's build imports each file of `compiler/tilelang/targets/ascend/aot` and compiles its one
     `@register_kernel` class. A file with none is skipped without a word. That is right for a utility module, so it
     is reported only for a file that has a kernel's parts or a wrapper.
     """,

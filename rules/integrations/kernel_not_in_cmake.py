@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from tl_lint.base.source import CMAKE_NAME, Location, Span
-from tl_lint.readers.xllm.layout import WRAPPERS
-from tl_lint.readers.xllm.registration import REGISTER, Build, builds, wrapper_name
+from tl_lint.base.source import Location, Span
+from tl_lint.readers.xllm.layout import REGISTER
+from tl_lint.readers.xllm.registration import Build, builds, wrapper_name
 
 from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 from ._trees import CMAKE, KERNEL, WRAPPER, XLLM, example
@@ -18,7 +18,7 @@ def check(build: Build) -> Iterator[Report]:
     anchor = plain[-1].place if plain else Location(build.cmake, build.cmake.line_span(1))
     calls = " and ".join(f"`{REGISTER}(NAME {name} WRAPPER_SRCS {wrapper_name(name)})`" for name in missing)
     for name, kernel in missing.items():
-        message = f"`{name}` is never linked. Add {calls} to `{'/'.join(WRAPPERS)}/{CMAKE_NAME}`."
+        message = f"`{name}` is never linked. Add {calls} to `{build.tree.name_of(build.cmake.path)}`."
         yield Report(kernel.place, message, related=((anchor, "the other entries"),))
     fix = None
     if plain and all(map(build.has_wrapper, missing)):
@@ -37,7 +37,7 @@ _TWO_KERNELS = {
     WRAPPER.replace("scale", "twice"): "",
 }
 _BOTH_ENTRIES = _ENTRY.format("scale") + _ENTRY.format("twice")
-BAD = example(_TWO_KERNELS, CMAKE, "# kernels/ has scale.py and twice.py\n" + _ENTRY.format("scale"))
+BAD = example(_TWO_KERNELS, CMAKE, "# aot/ has scale.py and twice.py\n" + _ENTRY.format("scale"))
 GOOD = example({**_TWO_KERNELS, CMAKE: _BOTH_ENTRIES}, CMAKE, _BOTH_ENTRIES)
 
 RULE = Rule(

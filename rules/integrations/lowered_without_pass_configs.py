@@ -7,13 +7,12 @@ from ._trees import KERNEL, pair
 
 
 def check(kernel: KernelClass) -> Iterator[Report]:
-    if kernel.file.names_pass_configs:
-        for call in kernel.unconfigured_lowerings:
-            message = (
-                "This lowers with every Ascend pass off, although the file has pass configs. "
-                "Call it inside `with tilelang.tvm.transform.PassContext(opt_level=3, config=...)`."
-            )
-            yield Report(call, message)
+    for call in kernel.unconfigured_lowerings:
+        message = (
+            "This lowers with every Ascend pass off, although the kernel has pass configs. "
+            "Call it inside `with tilelang.tvm.transform.PassContext(opt_level=3, config=...)`."
+        )
+        yield Report(call, message)
 
 
 _LOWER = "\n            return tilelang.engine.lower(build_scale_kernel(width, dtype)).kernel_source"
@@ -31,7 +30,8 @@ RULE = Rule(
     reason="""
     `tilelang.engine.lower` takes its options from the enclosing `PassContext`, and never sees those of a jit
     decorator. Automatic synchronisation, memory planning and Cube/Vector splitting are all off by default. So the
-    kernel that ships would differ from the one that was tested. A file that names no pass config is not reported.
+    kernel that ships would differ from the one that was tested. Nothing is reported if neither the class's file
+    nor the kernel's names a pass config.
     """,
     bad=BAD,
     good=GOOD,

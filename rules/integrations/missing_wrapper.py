@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 
-from tl_lint.readers.xllm.layout import WRAPPERS
 from tl_lint.readers.xllm.registration import Build, builds, wrapper_name
 
 from .._rule import Report, Rule, Severity
@@ -10,7 +9,7 @@ from ._trees import KERNEL, WRAPPER, XLLM, example
 def check(build: Build) -> Iterator[Report]:
     for kernel in build.kernels if build.cmake else ():
         if kernel.name and not build.has_wrapper(kernel.name):
-            path = f"{'/'.join(WRAPPERS)}/{wrapper_name(kernel.name)}"
+            path = build.tree.name_of(build.path_of(wrapper_name(kernel.name)))
             yield Report(kernel.place, f"Nothing can launch `{kernel.name}`. Add `{path}`.")
 
 

@@ -1,17 +1,16 @@
 from collections.abc import Iterator
 
-from tl_lint.readers.xllm.kernel_class import KernelFile, kernel_files
+from tl_lint.readers.operator_folders.outline import Outline
+from tl_lint.readers.xllm.kernel_class import kernel_sources
 
 from .._rule import Report, Rule, Severity
 from ._trees import KERNEL, pair
 
 
-def check(file: KernelFile) -> Iterator[Report]:
-    for call in file.outline.calls_to("Parallel"):
-        if file.outline.qualified(call.func).startswith("tilelang."):
-            yield Report(
-                file.outline.at(call), "xLLM prefers Expert mode. Write this loop with `T.tile.*` or `T.serial`."
-            )
+def check(outline: Outline) -> Iterator[Report]:
+    for call in outline.calls_to("Parallel"):
+        if outline.qualified(call.func).startswith("tilelang."):
+            yield Report(outline.at(call), "xLLM prefers Expert mode. Write this loop with `T.tile.*` or `T.serial`.")
 
 
 BAD, GOOD = pair(
@@ -31,6 +30,6 @@ RULE = Rule(
     """,
     bad=BAD,
     good=GOOD,
-    subjects=kernel_files,
+    subjects=kernel_sources,
     check=check,
 )

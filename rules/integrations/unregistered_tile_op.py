@@ -10,7 +10,7 @@ def check(api: TileApi) -> Iterator[Report]:
     registered = {op: each.place for op, each in api.checkout.registrations.items()}
     if api.checkout.document.is_python:
         for function in api.functions:
-            if missing := [op for op in function.ops if op not in registered]:
+            if missing := [op for op in function.ops if api.checkout.lacks_registration(op)]:
                 names, lines = zip(*((f"`tl.{op}`", f"`TIR_DEFINE_TL_BUILTIN({op})`") for op in missing), strict=True)
                 message = (
                     f"`T.tile.{function.name}` can emit {', '.join(names)}, which is not registered. "
@@ -18,7 +18,7 @@ def check(api: TileApi) -> Iterator[Report]:
                 )
                 yield Report(function.place, message, related=tuple((function.ops[op], "named here") for op in missing))
     elif api.checkout.document.path.name == "ascend.cc":
-        for gap in api.gaps(lambda op: op not in registered, registered):
+        for gap in api.gaps(api.checkout.lacks_registration, registered):
             needs = ", ".join(
                 f"`TIR_DEFINE_TL_BUILTIN({op})` for `T.tile.{function.name}`" for function, op in gap.missing
             )

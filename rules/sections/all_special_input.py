@@ -7,7 +7,7 @@ from ._operator import changed
 
 
 def check(values: SpecialValues) -> Iterator[Report]:
-    if not values.may_mix:
+    if values.injections and not values.may_mix and values.script.is_whole:
         for injection in values.injections:
             message = f"Every element is {injection.value}, so a misplaced one cannot show. Mix a few into finite data."
             yield Report(values.script.at(injection.node), message)
@@ -25,7 +25,8 @@ RULE = Rule(
     reason="""
     An input that is NaN everywhere gives NaN everywhere, wherever the kernel reads and writes. Mix a few special
     values into finite data, so that their positions are tested. A filled input is fine beside a mixed one, and so
-    is an output filled with NaN before the launch.
+    is an output filled with NaN before the launch. Nothing is reported while a module that the test imports is
+    absent, since the mixed input may be made there.
     """,
     bad=BAD,
     good=GOOD,

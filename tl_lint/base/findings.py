@@ -35,7 +35,7 @@ class Report(NamedTuple):
     """One problem, as a rule states it in whole sentences: what is wrong, with the numbers, and then what to do.
 
     Reports of one rule at one place become one finding: the heaviest, or else the first.
-    A report that points into another file is left for that file's own check.
+    A report that points into another file is left for that file's own check. An error also shows at its `cause`.
     """
 
     place: Place
@@ -44,6 +44,7 @@ class Report(NamedTuple):
     related: tuple[tuple[Place, str], ...] = ()
     weight: int = 0
     severity: Severity | None = None  # when it differs from the rule's; advice shows only if the rule is selected
+    cause: Place | None = None
 
 
 class Related(NamedTuple):

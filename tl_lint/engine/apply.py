@@ -13,11 +13,20 @@ def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
     document.regenerate = _regenerate
     heaviest: dict[Span, Report] = {}
     for report in rule.reports(document):
+        if report.place.source.path != document.path and (report.severity or rule.severity) is Severity.ERROR:
+            report = _at_cause(report)
         if report.place.source.path == document.path:
             span = report.place.span
             if span not in heaviest or report.weight > heaviest[span].weight:
                 heaviest[span] = report
     return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())]
+
+
+def _at_cause(report: Report) -> Report:
+    if report.cause is None:
+        return report
+    related = ((report.place, "the fault is here"), *(each for each in report.related if each[0] is not report.cause))
+    return report._replace(place=report.cause, fix=None, related=related)
 
 
 def _regenerate(document: Document, command: str) -> Regenerated:

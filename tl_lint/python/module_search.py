@@ -40,9 +40,17 @@ def search_path(document: Document, importer: Path, dotted_name: str, level: int
         return importer.parents[level - 1 : level]
     if dotted_name.partition(".")[0] in LIBRARIES:
         return ()
-    depth = _ANCESTORS_SEARCHED if "." in dotted_name else 2
+    own = _import_roots(importer, dotted_name)
     if not os.path.islink(importer):
-        return importer.parents[:depth]
+        return own
     # Python looks beside the link when it imports the file, and beside the target when it runs it as a script.
-    own, target = importer.parents[:depth], real_path(importer).parents[:depth]
+    target = _import_roots(real_path(importer), dotted_name)
     return (*target, *own) if importer == document.path else (*own, *target)
+
+
+def _import_roots(importer: Path, dotted_name: str) -> Sequence[Path]:
+    """The nearest folders, the one that holds the importer's own package however far up, and any `src` in them."""
+    package, dot, _ = dotted_name.partition(".")
+    nearest = importer.parents[: _ANCESTORS_SEARCHED if dot else 2]
+    above_package = (folder.parent for folder in importer.parents if folder.name == package)
+    return (*nearest, *above_package, *(folder / "src" for folder in nearest))

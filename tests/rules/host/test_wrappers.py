@@ -338,6 +338,38 @@ def test_other_code_is_not_held_to_the_wrapper_rules(name):
     assert codes(program(NOT_WRAPPERS[name])) == []
 
 
+LAYERS = """
+from torch import nn
+def op(x):
+    return build()(x)
+class Op(nn.Module):
+    def forward(self, x):
+        return build()(x)
+class Block({base}):
+    def __init__(self):
+        self.up, self.op = nn.Linear(8, 8), Op()
+    def launch(self, x):
+        return build()(x)
+    def forward(self, x):
+        def inner(y):
+            return build()(y)
+        return {call}(self.up(x.npu().float()) * 2).half()
+def predict(x):
+    return Block().forward(x.npu() + 1).softmax(-1)
+"""
+
+
+@pytest.mark.parametrize("base", ["nn.Module", "object"])
+@pytest.mark.parametrize("call", ["op", "self.op"])
+def test_a_network_that_calls_an_operator_is_neither_wrapper_nor_test(base, call):
+    assert codes(program(LAYERS.format(base=base, call=call)), "TL1") == []
+
+
+@pytest.mark.parametrize("call", ["build()", "self.launch", "inner"])
+def test_a_layer_that_launches_its_own_kernel_is_a_wrapper(call):
+    assert set(codes(program(LAYERS.format(base="nn.Module", call=call)))) == {"TL103", "TL107"}
+
+
 def test_a_default_device_set_further_down_counts():
     code = "def op(x):\n    return build()(x), torch.arange(4).float()\n"
     assert codes(program(code)) == []

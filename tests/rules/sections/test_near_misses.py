@@ -168,6 +168,7 @@ NEAR_MISSES = {
         in_test(SPARSE, '    x = torch.full((64, 128), float("1e4"))\n'),
         in_test(SPARSE, '    worst = len(x) * float("inf")\n'),
         in_test(SPARSE, '    row["limit"] = float("inf")\n'),
+        in_test(SPARSE, "    x.fill_(torch.nan)\n", IMPORT, IMPORT + "from not_checked_out import special_inputs\n"),
     ],
     "TL733": [
         in_example(LAST, LAST + '    print(f"last ratio: {ratio}")\n'),

@@ -48,6 +48,7 @@ class Launches:
         if launch.site.source is source or launch.activation.generic:
             return launch.site if launch.site.source is source else None
         is_seen_there = source.path.name == f"test_{launch.site.source.path.name}"
+        is_seen_there |= self.host.roles.is_self_test(launch.site.source)
         return None if is_seen_there else site_in(source, launch.site, launch.activation)
 
     def kernel(self, launch: Launch) -> Kernel | None:

@@ -22,7 +22,7 @@ class Host:
     def __init__(self, program: Program) -> None:
         self.program, self.source = program, program.source
         self.tensors = program.tensors
-        self.roles = Roles(self.tensors)
+        self.roles = Roles(program.document, self.tensors)
 
     # Wrappers
 
@@ -112,7 +112,7 @@ class Host:
                 continue
             seen.add(key)
             driver = self.roles.driver_of(operation.activation)
-            if driver.source is not self.source:
+            if driver.source is not self.source or self.roles.role(driver) is Role.MODEL:
                 continue
             purpose = self.roles.purpose(operation)
             if purpose is Purpose.OTHER and not self._is_test_code(operation, driver):

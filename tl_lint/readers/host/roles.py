@@ -4,16 +4,20 @@ import ast
 import re
 from collections.abc import Sequence
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property, partial
+from itertools import pairwise
 
-from tl_lint.python.objects import Instance
+from tl_lint.base.workspace import Document
+from tl_lint.python.objects import Class, Instance
 from tl_lint.python.trace import Activation
 from tl_lint.python.values import Unknown
+from tl_lint.readers.torch.library import Layer
 from tl_lint.readers.torch.provenance import history, with_callers
 from tl_lint.readers.torch.records import Effect, Operation
 from tl_lint.readers.torch.references import References
 from tl_lint.readers.torch.state import Tensors
 from tl_lint.readers.torch.tensor import Tensor, tensors_in
+from tl_lint.readers.xllm.layout import is_kernel_source
 
 _NAMES_A_DRIVER = re.compile(r"_*(test|main$|bench|(check|verify|profile)(_|$))|.*_(test|bench|benchmark)$")
 
@@ -23,6 +27,7 @@ class Role(Enum):
 
     WRAPPER = "wrapper"  # takes tensors and launches a kernel
     DRIVER = "driver"  # top-level code, or it launches a kernel and makes test data or checks results
+    MODEL = "model"  # a network's ordinary PyTorch, which reaches kernels only through their wrappers
     HELPER = "helper"  # launches nothing
 
 
@@ -44,8 +49,10 @@ def held_tensors(values: Sequence[object]) -> list[Tensor]:
 
 
 class Roles:
-    def __init__(self, tensors: Tensors) -> None:
+    def __init__(self, document: Document, tensors: Tensors) -> None:
         self._tensors = tensors
+        # xLLM launches its kernels from C++, so Python that does so beside one is there to test it.
+        self.is_self_test = cache(partial(is_kernel_source, document))
         self.references = References(tensors.launches, tensors.comparisons)
         self._launching = with_callers(launch.activation for launch in tensors.launches)
         checks = [each for each in tensors.comparisons if each.launch or each.name.startswith("assert")]
@@ -79,12 +86,25 @@ class Roles:
             return Role.DRIVER
         if activation not in self._launching:
             return Role.HELPER
-        if activation.function.node in self._drivers:
+        if activation.function.node in self._drivers or self.is_self_test(activation.source):
             return Role.DRIVER
+        if activation not in self._operating:
+            return Role.MODEL
         if held_tensors(list(activation.arguments.values())):
             return Role.WRAPPER
         is_handed_tensors = activation.generic and activation.arguments and activation in self._fed_from_outside
         return Role.WRAPPER if is_handed_tensors else Role.DRIVER
+
+    @cached_property
+    def _operating(self) -> set[Activation]:
+        """The calls from each launch outwards, up to the first layer that leaves the launch to other code."""
+        found = {launch.activation for launch in self._tensors.launches}
+        for launcher in list(found):
+            for callee, caller in pairwise(launcher.stack()):
+                if _is_layer(caller) and not _belongs_to(callee, caller):
+                    break
+                found.add(caller)
+        return found
 
     @cached_property
     def _fed_from_outside(self) -> set[Activation]:
@@ -99,9 +119,9 @@ class Roles:
     def wrapper_of(self, activation: Activation) -> Activation | None:
         """The innermost wrapper that it is, or runs under."""
         if activation not in self._wrappers:
-            is_wrapper = self.role(activation) is Role.WRAPPER
-            outer = activation.parent
-            self._wrappers[activation] = activation if is_wrapper else outer and self.wrapper_of(outer)
+            role = self.role(activation)
+            outer = None if role is Role.MODEL else activation.parent
+            self._wrappers[activation] = activation if role is Role.WRAPPER else outer and self.wrapper_of(outer)
         return self._wrappers[activation]
 
     def driver_of(self, activation: Activation) -> Activation:
@@ -132,6 +152,25 @@ class Roles:
         ):
             return Purpose.GOLDEN
         return Purpose.VERIFICATION if operation.launch else Purpose.OTHER
+
+
+def _receiver(activation: Activation) -> Instance | None:
+    first = next(iter(activation.arguments.values()), None)
+    is_method = activation.function and isinstance(activation.function.owner, Class)
+    return first if is_method and isinstance(first, Instance) else None
+
+
+def _is_layer(activation: Activation) -> bool:
+    """Whether it is a method of a `torch.nn.Module`, or of an object that holds one."""
+    receiver = _receiver(activation)
+    parts = (receiver, *receiver.members.values()) if receiver else ()
+    return any(isinstance(each, Layer) or (isinstance(each, Instance) and each.of.extends("Module")) for each in parts)
+
+
+def _belongs_to(callee: Activation, method: Activation) -> bool:
+    """Whether it is another method of the same object, or a function written inside this one."""
+    inner, outer = callee.function, method.function
+    return _receiver(callee) is _receiver(method) or bool(inner and outer and inner.node in ast.walk(outer.node))
 
 
 def _is_returned(reference: Activation, caller: Activation) -> bool:

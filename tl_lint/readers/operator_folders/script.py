@@ -7,6 +7,7 @@ from functools import cached_property
 
 from tl_lint.base.source import Location
 from tl_lint.base.workspace import Document
+from tl_lint.python.module_search import find_module, search_path
 from tl_lint.readers.operator_folders.layout import Layout, Role, kernel_files, layout_of
 from tl_lint.readers.operator_folders.outline import Function, Outline, callee, constant, is_library, within
 from tl_lint.readers.program import program_of
@@ -106,6 +107,16 @@ class Script(Outline):
             if is_imported and package != self.name and not is_library(package):
                 return True
         return False
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """False in a partial checkout, which lacks the operator or a module that the script takes something from."""
+        imports = [(each.level, each.module or "") for each in self.all(ast.ImportFrom)]
+        imports += [(0, alias.name) for each in self.all(ast.Import) for alias in each.names]
+        searches = ((search_path(self.document, self.source.path, name, level), name) for level, name in imports)
+        return self.layout.operator is not None and all(
+            find_module(self.document, folders, name) for folders, name in searches if folders
+        )
 
     @cached_property
     def _evaluated(self) -> References:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from tl_lint.base.source import Location, SourceFile
 from tl_lint.base.workspace import Document
-from tl_lint.readers.tile_api.layout import FRONT_END, GENERATOR, REGISTRY, TESTS
+from tl_lint.readers.folders import files_under
+from tl_lint.readers.tile_api.layout import FRONT_END, GENERAL_REGISTRY, GENERATOR, REGISTRY, TESTS
 
 _AGENT_DOCS = (".agents", "skills", "tilelang-custom-skill", "tilelang-api-best-practices")
 _FOLDER_DEPTH = 4
@@ -49,6 +50,11 @@ class Checkout:
             for match, place in _matches(source, _REGISTRATION)
         }
 
+    def lacks_registration(self, op: str) -> bool:
+        """False where the file that would hold it is absent or empty, as in a partial checkout."""
+        home = self.read(REGISTRY if op.startswith("ascend_") else GENERAL_REGISTRY)
+        return op not in self.registrations and any(each.place.source is home for each in self.registrations.values())
+
     @cached_property
     def generated(self) -> dict[str, Location] | None:
         """Where the Ascend C generator handles each op, or None if it cannot be read."""
@@ -75,12 +81,8 @@ class Checkout:
                 names.update(re.findall(r"""["'](\w+)["']""", code))
         return names
 
-    def _files(self, folder: Path, suffixes: tuple[str, ...], depth: int = _FOLDER_DEPTH) -> Iterator[SourceFile]:
-        for name in self.document.entries(folder):
-            if name.endswith(suffixes) and (source := self.document.neighbour(folder / name)):
-                yield source
-            elif depth and "." not in name and not name.startswith("_"):
-                yield from self._files(folder / name, suffixes, depth - 1)
+    def _files(self, folder: Path, suffixes: tuple[str, ...]) -> Iterator[SourceFile]:
+        return files_under(self.document, folder, suffixes, _FOLDER_DEPTH)
 
 
 def _matches(source: SourceFile, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Location]]:

@@ -20,13 +20,14 @@ from tl_lint.readers.entries import enter
 from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.operator_folders.outline import Outline, within
 from tl_lint.readers.program import program_of
-from tl_lint.readers.xllm.layout import KERNELS, Tree, tree_of
+from tl_lint.readers.xllm.layout import is_kernel_source, may_hold_kernel, tree_of
 from tl_lint.readers.xllm.variants import is_registered_kernel
 
 BASE = "TilelangKernel"
 # Source: xllm/compiler/tilelang/common/spec.py.
 RESERVED_KEYS = ("variant_key", "compile_definitions", "kernel_name", "target", "entry_name", "source_entry_symbol")
 _RECORDS = {"DispatchField": ["name", "kind"], "KernelSpec": ["variant_key", "specialization", *RESERVED_KEYS[1:]]}
+_PASS_CONFIG = re.compile(r"pass_?config|tl[._]ascend_", re.IGNORECASE)
 
 _Listed = tuple[list[tuple[object, Location]], bool]  # items with their places, and whether those are exactly all
 
@@ -156,13 +157,18 @@ class KernelClass:
 
     @property
     def unconfigured_lowerings(self) -> list[Site]:
-        """Where `generate_source` lowers a kernel with no pass config in force."""
+        """Where `generate_source` lowers a kernel with no pass config in force, though its files name one."""
         program = program_of(self.file.document)
         if program is None:
             return []
         code = set(within(self._generator_code, ast.Call))
-        options = (each.options for each in program.specialisations if each.options.how == "lower")
-        return [each.site for each in options if each.site and each.site.node in code and each.pass_configs == {}]
+        return [
+            site
+            for each in program.specialisations
+            if (site := each.options.site) and site.node in code and each.options.how == "lower"
+            if each.options.pass_configs == {}
+            if any(_PASS_CONFIG.search(source.text) for source in (site.source, each.prim_func.function.source))
+        ]
 
     @cached_property
     def schema(self) -> list[Field] | None:
@@ -241,16 +247,15 @@ def _variant(owner: KernelClass, item: Table | Instance, place: Location) -> Var
 
 
 class KernelFile:
-    """A module of the kernels folder. It is imported, not run, so its `__main__` block costs nothing."""
+    """A module of the classes' folder. It is imported, not run, so its `__main__` block costs nothing."""
 
-    def __init__(self, document: Document, tree: Tree, source: SourceFile) -> None:
-        self.document, self.tree, self.source = document, tree, source
+    def __init__(self, document: Document, source: SourceFile) -> None:
+        self.document, self.source = document, source
         self.module_name = source.path.parent.name if source.path.stem == "__init__" else source.path.stem
         self.machine = document.model(_build_machine)
         self.machine.allow(limits.STEPS_PER_ENTRY)
         module = Importer.of(self.machine).load(source.path)
         self.is_read = module is not None
-        self.names_pass_configs = bool(re.search(r"pass_?config|tl[._]ascend_", source.text, re.IGNORECASE))
         self.classes = [
             KernelClass(self, definition, definition.site.node)
             for definition in (module.definitions if module else ())
@@ -273,8 +278,15 @@ def is_kernel_module(name: str) -> bool:
 
 
 def kernel_files(document: Document) -> Sequence[KernelFile]:
-    tree = tree_of(document.path, KERNELS)
-    return [KernelFile(document, tree, document.source)] if tree and is_kernel_module(document.path.name) else ()
+    tree = document.model(tree_of) if is_kernel_module(document.path.name) else None
+    is_imported = tree and may_hold_kernel(document.source) and document.path.parent in tree.kernel_folders
+    return [KernelFile(document, document.source)] if is_imported else ()
+
+
+def kernel_sources(document: Document) -> Sequence[Outline]:
+    """The document, if it holds a kernel's class or its body."""
+    is_source = is_kernel_module(document.path.name) and is_kernel_source(document, document.source)
+    return [Outline(document.source)] if is_source else ()
 
 
 def kernel_classes(document: Document) -> Sequence[KernelClass]:

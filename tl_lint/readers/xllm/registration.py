@@ -10,9 +10,8 @@ from tl_lint.base.source import CMAKE_NAME
 from tl_lint.base.workspace import Document
 from tl_lint.readers.xllm.cmake import Argument, Command, read_commands
 from tl_lint.readers.xllm.kernel_class import KernelClass, KernelFile, is_kernel_module, kernel_classes
-from tl_lint.readers.xllm.layout import WRAPPERS, Tree, tree_of
+from tl_lint.readers.xllm.layout import REGISTER, Tree, tree_of
 
-REGISTER = "tilelang_register_runtime_kernel"
 _KEYWORDS = ("NAME", "WRAPPER_SRCS")
 
 
@@ -33,7 +32,7 @@ class Entry(NamedTuple):
 class Build:
     def __init__(self, document: Document, tree: Tree) -> None:
         self.document, self.tree = document, tree
-        self.cmake = document.neighbour(tree.cmake)
+        self.cmake = tree.cmake
         self.commands = read_commands(self.cmake) if self.cmake else []
         self.entries = [
             Entry(command, command.section("NAME", _KEYWORDS), command.section("WRAPPER_SRCS", _KEYWORDS))
@@ -62,10 +61,10 @@ class Build:
         """Every kernel of the tree, or just the document's if it is a kernel file."""
         if self.document.is_python:
             return list(self.document.model(kernel_classes))
-        return [kernel for name in self._modules for kernel in self._kernels_in(name) or ()]
+        return [kernel for module in self._modules for kernel in self._kernels_in(module) or ()]
 
     def kernel_named(self, name: str) -> KernelClass | None:
-        likeliest_first = sorted(self._modules, key=lambda module: module != f"{name}.py")
+        likeliest_first = sorted(self._modules, key=lambda module: module.stem != name)
         kernels = (kernel for module in likeliest_first for kernel in self._kernels_in(module) or ())
         return next((kernel for kernel in kernels if kernel.name == name), None)
 
@@ -77,20 +76,19 @@ class Build:
         return all(kernels is not None and all(kernel.name for kernel in kernels) for kernels in files)
 
     @cached_property
-    def _modules(self) -> dict[str, list[KernelClass] | None]:
-        names = self.document.entries(self.tree.kernels)
-        is_package = (name for name in names if "." not in name and not name.startswith("_"))
-        return dict.fromkeys([*filter(is_kernel_module, names), *(f"{name}/__init__.py" for name in is_package)])
+    def _modules(self) -> dict[Path, list[KernelClass] | None]:
+        paths = [folder / name for folder in self.tree.kernel_folders for name in self.document.entries(folder)]
+        packages = (path / "__init__.py" for path in paths if "." not in path.name and not path.name.startswith("_"))
+        return dict.fromkeys([*(path for path in paths if is_kernel_module(path.name)), *packages])
 
-    def _kernels_in(self, module: str) -> list[KernelClass] | None:
+    def _kernels_in(self, module: Path) -> list[KernelClass] | None:
         """None for a file that cannot be read or followed."""
         if self._modules[module] is None:
-            path = self.tree.kernels / module
-            source = self.document.neighbour(path)
+            source = self.document.neighbour(module)
             if source and "register_kernel" not in source.text:
                 self._modules[module] = []
-            elif source and self.document.python_neighbour(path):
-                file = KernelFile(self.document, self.tree, source)
+            elif source and self.document.python_neighbour(module):
+                file = KernelFile(self.document, source)
                 self._modules[module] = None if file.may_hide_kernel else file.registered
         return self._modules[module]
 
@@ -107,12 +105,13 @@ def wrapper_name(kernel: str) -> str:
 
 
 def cmake_files(document: Document) -> Sequence[Build]:
-    tree = tree_of(document.path, WRAPPERS) if document.path.name == CMAKE_NAME else None
-    return [Build(document, tree)] if tree else ()
+    tree = document.model(tree_of) if document.path.name == CMAKE_NAME else None
+    return [Build(document, tree)] if tree and tree.cmake is document.source else ()
 
 
 def builds(document: Document) -> Sequence[Build]:
     """The build that a kernel file or the CMake file takes part in."""
     if document.is_python:
-        return [Build(document, kernel.file.tree) for kernel in document.model(kernel_classes)[:1]]
+        tree = document.model(tree_of)
+        return [Build(document, tree)] if tree and document.model(kernel_classes) else ()
     return document.model(cmake_files)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from tl_lint.base.source import Site
 from tl_lint.python.containers import few_elements
 from tl_lint.python.objects import Class, Instance
+from tl_lint.python.trace import Activation
 from tl_lint.python.values import External, Keywords, Table, identity_of
 
 if TYPE_CHECKING:
@@ -21,6 +24,15 @@ def is_registered_kernel(definition: Class) -> bool:
     """Whether it is decorated with xLLM's `register_kernel`."""
     names = [each.path if isinstance(each, External) else getattr(each, "name", "") for each in definition.decorators]
     return any(name.rpartition(".")[2] == "register_kernel" for name in names)
+
+
+def shipping_call(activation: Activation) -> Site | None:
+    """The call in a registered class's `generate_source` that leads to this one."""
+    for callee, caller in pairwise(activation.stack()):
+        owner = caller.function.owner if caller.function and caller.name == "generate_source" else None
+        if isinstance(owner, Class) and is_registered_kernel(owner):
+            return callee.call_site
+    return None
 
 
 def variant_fields(machine: Machine, variants: object) -> list[Keywords]:

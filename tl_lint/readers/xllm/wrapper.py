@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tl_lint.base.workspace import Document
 from tl_lint.readers.cpp import CppSite, called_name, children_of, cpp_file, declared_name, text_of, walk
-from tl_lint.readers.xllm.layout import WRAPPERS, Tree, tree_of
+from tl_lint.readers.xllm.layout import Tree, tree_of
 from tl_lint.readers.xllm.registration import Build
 from tl_lint.readers.xllm.tensor_flow import Operation, device_operations
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MAKE = re.compile(r"(?:\w*::)*make_(\w+)_specialization")
+_REGISTRY = re.compile(r"\bXLLM_TL_\w+_REGISTRY_INC\b")
 
 
 class TypeDeclaration(NamedTuple):
@@ -102,5 +103,6 @@ def wrappers(document: Document) -> Sequence[Wrapper]:
     is_wrapper = (
         name.endswith(("_wrapper.cpp", "_wrapper.cc")) and not name.startswith("test_") and "_test_" not in name
     )
-    tree = tree_of(document.path, WRAPPERS) if is_wrapper else None
-    return [Wrapper(document, tree)] if tree else ()
+    tree = document.model(tree_of) if is_wrapper else None
+    is_for_kernel = tree and (_REGISTRY.search(document.source.text) or document.path.parent == tree.wrappers)
+    return [Wrapper(document, tree)] if tree and is_for_kernel else ()
