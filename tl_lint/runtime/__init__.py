@@ -1,0 +1,1 @@
+"""Runs kernels on the CPU. Only `tl-lint run` imports it."""

@@ -1,0 +1,1 @@
+"""Executes one launch of a kernel on NumPy arrays, and watches it for faults."""
