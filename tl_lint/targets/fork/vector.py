@@ -35,6 +35,18 @@ INDIRECT_CONVERSIONS = {
     ("int32", "int8"): "float32 and float16",
 }
 
+# The conversions that `pto` does not saturate: kIsNarrowingCvt in pto-isa's include/pto/npu/a2a3/TCvt.hpp.
+WRAPPING_CASTS_ON_PTO = frozenset(
+    {
+        ("float16", "int8"),
+        ("float16", "uint8"),
+        ("float16", "int16"),
+        ("float32", "int16"),
+        ("int32", "int16"),
+        ("int64", "int32"),
+    }
+)
+
 
 def tile_spec(name: str, text: str, summary: str, **facts: Any) -> OpSpec:
     source = "tilelang/language/ascend_tile.py"
@@ -229,10 +241,10 @@ OPERATIONS = (
         "fill", "buffer:w value:r", "Sets every element", spellings=("duplicate",), dtypes=_on(_WORDS, None, _ALL)
     ),
     tile_spec("clear", "buffer:w", "Sets every element to zero", dtypes=_on(_WORDS, None, _ALL)),
-    tile_spec("createvecindex", "dst:w firstValue", "dst[i] = firstValue + i", dtypes=_on(_WORDS)),
+    tile_spec("createvecindex", "dst:w firstValue:r", "dst[i] = firstValue + i", dtypes=_on(_WORDS)),
     tile_spec(
         "arith_progression",
-        "buffer:w first_value diff_value count",
+        "buffer:w first_value:r diff_value:r count",
         "buffer[i] = first_value + i * diff_value",
         dtypes=_on(_WORDS),
         length=Length("count", ("buffer",)),
