@@ -47,8 +47,8 @@ def computed(function: Callable[..., Array], out: Array, *sources: Array, kind: 
     is_direct = working_dtype(out.dtype) == out.dtype and all(each.dtype == out.dtype for each in sources if each.ndim)
     if isinstance(function, np.ufunc) and is_direct:
         if all(each.dtype == out.dtype for each in sources):
-            return Elementwise(lambda: function(*sources, out), out, sources, kind)
-        return Elementwise(lambda: function(*[scalar_as(each, out) for each in sources], out), out, sources, kind)
+            return Elementwise(lambda: function(*sources, out=out), out, sources, kind)
+        return Elementwise(lambda: function(*[scalar_as(each, out) for each in sources], out=out), out, sources, kind)
 
     def run() -> None:
         store(out, function(*[widen(each if each.ndim else scalar_as(each, out)) for each in sources]))
