@@ -24,7 +24,7 @@ def _of_floats(left: Array, right: Array) -> Array:
 def _of_integers(left: Array, right: Array) -> Array:
     """Through floats, since NumPy has no fast product of integers."""
     exact = np.float32 if len(right) <= _EXACT_DEPTH else np.float64
-    return (left.astype(exact) @ right.astype(exact)).astype(np.int32)
+    return np.asarray(left.astype(exact) @ right.astype(exact), np.int32)
 
 
 def _product(a: Tile, b: Tile, c: Tile, transpose_a: bool, transpose_b: bool, init: bool) -> Steps:
