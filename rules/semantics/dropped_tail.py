@@ -1,7 +1,7 @@
 import ast
 from collections.abc import Iterator
 
-from tl_lint.analysis.tails import dropped_tails
+from tl_lint.analysis.coverage.tails import dropped_tails
 from tl_lint.readers.divisions import Division
 from tl_lint.readers.tilelang.spelling import dsl_prefix
 
@@ -11,21 +11,21 @@ from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
     outputs = kernel.outputs or ()
-    for division, gap in kernel.analysis(dropped_tails):
+    for division, tail in kernel.analysis(dropped_tails):
         tiles = division.dividend // division.divisor
-        if not gap.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors):
+        if not tail.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors):
             continue  # as in pooling, the result has one entry for each whole tile
-        site, name = division.sites[0], gap.tensor.name
-        dimension = f"dimension {gap.axis} of " if len(gap.tensor.shape or ()) > 1 else ""
+        site, name = division.sites[0], tail.tensor.name
+        dimension = f"dimension {tail.axis} of " if len(tail.tensor.shape or ()) > 1 else ""
         yield report_on(
             kernel,
             site,
             f"{division.dividend} // {division.divisor} rounds down to {tiles}{{arguments}}, so the last "
-            f"{gap.size - gap.reached} of {gap.size} in {dimension}`{name}` are never "
-            f"{'written' if gap.is_written else 'read'}. Use `T.ceildiv`.",
+            f"{tail.size - tail.reached} of {tail.size} in {dimension}`{name}` are never "
+            f"{'written' if tail.is_written else 'read'}. Use `T.ceildiv`.",
             fix=_round_up(kernel, division),
-            weight=gap.tensor.position in outputs,
-            severity=None if gap.tensor.position in outputs else Severity.WARNING,
+            weight=tail.tensor.position in outputs,
+            severity=None if tail.tensor.position in outputs else Severity.WARNING,
         )
 
 

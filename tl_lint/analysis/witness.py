@@ -6,12 +6,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.ir.kernel import Context, Kernel, Loop, Op
+from tl_lint.analysis.counters import conjuncts, counters_around, loops_left_early
+from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import sources_of
 from tl_lint.ir.symbolic import (
     Atom,
@@ -26,7 +27,6 @@ from tl_lint.ir.symbolic import (
     variables_of,
 )
 from tl_lint.ir.symbolic.polynomial import Interval
-from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core
 
 Witness = dict[Var, int]
 _Box = dict[Var, Interval]
@@ -72,42 +72,21 @@ def _searches(kernel: Kernel) -> dict[object, Witness | None]:
     return {}
 
 
-def _loops_left_early(kernel: Kernel) -> set[Loop]:
-    return {op.context.loops[-1] for op in kernel.ops if op.name == "loop_break" and op.context.loops}
-
-
-def _parts(condition: Index) -> Iterator[Expr]:
-    if isinstance(condition, Expr):
-        atom = condition.atom
-        for part in atom.args if atom and atom.op == "and" else (condition,):
-            if isinstance(part, Expr):
-                yield part
-
-
-def _counters(kernel: Kernel, context: Context, on_cube: bool) -> Iterator[tuple[Var, Index, Index]]:
-    if kernel.block_id:
-        yield kernel.block_id, 0, kernel.grid[0]
-    if kernel.vector_id:
-        yield kernel.vector_id, 0, 1 if on_cube else VECTOR_CORES_PER_BLOCK
-    for loop in context.loops:
-        extents = (1,) * len(loop.extents) if loop in kernel.analysis(_loops_left_early) else loop.extents
-        yield from zip(loop.variables, loop.starts, extents, strict=True)
-
-
 def _domain(kernel: Kernel, op: Op) -> _Domain | None:
     box: _Box = {}
-    conditions = [part for guard in op.context.guards for part in _parts(guard)]
-    for var, start, extent in _counters(kernel, op.context, op.core is Core.CUBE):
+    conditions = [part for guard in op.context.guards for part in conjuncts(guard)]
+    for var, start, extent in counters_around(kernel, op):
+        extent = 1 if var.origin in kernel.analysis(loops_left_early) else extent
         if isinstance(start, int) and isinstance(extent, int):
             box[var] = (start, start + extent - 1)
         elif box.keys() >= variables_of(start) | variables_of(extent) and -inf < var.low <= var.high < inf:
             box[var] = (var.low, var.high)
-            conditions += [*_parts(compare(">=", Expr.of(var), start))]
-            conditions += [*_parts(compare("<", Expr.of(var), start + extent))]
+            conditions += [*conjuncts(compare(">=", Expr.of(var), start))]
+            conditions += [*conjuncts(compare("<", Expr.of(var), start + extent))]
         else:
             if isinstance(start, int):
                 box[var] = (start, start)
-            conditions += _parts(compare(">", extent, 0))
+            conditions += conjuncts(compare(">", extent, 0))
     constraints = [each for each in conditions if box.keys() >= each.variables]
     undecidable = {each for each in conditions if not box.keys() >= each.variables}
     unknown = Counter(var for each in undecidable for var in sources_of([each]) if isinstance(var, Var))
@@ -124,7 +103,7 @@ def _search(condition: Index, domain: _Domain) -> Witness | None:
     needed = variables_of(condition)
     if not domain.box.keys() >= needed or not domain.unsure.isdisjoint(needed):
         return None
-    goals = [*_parts(condition)]
+    goals = [*conjuncts(condition)]
     if any(low > high for low, high in domain.box.values()) or _contradict(goals, domain.constraints):
         return None
     corner = {var: int(low) for var, (low, _) in domain.box.items()}

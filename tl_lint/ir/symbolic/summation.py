@@ -1,12 +1,13 @@
-"""Sums a product over nested ranges by trying every value."""
+"""Works out indexes over nested ranges by trying every value."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from math import inf, prod
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 from tl_lint.ir.symbolic import Atom, Expr, Index, Var, bounds
+from tl_lint.targets.swizzle import swizzle
 
 Ranges: TypeAlias = "dict[Var, tuple[Index, Index]]"  # start and stop, outermost first
 
@@ -26,28 +27,42 @@ _PYTHON = {
     "&": "({} & {})",
     "|": "({} | {})",
     "^": "({} ^ {})",
+    "swizzle": "swizzle({}, {}, {}, {}, {}, {}, {}, {})",
 }
 
 
 def enumerate_sum(ranges: Ranges, conditions: Sequence[Index], factors: Sequence[Index]) -> int | None:
-    """None if there are too many points, or an expression holds anything but arithmetic on the ranges' variables.
+    """None if there are too many points, or an expression holds anything but arithmetic on the ranges' variables."""
+    total = _enumerate(ranges, conditions, factors, "sum({} {})", " * ")
+    return None if total is None else int(total)
 
-    The sum is compiled, which is a hundred times faster than substituting. Its text is made of integers, the
-    operators above and numbered variables: nothing of the checked file's text gets into it.
+
+def enumerate_values(
+    ranges: Ranges, conditions: Sequence[Index], indexes: Sequence[Index]
+) -> list[tuple[int, ...]] | None:
+    """The indexes at each point where the conditions hold. None as for `enumerate_sum`."""
+    return cast("list[tuple[int, ...]] | None", _enumerate(ranges, conditions, indexes, "[({},) {}]", ", "))
+
+
+def _enumerate(ranges: Ranges, conditions: Sequence[Index], parts: Sequence[Index], form: str, joint: str) -> Any:
+    """The loop is compiled, which is a hundred times faster than substituting.
+
+    Its text is made of integers, the operators above and numbered variables: nothing of the checked file's text gets
+    into it.
     """
     widths = [bounds(stop - start)[1] for start, stop in ranges.values()]
     if inf in widths or prod(max(width, 1) for width in widths) > MAX_POINTS:
         return None
     names = {var: f"v{number}" for number, var in enumerate(ranges)}
     try:
-        term = " * ".join(["1", *(_text(factor, names) for factor in factors)])
         clauses = [
             f"for {names[var]} in range({_text(start, names)}, {_text(stop, names)})"
             for var, (start, stop) in ranges.items()
-        ]
+        ] or ["for _ in range(1)"]
         clauses += [f"if {_text(condition, names)}" for condition in conditions]
-        functions = {function.__name__: function for function in (sum, range, min, max, all, any)}
-        return int(eval(f"sum({term} {' '.join(clauses)})" if ranges else term, {"__builtins__": functions}))
+        term = joint.join([_text(part, names) for part in parts]) or "1"
+        functions = {function.__name__: function for function in (sum, range, min, max, all, any, swizzle)}
+        return eval(form.format(term, " ".join(clauses)), {"__builtins__": functions})
     except (KeyError, ArithmeticError, ValueError, SyntaxError, RecursionError, MemoryError):
         return None
 

@@ -1,0 +1,179 @@
+"""What the rules on coverage share: one fault for each cause, and the words for elements and repairs."""
+
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from tl_lint.analysis.coverage.conflicts import Conflict, conflicts
+from tl_lint.analysis.coverage.gaps import Gap, gaps
+from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, TooFewValues
+from tl_lint.analysis.coverage.sweeps import short_sweeps
+from tl_lint.analysis.coverage.tails import dropped_tails
+from tl_lint.analysis.coverage.tensors import Coverage, coverage_at_any_size
+from tl_lint.analysis.coverage.tilings import Digit, Tiling
+from tl_lint.analysis.ranges import overruns
+from tl_lint.base.source import Site
+from tl_lint.base.wording import counted
+from tl_lint.ir.kernel import Loop
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute
+from tl_lint.readers.launch_sizes import launch_sizes
+from tl_lint.readers.tilelang.rebinding import lost_updates
+from tl_lint.readers.tilelang.spelling import in_own_file
+from tl_lint.targets.hardware import Memory
+
+from .._kernels import TracedKernel, report_on
+from .._rule import Report, Severity
+
+
+class Topic(Enum):
+    UNWRITTEN = "unwritten"
+    CONFLICT = "conflict"
+    UNREAD = "unread"
+    SAME_TILE = "same tile"
+    ON_CHIP = "on chip"
+
+
+class Fault(NamedTuple):
+    topic: Topic
+    found: Gap | Conflict
+    sizes: Mapping[Var, Index]
+
+
+def reports_on(kernel: TracedKernel, topic: Topic) -> Iterator[Report]:
+    for fault in kernel.analysis(_faults):
+        if fault.topic is topic:
+            found = fault.found
+            yield (
+                _gap_report(kernel, found, fault) if isinstance(found, Gap) else _conflict_report(kernel, found, fault)
+            )
+
+
+def _faults(kernel: TracedKernel) -> list[Fault]:
+    plain = kernel.analysis(coverage_at_any_size)
+    found: list[tuple[Gap | Conflict, Mapping[Var, Index]]] = []
+    for coverage in [Coverage(kernel, sizes) for sizes in launch_sizes(kernel)] or [plain]:
+        in_tensors = gaps(coverage)
+        found += [(each, coverage.sizes) for each in in_tensors if each.is_written]
+        found += [(each, coverage.sizes) for each in conflicts(coverage)]
+        found += [(each, coverage.sizes) for each in in_tensors if not each.is_written]
+    found += [(each, {}) for each in short_sweeps(plain)]
+    if not found or _has_known_cause(kernel):
+        return []
+    # Loads and stores share their counters, so one slip shows in several of them.
+    by_counter: dict[Var | None, Fault] = {}
+    for each, sizes in found:
+        if not by_counter or (each.counter and None not in by_counter):
+            by_counter.setdefault(each.counter, Fault(_topic(each), each, sizes))
+    return list(by_counter.values())
+
+
+def _has_known_cause(kernel: TracedKernel) -> bool:
+    """Other rules say why the tiles are not where the author meant."""
+    leaves_a_tensor = any(each.region.buffer.memory is Memory.GM for each in kernel.analysis(overruns))
+    return bool(leaves_a_tensor or kernel.discarded or kernel.analysis(dropped_tails) or any(lost_updates(kernel)))
+
+
+def _topic(found: Gap | Conflict) -> Topic:
+    is_loop = bool(found.counter and found.counter.kind is Kind.LOOP)
+    if isinstance(found, Conflict):
+        return Topic.SAME_TILE if is_loop else Topic.CONFLICT
+    if found.tensor.memory is not Memory.GM:
+        return Topic.ON_CHIP
+    if is_loop and isinstance(found.repair, MissingTerm) and found.counter not in found.tiling.movers:
+        return Topic.SAME_TILE
+    return Topic.UNWRITTEN if found.is_written else Topic.UNREAD
+
+
+def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
+    holes, repair, access = gap.holes, gap.repair, _site(kernel, gap.tiling)
+    verb, done = ("writes", "written") if gap.is_written else ("reads", "read")
+    spans = [_span(span, size) for span, size in zip(holes.first, gap.tiling.shape, strict=True)]
+    spans = [":" if axis in gap.tiling.unknown_axes else span for axis, span in enumerate(spans)]
+    part = f"`{gap.tiling.region.buffer.name}[{', '.join(spans)}]`"
+    if gap.is_in_one_pass or fault.topic is Topic.ON_CHIP:
+        message = f"This loop never {verb} {part}"
+    else:
+        message = f"{part} is never {done}"
+    if not gap.tiling.unknown_axes:
+        message += f" ({holes.missed:,} of {counted(holes.wanted, 'element')} in all)"
+    message += f"{_when(fault)}{{arguments}}. "
+
+    place = access
+    related: tuple[tuple[Site, str], ...] = ()
+    if isinstance(repair, MissingTerm):
+        name = _name(kernel, repair.digit)
+        term = name if repair.stride == 1 else f"{name if name.isidentifier() else f'({name})'} * {repair.stride}"
+        same = f"Every trip {verb} the same tile" if fault.topic is Topic.SAME_TILE else f"The index lacks `{name}`"
+        dimension = f" in dimension {repair.axis}" if len(spans) > 1 else ""
+        message += f"{same}: add `{term}`{dimension}."
+    elif isinstance(repair, TooFewValues):
+        message += _more_values(repair)
+        place, related = _bound_site(kernel, repair.counter) or access, ((access, f"it is {done} here"),)
+    elif isinstance(repair, Misplaced):
+        starts = ", ".join(str(substitute(each, fault.sizes)) for each in gap.tiling.region.starts)
+        message += f"The tiles start at `[{starts}]`, so they overlap or lie outside. Correct that index."
+    else:
+        message += "Check the index, the tile's size and the loop bounds against the tensor's shape."
+    is_returned = gap.is_written and gap.tensor.position in (kernel.outputs or ()) and not gap.is_in_one_pass
+    is_proven = is_returned and isinstance(repair, (MissingTerm, Misplaced)) and not gap.may_be_meant
+    severity = Severity.ERROR if is_proven else Severity.WARNING
+    return report_on(kernel, place, message, related=related, weight=is_proven, severity=severity)
+
+
+def _more_values(repair: TooFewValues) -> str:
+    values, needed = repair.tiling.ranges[repair.counter], repair.needed
+    if repair.counter.kind is Kind.BLOCK:
+        return f"It takes {counted(len(needed), 'block')}, not {len(values):,}: correct the grid."
+    if values.start != needed.start:
+        return f"The loop starts at {values.start}: start it at {needed.start}."
+    return f"It takes {counted(len(needed), 'trip')}, not {len(values):,}: correct the loop's bound."
+
+
+def _conflict_report(kernel: TracedKernel, conflict: Conflict, fault: Fault) -> Report:
+    name, tensor, source = _name(kernel, conflict.digit), conflict.store.region.buffer, conflict.load.region.buffer
+    who = {Kind.BLOCK: "Blocks", Kind.VECTOR_ID: "The two Vector cores"}.get(conflict.counter.kind, "The trips")
+    message = f"{who} read different parts of `{source.name}`, as `{name}` changes, but write "
+    if conflict.overlap:
+        axis, stride, extent = conflict.overlap
+        message += (
+            f"parts of `{tensor.name}` that overlap{_when(fault)}{{arguments}}: they are {extent} long in dimension "
+            f"{axis}, and {stride} apart. Store only {stride} from each."
+        )
+    else:
+        starts, extents = conflict.store.corners[0], conflict.store.extents
+        places = zip(starts, extents, conflict.store.shape, strict=True)
+        spans = ", ".join(_span(range(start, start + extent), size) for start, extent, size in places)
+        outcome = "only the last one's result stays" if fault.topic is Topic.SAME_TILE else "one overwrites another"
+        message += (
+            f"the same elements, such as `{tensor.name}[{spans}]`{_when(fault)}{{arguments}}, so {outcome}. "
+            f"Add `{name}` to the index, or combine the results."
+        )
+    related = ((_site(kernel, conflict.load), f"this depends on `{name}`"),)
+    return report_on(kernel, _site(kernel, conflict.store), message, related=related, severity=Severity.WARNING)
+
+
+def _span(span: range, size: int) -> str:
+    return ":" if len(span) >= size else str(span.start) if len(span) == 1 else f"{span.start}:{min(span.stop, size)}"
+
+
+def _when(fault: Fault) -> str:
+    return " when " + ", ".join(f"{size.name}={value}" for size, value in fault.sizes.items()) if fault.sizes else ""
+
+
+def _name(kernel: TracedKernel, digit: Digit) -> str:
+    """The author's name for it, if there is one."""
+    index = digit.value
+    if isinstance(index, Expr) and index.var:
+        return index.var.name if index.var.name != "_" or index.var.kind is not Kind.VECTOR_ID else "vid"
+    return next((each.name for each in kernel.bindings if type(each.value) is Expr and each.value == index), str(index))
+
+
+def _site(kernel: TracedKernel, tiling: Tiling) -> Site:
+    op, site = tiling.op, tiling.region.site
+    is_inside = site.source is op.site.source and op.site.line <= site.line
+    return in_own_file(kernel, site if is_inside else op.site, op.context.macro_calls)
+
+
+def _bound_site(kernel: TracedKernel, counter: Var) -> Site | None:
+    call = counter.origin.call if isinstance(counter.origin, Loop) else kernel.launch
+    return call.site if call and call.site.source is kernel.source else None

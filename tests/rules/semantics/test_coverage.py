@@ -1,0 +1,214 @@
+"""Elements that no block, core or trip reaches, or that several write."""
+
+import re
+
+import pytest
+
+from tests.harness import SAMPLES, findings
+from tl_lint.rules._examples import AUTOMATIC, in_kernel
+
+ALLOCATORS = {"ub": "T.alloc_ub", "l1": "T.alloc_L1", "l0c": "T.alloc_L0C"}
+
+
+def script(body, grid=1, out="[-1]", threads=False, tail="", **shapes):
+    """`;` ends a line, `>` indents it, and `!` marks the one to report. `ub(...)` allocates float32."""
+    shapes = shapes or {"X": (64, 128), "Y": (64, 128)}
+    body = re.sub(r"\b(ub|l1|l0c)\((.*?)\)", lambda found: f'{ALLOCATORS[found[1]]}(({found[2]},), "float32")', body)
+    lines = [re.fullmatch(r"(>*)(!?)(.*)", line.strip(), re.S).groups() for line in body.split(";")]
+    text = in_kernel(
+        "\n".join(f"{'    ' * len(depth)}{code}{'  # HERE' * len(mark)}" for depth, mark, code in lines),
+        parameters=", ".join(f'{name}: T.Tensor({shape}, "float32")' for name, shape in shapes.items()),
+        options=f"out_idx={out}, pass_configs={AUTOMATIC}",
+        launch=f"{grid}, threads=2" if threads else str(grid),
+        ids="cid" if threads else "(cid, vid)",
+    ).text
+    return text.replace("\n@tilelang", 'import torch\nM = T.symbolic("M")\n\n@tilelang') + tail
+
+
+def move(load, store=None, tile="16, 128", loop=""):
+    indent = ">" if loop else ""
+    copies = f"{indent}T.copy(X[{load}], a); {indent}!T.copy(a, Y[{store or load}])"
+    return f"a = ub({tile}); {loop} {copies}"
+
+
+def at_load(body):
+    return body.replace("!", "").replace("T.copy(X", "!T.copy(X", 1)
+
+
+def at_loop(body):
+    return body.replace("!", "").replace("for ", "!for ", 1)
+
+
+def gemm(trips=4, a="bx * 32, k * 32", b="k * 32, by * 32", c="bx * 32, by * 32"):
+    return f"""a = l1(32, 32); b = l1(32, 32); c = l0c(32, 32); bx = cid // 4; by = cid % 4;
+        for k in T.serial({trips}):; >T.copy(X[{a}], a); >T.copy(W[{b}], b); >T.gemm_v0(a, b, c, init=k == 0);
+        T.copy(c, Y[{c}])"""
+
+
+def passes(first="k * 32", trips=4):
+    return f"""a = ub(32, 32); s = ub(32, 32); T.tile.fill(s, 0.0);
+        for k in T.serial({trips}):; >T.copy(X[vid * 32, {first}], a); >T.tile.add(s, s, a);
+        for k in T.serial(4):; >T.copy(X[vid * 32, k * 32], a); >T.tile.div(a, a, s); >T.copy(a, Y[vid * 32, k * 32])"""
+
+
+def handoff(write="cid, 0, 0", read="cid, vid * 16, 0"):
+    return f"""a = l1(32, 128); b = l1(128, 128); c = l0c(32, 128); u = ub(16, 128);
+        T.copy(X[cid * 32, 0], a); T.copy(W, b); T.gemm_v0(a, b, c, init=True); T.copy(c, workspace[{write}]);
+        T.copy(workspace[{read}], u); T.copy(u, Y[cid * 32 + vid * 16, 0])"""
+
+
+def rows(loop):
+    return f"a = ub(32, 128); m = ub(32); T.copy(X[vid * 32, 0], a); T.reduce_max(a, m, dim=-1); {loop}; {STORE}"
+
+
+def persistent(waves=3, limit=8, row="t // 2"):
+    tile = f"({row}) * 16 + vid * 8, t % 2 * 64"
+    loop = f"for w in T.serial({waves}):; >t = w * 3 + cid; >if t < {limit}:"
+    return f"a = ub(8, 64); {loop}; >>T.copy(X[{tile}], a); >>!T.copy(a, Y[{tile}])"
+
+
+STORE = "T.copy(a, Y[vid * 32, 0])"
+TILES = "cid // 2 * 32 + vid * 16, cid % 2 * 64"
+GEMM = {"grid": 8, "X": (64, 128), "W": (128, 128), "Y": (64, 128)}
+HANDOFF = {"grid": 2, "X": (64, 128), "W": (128, 128), "workspace": (4, 32, 128), "Y": (64, 128)}
+SUMS = "a = ub(16, 128); s = ub(128); T.copy(X[cid * 32 + vid * 16, 0], a); T.reduce_sum(a, s, dim=0)"
+COLUMNS = "a = ub(32, 32); s = ub(32); t = ub(32); T.tile.fill(t, 0.0); for k in T.serial(4):"
+COLUMNS += "; >T.copy(X[vid * 32, k * 32], a); >T.reduce_sum(a, s, dim=-1)"
+SQUARE = {"grid": 4, "X": (128, 128), "Y": (128, 128)}
+SYMBOLIC = {"grid": "T.ceildiv(M, 32)", "X": "(M, 128)", "Y": "(M, 128)", "tail": "kernel(torch.ones(96, 128).npu())"}
+HUGE = {"X": (1 << 24, 4096), "Y": (1 << 24, 4096), "grid": 1 << 15}
+SWIZZLE = "t = T.use_swizzle(w * 3 + cid, 64, 128, 64, 16, 64, off=3)"
+
+REPORTED = [
+    ("TL570 error", "`Y[16:32, :]` is never written (4,096 of 8,192", move("cid * 32, 0"), {"grid": 2}),
+    ("TL570 error", "add `cid * 32` in dimension 0", move("vid * 16, 0"), {"grid": 2}),
+    ("TL570 error", "add `(cid % 2) * 64`", move(TILES, "cid // 2 * 32 + vid * 16, 0", "16, 64"), {"grid": 4}),
+    ("TL570 error", "add `by * 32`", gemm(c="bx * 32, 0").replace("T.copy(c", "!T.copy(c"), GEMM),
+    ("TL570 error", "overlap or lie outside", move(TILES.replace("%", "//"), tile="16, 64"), {"grid": 4}),
+    ("TL570 error", "overlap or lie outside", move("cid * 32 + vid * 8, 0"), {"grid": 2}),
+    ("TL570 error", "overlap or lie outside", move("cid * 64 + vid * 16, 0"), {"grid": 2}),
+    ("TL570 error", "overlap or lie outside", persistent(row="t % 2"), {"grid": 3}),
+    ("TL570 error", "(4,200 of 9,000", move("cid * 32, 0"), {"grid": 3, "X": (90, 100), "Y": (90, 100)}),
+    ("TL570 error", "when M=96", move("cid * 32, 0"), SYMBOLIC),
+    ("TL570 error", "add `vid * 16`", move("cid * 512 + k * 32, 0", None, "16, 4096", "for k in range(16):;"), HUGE),
+    ("TL570 warning", "add `vid * 16`", move("cid * 32, 0"), {"grid": 2, "out": None}),
+    ("TL570 warning", "add `vid * 16`", move("cid * 32, 0").replace("Y[", "X["), {"grid": 2, "out": None}),
+    ("TL570 warning", "`Y[48:64, 64:128]`", persistent(limit=7), {"grid": 3}),
+    ("TL570 warning", "3 trips, not 2", at_loop(persistent(waves=2)), {"grid": 3}),
+    ("TL570 warning", "3 trips, not 2", at_loop(persistent(waves=2)).replace("t = w * 3 + cid", SWIZZLE), {"grid": 3}),
+    ("TL570 warning", "4 trips, not 3", at_loop(move("k * 16, 0", loop="for k in range(3):;")), {}),
+    ("TL570 warning", "starts at 1", at_loop(move("k * 16, 0", loop="for k in range(1, 4):;")), {}),
+    ("TL570 warning", "`Y[:, 64:128]`", move("cid * 32 + vid * 16, 0", tile="16, 64"), {"grid": 2}),
+    ("TL570 warning", "lacks `cid`", handoff(write="0, 0, 0").replace("T.copy(c", "!T.copy(c"),
+     HANDOFF | {"workspace": (2, 32, 128)}),
+    ("TL571 warning", "The two Vector cores", f"{SUMS}; !T.copy(s, Y[cid, 0])",
+     {"grid": 2, "X": (64, 128), "Y": (2, 128)}),
+    ("TL571 warning", "as `cid` changes", f"{SUMS}; !T.copy(s, Y[vid, 0])", {"grid": 2, "X": (64, 128), "Y": (2, 128)}),
+    ("TL571 warning", "parts of `Y` that overlap", f"{SUMS}; !T.copy(s, Y[cid * 128 + vid * 64])",
+     {"grid": 2, "X": (64, 128), "Y": (256,)}),
+    ("TL571 warning", "as `cid` changes", handoff("0, 0, 0", "0, vid * 16, 0").replace("T.copy(c", "!T.copy(c"),
+     HANDOFF),
+    ("TL572 warning", "`X[16:32, :]` is never read", at_load(move("cid * 32, 0", "cid * 32 + vid * 16, 0")),
+     {"grid": 2}),
+    ("TL572 warning", "add `by * 32`", gemm(b="k * 32, 0").replace("T.copy(W", "!T.copy(W"), GEMM),
+    ("TL572 warning", "overlap or lie outside", at_load(gemm(a="bx * 32, k * 16")), GEMM),
+    ("TL572 warning", "4 trips, not 3", at_loop(gemm(trips=3)), GEMM),
+    ("TL572 warning", "4 trips, not 2", at_loop(gemm(trips=2)), GEMM),
+    ("TL572 warning", "This loop never reads `X[:, 96:128]`", at_loop(passes(trips=3)), {}),
+    ("TL572 warning", "add `vid * 16`", handoff(read="cid, 0, 0").replace("T.copy(work", "!T.copy(work"), HANDOFF),
+    ("TL573 warning", "reads the same tile: add `k * 32` in dimension 1", at_load(gemm(a="bx * 32, 0")), GEMM),
+    ("TL573 warning", "This loop never reads `X[:, 32:128]`", at_load(passes(first="0")), {}),
+    ("TL573 error", "writes the same tile", move("k * 16, 0", "0, 0", loop="for k in range(4):;"), {}),
+    ("TL573 warning", "only the last", f"{COLUMNS}; >!T.copy(s, Y[vid * 32])", {"X": (64, 128), "Y": (64,)}),
+    ("TL574 warning", "never writes `a[31, :]`", rows("!for i in range(31):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
+    ("TL574 warning", "32 trips, not 16", rows("!for i, j in T.Parallel(16, 128):; >a[i, j] -= m[i]"), {}),
+    ("TL574 warning", "starts at 1", rows("!for i in range(1, 32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
+    ("TL574 warning", "never reads `m[1:32]`", rows("for i in range(32):; >!T.tile.sub(a[i, :], a[i, :], m[0])"), {}),
+]  # fmt: skip
+
+SILENT = {
+    "tiles": (move(TILES, tile="16, 64"), {"grid": 4}),
+    "ragged tiles": (move(TILES, tile="16, 64"), {"grid": 4, "X": (40, 100), "Y": (40, 100)}),
+    "more blocks than tiles": (move(TILES, tile="16, 64"), {"grid": 7}),
+    "huge": (move("cid * 512 + k * 32 + vid * 16, 0", None, "16, 4096", "for k in range(16):;"), HUGE),
+    "symbolic": (move("cid * 32 + vid * 16, 0"), SYMBOLIC),
+    "symbolic and never launched": (move("cid * 32, 0"), SYMBOLIC | {"tail": ""}),
+    "two threads": (move("cid * 32, 0", tile="32, 128"), {"grid": 2, "threads": True}),
+    "both cores store one value": (move("cid * 16, 0"), {"grid": 4}),
+    "one core works": (move("cid * 16, 0", loop="if vid == 0:;"), {"grid": 4}),
+    "reversed": (move("48 - cid * 32 - vid * 16, 0"), {"grid": 2}),
+    "tiles larger than their step": (move("cid * 32 + vid * 16, 0", tile="32, 128"), {"grid": 2}),
+    "last tile moved back": (move("T.min(cid * 24, 40), 0", tile="24, 128"), {"grid": 3}),
+    "waves": (persistent(), {"grid": 3}),
+    "swizzled": (persistent().replace("t = w * 3 + cid", SWIZZLE), {"grid": 3}),
+    "T.Persistent": (move("i * 16, j * 64", None, "16, 64", "for i, j in T.Persistent([4, 2], 3, cid):;"), {"grid": 3}),
+    "gemm": (gemm(), GEMM),
+    "two passes": (passes(), {}),
+    "roomy workspace": (handoff(), HANDOFF),
+    "workspace slots": (handoff("cid % 2, 0, 0", "cid % 2, vid * 16, 0"),
+     HANDOFF | {"grid": 4, "X": (128, 128), "Y": (128, 128)}),
+    "triangle by bound": (move("cid * 32, k * 32", None, "32, 32", "for k in range(cid + 1):;"), SQUARE),
+    "triangle by guard": (move("cid // 4 * 32, cid % 4 * 32", None, "32, 32", "if cid % 4 <= cid // 4:;"),
+     SQUARE | {"grid": 16}),
+    "diagonal": (move("cid * 32, cid * 32", tile="32, 32"), SQUARE),
+    "masked": (move("cid * 16, 0", loop="if X[cid * 16, 0] > 0:;"), {"grid": 4}),
+    "gathered": (move("T.int32(W[cid]), 0", "cid, 0", "128"), {"grid": 4, "X": (64, 128), "W": (4,), "Y": (4, 128)}),
+    "scattered": (move("cid, 0", "T.int32(W[cid]), 0", "128"), {"grid": 4, "X": (4, 128), "W": (4,), "Y": (64, 128)}),
+    "in place, in part": (move("cid * 16, 64", tile="16, 64").replace("Y[", "X["), {"grid": 4, "out": None}),
+    "one half of the caller's tensor": (move("cid * 16, 0", "cid * 16, 128"),
+     {"grid": 4, "out": None, "X": (64, 128), "Y": (64, 256)}),
+    "first rows": (move("cid * 32 + vid * 16, 0"), {"grid": 2, "X": (128, 128), "Y": (64, 128)}),
+    "first third of the columns": (move(TILES, tile="16, 64"), {"grid": 4, "X": (64, 384), "Y": (64, 128)}),
+    "every other row": (move("cid * 2, 0", "cid, 0", "128"), {"grid": 32, "X": (64, 128), "Y": (32, 128)}),
+    "padded output": (move("cid * 32 + vid * 16, 0"), {"grid": 2, "X": (64, 128), "Y": (80, 128)}),
+    "shifted": (move("cid * 16 + 1, 0", "cid * 16, 0"), {"grid": 4}),
+    "atomic": (f"{SUMS}; T.tile.atomic_add(Y, s)", {"grid": 2, "out": None, "X": (64, 128), "Y": (128,)}),
+    "running sum": (f"{COLUMNS}; >T.tile.add(t, t, s); >T.copy(t, Y[vid * 32])", {"X": (64, 128), "Y": (64,)}),
+    "last trip stores": (f"{COLUMNS}; >if k == 3:; >>T.copy(s, Y[vid * 32])", {"X": (64, 128), "Y": (64,)}),
+    "weights loaded again": (move("k * 16, 0", loop="w = ub(128); for k in range(4):; >T.copy(W, w);"),
+     {"X": (64, 128), "W": (128,), "Y": (64, 128)}),
+    "repeated for timing": (move("cid * 16, 0", loop="for k in range(4):;"), {"grid": 4}),
+    "unknown call": (move("cid * 32, 0") + "; mystery(X, Y)", {"grid": 2}),
+    "dropped tail is another rule's": (move("cid * 24, 0", tile="24, 128"), {"grid": "64 // 24"}),
+    "lost update is another rule's": ("r = 0; " + move("r, 0", loop="for k in range(4):;") + "; >r += 16", {}),
+    "all rows": (rows("for i in range(32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
+    "scan": (rows("for i in range(1, 32):; >T.tile.add(a[i, :], a[i, :], a[i - 1, :])"), {}),
+    "scan ahead": (rows("for i in range(31):; >T.tile.add(a[i + 1, :], a[i + 1, :], a[i, :])"), {}),
+    "last row apart": (rows("for i in range(31):; >T.tile.exp(a[i, :], a[i, :]); T.tile.abs(a[31, :], a[31, :])"), {}),
+    "halves swapped": (rows("for i, j in T.Parallel(32, 64):; >a[i, j] = a[i, j + 64]"), {}),
+    "padded buffer": (rows("for i, j in T.Parallel(32, 100):; >a[i, j] -= m[i]"), {"X": (64, 100), "Y": (64, 100)}),
+}  # fmt: skip
+
+
+def summary(subject):
+    return [(f"{each.code} {each.severity.value}", each.span.line) for each in findings("TL57", subject)]
+
+
+@pytest.mark.parametrize(("verdict", "words", "body", "parts"), REPORTED, ids=[" ".join(row[:2]) for row in REPORTED])
+def test_reported(verdict, words, body, parts):
+    text = script(body, **parts)
+    [found] = findings("TL57", text)
+    assert words in found.message
+    assert (f"{found.code} {found.severity.value}", found.span.line) == (
+        verdict,
+        text.split("# HERE")[0].count("\n") + 1,
+    )
+
+
+@pytest.mark.parametrize(("body", "parts"), SILENT.values(), ids=SILENT)
+def test_silent(body, parts):
+    assert [each.message for each in findings("TL57", script(body, **parts))] == []
+
+
+def test_a_grid_that_is_one_short_is_reported_at_the_launch():
+    text = script(move(TILES, tile="16, 64"), grid=3)
+    [found] = findings("TL57", text)
+    assert "T.Kernel" in text.split("\n")[found.span.line - 1]
+    assert found.message.startswith("`Y[32:64, 64:128]` is never written")
+    assert "4 blocks, not 3" in found.message
+
+
+@pytest.mark.parametrize(("name", "line"), [("vid_missing_in_offset", 32), ("grid_split_swapped", 25)])
+def test_sample_slips(name, line):
+    assert summary(SAMPLES / "faults" / f"{name}_bad.py") == [("TL570 error", line)]
+    assert summary(SAMPLES / "faults" / f"{name}_good.py") == []

@@ -1,0 +1,159 @@
+"""Sets of elements, as one bit for each cell. A cell is the largest box that no tile's edge cuts through."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from math import gcd, prod
+from operator import mul
+from typing import NamedTuple
+
+from .tilings import Point, Tiling
+
+Box = tuple[range, ...]
+
+MAX_CELLS = 1 << 22
+
+
+class Holes(NamedTuple):
+    """Elements that some tilings leave out."""
+
+    first: Box
+    missed: int
+    wanted: int  # with those that are covered
+    lengths: Point  # how many are covered on each axis, along the line through the first that is
+    runs: Point  # and how many of those follow that element with no gap
+
+
+def is_whole(tiling: Tiling) -> bool:
+    """The usual case, which needs no cells."""
+    extents, _ = tiling.merged()
+    return all(
+        start <= 0 and start + extent >= size
+        for start, extent, size in zip(tiling.corners[0], extents, tiling.shape, strict=True)
+    )
+
+
+def holes_in(tilings: Sequence[Tiling], wanted: Sequence[Tiling] = ()) -> Holes | None:
+    """What they leave of the elements that `wanted` covers, or else of the buffer. None too for too many cells."""
+    if any(map(is_whole, tilings)):
+        return None
+    grid = _Grid([*tilings, *wanted])
+    if grid.cells > MAX_CELLS:
+        return None
+    inside = grid.box([range(size) for size in grid.shape])
+    target = inside & grid.union(wanted) if wanted else inside
+    covered = grid.union(tilings) & inside
+    missed = target & ~covered
+    if not missed:
+        return None
+    lengths, runs = zip(*grid.lines(covered), strict=True)
+    return Holes(grid.first_box(missed), grid.count(missed), grid.count(target), lengths, runs)
+
+
+def _swept(bits: int, shift: int, count: int) -> int:
+    """The union of `count` copies, each `shift` further on."""
+    if shift < 0:
+        bits, shift = bits >> -shift * (count - 1), -shift
+    done = 1
+    while done < count:
+        more = min(done, count - done)
+        bits |= bits << shift * more
+        done += more
+    return bits
+
+
+class _Grid:
+    """Row-major, and wide enough on each axis that a tile outside the buffer does not wrap into it."""
+
+    def __init__(self, tilings: Sequence[Tiling]) -> None:
+        self.shape = tilings[0].shape
+        merged = [each.merged() for each in tilings]
+        self.units: list[int] = []
+        self.firsts: list[int] = []
+        self.counts: list[int] = []
+        for axis, size in enumerate(self.shape):
+            unit = gcd(
+                *[corner[axis] for each in tilings for corner in each.corners],
+                *[extents[axis] for extents, _ in merged],
+                *[strides[axis] for _, steps in merged for strides, _ in steps],
+            )
+            lows, highs = zip(*[each.reach(axis) for each in tilings], strict=True)
+            first = min(0, *lows) // unit
+            self.units.append(unit)
+            self.firsts.append(first)
+            self.counts.append(-(-max(size, *highs) // unit) - first)
+        self.pitches = [prod(self.counts[axis + 1 :]) for axis in range(len(self.shape))]
+        self.cells = prod(self.counts)
+        self.zero = -sum(map(mul, self.firsts, self.pitches))
+
+    def _shift(self, offsets: Sequence[int]) -> int:
+        return sum(
+            [offset // unit * pitch for offset, unit, pitch in zip(offsets, self.units, self.pitches, strict=True)]
+        )
+
+    def _grown(self, bits: int, extents: Sequence[int]) -> int:
+        for extent, unit, pitch in zip(extents, self.units, self.pitches, strict=True):
+            bits = _swept(bits, pitch, -(-extent // unit))
+        return bits
+
+    def box(self, box: Sequence[range]) -> int:
+        return self._grown(1 << self.zero + self._shift([each.start for each in box]), [len(each) for each in box])
+
+    def union(self, tilings: Sequence[Tiling]) -> int:
+        union = 0
+        for tiling in tilings:
+            marks = bytearray(self.cells // 8 + 1)
+            for corner in set(tiling.corners):
+                place = self.zero + self._shift(corner)
+                marks[place // 8] |= 1 << place % 8
+            extents, steps = tiling.merged()
+            bits = self._grown(int.from_bytes(marks, "little"), extents)
+            for strides, count in steps:
+                bits = _swept(bits, self._shift(strides), count)
+            union |= bits
+        return union
+
+    def count(self, bits: int) -> int:
+        """In elements: the last cell on an axis may be cut short."""
+        parts = []
+        for size, unit in zip(self.shape, self.units, strict=True):
+            whole = size - size % unit
+            parts.append([part for part in ((range(whole), unit), (range(whole, size), size % unit)) if part[0]])
+        return sum(
+            (bits & self.box([span for span, _ in choice])).bit_count() * prod(width for _, width in choice)
+            for choice in product(*parts)
+        )
+
+    def _first_cell(self, bits: int) -> list[range]:
+        place = (bits & -bits).bit_length() - 1 if bits else self.zero
+        layout = zip(self.pitches, self.counts, self.firsts, self.units, strict=True)
+        starts = [(place // pitch % count + first) * unit for pitch, count, first, unit in layout]
+        return [range(start, start + 1) for start in starts]
+
+    def _run(self, bits: int, box: Sequence[range], axis: int) -> range:
+        """How far the box can grow along an axis, and stay within `bits`."""
+        start, size = box[axis].start, self.shape[axis]
+        outside = self.box([*box[:axis], range(start, size), *box[axis + 1 :]]) & ~bits
+        stop = size
+        while outside:  # in row-major order the first is not always the nearest
+            stop = self._first_cell(outside)[axis].start
+            outside = outside & self.box([*box[:axis], range(start, stop), *box[axis + 1 :]]) if stop > start else 0
+        return range(start, stop)
+
+    def first_box(self, bits: int) -> Box:
+        box = self._first_cell(bits)
+        for axis in reversed(range(len(box))):
+            box[axis] = self._run(bits, box, axis)
+        return tuple(box)
+
+    def lines(self, bits: int) -> list[tuple[int, int]]:
+        cell, found = self._first_cell(bits), []
+        for axis, size in enumerate(self.shape):
+            line = bits & self.box([*cell[:axis], range(size), *cell[axis + 1 :]])
+            unit = self.units[axis]
+            last = self.box([*cell[:axis], range(size - 1, size), *cell[axis + 1 :]])
+            found.append(
+                (line.bit_count() * unit - (-size % unit if line & last else 0), len(self._run(bits, cell, axis)))
+            )
+        return found

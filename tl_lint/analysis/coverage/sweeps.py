@@ -1,0 +1,109 @@
+"""Loops that work through an on-chip buffer part by part, and leave some of it out."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.liveness import buffer_uses
+from tl_lint.analysis.regions import has_full_rank, indexed_regions
+from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.ir.kernel import Kernel, Loop
+from tl_lint.ir.symbolic import Kind, Var, bounds
+from tl_lint.targets.hardware import ON_CHIP
+
+from .cells import Holes, holes_in
+from .gaps import Gap, is_asked_for
+from .repairs import MissingTerm, TooFewValues, missing_term, too_few_values
+from .tensors import Coverage
+from .tilings import Tiling
+
+
+def short_sweeps(coverage: Coverage) -> list[Gap]:
+    """At most one for each counter."""
+    found: dict[Var | None, Gap] = {}
+    for buffer, is_written in _suspects(coverage.kernel):
+        traffic = coverage.traffic(buffer)
+        if traffic:
+            tilings, others = traffic[::-1] if is_written else traffic
+            for gap in _gaps(coverage, buffer, is_written, tilings, others):
+                found.setdefault(gap.counter, gap)
+    return list(found.values())
+
+
+def _suspects(kernel: Kernel) -> list[tuple[Buffer, bool]]:
+    """A quick test: a lost term or trip keeps a loop's accesses from one end of the buffer. Writes come first."""
+    by_loop: dict[tuple[Buffer, bool, Loop], list[Region]] = defaultdict(list)
+    for op, region in kernel.analysis(indexed_regions):
+        buffer, loops = region.buffer, op.context.loops
+        if loops and buffer.memory in ON_CHIP and buffer.static_shape and region.extents and has_full_rank(region):
+            by_loop[buffer, region in op.writes, loops[-1]].append(region)
+    suspects = {key[:2]: None for key, regions in by_loop.items() if not _spans(regions)}
+    return sorted(suspects, key=lambda suspect: not suspect[1])
+
+
+def _spans(regions: Sequence[Region]) -> bool:
+    for axis, size in enumerate(regions[0].buffer.static_shape or ()):
+        low, high = inf, -inf
+        for region in regions:
+            first, last = bounds(region.starts[axis])
+            low, high = min(low, first), max(high, last + bounds((region.extents or ())[axis])[1])
+        if low > 0 or high < size:
+            return False
+    return True
+
+
+def _gaps(
+    coverage: Coverage, buffer: Buffer, is_written: bool, tilings: Sequence[Tiling], others: Sequence[Tiling]
+) -> Iterator[Gap]:
+    """Parts that another loop or statement takes on their own are not left out."""
+    wanted = [each for each in others if not each.unknown_axes and not each.hidden]
+    parts = [each for each in tilings if not _spans([each.region])]
+    holes = holes_in(parts, wanted) if parts and wanted else None
+    if not holes or not all(is_compiled(coverage.kernel, each.op.context) for each in parts):
+        return
+    term = missing_term(coverage, parts, holes, wanted)
+    if term and _is_meant_to_move(coverage, term):
+        yield Gap(buffer, is_written, holes, term.tiling, term)
+    elif (short := too_few_values(coverage, parts, holes, wanted)) and _is_meant_to_go_on(coverage, short, holes):
+        yield Gap(buffer, is_written, holes, short.tiling, short)
+
+
+def _is_meant_to_move(coverage: Coverage, term: MissingTerm) -> bool:
+    """Each core has its own buffers, so only a loop can move through one."""
+    tiling, digit, axis, stride = term
+    is_exact = digit.radix * stride == tiling.shape[axis] or stride < tiling.reach(axis)[1]
+    return digit.counter.kind is Kind.LOOP and (is_exact or bool(tiling.steps))
+
+
+def _is_meant_to_go_on(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:
+    """Not if the buffer is padded, or if more trips would take another access out of range."""
+    kernel, counter, shape = coverage.kernel, short.counter, short.tiling.shape
+    start = short.tiling.ranges[counter].start
+    if counter.kind is not Kind.LOOP or (start != short.needed.start and (start > 1 or _recurs(kernel, short))):
+        return False
+    sizes = [size for tensor in kernel.tensors for size in tensor.shape or () if type(size) is int]
+    for axis, length in enumerate(holes.lengths):
+        is_tail = any(size % shape[axis] == length for size in sizes)
+        if length < shape[axis] and (is_tail or is_asked_for(coverage, length, short.tiling.extents[axis])):
+            return False
+    for op, region in kernel.analysis(indexed_regions):
+        if counter.origin in op.context.loops and has_full_rank(region) and (old := coverage.tiler.tiling(op, region)):
+            new = coverage.tiler.with_range(old, counter, short.needed)
+            for axis, size in enumerate(new.shape):
+                (low, high), (old_low, old_high) = new.reach(axis), old.reach(axis)
+                if low < min(old_low, 0) or high > max(old_high, size):
+                    return False
+    return True
+
+
+def _recurs(kernel: Kernel, short: TooFewValues) -> bool:
+    """Whether the loop also uses other parts of the buffer, as a scan does that has nothing to do for the first."""
+    region = short.tiling.region
+    users = [
+        op for op in kernel.analysis(buffer_uses)[region.buffer.storage] if short.counter.origin in op.context.loops
+    ]
+    places = {each.starts for op in users for each in (*op.reads, *op.writes) if each.buffer is region.buffer}
+    return len(places) > 1

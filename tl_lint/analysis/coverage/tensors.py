@@ -1,0 +1,67 @@
+"""The tilings with which a kernel reads and writes each of its tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from tl_lint.analysis.liveness import buffer_uses
+from tl_lint.analysis.regions import has_full_rank
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import Index, Var
+from tl_lint.targets.operations import OpKind
+
+from .tilings import Digit, Tiler, Tiling
+
+
+class Traffic(NamedTuple):
+    """An atomic addition counts as a write alone."""
+
+    reads: list[Tiling]
+    writes: list[Tiling]
+
+
+class Coverage:
+    """`tensors` leaves out those that something unknown may touch, and those used through more than one view."""
+
+    def __init__(self, kernel: Kernel, sizes: Mapping[Var, Index]) -> None:
+        self.kernel, self.sizes, self.tiler = kernel, sizes, Tiler(kernel, sizes)
+        self.tensors = {each: traffic for each in kernel.tensors if (traffic := self.traffic(each))}
+
+    def traffic(self, storage: Buffer) -> Traffic | None:
+        traffic, views = Traffic([], []), set()
+        if not self.kernel.complete:
+            return None
+        for op in self.kernel.analysis(buffer_uses).get(storage, ()):
+            if op.kind in (OpKind.OTHER, OpKind.UNKNOWN):
+                if op.name in ("dump_tensor", "printf"):
+                    continue
+                return None
+            for regions, tilings in ((op.reads, traffic.reads), (op.writes, traffic.writes)):
+                for region in regions:
+                    if region.buffer.storage is not storage:
+                        continue
+                    views.add(region.buffer)
+                    if len(views) > 1 or region.extents is None or not has_full_rank(region):
+                        return None
+                    is_atomic = op.spec.is_transfer and region is op.target and tilings is traffic.reads
+                    if not is_atomic and (tiling := self.tiler.tiling(op, region)):
+                        tilings.append(tiling)
+        return traffic
+
+    @cached_property
+    def strides(self) -> dict[Digit, set[int]]:
+        """By how much each digit moves a tile, in any tensor."""
+        found: dict[Digit, set[int]] = {}
+        for traffic in self.tensors.values():
+            for tiling in (*traffic.reads, *traffic.writes):
+                for digit, strides in tiling.steps.items():
+                    found.setdefault(digit, set()).update(filter(None, strides))
+        return found
+
+
+def coverage_at_any_size(kernel: Kernel) -> Coverage:
+    """An axis that depends on a symbolic size counts as covered."""
+    return Coverage(kernel, {})
