@@ -5,11 +5,12 @@ from textwrap import dedent
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
+from tl_lint.base.compiler_version import Version, version_text
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.workspace import Document
-from tl_lint.targets.toolchain import FORK, Toolchains
+from tl_lint.targets.toolchain import FORK, Toolchain, Toolchains
 
-__all__ = ["Edit", "Example", "Fix", "Report", "Rule", "Safety", "Severity"]
+__all__ = ["Edit", "Example", "Fix", "Report", "Rule", "Safety", "Severity", "until"]
 
 Subject = TypeVar("Subject")
 
@@ -59,4 +60,13 @@ class Rule(Generic[Subject]):
         for subject in document.model(self.subjects):
             toolchain = getattr(subject, "toolchain", None)
             if toolchain is None or self.holds_for.include(toolchain):
-                yield from self.check(subject)
+                yield from (until(self.holds_for.mended_in, toolchain, report) for report in self.check(subject))
+
+
+def until(mended_in: Version | None, toolchain: Toolchain | None, report: Report) -> Report:
+    """A report of a defect that a later compiler mends. It is an error only if the version is known to have it."""
+    if not mended_in or not toolchain or toolchain.version:
+        return report
+    hint = f"That is mended in {version_text(mended_in)}: set `tilelang-version` to say which you use."
+    severity = Severity.ADVICE if report.severity is Severity.ADVICE else Severity.WARNING
+    return report._replace(message=f"{report.message} {hint}", severity=severity)

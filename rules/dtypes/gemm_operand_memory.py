@@ -19,7 +19,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
                 allocator = _ALLOCATORS.get(needed, f"`T.alloc_{needed.label}`")
                 step = "Copy it into a buffer from" if region.buffer.memory is Memory.GM else "Allocate it with"
                 message = f"`T.{op.name}` needs {parameter} in {needed.label}, but gets {described(region.buffer)}. "
-                yield Report(op.site_of(parameter), f"{message}{step} {allocator}.")
+                yield Report(op.site_of(parameter), f"{message}{step} {allocator}.", group=(region.buffer.site, needed))
 
 
 RULE = Rule(

@@ -28,7 +28,9 @@ def check(kernel: Kernel) -> Iterator[Report]:
                 continue
             operands = listed(dict.fromkeys(f"`{buffer.name}` is {buffer.dtype}" for buffer in buffers), "and")
             message = f"`T.{op.name}` takes one dtype, but {operands}. Convert with `T.tile.cast` first."
-            yield with_dtype_arguments(kernel, Report(op.site, message), *dtypes)
+            yield with_dtype_arguments(
+                kernel, Report(op.site, message, group=frozenset(buffer.site for buffer in buffers)), *dtypes
+            )
 
 
 _EXAMPLE = """

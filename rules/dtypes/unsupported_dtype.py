@@ -51,7 +51,13 @@ def _report(kernel: Kernel, op: Op, buffer: Buffer, form: Mapping[BackEnd, Dtype
     is_assumed = back_end is BackEnd.PTO and kernel.toolchain.platform_is_assumed and works_on_a5
     is_proven = BackEnd.ASCENDC not in (back_end, *others) and not is_assumed
     severity = Severity.ERROR if is_proven else Severity.WARNING
-    return Report(op.site, message + ASSUMED_PLATFORM * is_assumed, weight=is_proven, severity=severity)
+    return Report(
+        op.site,
+        message + ASSUMED_PLATFORM * is_assumed,
+        weight=is_proven,
+        severity=severity,
+        group=(kernel.site.node, buffer.dtype),
+    )
 
 
 _BFLOAT16 = tensors("bfloat16", "bfloat16")

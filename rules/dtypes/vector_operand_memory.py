@@ -18,7 +18,9 @@ def check(kernel: Kernel) -> Iterator[Report]:
             if region and region.buffer.memory and region.buffer.memory not in needed:
                 places = listed(each.label for each in needed)
                 message = f"`T.{op.name}` needs `{parameter}` in {places}, but gets {described(region.buffer)}. "
-                yield Report(op.site_of(parameter), message + _advice(op, region.buffer))
+                yield Report(
+                    op.site_of(parameter), message + _advice(op, region.buffer), group=(region.buffer.site, needed)
+                )
 
 
 def _advice(op: Op, buffer: Buffer) -> str:

@@ -81,10 +81,11 @@ def fitting_advice(
     if not found:
         return describe_arguments(kernel), "Use smaller tiles."
     options = [
-        f"{fit.argument}={fit.largest}" + (f" ({fit.dividing} to leave no tail)" if fit.dividing else "")
-        for fit in found
+        f"{fit.argument}={fit.value}" + (f" ({fit.dividing} to leave no tail)" if fit.dividing else "") for fit in found
     ]
     named = describe_arguments(kernel, *[fit.argument for fit in found])
+    if found[0].grows:
+        return named, f"It fits with {listed(options)}."
     return named, f"The largest aligned value that fits is {listed(options)}."
 
 

@@ -3,10 +3,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from tl_lint.analysis.scratch import Staging, gemm_staging
+from tl_lint.targets.fork.revisions import GEMM_SPLITS_N
 from tl_lint.targets.hardware import PLANNER_CAPACITY, Memory
 
+from .._examples import AUTOMATIC
 from .._kernels import TracedKernel, Variants, in_kernel, kernel_variants
-from .._rule import Report, Rule, Severity
+from .._rule import Report, Rule, Severity, until
 from ._capacity import fitting_advice, sized_report, worst_variant
 
 _MATRICES = 'A: T.Tensor((32, 128), "float16"), B: T.Tensor((128, 512), "float16"), C: T.Tensor((32, 512), "float32")'
@@ -33,12 +35,18 @@ def _report(kernel: TracedKernel, call: ast.AST) -> Report:
     operand = staged.op.region(parameter)
     buffers = [operand.buffer] if operand else []
     arguments, advice = fitting_advice(kernel, buffers, lambda other: _excess(other, call) <= 0)
-    return sized_report(
+    report = sized_report(
         kernel,
         staged.op.site,
         f"`T.gemm_v0` stages {staged.bytes:,} bytes ({side}={staged.rows} by {staged.depth} of K){arguments}, but "
         f"{staged.memory.label} holds {PLANNER_CAPACITY[staged.memory]:,}. {advice}",
     )
+    is_mended = all(
+        each.later_bytes <= PLANNER_CAPACITY[each.memory]
+        for each in kernel.analysis(gemm_staging)
+        if each.op is staged.op
+    )
+    return until(GEMM_SPLITS_N if is_mended else None, kernel.toolchain, report)
 
 
 RULE = Rule(
@@ -49,6 +57,9 @@ RULE = Rule(
     reason="""
         `T.gemm_v0` moves its operands from L1 through L0A and L0B, which hold 65,536 bytes each. It cuts K into steps
         of 128, and never cuts M or N. `pto` stages one step at a time and `ascendc` two. Nothing checks that they fit.
+
+        From 0.1.4.post1312, `ascendc` cuts N too, unless B is transposed. Where that would mend the overflow and the
+        version is not known, the finding is a warning.
     """,
     evidence="""
         `gemm_v0` in `src/tl_templates/ascend/common.h` and `pto/common.h` of tilelang-ascend 0.1.4 stages at offset 0
@@ -66,6 +77,7 @@ RULE = Rule(
         T.copy(c_l0, C)
         """,
         parameters=_MATRICES,
+        options=f'out_idx=[-1], target="pto", pass_configs={AUTOMATIC}',
     ),
     good=in_kernel(
         """

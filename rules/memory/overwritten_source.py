@@ -12,11 +12,11 @@ _ON_PTO = f'out_idx=[-1], target="pto", pass_configs={AUTOMATIC}'
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for op in kernel.ops_of(OpKind.TILE) if kernel.complete else ():
+    for op in kernel.ops_of(OpKind.TILE):
         source = op.region(op.spec.overwrites_on_pto or "")
         if not source or any(each.buffer.storage is source.buffer.storage for each in op.writes):
             continue
-        if reader := next_reader(kernel, op, source):
+        if kernel.is_followed(source.buffer) and (reader := next_reader(kernel, op, source)):
             yield Report(
                 op.site,
                 f"On `pto`, `T.{op.name}` overwrites its source `{source.buffer.name}`, and line {reader.site.line} "

@@ -14,7 +14,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
             function = op.call and enclosing_function(op.call.site)
             helper = f"`{function.name}`" if function else "the helper"
             message = f"This `T.{op.name}` never reaches the kernel: {helper} is a plain function, and throws the "
-            yield Report(op.site, f"{message}operation away. Decorate it with `@T.macro`.")
+            yield Report(op.site, f"{message}operation away. Decorate it with `@T.macro`.", group=function)
 
 
 def _example(decorator: str) -> Example:

@@ -13,7 +13,7 @@ from ._indexes import OPTIONS, copy_example, option_site
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
     listed_in = {option: kernel.specialisation.positions(option) or [] for option in OPTIONS}
-    if not kernel.complete or not any(listed_in.values()):
+    if not any(listed_in.values()):
         return
     written = {region.buffer.storage for op in kernel.ops for region in op.writes}
     allocated = [position for positions in listed_in.values() for position in positions]
@@ -22,7 +22,7 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
         unwritten = [each for each in named_here if isinstance(each, Buffer) and each not in written]
         reads = (op for op in kernel.ops if is_compiled(kernel, op.context)) if unwritten else ()
         read = {region.buffer.storage for op in reads for region in op.reads}
-        if inputs := [each for each in unwritten if each in read]:
+        if inputs := [each for each in unwritten if each in read and kernel.is_followed(each)]:
             candidates = [each for each in kernel.tensors if each in written and each.position not in allocated]
             yield _report(kernel, option, inputs, candidates)
 

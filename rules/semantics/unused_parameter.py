@@ -5,16 +5,17 @@ from functools import lru_cache
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.calls import Call
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.readers.tilelang.mentions import variables
 
-from .._kernels import Kernel, in_kernel, kernels
+from .._kernels import Kernel, TracedKernel, in_kernel, kernels
 from .._rule import Example, Report, Rule, Severity
 
 _MEANT_TO_BE_UNUSED = re.compile(r"^_|unused|dummy|placeholder", re.IGNORECASE)
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: TracedKernel) -> Iterator[Report]:
     touched = kernel.analysis(buffer_uses)
     suspects = [each for each in kernel.parameters if not isinstance(each, Buffer) or each not in touched]
     if not suspects or "hygienic" in kernel.site.source.text:
@@ -23,6 +24,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         if _MEANT_TO_BE_UNUSED.search(parameter.name) or _is_mentioned(kernel.site, parameter.name):
             continue
         if isinstance(parameter, Buffer) and _binds_a_size(kernel, parameter):
+            continue
+        if any(_may_name(call, parameter.name) for call in kernel.calls):
             continue
         is_output = parameter.position in (kernel.outputs or ())
         effect = "is returned uninitialised" if is_output else "has no effect"
@@ -33,6 +36,12 @@ def check(kernel: Kernel) -> Iterator[Report]:
 @lru_cache(maxsize=64)  # a prim_func's specialisations come one after another
 def _is_mentioned(function: Site, name: str) -> bool:
     return any(variables(function.source, function.node, name))
+
+
+def _may_name(call: Call, name: str) -> bool:
+    """Raw code reaches a parameter, a scalar too, without the kernel's Python mentioning it."""
+    code = [*call.args, *call.keywords.values()] if call.name in ("_src_code", "import_source") else []
+    return any(not isinstance(text, str) or re.search(rf"\b{re.escape(name)}(_handle)?\b", text) for text in code)
 
 
 def _binds_a_size(kernel: Kernel, tensor: Buffer) -> bool:

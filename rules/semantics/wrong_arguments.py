@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.ir.calls import Call
-from tl_lint.readers.tilelang.api import api_of
+from tl_lint.readers.tilelang.api import api_of, mended_in
 from tl_lint.readers.tilelang.spelling import in_own_file
 from tl_lint.targets.operations import Signature
 
 from .._kernels import TracedKernel, in_kernel, kernels
-from .._rule import Report, Rule, Severity
+from .._rule import Report, Rule, Severity, until
 
 _LOOPS = ("serial", "unroll", "vectorized")
 
@@ -16,7 +16,9 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
     for call, signature, reason in api.refusals(kernel):
         name, written = ("serial", "range") if call.name == "range" else (call.name, f"T.{call.name}")
         message = f"`{written}` {reason} in {api.label}. {_advice(name, call, signature)}"
-        yield Report(in_own_file(kernel, call.site, [call.macro]), message)
+        since = mended_in(call, signature)
+        if not (since and kernel.toolchain.is_at_least(since)):
+            yield until(since, kernel.toolchain, Report(in_own_file(kernel, call.site, [call.macro]), message))
 
 
 def _advice(name: str, call: Call, signature: Signature) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from tl_lint.base.source import Span
 from tl_lint.base.suppression import Suppression, suppressions
 from tl_lint.base.workspace import Document
-from tl_lint.readers.completeness import is_fully_read
 
 from .._examples import in_kernel
 from .._rule import Edit, Fix, Report, Rule, Safety, Severity
@@ -12,7 +11,11 @@ from .._rule import Edit, Fix, Report, Rule, Safety, Severity
 
 def unused_suppressions(document: Document) -> list[Suppression]:
     unused = [suppression for suppression in document.model(suppressions) if suppression.unused]
-    return unused if unused and is_fully_read(document) else []
+    if not unused:
+        return []
+    from tl_lint.readers.completeness import is_fully_read  # this family is loaded for every file
+
+    return unused if is_fully_read(document) else []
 
 
 def check(suppression: Suppression) -> Iterator[Report]:

@@ -36,7 +36,7 @@ def test_a_signature_is_read_from_its_short_form():
         (FORK_ON_PTO, Toolchain(target=None), False),
         (Toolchains(mended_in=(0, 1, 5)), Toolchain(version=(0, 1, 4)), True),
         (Toolchains(mended_in=(0, 1, 5)), Toolchain(version=(0, 1, 5)), False),
-        (Toolchains(mended_in=(0, 1, 5)), Toolchain(), False),
+        (Toolchains(mended_in=(0, 1, 5)), Toolchain(), True),
     ],
 )
 def test_what_a_rule_holds_for(toolchains, toolchain, included):

@@ -32,13 +32,13 @@ class Discarded(NamedTuple):
 
 
 def _accumulators(kernel: Kernel) -> list[Accumulator]:
-    """None of an incomplete kernel, nor one that shares its address with another: unseen code may touch them."""
-    if not kernel.complete or not kernel.ops_of(OpKind.GEMM):
+    """Not one that unseen code may touch, nor one that shares its address with another."""
+    if not kernel.ops_of(OpKind.GEMM):
         return []
     writers: dict[Buffer, list[Op]] = defaultdict(list)
     readers: dict[Buffer, list[Op]] = defaultdict(list)
     for buffer, users in kernel.analysis(buffer_uses).items():
-        for op in users if buffer.memory is Memory.L0C else ():
+        for op in users if buffer.memory is Memory.L0C and kernel.is_followed(buffer) else ():
             for uses, regions in ((writers, op.writes), (readers, () if op.kind is OpKind.GEMM else op.reads)):
                 for region in regions:
                     if region.buffer.storage is buffer:

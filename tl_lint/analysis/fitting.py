@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from math import prod
 from typing import NamedTuple
 
 from tl_lint.base.workspace import Document
@@ -18,17 +19,22 @@ from tl_lint.targets.hardware import BLOCK_BYTES, Memory
 _FRACTAL_ROWS = 16
 _ARGUMENTS_TRIED = 6
 _VALUES_LISTED = 4096
+_LARGEST_TRIED = 1 << 40
 _STEPS_PER_FILE = 12_000  # no further argument is tried past this
 
 
 class Fit(NamedTuple):
     argument: str
-    largest: int  # aligned value that fits
-    dividing: int | None  # if `largest` leaves a tail where the present value leaves none: the largest that does not
+    value: int  # the largest aligned one that fits
+    dividing: int | None  # if `value` leaves a tail where the present value leaves none: the largest that does not
+    grows: bool = False  # `value` is above the present one instead: the first doubling that fits
 
 
 def fitting_values(kernel: TracedKernel, buffers: Sequence[Buffer], fits: Callable[[TracedKernel], bool]) -> list[Fit]:
-    """For the arguments that size `buffers` and no tensor, or failing that, for those that size a tensor too."""
+    """For the arguments that size `buffers` and no tensor, or failing that, for those that size a tensor too.
+
+    An argument that counts blocks or parts shrinks the buffers as it grows.
+    """
     tiles: list[Fit] = []
     problem_sizes: list[Fit] = []
     for name, step in list(_candidates(kernel, buffers))[:_ARGUMENTS_TRIED]:
@@ -36,7 +42,27 @@ def fitting_values(kernel: TracedKernel, buffers: Sequence[Buffer], fits: Callab
             continue
         if found := _fit(kernel, name, step, fits):
             (tiles if found[1] else problem_sizes).append(found[0])
-    return tiles or problem_sizes
+    return tiles or list(_counts_that_fit(kernel, fits)) or problem_sizes
+
+
+def _counts_that_fit(kernel: TracedKernel, fits: Callable[[TracedKernel], bool]) -> Iterator[Fit]:
+    """Doubling keeps a division exact for as long as any value can."""
+    trials = kernel.document.model(_Trials)
+    numbers = sorted((value, name) for name, value in kernel.arguments.items() if type(value) is int and value > 0)
+    for value, name in numbers[:_ARGUMENTS_TRIED]:
+        previous = kernel
+        while not trials.is_spent and (other := trials.kernel(kernel, name, value := value * 2)):
+            shrinks = 0 < _elements(other) < _elements(previous)
+            if not shrinks or _known_extents(other) != _known_extents(kernel) or other.complete != kernel.complete:
+                break
+            if fits(other):
+                yield Fit(name, value, None, grows=True)
+                break
+            previous = other
+
+
+def _elements(kernel: Kernel) -> int:
+    return sum(prod(buffer.static_shape or (0,)) for buffer in kernel.on_chip)
 
 
 def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str, int]]:
@@ -74,7 +100,7 @@ def _fit(kernel: TracedKernel, name: str, step: int, fits: Callable[[TracedKerne
         fitting = bisect_left(candidates, True, key=lambda candidate: variant(candidate) is None)
         return candidates[fitting - 1] if fitting else None
 
-    aligned = range(step, value, step)
+    aligned = range(step, min(value, _LARGEST_TRIED), step)
     tiled = [
         size for each in kernel.tensors for size in each.shape or () if isinstance(size, int) and size % value == 0
     ]

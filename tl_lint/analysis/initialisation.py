@@ -30,11 +30,9 @@ class EarlyRead(NamedTuple):
 
 def early_reads(kernel: Kernel) -> list[EarlyRead]:
     """The first of each on-chip buffer. Buffers that may share an address with another are left out."""
-    if not kernel.complete:
-        return []
     exempt = _sharing_addresses(kernel) | {region.buffer.storage for op in kernel.discarded for region in op.writes}
     uses = kernel.analysis(buffer_uses)
-    private = [buffer for buffer in kernel.on_chip if buffer not in exempt]
+    private = [buffer for buffer in kernel.on_chip if buffer not in exempt and kernel.is_followed(buffer)]
     return [read for buffer in private if (read := _early_read(kernel, buffer, uses.get(buffer, ())))]
 
 
@@ -68,7 +66,7 @@ def early_output_reads(kernel: Kernel) -> list[EarlyRead]:
     """The first of each tensor that the launcher allocates, and that the kernel also writes."""
     uses, allocated = kernel.analysis(buffer_uses), (kernel.outputs or []) + (kernel.workspaces or [])
     found = []
-    for tensor in kernel.tensors if kernel.complete else ():
+    for tensor in filter(kernel.is_followed, kernel.tensors):
         users = uses.get(tensor, ()) if tensor.position in allocated else ()
         read = _early_read(kernel, tensor, users) if users else None
         if read and any(_touched(op.writes, tensor) for op in users) and not _may_follow_another_core(kernel, read):

@@ -14,9 +14,11 @@ from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import truth
 from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.fork.revisions import GEMM_N_STEP, GEMM_SPLITS_N
 from tl_lint.targets.fork.vector import REPEAT_BYTES
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import Toolchain
 
 _K_STEP = 128
 
@@ -38,6 +40,7 @@ class Staging(NamedTuple):
     rows: int
     depth: int
     bytes: int
+    later_bytes: int  # once the compiler splits N as well
 
 
 def hidden_scratch(kernel: Kernel) -> list[Scratch]:
@@ -85,12 +88,11 @@ def _reduction_need(op: Op, target: str) -> int:
 
 def gemm_staging(kernel: Kernel) -> list[Staging]:
     """An unknown target counts as `pto`, which stages one step of K at a time; `ascendc` stages two."""
-    steps = 2 if kernel.toolchain.target == "ascendc" else 1
     gemms = [op for op in kernel.ops_of(OpKind.GEMM) if op.name == "gemm_v0" and is_compiled(kernel, op.context)]
-    return [each for op in gemms for each in _staged(op, steps)]
+    return [each for op in gemms for each in _staged(op, kernel.toolchain)]
 
 
-def _staged(op: Op, steps: int) -> Iterator[Staging]:
+def _staged(op: Op, toolchain: Toolchain) -> Iterator[Staging]:
     left, result, transposed = op.region("A"), op.region("C"), truth(op.arguments["transpose_A"])
     if not left or not result or transposed is None or not left.buffer.dtype:
         return
@@ -99,7 +101,12 @@ def _staged(op: Op, steps: int) -> Iterator[Staging]:
     depth, step = left.extents[-2 if transposed else -1], op.arguments.get("kL0Size", _K_STEP)
     if not isinstance(depth, int) or not isinstance(step, int):
         return
-    depth = min(depth, step * steps)
+    on_ascendc = toolchain.target == "ascendc"
+    depth = min(depth, step * (2 if on_ascendc else 1))
+    splits_n = toolchain.target != "pto" and not truth(op.arguments["transpose_B"])
     for memory, rows in ((Memory.L0A, result.extents[-2]), (Memory.L0B, result.extents[-1])):
         if isinstance(rows, int):
-            yield Staging(op, memory, rows, depth, byte_size(left.buffer.dtype, rows * depth))
+            later = min(rows, GEMM_N_STEP) if splits_n and memory is Memory.L0B else rows
+            rows = later if toolchain.is_at_least(GEMM_SPLITS_N) else rows
+            sizes = [byte_size(left.buffer.dtype, each * depth) for each in (rows, later)]
+            yield Staging(op, memory, rows, depth, *sizes)

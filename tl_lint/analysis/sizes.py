@@ -86,7 +86,11 @@ def _pipeline_copies(kernel: Kernel) -> dict[Buffer, int]:
         if stages_of(loop) > 1:
             ops = [each for each in walk(loop.body) if isinstance(each, Op)]
             spans_cores = {Core.CUBE, Core.VECTOR} <= {op.core for op in ops}
-            copies.update(dict.fromkeys(_shared_by_stages(ops) if spans_cores else _prefetched(loop), stages_of(loop)))
+            staged = _shared_by_stages(ops) if spans_cores else _prefetched(loop)
+            # Only a buffer that nothing else uses is allocated in the loop, where the passes look for it.
+            outside = [op for op in kernel.ops if loop not in op.context.loops]
+            staged -= {region.buffer.storage for op in outside for region in op.reads + op.writes}
+            copies.update(dict.fromkeys(staged, stages_of(loop)))
     return copies
 
 

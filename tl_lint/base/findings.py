@@ -1,5 +1,6 @@
 """What a check returns. These are plain values: every front end and the cache share them."""
 
+from collections.abc import Hashable
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class Report(NamedTuple):
     weight: int = 0
     severity: Severity | None = None  # when it differs from the rule's; advice shows only if the rule is selected
     cause: Place | None = None
+    group: Hashable = None  # what reports with one cause share: they become one finding, at the first of them
 
 
 class Related(NamedTuple):

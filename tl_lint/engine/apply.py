@@ -1,15 +1,18 @@
 """Turns one rule's reports on one document into findings."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from tl_lint.base.findings import Finding, Related, Report, Severity
 from tl_lint.base.provenance import Regenerated
 from tl_lint.base.source import Span
+from tl_lint.base.wording import counted
 from tl_lint.base.workspace import Document
+from tl_lint.engine.suppression import Suppressions
 from tl_lint.rules import Rule
 
 
-def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
+def apply_rule(rule: Rule[Any], document: Document, comments: Suppressions | None = None) -> list[Finding]:
     document.regenerate = _regenerate
     heaviest: dict[Span, Report] = {}
     for report in rule.reports(document):
@@ -19,7 +22,20 @@ def apply_rule(rule: Rule[Any], document: Document) -> list[Finding]:
             span = report.place.span
             if span not in heaviest or report.weight > heaviest[span].weight:
                 heaviest[span] = report
-    return [_finding(rule, document, *entry) for entry in sorted(heaviest.items())]
+    by_cause: dict[Hashable, list[Finding]] = {}
+    for span, report in sorted(heaviest.items()):
+        found = [_finding(rule, document, span, report)]
+        for finding in comments.unsuppressed(found) if comments else found:
+            by_cause.setdefault((finding.severity, span if report.group is None else report.group), []).append(finding)
+    return [_as_one(*findings) for findings in by_cause.values()]
+
+
+def _as_one(first: Finding, *others: Finding) -> Finding:
+    if not others:
+        return first
+    related = [Related(each.path, each.span, "the same cause") for each in others]
+    message = f"{first.message} The same holds at {counted(len(others), 'more place')}."
+    return first._replace(message=message, related=(*first.related, *related))
 
 
 def _at_cause(report: Report) -> Report:

@@ -15,7 +15,7 @@ from tl_lint.base.settings import Settings
 from tl_lint.base.source import Span
 from tl_lint.base.version import VERSION
 from tl_lint.base.workspace import Workspace, real_path
-from tl_lint.engine.check import Outcome
+from tl_lint.engine.check import Coverage, Outcome
 from tl_lint.engine.config import Configurations
 from tl_lint.engine.dependencies import Dependencies, Observer, digest
 from tl_lint.engine.selection import Selection
@@ -69,16 +69,20 @@ class Cache:
         if entry is None:
             return None
         with suppress(ValueError, TypeError, AttributeError, OSError):
-            options, seen, findings = entry
+            options, seen, findings, coverage = entry
             dependencies = Dependencies(*seen)
             if options == self._stamp(path) and self._observer.is_current(dependencies):
-                return Outcome(tuple(_revived(*fields) for fields in findings), dependencies=dependencies)
+                return Outcome(
+                    tuple(_revived(*fields) for fields in findings),
+                    dependencies=dependencies,
+                    coverage=Coverage(*coverage),
+                )
         return None
 
     def put(self, path: Path, outcome: Outcome) -> None:
         if outcome.relevant and outcome.dependencies and not outcome.faults:
             with suppress(OSError):
-                entry = [self._stamp(path), outcome.dependencies, outcome.findings]
+                entry = [self._stamp(path), outcome.dependencies, outcome.findings, outcome.coverage]
                 self._shard(path.parent)[path.name] = entry
                 self._changed.add(path.parent)
 

@@ -12,11 +12,18 @@ from tl_lint.engine.apply import apply_rule
 from tl_lint.engine.dependencies import Dependencies
 from tl_lint.engine.selection import UNCHECKED_FILE_CODES, Selection
 from tl_lint.engine.suppression import Suppressions
+from tl_lint.readers.cpp.generated import is_generated
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.rules import Rule, all_rules, rules_for
 
 FAULT_CODE = "TL000"  # for front ends whose only way to show a fault is as a finding
 _COMMENT_CODES = ("TL003", "TL004")  # these run once the others have had their say
+
+
+class Coverage(NamedTuple):
+    full: int = 0  # how many of a file's kernels were checked with nothing unknown
+    partial: int = 0
+    unreadable: Sequence[str] = ()  # files that the check needed, and could not decode or parse
 
 
 class Outcome(NamedTuple):
@@ -25,6 +32,7 @@ class Outcome(NamedTuple):
     relevant: bool = True  # false when the text shows that only the file's syntax could be wrong
     dependencies: Dependencies | None = None  # what the result rests on; filled in by `Run`
     baselined: int = 0  # how many findings the baseline took away
+    coverage: Coverage = Coverage()
 
 
 def check_document(document: Document, selection: Selection | None = None, *, parse: bool = True) -> Outcome:
@@ -41,18 +49,27 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
     if not relevant or document.model(obstacles):
         code_rules, comment_rules = [rule for rule in code_rules if rule.code in UNCHECKED_FILE_CODES], []
 
-    findings, faults = _apply(code_rules, document, None if names_rules else selection.advised)
+    comments = Suppressions(document.model(suppressions) if relevant or document.model(obstacles) else ())
+    findings, faults = _apply(code_rules, document, comments, None if names_rules else selection.advised)
     if findings or names_rules:
-        comments = Suppressions(document.model(suppressions))
-        findings = comments.unsuppressed(findings)
         if not faults:
             # A Python file gets TL8xx findings from `--lower` alone, which most runs leave out.
             comments.mark_unused({rule.code for rule in code_rules if not document.is_python or rule.code[:3] != "TL8"})
-        comment_findings, comment_faults = _apply(comment_rules, document)
-        findings += comments.unsuppressed(comment_findings)
+        comment_findings, comment_faults = _apply(comment_rules, document, comments)
+        findings += comment_findings
         faults += comment_faults
     shown = sorted(filter(selection.shows, findings), key=lambda finding: (finding.span[:2], finding.code))
-    return Outcome(tuple(shown), tuple(faults), relevant)
+    is_read = relevant and not faults and not document.model(obstacles)
+    return Outcome(tuple(shown), tuple(faults), relevant, coverage=_coverage(document) if is_read else Coverage())
+
+
+def _coverage(document: Document) -> Coverage:
+    if not may_concern_ascend(document) and not is_generated(document.source):
+        return Coverage()
+    from tl_lint.readers.completeness import completeness
+
+    seen = document.model(completeness)
+    return Coverage(seen.full, seen.partial, sorted(map(str, document.files_unusable)))
 
 
 def _is_relevant(document: Document, rules: Sequence[Rule[Any]], names_rules: bool) -> bool:
@@ -71,7 +88,7 @@ def _is_relevant(document: Document, rules: Sequence[Rule[Any]], names_rules: bo
 
 
 def _apply(
-    rules: Sequence[Rule[Any]], document: Document, advised: frozenset[str] | None = None
+    rules: Sequence[Rule[Any]], document: Document, comments: Suppressions, advised: frozenset[str] | None = None
 ) -> tuple[list[Finding], list[str]]:
     """With `advised`, any other rule is spared where it could give only advice."""
     findings: list[Finding] = []
@@ -82,7 +99,7 @@ def _apply(
             if rule.subjects in broken_models:
                 raise broken_models[rule.subjects]
             if not rule.is_advice_in or advised is None or rule.code in advised or not rule.is_advice_in(document):
-                findings += apply_rule(rule, document)
+                findings += apply_rule(rule, document, comments)
         except Exception as error:
             if not document.has_model(rule.subjects):
                 broken_models[rule.subjects] = error

@@ -155,6 +155,17 @@ class Kernel:
     def complete(self) -> bool:
         return not self.gaps
 
+    def is_followed(self, buffer: Buffer) -> bool:
+        """Whether every use of a buffer is known. An unknown call touches only what it is given."""
+        return not any(
+            gap.reason is not Reason.CALL
+            or any(
+                isinstance(each, Unknown) or (isinstance(each, Region) and each.buffer.storage is buffer.storage)
+                for each in gap.operands
+            )
+            for gap in self.gaps
+        )
+
     @property
     def block_id(self) -> Var | None:
         return self.block_ids[0] if self.block_ids else None
@@ -194,12 +205,12 @@ def walk(body: list[Statement]) -> Iterator[Statement]:
             yield from walk(statement.body)
 
 
-def unknowns(kernel: Kernel) -> list[Unknown]:
-    """Everything in a kernel that could not be read, each at the first place that needs it."""
+def unknowns(kernel: Kernel, *, operands: bool = True) -> list[Unknown]:
+    """All that could not be read, each where it is first needed. `operands` are outside values in no index."""
     found: dict[object, Unknown] = {gap: gap for gap in kernel.gaps}
     for site, values in _values(kernel):
         for source in sources_of(values):
-            if isinstance(source, Unknown):
+            if isinstance(source, Unknown) and (operands or source.reason is not Reason.OUTSIDE):
                 found[source] = source
             elif isinstance(source, Var) and is_unknown(source):
                 reason = Reason.OUTSIDE if source.kind is Kind.ARGUMENT or source.origin else Reason.LIMIT

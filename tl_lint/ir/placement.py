@@ -39,10 +39,10 @@ def infer_memories(kernel: Kernel) -> None:
         if isinstance(scope, str) and scope in _SCOPE_STRINGS:
             buffer.memory = _SCOPE_STRINGS[scope]
         elif call.name == "alloc_fragment":
-            buffer.memory = _fragment_memory(buffer, uses[buffer], kernel.complete)
+            buffer.memory = _fragment_memory(buffer, uses[buffer], kernel.is_followed(buffer))
     shared = [buffer for buffer, call in inferred if buffer.memory is None and call.name == "alloc_shared"]
     for buffer in sorted(shared, key=lambda each: _feeds_l0(each, uses[each])):
-        buffer.memory = _shared_memory(buffer, uses[buffer], kernel.complete)
+        buffer.memory = _shared_memory(buffer, uses[buffer], kernel.is_followed(buffer))
     for view in views:
         view.memory = view.memory or view.storage.memory
 
@@ -57,12 +57,12 @@ def _memory(op: Op, parameter: str) -> Memory | None:
     return buffer.memory if buffer else None
 
 
-def _fragment_memory(buffer: Buffer, uses: list[Op], complete: bool) -> Memory | None:
+def _fragment_memory(buffer: Buffer, uses: list[Op], is_followed: bool) -> Memory | None:
     gemms = [op for op in uses if op.kind is OpKind.GEMM]
     for parameter, memory in _GEMM_OPERANDS.items():
         if any(_storage(op, parameter) is buffer for op in gemms):
             return memory
-    return Memory.L0C if gemms or complete else None
+    return Memory.L0C if gemms or is_followed else None
 
 
 def _feeds_l0(buffer: Buffer, uses: list[Op]) -> bool:
@@ -70,7 +70,7 @@ def _feeds_l0(buffer: Buffer, uses: list[Op]) -> bool:
     return any(_memory(op, "dst") in _GEMM_OPERANDS.values() for op in copies)
 
 
-def _shared_memory(buffer: Buffer, uses: list[Op], complete: bool) -> Memory | None:
+def _shared_memory(buffer: Buffer, uses: list[Op], is_followed: bool) -> Memory | None:
     kinds = {op.kind for op in uses}
     if buffer.dtype == "bool":
         return Memory.UB
@@ -81,7 +81,7 @@ def _shared_memory(buffer: Buffer, uses: list[Op], complete: bool) -> Memory | N
     if _feeds_l0(buffer, uses):
         from_ub = any(_storage(op, "dst") is buffer and _memory(op, "src") is Memory.UB for op in uses)
         return Memory.UB if from_ub else Memory.L1
-    if not complete:
+    if not is_followed:
         return None
     return Memory.UB if uses else Memory.L1  # indexing does not count as a use
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from tl_lint.base.compiler_version import version_text
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement, is_unknown, unknowns
 from tl_lint.ir.scalars import Calculation, Constant, Reason, Unknown, Variable, definition_of, variable_of
@@ -29,7 +30,7 @@ class _Printer:
     def lines(self) -> Iterator[str]:
         kernel, toolchain = self.kernel, self.kernel.toolchain
         yield f"kernel {kernel.name}({self.keywords(kernel.arguments.items())}):"
-        version = ".".join(map(str, toolchain.version or ()))
+        version = version_text(toolchain.version or ())
         parts = (toolchain.dialect.value, version, toolchain.target, toolchain.platform)
         yield f"  toolchain {', '.join(filter(None, parts))}"
         yield from (f"  pass {key} = {value}" for key, value in (kernel.passes or {}).items())

@@ -7,6 +7,7 @@ from enum import Enum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from tl_lint.base.compiler_version import Version
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.toolchain import BackEnd
 
@@ -41,9 +42,10 @@ class Signature(NamedTuple):
     later: frozenset[str] = frozenset()  # of later revisions: accepted, but not advertised
     defaults: Mapping[str, object] = _NOTHING
     access: Mapping[str, str] = _NOTHING  # "r", "w" or "rw", for each parameter that can be a buffer
+    optional_since: Mapping[str, Version] = _NOTHING
 
 
-def signature(text: str) -> Signature:
+def signature(text: str, **optional_since: Version) -> Signature:
     """A word is `name[:access][=default]`. Those after `+` are later and optional, and those after `*` keywords."""
     names: list[str] = []
     access, defaults = {}, {}
@@ -63,7 +65,15 @@ def signature(text: str) -> Signature:
     required = tuple(name for name in names[:later] if name not in defaults)
     positional, keyword_only = tuple(names[:keywords]), tuple(names[keywords:])
     return Signature(
-        positional, required, keyword_only, "..." in marks, False, frozenset(names[later:]), defaults, access
+        positional,
+        required,
+        keyword_only,
+        "..." in marks,
+        False,
+        frozenset(names[later:]),
+        defaults,
+        access,
+        optional_since,
     )
 
 

@@ -3,10 +3,10 @@
 from enum import Enum
 from typing import NamedTuple
 
+from tl_lint.base.compiler_version import Version
+
 DEFAULT_PLATFORM = "A3"  # what `platform="auto"` falls back to (tilelang/utils/target.py)
 DEFAULT_TARGET = "ascendc"
-
-Version = tuple[int, ...]
 
 
 class Dialect(Enum):
@@ -41,6 +41,9 @@ class Toolchain(NamedTuple):
             return (BackEnd.PTO, BackEnd.PTO_A5) if self.platform is None else (BackEnd.PTO,)
         return (BackEnd.ASCENDC,) if self.target == "ascendc" and not self.target_is_assumed else tuple(BackEnd)
 
+    def is_at_least(self, version: Version) -> bool | None:
+        return None if self.version is None else self.version >= version
+
 
 class Toolchains(NamedTuple):
     """The toolchains that a rule or a fact holds for. A field that is left out sets no limit."""
@@ -50,8 +53,8 @@ class Toolchains(NamedTuple):
     mended_in: Version | None = None  # the first version without the defect
 
     def include(self, toolchain: Toolchain) -> bool:
-        """An unknown target or version is included only if every one would be."""
-        if self.mended_in and not (toolchain.version and toolchain.version < self.mended_in):
+        """An unknown target is not the one named. An unknown version may still have the defect."""
+        if self.mended_in and toolchain.is_at_least(self.mended_in):
             return False
         return toolchain.dialect in self.dialects and self.target in (None, toolchain.target)
 

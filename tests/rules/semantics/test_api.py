@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import UNSAVED_ROOT, findings
+from tests.harness import SAMPLES, UNSAVED_ROOT, findings
 from tests.rules.dtypes.programs import assert_marked, fixed, only, program
 from tl_lint.rules import Example
 
@@ -145,3 +145,9 @@ def test_a_checkout_elsewhere_does_not_count():
 def test_a_path_with_no_tilelang_is_named():
     finding = only("TL513", calling("T.tile.exp(u, u)"), tilelang_path=UNSAVED_ROOT / "empty")
     assert "empty" in finding.message
+
+
+def test_raw_code_uses_a_parameter_that_it_names():
+    text = (SAMPLES / "faults" / "raw.py").read_text()
+    assert findings("TL532", text) == []
+    assert len(findings("TL532", text.replace("Counter_handle", "other_handle"))) == 1

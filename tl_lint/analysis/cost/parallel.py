@@ -78,7 +78,7 @@ def _verdict(kernel: Kernel, loop: Loop) -> Verdict:
             return Verdict(False, site, scalar.obstacle, scalar.details)
         except (_Undecided, RecursionError):
             undecided = True
-    return Verdict(None if undecided or not kernel.complete else True)
+    return Verdict(None if undecided else True)
 
 
 def _check_statement(statement: Statement, lane: Var) -> None:

@@ -169,11 +169,14 @@ def _report(checker: Run, outcomes: Mapping[Path, Outcome], options: Namespace, 
         if options.statistics:
             sys.stderr.write(summary.statistics(findings, as_json=False))
     has_faults = report_faults(outcomes)
+    coverage = [outcome.coverage for outcome in outcomes.values()]
     if not options.quiet:
+        for path in sorted({Path(path) for each in coverage for path in each.unreadable} - outcomes.keys()):
+            warn(f"{display_path(path)} cannot be parsed, so the code that uses it was checked only in part")
         _note_flake8_skips([path for path in outcomes if outcomes[path].findings and path.suffix == ".py"], checker)
     if is_for_people and not options.quiet and (findings or fixed or not has_faults):
         baselined = sum(outcome.baselined for outcome in outcomes.values())
-        for line in summary.closing_lines(findings, len(outcomes), fixed=fixed, baselined=baselined):
+        for line in summary.closing_lines(findings, coverage, fixed=fixed, baselined=baselined):
             note(line)
     return _status(has_faults, _fails(findings), options)
 

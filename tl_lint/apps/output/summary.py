@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from tl_lint.base.findings import Finding, Safety, Severity
 from tl_lint.base.wording import counted
+from tl_lint.engine.check import Coverage
 
 
-def closing_lines(findings: Sequence[Finding], files: int, *, fixed: int, baselined: int) -> Iterator[str]:
+def closing_lines(
+    findings: Sequence[Finding], files: Sequence[Coverage], *, fixed: int, baselined: int
+) -> Iterator[str]:
     if fixed:
         yield f"Fixed {counted(fixed, 'finding')}."
     severities = Counter(finding.severity for finding in findings)
@@ -16,11 +19,19 @@ def closing_lines(findings: Sequence[Finding], files: int, *, fixed: int, baseli
     if severities[Severity.ADVICE]:
         parts.append(counted(severities[Severity.ADVICE], "piece of advice", "pieces of advice"))
     accepted = f" The baseline holds {counted(baselined, 'finding')}." if baselined else ""
-    yield f"Checked {counted(files, 'file')}: {', '.join(parts) or 'nothing to report'}.{accepted}"
+    found = ", ".join(parts) or "nothing to report"
+    yield f"Checked {counted(len(files), 'file')}: {found}.{accepted}{_kernels(files)}"
     safeties = Counter(finding.fix.safety for finding in findings if finding.fix)
     offers = {Safety.SAFE: "--fix", Safety.UNSAFE: "--fix --unsafe-fixes"}
     if safeties:
         yield " ".join(f"{safeties[kind]:,} can be fixed with {offers[kind]}." for kind in offers if safeties[kind])
+
+
+def _kernels(files: Sequence[Coverage]) -> str:
+    full, partial = sum(each.full for each in files), sum(each.partial for each in files)
+    if partial:
+        return f" {counted(full, 'kernel')} fully checked, {partial:,} partly: `--select unchecked` says why."
+    return f" {counted(full, 'kernel')} fully checked." if full else ""
 
 
 def statistics(findings: Sequence[Finding], *, as_json: bool) -> str:

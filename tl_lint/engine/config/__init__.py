@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tl_lint.base.compiler_version import parse_version
 from tl_lint.base.errors import UsageError
 from tl_lint.base.settings import Settings
 from tl_lint.engine.config.patterns import Patterns
@@ -106,6 +107,10 @@ class Configurations:
             settings["tilelang_path"] = folder = absolute(root / os.path.expanduser(settings["tilelang_path"]))
             if not folder.is_dir():
                 raise UsageError(f"`tilelang-path` names {folder}, which is not a folder")
+        if (written := settings.get("tilelang_version")) is not None:
+            settings["tilelang_version"] = parse_version(written)
+            if not settings["tilelang_version"]:
+                raise UsageError(f'`tilelang-version` should be like "0.1.4" or "0.1.4.post1312", not {written!r}')
         excludes = [*table.get("exclude", ()), *table.get("extend_exclude", ())]
         return Configuration(
             selection=selection.refined(given.select, given.extend_select, given.ignore),

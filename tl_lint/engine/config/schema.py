@@ -25,6 +25,7 @@ class Table(BaseModel):
     dma_threshold: NonNegativeInt | None = None
     require_sections: bool | None = None
     tilelang_path: str | None = None
+    tilelang_version: str | None = None
 
 
 def validated(table: object) -> dict[str, Any]:

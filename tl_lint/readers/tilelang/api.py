@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tl_lint.base.compiler_version import Version
 from tl_lint.base.wording import counted
 from tl_lint.base.workspace import Document
 from tl_lint.ir.calls import Call
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
+from tl_lint.readers.tilelang.installation import configured_language, surrounding_language
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.fork import SIGNATURES, exports
 from tl_lint.targets.operations import Signature
@@ -25,24 +28,21 @@ class Api:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        configured = document.settings.tilelang_path
-        read = None
-        if configured:
-            from tl_lint.readers.tilelang.api_reader import language_folder, read_api
-
-            folder = language_folder(document, configured)
-            read = folder and read_api(document, folder)
+        read = self._read(configured_language(document))
         self.is_configured = bool(read)
         self.names: Names = read or _BUILT_IN
         self.label = "the tilelang at `tilelang-path`" if read else "tilelang-ascend 0.1.4"
 
-    @cached_property
-    def _of_checkout(self) -> Names:
+    def _read(self, folder: Path | None) -> Names:
+        if folder is None:
+            return {}
         from tl_lint.readers.tilelang.api_reader import read_api
 
-        folders = () if self.is_configured else (each / "tilelang" / "language" for each in self.document.path.parents)
-        folder = next((each for each in folders if self.document.is_file(each / "ascend.py")), None)
-        return (folder and read_api(self.document, folder)) or {}
+        return read_api(self.document, folder) or {}
+
+    @cached_property
+    def _of_checkout(self) -> Names:
+        return {} if self.is_configured else self._read(surrounding_language(self.document))
 
     def has(self, name: str) -> bool:
         """`name` follows `T.`. Members of what the module exports, as in `axis.remap`, are taken on trust."""
@@ -76,6 +76,14 @@ class Api:
 
 def api_of(kernel: TracedKernel) -> Api:
     return kernel.document.model(Api)
+
+
+def mended_in(call: Call, signature: Signature) -> Version | None:
+    """The version that takes a call which 0.1.4 refuses, because a parameter has become optional."""
+    for name, version in signature.optional_since.items():
+        if not _mismatch(signature._replace(required=tuple(each for each in signature.required if each != name)), call):
+            return version
+    return None
 
 
 def _mismatch(signature: Signature, call: Call) -> str | None:

@@ -28,17 +28,6 @@ class _Outline(NamedTuple):
     exported: tuple[str, ...] | None  # `__all__`
 
 
-def language_folder(document: Document, root: Path) -> Path | None:
-    """`root` is a checkout, a site-packages folder, the `tilelang` package, or a virtual environment."""
-    candidates = [root / "tilelang" / "language", root / "language"]
-    for folder in candidates:
-        if document.is_file(folder / "ascend.py"):
-            return folder
-    versions = document.entries(root / "lib")
-    installed = (root / "lib" / version / "site-packages" / "tilelang" / "language" for version in versions)
-    return next((folder for folder in installed if document.is_file(folder / "ascend.py")), None)
-
-
 def read_api(document: Document, folder: Path) -> Names | None:
     """By name after `T.`, such as `copy` and `tile.add`. What TVM contributes is left out. None if unreadable."""
     reader = _Reader(document, folder)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Hashable, Sequence
 from math import inf
 
@@ -14,6 +15,7 @@ from tl_lint.ir.kernel import Branch, Context, Op, Statement
 from tl_lint.ir.scalars import Calculation, Reason, Scalar, Variable, is_element, may_be_float, regions_in, type_of
 from tl_lint.ir.symbolic import COMPARISONS, INDEX_OPERATORS, Expr, Index, Kind, Var
 from tl_lint.python.machine import Machine
+from tl_lint.python.objects import Instance
 from tl_lint.python.operators import index_of
 from tl_lint.python.scope import Scope
 from tl_lint.python.values import Arguments, Keywords, Unknown
@@ -136,8 +138,14 @@ class Builder:
         return op
 
     def unknown_operation(self, call: Call) -> Op:
+        """Text may be code, which names a buffer as it is, or as `NAME_handle`."""
+        given = _flattened([*call.args, *call.keywords.values()])
+        words = {
+            word.removesuffix("_handle") for each in given if isinstance(each, str) for word in re.findall(r"\w+", each)
+        }
+        given += [each for each in (*self.kernel.tensors, *self.kernel.allocations) if each.name in words]
         operands = [
-            self.scalar(each) for each in _flattened([*call.args, *call.keywords.values()]) if _is_on_device(each)
+            self.scalar(each) for each in given if not (isinstance(each, str | None) or arithmetic.dtype_of(each))
         ]
         return self.gap(call.site, Reason.CALL, call.name, operands, call)
 
@@ -182,9 +190,10 @@ def _structure(value: Scalar) -> Hashable:
     return value.var if isinstance(value, Variable) else value
 
 
-def _flattened(values: Sequence[object]) -> list[object]:
-    return [part for value in values for part in (value if isinstance(value, (tuple, list)) else [value])]
-
-
-def _is_on_device(value: object) -> bool:
-    return isinstance(value, (int, float, Expr, Buffer, *scalars.TREES))
+def _flattened(value: object, depth: int = 4) -> list[object]:
+    """The values in the lists, dicts and records among a call's arguments."""
+    value = value.members if isinstance(value, Instance) else value
+    parts = [*value, *value.values()] if isinstance(value, dict) else value
+    if isinstance(parts, (tuple, list)) and depth:
+        return [each for part in parts for each in _flattened(part, depth - 1)]
+    return [value]

@@ -9,6 +9,7 @@ from tl_lint.python.objects import Function, Module
 from tl_lint.python.scope import Scope
 from tl_lint.python.values import External
 from tl_lint.readers.tilelang.dsl import Dsl
+from tl_lint.readers.tilelang.installation import compiler_version
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect, Toolchain
 
@@ -25,8 +26,10 @@ _NPUIR_TEXTS = ("TILELANG_ASCEND_MODE", '"npuir"', "'npuir'")
 
 def toolchain_of(machine: Machine, specialisation: Specialisation) -> Toolchain:
     options, settings = specialisation.options, machine.document.settings
+    dialect = _dialect(machine, specialisation)
     return Toolchain(
-        _dialect(machine, specialisation),
+        dialect,
+        machine.document.model(compiler_version) if dialect is Dialect.FORK else None,
         target=options.choice("target", settings.target or DEFAULT_TARGET),
         platform=options.choice("platform", settings.platform or DEFAULT_PLATFORM),
         target_is_assumed=options.how is None and settings.target is None,

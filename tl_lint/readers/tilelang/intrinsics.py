@@ -39,7 +39,7 @@ def _other(builder: Builder, call: Call) -> object:
     """A name with no handler: a scalar function, or an operation that the model does not know."""
     name = call.name
     values = (*call.args, *call.keywords.values())
-    if name.startswith("tile.") or any(map(_is_tile, values)):
+    if name.startswith("tile.") or name == "_src_code" or any(map(_is_tile, values)):
         return builder.unknown_operation(call)
     return arithmetic.apply(builder.machine, name, call.args, call.keywords)
 

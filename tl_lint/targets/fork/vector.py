@@ -8,6 +8,7 @@ include/pto/npu/{a2a3,a5}/T*.hpp. Scratch is from src/transform/allocate_tmp_buf
 from typing import Any
 
 from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.fork.revisions import PROGRESSION_COUNTS_ITSELF
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import Dtypes, Length, OpKind, OpSpec, Scratch, signature
 from tl_lint.targets.toolchain import BackEnd
@@ -92,6 +93,7 @@ def _counted(name: str, scalars: str, summary: str, *targets: str) -> OpSpec:
     return tile_spec(name, text, summary, one_dtype=operands, length=Length("count", operands), scratch=scratch)
 
 
+_PROGRESSION = "buffer:w first_value:r diff_value:r count"
 _ARITHMETIC = _on(_COMMON, _COMMON, _ALL)
 _ADD = _binary("add", "dst = src0 + src1", _ARITHMETIC, scalar_dtypes=_ARITHMETIC, spellings=("adds",))
 _MAX = _ADD.like(
@@ -244,10 +246,11 @@ OPERATIONS = (
     tile_spec("createvecindex", "dst:w firstValue:r", "dst[i] = firstValue + i", dtypes=_on(_WORDS)),
     tile_spec(
         "arith_progression",
-        "buffer:w first_value:r diff_value:r count",
+        _PROGRESSION,
         "buffer[i] = first_value + i * diff_value",
         dtypes=_on(_WORDS),
         length=Length("count", ("buffer",)),
+        signature=signature(_PROGRESSION, count=PROGRESSION_COUNTS_ITSELF),
     ),
     _mapping(
         "broadcast",

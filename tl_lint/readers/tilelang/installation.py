@@ -1,0 +1,44 @@
+"""The tilelang-ascend that a file is written for: the one at `tilelang-path`, or the checkout around the file."""
+
+import re
+from pathlib import Path
+
+from tl_lint.base.compiler_version import Version, parse_version
+from tl_lint.base.workspace import Document
+from tl_lint.targets.fork.revisions import LANDMARKS
+
+
+def configured_language(document: Document) -> Path | None:
+    """`tilelang-path` is a checkout, a site-packages folder, the `tilelang` package, or a virtual environment."""
+    root = document.settings.tilelang_path
+    if root is None:
+        return None
+    found = _first_language(document, [root / "tilelang" / "language", root / "language"])
+    pythons = () if found else document.entries(root / "lib")
+    return found or _first_language(
+        document, [root / "lib" / each / "site-packages/tilelang/language" for each in pythons]
+    )
+
+
+def surrounding_language(document: Document) -> Path | None:
+    return _first_language(document, [each / "tilelang" / "language" for each in document.path.parents])
+
+
+def _first_language(document: Document, folders: list[Path]) -> Path | None:
+    return next((folder for folder in folders if document.is_file(folder / "ascend.py")), None)
+
+
+def compiler_version(document: Document) -> Version | None:
+    """Upstream leaves `VERSION` as it is between releases, so the changes that matter are looked for in its sources."""
+    if document.settings.tilelang_version:
+        return document.settings.tilelang_version
+    language = configured_language(document) or surrounding_language(document)
+    if language is None:
+        return None
+
+    def text(name: str) -> str:
+        found = (document.neighbour(root / name) for root in language.parents[:2])  # in the package, or beside it
+        return next((each.text for each in found if each), "")
+
+    present = [version for version, (name, pattern) in LANDMARKS.items() if re.search(pattern, text(name))]
+    return max(filter(None, [parse_version(text("VERSION")), *present]), default=None)
