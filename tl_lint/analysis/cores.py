@@ -1,7 +1,7 @@
 """Which cores execute each operation. Source: `src/transform/ascend_combinecv.cc` and `src/ir.cc`."""
 
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.hardware import CUBE_MEMORIES, Core, Memory
 from tl_lint.targets.operations import INITIAL_VALUE, OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE
 
@@ -31,6 +31,27 @@ def placements(kernel: Kernel) -> list[Cores | None]:
             found.append(ONLY[section.core] & half if section.core and half is not None else None)
         else:
             found.append(None if combined is None else half)
+    return found
+
+
+def likely_placements(kernel: Kernel) -> list[Cores]:
+    """The cores on which each operation has an effect, with what its author must have meant where that is unknown."""
+    working = frozenset(op.core for op in kernel.ops if op.core) or ONLY[Core.VECTOR]
+    found, last = [], working
+    for op, cores in zip(kernel.ops, kernel.analysis(placements), strict=True):
+        section = op.context.section
+        memories = {region.buffer.memory for region in op.reads + op.writes}
+        if cores is None and section and section.core:
+            cores = ONLY[section.core]
+        elif cores is None and memories:
+            cores = ONLY[Core.VECTOR if memories.isdisjoint(CUBE_MEMORIES) else Core.CUBE]
+        elif cores is None:
+            cores = BOTH if op.name == "loop_break" else last
+        elif cores == BOTH and op.kind is not OpKind.LOAD and op.spec is not INITIAL_VALUE:
+            cores = working
+        if op.core and op.kind is not OpKind.LOAD:
+            cores, last = cores & ONLY[op.core], ONLY[op.core]
+        found.append(cores)
     return found
 
 

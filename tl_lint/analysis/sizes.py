@@ -28,7 +28,7 @@ class Size(NamedTuple):
 
 def buffer_sizes(kernel: Kernel) -> dict[Buffer, Size]:
     """In allocation order. A buffer whose shape, dtype or memory is unknown is left out."""
-    halved, copies = kernel.analysis(halved_buffers), _pipeline_copies(kernel)
+    halved, copies = kernel.analysis(halved_buffers), pipeline_copies(kernel)
     sizes = {}
     for buffer in kernel.on_chip:
         shape, dtype, memory = buffer.static_shape, buffer.dtype, buffer.memory
@@ -66,12 +66,12 @@ def halved_buffers(kernel: Kernel) -> frozenset[Buffer]:
     for op in kernel.ops_of(OpKind.COPY):
         source, target = op.source, op.target
         for tile, other in ((source, target), (target, source)):
-            if tile and other and other.buffer.memory is not Memory.UB and any(map(_is_ub_element, other.starts)):
+            if tile and other and other.buffer.memory is not Memory.UB and any(map(is_ub_element, other.starts)):
                 halved.discard(tile.buffer.storage)
     return frozenset(halved)
 
 
-def _is_ub_element(index: Index) -> bool:
+def is_ub_element(index: Index) -> bool:
     origin = index.var.origin if isinstance(index, Expr) and index.var else None
     return isinstance(origin, Region) and origin.buffer.memory is Memory.UB
 
@@ -80,7 +80,7 @@ def stages_of(loop: Loop) -> int:
     return loop.num_stages if loop.kind == "Pipelined" and isinstance(loop.num_stages, int) else 0
 
 
-def _pipeline_copies(kernel: Kernel) -> dict[Buffer, int]:
+def pipeline_copies(kernel: Kernel) -> dict[Buffer, int]:
     copies: dict[Buffer, int] = {}
     for loop in kernel.loops:
         if stages_of(loop) > 1:

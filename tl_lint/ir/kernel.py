@@ -193,6 +193,10 @@ class Kernel:
             analyses[analyse] = analyse(self)
         return analyses[analyse]
 
+    def forget_analyses(self) -> None:
+        """For a copy that gets another body."""
+        self._analyses = {}
+
 
 def walk(body: list[Statement]) -> Iterator[Statement]:
     """Every statement, in source order."""
