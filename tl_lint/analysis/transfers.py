@@ -61,17 +61,23 @@ def _transfer(op: Op) -> Transfer | None:
     extents, shape, starts = gm.extents, gm.buffer.shape, gm.starts
     if not extents or not shape or len(shape) != len(starts) or not tile.extents or not has_full_rank(tile):
         return None
-    last = len(extents) - 1
+    row_axis, last = moving_axes(extents)
     columns = _clamped(extents[last], shape[last], starts[last])
-    if not last:
+    if row_axis is None:
         return Transfer(op, gm, tile, is_load, (last,), 1, columns, 1)
-    row_axis = last - 1
-    while row_axis and extents[row_axis] == 1:
-        row_axis -= 1
-    if extents[row_axis] == 1:
-        return Transfer(op, gm, tile, is_load, (last - 1, last), 1, columns, 1)
     rows = _clamped(extents[row_axis], shape[row_axis], starts[row_axis])
     return Transfer(op, gm, tile, is_load, (row_axis, last), rows, columns, product(extents[:row_axis]))
+
+
+def moving_axes(extents: tuple[Index, ...]) -> tuple[int | None, int]:
+    """The axes of the GM side that give a transfer its rows and its columns."""
+    last = len(extents) - 1
+    return next((axis for axis in reversed(range(last)) if extents[axis] != 1), last - 1) if last else None, last
+
+
+def row_pitch(columns: int, width: int, item: int) -> int:
+    """In bytes. Each row starts a new block, and is followed by the whole blocks that the tile's width leaves over."""
+    return round_up(columns * item) + (width - columns) * item // BLOCK_BYTES * BLOCK_BYTES
 
 
 def _clamped(extent: Index, size: Index, start: Index) -> Index:
@@ -117,14 +123,13 @@ def _reads_first_row(op: Op, buffer: Buffer) -> bool:
 
 
 def _misplaced(transfer: Transfer) -> Misplaced | None:
-    """Each row starts a new block, and is followed by the whole blocks that the tile's width leaves over."""
     tile, rows, columns = transfer.tile, transfer.rows, transfer.columns
     if not is_several(rows) or not isinstance(columns, int) or not tile.extents:
         return None
     item, width, row_length = item_bytes(tile), tile.extents[-1], (tile.buffer.shape or (0,))[-1]
     if not item or not isinstance(width, int) or not isinstance(row_length, int) or not 0 < columns <= width:
         return None
-    pitch = round_up(columns * item) + (width - columns) * item // BLOCK_BYTES * BLOCK_BYTES
+    pitch = row_pitch(columns, width, item)
     is_flat = product(tile.extents[:-1]) == 1
     indexed_pitch = (columns if is_flat else row_length) * item
     if pitch == indexed_pitch:
