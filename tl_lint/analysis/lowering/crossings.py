@@ -77,7 +77,9 @@ def _halves(kernel: Kernel, op: Op, source: Region, target: Region, workspaces: 
     if kernel.threads == VECTOR_CORES_PER_BLOCK and kernel.vector_id:
         starts = target.starts[-2:] if gathers else (0, 0)
         extents = _matrix(core_shape(kernel, source.buffer)) if gathers else (half(rows), columns)
-        part = moved(Region(whole.buffer, starts, extents, Form.SLICE, op.site), 0, Expr.of(kernel.vector_id) * half(rows))
+        part = moved(
+            Region(whole.buffer, starts, extents, Form.SLICE, op.site), 0, Expr.of(kernel.vector_id) * half(rows)
+        )
     if to_ub:
         return with_arguments(op, dst=whole), new_op("copy", op.site, src=part, dst=target)
     tile = target.buffer.whole(op.site) if gathers else target

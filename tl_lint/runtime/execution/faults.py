@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from tl_lint.base.source import Site
 from tl_lint.base.wording import counted
@@ -19,6 +20,10 @@ class Halt(Exception):
     """The launch cannot go on after a fault."""
 
 
+def _fault(code: str, site: Site, message: str, advice: str, *details: Any) -> Fault:
+    return Fault(code, site, f"{message}.", f"{advice}.", *details)
+
+
 def _at(buffer: Buffer, element: Sequence[int]) -> str:
     return f"`{buffer.name}[{', '.join(map(str, element))}]`"
 
@@ -33,7 +38,7 @@ def out_of_bounds(place: Place, buffer: Buffer, shape: Sequence[int], element: E
     if tuple(shape) != buffer.static_shape and buffer.memory is Memory.UB:
         message += " on each Vector core"
         advice = "`threads=2` halves the buffer, but not a count or an index that is written out: halve it yourself"
-    return Fault("TL420", place.site, message, advice, place, buffer, element)
+    return _fault("TL420", place.site, message, advice, place, buffer, element)
 
 
 def _source(origin: Origin) -> tuple[str, str, str]:
@@ -60,34 +65,43 @@ def _source(origin: Origin) -> tuple[str, str, str]:
 
 
 def _trail(origin: Origin) -> tuple[tuple[Site, str], ...]:
-    return ((origin.site, "it comes from here"), *([(origin.through, "it changes this result")] if origin.through else []))
+    return (
+        (origin.site, "it comes from here"),
+        *([(origin.through, "it changes this result")] if origin.through else []),
+    )
 
 
 def doubtful_output(place: Place, buffer: Buffer, element: Element, count: int, origin: Origin) -> Fault:
     code, what, advice = _source(origin)
     message = f"{_first_of(buffer, element, count)} {'gets' if count == 1 else 'get'} {what}"
-    return Fault(code, place.site, message, advice, place, buffer, element, _trail(origin))
+    return _fault(code, place.site, message, advice, place, buffer, element, _trail(origin))
 
 
 def non_finite(place: Place, store: Site, buffer: Buffer, element: Element, count: int, origin: Origin) -> Fault:
     code, _, advice = _source(origin)
     message = f"This makes NaN or infinity, which reaches {_first_of(buffer, element, count)}"
-    return Fault(code, place.site, message, advice, place, buffer, element, ((store, "it is stored here"),))
+    return _fault(code, place.site, message, advice, place, buffer, element, ((store, "it is stored here"),))
 
 
 def doubtful_use(place: Place, use: str, origin: Origin) -> Fault:
     code, what, advice = _source(origin)
-    return Fault(code, place.site, f"This {use} depends on {what}", advice, place, origin.buffer, None, _trail(origin))
+    return _fault(code, place.site, f"This {use} depends on {what}", advice, place, origin.buffer, None, _trail(origin))
 
 
 def never_written(site: Site, buffer: Buffer, element: Element, count: int, size: int) -> Fault:
     message = f"Nothing writes {count:,} of the {size:,} elements of `{buffer.name}`, from {_at(buffer, element)} on"
     advice = "An output starts uninitialised: check the grid, the offsets, and each Vector core's share"
-    return Fault("TL570", site, message, advice, None, buffer, element)
+    return _fault("TL570", site, message, advice, None, buffer, element)
 
 
 def unordered(
-    place: Place, stores: bool, other: Place, other_stores: bool, buffer: Buffer, element: Element, is_reuse: bool = False
+    place: Place,
+    stores: bool,
+    other: Place,
+    other_stores: bool,
+    buffer: Buffer,
+    element: Element,
+    is_reuse: bool = False,
 ) -> Fault:
     deed = "stores another value in" if stores and other_stores else "stores" if stores else "reads"
     message = (
@@ -101,7 +115,7 @@ def unordered(
     else:
         code = "TL606"
         advice = "Set a cross flag after the store and wait for it before the load, or turn on `TL_ASCEND_AUTO_CV_SYNC`"
-    return Fault(code, place.site, message, advice, place, buffer, element, ((other.site, "the other access"),))
+    return _fault(code, place.site, message, advice, place, buffer, element, ((other.site, "the other access"),))
 
 
 def pipe_hazard(place: Place, pipe: str, other: Site, other_pipe: str, buffer: Buffer, element: Element) -> Fault:
@@ -110,15 +124,15 @@ def pipe_hazard(place: Place, pipe: str, other: Site, other_pipe: str, buffer: B
     )
     pair = f'"{other_pipe}", "{pipe}", 0'
     advice = f"Put `T.set_flag({pair})` and `T.wait_flag({pair})`, or `T.barrier_all()`, between them"
-    return Fault("TL613", place.site, message, advice, place, buffer, element, ((other, "the earlier access"),))
+    return _fault("TL613", place.site, message, advice, place, buffer, element, ((other, "the earlier access"),))
 
 
 def endless_wait(place: Place, what: str) -> Fault:
     advice = "Give every wait a set, on each path and on each core that takes part"
-    return Fault("TL612", place.site, f"This wait for {what} can never end", advice, place)
+    return _fault("TL612", place.site, f"This wait for {what} can never end", advice, place)
 
 
 def endless_loop(place: Place, trips: int | None) -> Fault:
     why = f"has not ended after {trips:,} trips" if trips else "never ends: nothing in it changes its condition"
     advice = "Keep the counter in a `T.alloc_var`, and update it on every trip and on every core that runs the loop"
-    return Fault("TL591", place.site, f"This loop {why}", advice, place)
+    return _fault("TL591", place.site, f"This loop {why}", advice, place)

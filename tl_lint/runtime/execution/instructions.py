@@ -155,7 +155,9 @@ def _copy(source: Operand, target: Operand, transposes: bool) -> Sequence[Step]:
         # The size is that of the L0 buffer, whatever the slices say.
         room = [size - start for size, start in zip(source.buffer_shape[-2:], source.starts[-2:], strict=True)]
         wanted = target.buffer_shape[-2:][:: -1 if transposes else 1]
-        values = source.strided([min(size, left) if left > 0 else size for size, left in zip(wanted, room, strict=True)], (pitch, 1))
+        values = source.strided(
+            [min(size, left) if left > 0 else size for size, left in zip(wanted, room, strict=True)], (pitch, 1)
+        )
         values = values.T if transposes else values
         out = target.strided(values.shape, (target_pitch, 1))
     else:

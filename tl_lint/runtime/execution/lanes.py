@@ -102,9 +102,15 @@ class Lanes:
         offset, steps = 0, [0] * len(self.shape)
         for start, size, slopes in zip(starts, shape, element.slopes or (), strict=True):
             reaches = [slope * (extent - 1) for slope, extent in zip(slopes, self.shape, strict=True)]
-            if start + sum(min(each, 0) for each in reaches) < 0 or start + sum(max(each, 0) for each in reaches) >= size:
+            if (
+                start + sum(min(each, 0) for each in reaches) < 0
+                or start + sum(max(each, 0) for each in reaches) >= size
+            ):
                 return None
-            offset, steps = offset * size + start, [step * size + slope for step, slope in zip(steps, slopes, strict=True)]
+            offset, steps = (
+                offset * size + start,
+                [step * size + slope for step, slope in zip(steps, slopes, strict=True)],
+            )
         extents = tuple(extent if step else 1 for extent, step in zip(self.shape, steps, strict=True))
         box = Box(base + offset, extents, tuple(steps))
         return Location(element, box, self._span(element.buffer, box))

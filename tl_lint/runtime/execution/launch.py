@@ -69,13 +69,17 @@ class _Prepared:
         for unknown in sorted(unknowns(kernel), key=lambda each: each.site.line):
             raise Unsupported(unknown.site, _REASONS[unknown.reason].format(unknown.name))
         if len(kernel.grid) != 1:
-            raise Unsupported(kernel.launch.site if kernel.launch else kernel.site, "it needs one `T.Kernel` of one dimension")
+            raise Unsupported(
+                kernel.launch.site if kernel.launch else kernel.site, "it needs one `T.Kernel` of one dimension"
+            )
         try:
             self.kernel, self.bodies = lowered(kernel)
         except Rejected as error:
             raise Unsupported(error.site, f"the compiler rejects it: {error.reason}") from None
         self.buffers = [*kernel.on_chip, *(each for each in kernel.views if each.storage.memory in ON_CHIP)]
-        self.given = [var for var in sources_of(self._indexes()) if isinstance(var, Var) and var.kind in (Kind.SIZE, Kind.SCALAR)]
+        self.given = [
+            var for var in sources_of(self._indexes()) if isinstance(var, Var) and var.kind in (Kind.SIZE, Kind.SCALAR)
+        ]
         self._programs: dict[tuple[int, ...], dict[Core, Program]] = {}
 
     def _indexes(self) -> list[object]:
@@ -138,7 +142,9 @@ class _Launch:
     ) -> None:
         self.kernel = kernel = prepared.kernel
         self.bodies, self.programs = prepared.bodies, prepared.programs(options.watches)
-        scalars = {each.var: arguments[each.position] for each in kernel.parameters if isinstance(each, ScalarParameter)}
+        scalars = {
+            each.var: arguments[each.position] for each in kernel.parameters if isinstance(each, ScalarParameter)
+        }
         self.given = [self._given(var, scalars.get(var, sizes.get(var.name))) for var in prepared.given]
         self.values = {var: value for var, value in zip(prepared.given, self.given, strict=True) if type(value) is int}
         self.memory = GlobalMemory(kernel, arguments, unwritten, self._shape)

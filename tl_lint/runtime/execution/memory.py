@@ -21,7 +21,9 @@ Shape = Callable[[Buffer], tuple[int, ...]]
 
 
 class GlobalMemory:
-    def __init__(self, kernel: Kernel, arguments: Sequence[object], unwritten: Collection[int], shape_of: Shape) -> None:
+    def __init__(
+        self, kernel: Kernel, arguments: Sequence[object], unwritten: Collection[int], shape_of: Shape
+    ) -> None:
         self.shape_of, self.copies = shape_of, copies_of(kernel)
         self.written = {region.buffer.storage for op in kernel.ops for region in op.writes}
         self.read = {region.buffer.storage for op in kernel.ops for region in op.reads if region not in op.writes}
@@ -61,7 +63,9 @@ class GlobalMemory:
     def view(self, own: Mapping[Buffer, Tensor], buffer: Buffer) -> View:
         tensor, dtype = own.get(buffer.storage) or self.tensors[buffer.storage], numpy_dtype(buffer.dtype)
         if tensor.writers is not None and dtype.itemsize != tensor.data.itemsize:
-            raise Unsupported(buffer.site, "a view with another element size, of a tensor that is written, is not modelled")
+            raise Unsupported(
+                buffer.site, "a view with another element size, of a tensor that is written, is not modelled"
+            )
         return View.of(tensor, buffer, self.shape_of(buffer), dtype)
 
     def write_back(self) -> None:

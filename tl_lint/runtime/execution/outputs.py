@@ -26,7 +26,9 @@ def output_faults(kernel: Kernel, tensors: Sequence[Tensor], shared: Shared) -> 
         if is_returned and tensor.is_blank and (missing := writers.size - np.count_nonzero(writers)):
             stores = [op.site for op in kernel.ops if any(each.buffer.storage is buffer for each in op.writes)]
             element = tensor.element(int(writers.argmin()))
-            yield faults.never_written(stores[-1] if stores else buffer.site, buffer, element, int(missing), tensor.size)
+            yield faults.never_written(
+                stores[-1] if stores else buffer.site, buffer, element, int(missing), tensor.size
+            )
         if tensor.marks is None or not (is_returned or tensor.readers is None or not kernel.outputs):
             continue  # what the kernel reads back, beside the outputs that it returns, is its scratch space
         for mark in sorted(distinct(tensor.marks) - {0}, reverse=True):

@@ -159,7 +159,9 @@ class Processor:
         if ("TL420", site) not in self.shared.faults:
             self.shared.report(faults.out_of_bounds(self.place(site), buffer, shape, tuple(map(int, element))))
 
-    def view(self, site: Site, slot: Slot, address: int, shape: Sequence[int], steps: Sequence[int], dtype: Any) -> Array:
+    def view(
+        self, site: Site, slot: Slot, address: int, shape: Sequence[int], steps: Sequence[int], dtype: Any
+    ) -> Array:
         """An array at an address in a buffer. It may run on into the next buffer, as on the device."""
         if min(shape, default=1) <= 0:
             return np.empty([max(extent, 0) for extent in shape], dtype)

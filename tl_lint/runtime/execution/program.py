@@ -26,7 +26,6 @@ from tl_lint.runtime.execution.results import Unsupported, Watch
 from tl_lint.runtime.execution.tensors import View
 from tl_lint.runtime.steps import NotModelled
 from tl_lint.targets.dtypes import is_float
-from tl_lint.targets.fork.vector import FIRST_INDEX_ONLY
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -361,7 +360,12 @@ class _Writer:
 
     def _instruction(self, op: Op) -> None:
         source, target = op.source, op.target
-        if op.spec.is_transfer and source and target and (source.buffer.memory is Memory.GM) != (target.buffer.memory is Memory.GM):
+        if (
+            op.spec.is_transfer
+            and source
+            and target
+            and (source.buffer.memory is Memory.GM) != (target.buffer.memory is Memory.GM)
+        ):
             gm, tile = (source, target) if source.buffer.memory is Memory.GM else (target, source)
             name = self.made(lambda core, view: Transfer(core, op, gm, tile, view(gm.buffer)))
             arguments = [self._position(gm), self._position(tile)]
@@ -374,12 +378,14 @@ class _Writer:
             if is_scalar_operand(op, parameter) and not isinstance(value, (int, float)):
                 if isinstance(value, Region) and value.buffer.memory is not Memory.VAR:
                     self.emit("core.pipes.settle()")  # the code generator puts a barrier before it reads one
-                    if op.name in FIRST_INDEX_ONLY and value.buffer.memory is Memory.UB:
+                    if op.spec.scalar_dtypes and value.buffer.memory is Memory.UB:
                         starts = (*[0] * (len(value.starts) - 1), value.starts[0])
                         value = Region(value.buffer, starts, value.extents, Form.ELEMENT, value.site)
                 self.emit(f"{name}.set({parameter!r}, {self.speller.scalar(value)})")
         regions = {each: op.region(each) for each in positional(op)}
-        key = [self._position(region) if region else self._argument(op.arguments[each]) for each, region in regions.items()]
+        key = [
+            self._position(region) if region else self._argument(op.arguments[each]) for each, region in regions.items()
+        ]
         self.emit(f"{name}.run({', '.join(key)})")
 
 

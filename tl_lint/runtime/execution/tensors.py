@@ -139,7 +139,9 @@ class Tensor:
                 if (where := changed & (readers == number)).any():
                     element, is_reuse = self._first(window, where), bool(writers[where].any())
                     place = core.place(site)
-                    core.shared.report(faults.unordered(place, True, event.place, False, self.buffer, element, is_reuse))
+                    core.shared.report(
+                        faults.unordered(place, True, event.place, False, self.buffer, element, is_reuse)
+                    )
         window.put(data, values)
         window.put(self.writers, core.event(site, adds, repeats, is_exact=marks is not None))
         if marks is not None and self.marks is None:
