@@ -40,7 +40,7 @@ class Transfer:
         self.row_step = 0 if self.row_axis is None else view.steps[self.row_axis]
         self.other_axes = [axis for axis in range(self.column_axis) if axis != self.row_axis]
         self.matrix = (1, *core.chip.slots[tile.buffer].shape)[-2:]
-        self.plans: dict[tuple[Position, int, int], _Plan] = {}
+        self.plans: dict[tuple[Position, tuple[int, ...]], _Plan] = {}
         kind = PADDING if op.arguments.get("pad_value") is None or not self.in_ub else CHOSEN
         self.padding = Origin(kind, op.site, tile.buffer)
 
@@ -85,7 +85,7 @@ class Transfer:
         if len(self.plans) >= MOST_PLANS:
             self.plans.clear()
         plan = _Plan(span, filled, core.pipes.access(self.site, self.op.pipe or "", reads, writes))
-        self.plans[position, rows, columns] = plan
+        self.plans[position, (rows, columns)] = plan
         return plan
 
     def load(self, gm: Position, tile: Position, pad_value: Any = 0) -> None:
@@ -94,7 +94,7 @@ class Transfer:
         if (box := self._box(gm)) is None:
             Span(core.chip, Operand(core, self.op, self.tile, tile).flat(), None).mark(None)  # reported already
             return
-        span, padded, access = self.plans.get((tile, *box.shape)) or self._plan(tile, *box.shape)
+        span, padded, access = self.plans.get((tile, box.shape)) or self._plan(tile, *box.shape)
         if padded:
             padded.values[...] = np.asarray(pad_value if self.in_ub else 0).astype(padded.values.dtype)
             padded.mark(core.origins.mark(self.padding))
@@ -116,7 +116,7 @@ class Transfer:
             core.steer(self.site, "address", minds_padding=True)
         if (box := self._box(gm)) is None or not box.shape[0]:
             return
-        span, _, access = self.plans.get((tile, *box.shape)) or self._plan(tile, *box.shape)
+        span, _, access = self.plans.get((tile, box.shape)) or self._plan(tile, *box.shape)
         if access:
             core.pipes.touch(access)
         values: Array = span.values

@@ -35,7 +35,7 @@ _COMPOSED: dict[str, Function] = {
 
 
 def float_function(op: str) -> Function:
-    return _COMPOSED.get(op) or getattr(np, _RENAMED.get(op, op))  # type: ignore[no-any-return]
+    return _COMPOSED.get(op) or getattr(np, _RENAMED.get(op, op))
 
 
 def quotient(dividend: int, divisor: int) -> int:

@@ -58,6 +58,7 @@ class Lanes:
         self.writes_gm = any(each.stores and each.buffer in self.views for each in elements)
         self._boxes: dict[Hashable, Location] = {}
         self._verdicts: dict[Hashable, bool] = {}
+        self.seen: Array | None = None  # the marks of what the current statement has read
 
     def begin(self, *extents: int) -> tuple[Array, ...]:
         """Gives each variable's values, counted from 0."""
@@ -126,7 +127,7 @@ class Lanes:
     def points(self, number: int, copy: int, indexes: Sequence[Any]) -> Location:
         element = self.elements[number]
         shape, base, room = self._geometry(element.buffer, copy)
-        offsets, outside = np.zeros((1,) * len(self.shape), np.int64), np.False_
+        offsets, outside = np.zeros((1,) * len(self.shape), np.int64), np.zeros((), bool)
         for index, size in zip(indexes, shape, strict=True):
             offsets = offsets * size + index
             outside = outside | (index < 0) | (index >= size) if element.buffer in self.views else outside
@@ -229,7 +230,7 @@ class Lanes:
             self.enter(mask)
             arms.append(arm())
             self.leave()
-        return np.where(condition, *arms)
+        return np.where(condition, arms[0], arms[1])
 
     # The end
 

@@ -1,4 +1,4 @@
-"""Turns one core's statements into a Python generator, once for each kernel. It yields where the core may have to wait."""
+"""Turns one core's statements into a Python generator, which yields where the core may have to wait."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _OTHERS = ("printf", "dump_tensor", "set_deq_scale")
 
 
 class Program(NamedTuple):
-    """The code defines `run(cid, vid)`. Besides `constants` it needs `core`, `control`, `given` and what `makers` make."""
+    """The code defines `run(cid, vid)`. It needs `constants`, `core`, `control`, `given` and what `makers` make."""
 
     code: CodeType
     constants: dict[str, object]
@@ -355,8 +355,8 @@ class _Writer:
         """The float that a vectorised loop only converts: that is a copy, which rounds where C would truncate."""
         verdict = self.kernel.analysis(parallel_verdicts).get(op.context.loops[-1]) if op.context.loops else None
         source = value.operands[0] if isinstance(value, Calculation) and value.op == "cast" else value
-        is_copy = verdict and verdict.vectorised and isinstance(source, Region) and is_float(type_of(source) or "")
-        return source if is_copy else None
+        is_copy = verdict and verdict.vectorised and is_float(type_of(source) or "")
+        return source if is_copy and isinstance(source, Region) else None
 
     def _instruction(self, op: Op) -> None:
         source, target = op.source, op.target
