@@ -13,6 +13,7 @@ import numpy as np
 
 from tl_lint.runtime.operations.dtypes import numpy_dtype, store, widen
 from tl_lint.targets.dtypes import BITS, is_float, value_range
+from tl_lint.targets.swizzle import swizzle
 
 Function = Callable[..., Any]
 _RENAMED = {
@@ -47,16 +48,6 @@ def quotient(dividend: int, divisor: int) -> int:
 
 def remainder(dividend: int, divisor: int) -> int:
     return dividend - quotient(dividend, divisor) * divisor
-
-
-def swizzle(task: int, m: int, n: int, _: int, block_m: int, block_n: int, group: int, direction: int) -> int:
-    """catlass's `GemmIdentityBlockSwizzle`: bands of `group` rows, or columns, each walked the other way."""
-    rows, columns = -(-m // block_m), -(-n // block_n)
-    across, along = (columns, rows) if direction else (rows, columns)
-    band, within = divmod(task % (rows * columns), group * along)
-    step, line = divmod(within, min(group, across - band * group))
-    line, step = line + band * group, along - 1 - step if band % 2 else step
-    return step * columns + line if direction else line * columns + step
 
 
 ON_INTEGERS: dict[str, Function] = {
