@@ -230,7 +230,7 @@ class Lanes:
             self.enter(mask)
             arms.append(arm())
             self.leave()
-        return np.where(condition, arms[0], arms[1])
+        return np.asarray(np.where(condition, *arms))
 
     # The end
 
