@@ -1,9 +1,11 @@
 """Edits that move a test's work from the NPU to the CPU."""
 
 import ast
+from functools import lru_cache
 
-from tl_lint.base.source import Positioned, Site, Span
+from tl_lint.base.source import Positioned, Site, SourceFile, Span
 from tl_lint.readers.host.model import Host
+from tl_lint.readers.torch.operations import CAST_METHODS
 from tl_lint.readers.torch.records import Effect, Operation
 from tl_lint.readers.torch.tensor import Layout
 
@@ -104,7 +106,26 @@ def drawn_on_cpu(operation: Operation) -> Fix | None:
         dropped = None if operation.name.endswith("_like") else _dropped(site, node, device)
         edit = dropped or Edit(site.at(device.value).span, '"cpu"')
     upload = _after(site, ".npu()" if named.strip("\"'") == "npu" else f".to({named})")
-    return Fix("Draw the numbers on the CPU", Safety.UNSAFE, (edit, upload))
+    edits = (edit,) if _is_moved_next(site, named) else (edit, upload)
+    return Fix("Draw the numbers on the CPU", Safety.UNSAFE, edits)
+
+
+@lru_cache(maxsize=1)
+def _followers(source: SourceFile) -> dict[object, ast.Call]:
+    """Each method call, by what it is applied to."""
+    return {_receiver(node): node for node in ast.walk(source.tree) if isinstance(node, ast.Call)}
+
+
+def _is_moved_next(site: Site, device: str) -> bool:
+    """Whether the chain of methods that follows the call moves its result to that device already."""
+    followers = _followers(site.source)
+    call = followers.get(site.node)
+    while call and isinstance(call.func, ast.Attribute):
+        named = {ast.unparse(each).strip("'") for each in (*call.args, *(each.value for each in call.keywords))}
+        if call.func.attr == "npu" or (call.func.attr == "to" and device.strip("\"'") in named):
+            return True
+        call = followers.get(call) if call.func.attr in (*CAST_METHODS, "to", "contiguous") else None
+    return False
 
 
 def _dropped(site: Site, call: ast.Call, keyword: ast.keyword) -> Edit | None:

@@ -1,4 +1,4 @@
-"""Expressions with the shape and dtype that PyTorch gives them. A conformance test checks them against PyTorch."""
+"""Expressions with the shape and dtype that PyTorch gives them. Another test checks them against PyTorch."""
 
 SETUP = """
 x = torch.randn(4, 6, 8, dtype=torch.half)

@@ -50,6 +50,7 @@ def adding(code):
         (custom("custom()(ones(4, 8), ones(2, 8), ones(4, 8))"), "TL551", WARNING),
         ("build()(torch.ones(64, 256).half().npu())", "TL552", ERROR),
         ("build(dtype='int32')(torch.randint(0, 9, (64, 256)).npu())", "TL552", ERROR),
+        (X + "x.resize_(64, 128)\nbuild()(x)\nx.resize_(64, 256)", "TL551", ERROR),
         ("build()(None)", "TL552", ERROR),
         ("build()(torch.ones(64, 256))", "TL553", ERROR),
         (X + "build()(x.cpu())", "TL553", ERROR),
@@ -70,6 +71,10 @@ def test_faults(code, expected, severity):
     [
         X + "build()(x)",
         X + "build()(x, stream=0)",
+        X + "build()(torch.ones(64, 256).half().type_as(x))",
+        X + "build()(x)\nx.unsqueeze_(0)\nx.data = x.data.half().cpu()",
+        X + "y = x.detach()\ny.t_()\nbuild()(x)",
+        "x = torch.empty(64, 256)\nx.data = x.data.npu()\nbuild()(x)",
         X + "y = build()(x, torch.empty_like(x))",
         X + "build()(x, torch.empty_like(x))",
         "def op(args):\n    return build()(*args)",

@@ -370,6 +370,11 @@ def test_a_layer_that_launches_its_own_kernel_is_a_wrapper(call):
     assert set(codes(program(LAYERS.format(base="nn.Module", call=call)))) == {"TL103", "TL107"}
 
 
+@pytest.mark.parametrize("change", ["as_strided_((8,), (1,))", "resize_(8)", "swapaxes_(0, 1)", "set_(x)"])
+def test_changing_sizes_in_place_writes_no_element(change):
+    assert codes(wrapper(f"z = run(x)\nz.{change}\nreturn z")) == []
+
+
 def test_a_default_device_set_further_down_counts():
     code = "def op(x):\n    return build()(x), torch.arange(4).float()\n"
     assert codes(program(code)) == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import accumulate
 from math import prod
 from typing import Any
@@ -16,6 +17,7 @@ from tl_lint.readers.torch import operations as facts
 from tl_lint.readers.torch.call import Call, Model, Size, size_of
 from tl_lint.readers.torch.dtypes import (
     BOOL,
+    BY_NAME,
     INT64,
     Dtype,
     ElementType,
@@ -34,7 +36,7 @@ _SCALAR_CATEGORIES: dict[type, int] = {bool: 0, int: 1, Expr: 1, float: 2}
 _FOLDS: dict[str, Callable[[list[int]], int]] = {"sum": sum, "prod": prod, "max": max, "min": min}
 
 
-def _broadcast_size(call: Call, operands: Sequence[object]) -> Size | None:
+def broadcast_size(call: Call, operands: Sequence[object]) -> Size | None:
     size: Size = ()
     for operand in operands:
         tensor = known_tensor(operand)
@@ -102,7 +104,7 @@ def _binary(call: Call) -> Tensor:
     contents = None if call.keywords else _combined(call, op, left, right)
     if op in ("==", "!=") and len(inputs) == 2:
         comparisons.note_by_hand(call, "==", inputs)
-    return call.new(Effect.COMPUTE, inputs, _broadcast_size(call, (left, right)), element, contents=contents)
+    return call.new(Effect.COMPUTE, inputs, broadcast_size(call, (left, right)), element, contents=contents)
 
 
 def _in_place_operator(call: Call) -> Tensor:
@@ -123,17 +125,23 @@ def _same_shape(call: Call) -> Tensor:
     tensor, name = call.subject, call.name
     element = BOOL if name in facts.PREDICATES else tensor.element
     size: Size | None = tensor.size
+    if name == "dropout" and (call.arg(1, "p") == 0 or call.arg(2, "training", call.keywords.get("train")) is False):
+        return tensor
     if name in facts.FLOATING:
         element = _as_float(call, element)
     elif name.startswith(("clamp", "clip", "lerp", "addc", "masked_fill")):
         operands = [each for each in (*call.args, *call.keywords.values()) if each is not None and each is not False]
-        size = size if len(call.operands()) < 2 else _broadcast_size(call, operands)
+        size = size if len(call.operands()) < 2 else broadcast_size(call, operands)
         if name != "masked_fill" and any(_result_type(call, tensor, each) is not element for each in operands[1:]):
             element = (
                 _as_float(call, element)
                 if len(call.operands()) < 2 and float in map(type, operands)
                 else unknown_dtype()
             )
+    elif name == "masked_scatter":
+        size = broadcast_size(call, (tensor, call.arg(1, "mask")))
+    elif name == "abs" and tensor.dtype in facts.REAL_PARTS:
+        element = BY_NAME[facts.REAL_PARTS[tensor.dtype]]
     elif name == "square" and element is BOOL:
         element = INT64
     elif "softmax" in name and call.arg(2, "dtype") is not None:
@@ -152,7 +160,7 @@ def _where(call: Call) -> Tensor:
     # The method takes its condition second, so a mask in second place leaves the order open.
     is_function = (condition and condition.dtype == "bool") or (chosen and chosen.dtype not in ("bool", None))
     element = _result_type(call, call.args[1], call.args[2]) if is_function else unknown_dtype()
-    return call.new(Effect.COMPUTE, inputs, _broadcast_size(call, call.args), element)
+    return call.new(Effect.COMPUTE, inputs, broadcast_size(call, call.args), element)
 
 
 def _summed_type(call: Call, element: ElementType) -> ElementType:
@@ -184,7 +192,9 @@ def _with_indexes(call: Call, tensor: Tensor, size: Size | None) -> Instance:
 
 
 def _reduction(call: Call) -> object:
-    tensor, name, dim = call.subject, call.name, call.arg(1, "dim", call.keywords.get("axis"))
+    tensor, name, dim = call.subject, call.name, call.arg(1, "dim")
+    if "other" in call.keywords:
+        return _binary(call)
     if name in ("max", "min") and len(call.args) > 1 and not isinstance(dim, int):
         return _binary(call) if known_tensor(dim) else unshaped(call)
     size = _reduced_size(call, tensor, dim)
@@ -246,7 +256,11 @@ def _einsum(call: Call) -> Tensor:
             pairs = zip(term, operand.shape or (), strict=True)
             sizes |= {letter: size for letter, size in pairs if sizes.get(letter, 1) == 1}
     shape = tuple(sizes[letter] for letter in output) if arrow and set(output) <= set(sizes) else None
-    result = call.new(Effect.COMPUTE, operands, shape, operands[0].element if operands else unknown_dtype())
+    element = reduce(promoted, [each.element for each in operands]) if operands else unknown_dtype()
+    if isinstance(element, Dtype) and category(element) < 2:  # a sum widens integers, and a product does not
+        element = unknown_dtype()
+    # With one operand and no sum, it is a view.
+    result = call.new(Effect.COMPUTE, operands, shape, element, copies=len(operands) > 1 or None)
     result.layout = Layout.UNKNOWN
     return result
 
@@ -261,7 +275,7 @@ def unshaped(call: Call) -> Tensor:
 
 MODELS: dict[str, Model] = {
     **dict.fromkeys((*facts.BINARY, *facts.BINARY.values()), _binary),
-    **{f"{op}=in place": _in_place_operator for op in (*facts.BINARY.values(), "@")},
+    **{f"{op}=in place": _in_place_operator for op in {*facts.BINARY.values()} - {*COMPARISONS, *_FOLDS}},
     **dict.fromkeys((*(facts.SAME_SHAPE - facts.REARRANGEMENTS), *facts.FLOATING, *facts.PREDICATES), _same_shape),
     **dict.fromkeys(facts.REDUCTIONS, _reduction),
     **dict.fromkeys(facts.OTHER_COMPUTATIONS, unshaped),

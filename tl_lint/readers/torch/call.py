@@ -10,7 +10,7 @@ from tl_lint.python.containers import few_elements
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
 from tl_lint.python.machine import Machine
 from tl_lint.python.operators import index_of
-from tl_lint.python.values import Arguments, Keywords, Unknown
+from tl_lint.python.values import Arguments, External, Keywords, Unknown
 from tl_lint.readers.torch.devices import Device
 from tl_lint.readers.torch.dtypes import Dtype, ElementType
 from tl_lint.readers.torch.records import Effect
@@ -20,6 +20,8 @@ from tl_lint.readers.torch.strides import MAX_RANK, Shape, unknown_size
 from tl_lint.readers.torch.tensor import MAX_CONTENTS, Layout, Storage, Tensor, known_tensor, tensors_in
 
 Size = Shape | OpenShape
+
+ROW_MAJOR, AS_IT_IS = External("torch.contiguous_format"), External("torch.preserve_format")
 
 
 class Call:
@@ -43,8 +45,12 @@ class Call:
 
     @property
     def subject(self) -> Tensor:
-        first = self.args[0] if self.args else self.keywords.get("input")
+        first = self.args[0] if self.args else self.keywords.get("input", self.keywords.get("data"))
         return first if type(first) is Tensor else self.tensors.as_tensor(first)
+
+    @property
+    def memory_format(self) -> object:
+        return self.keywords.get("memory_format") or AS_IT_IS
 
     def operands(self) -> list[Tensor]:
         if not self.keywords:
@@ -85,6 +91,8 @@ class Call:
         size = self.open_shape() if size is None else size
         storage, dense = Storage(self.machine.now()), Layout.DENSE
         tensor = Tensor(size, element, device or shared_device(inputs), storage, dense)
+        if self.keywords and self.memory_format != AS_IT_IS:
+            tensor.layout, follows_layout = dense if self.memory_format == ROW_MAJOR else Layout.UNKNOWN, False
         for source in inputs if follows_layout else ():
             tensor.assumed |= source.assumed
             if source.layout is not dense and (source.shape is None or len(source.shape) > 1):

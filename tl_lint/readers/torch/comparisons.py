@@ -9,6 +9,7 @@ from tl_lint.readers.torch.call import Call, Model
 from tl_lint.readers.torch.dtypes import BOOL
 from tl_lint.readers.torch.operations import BINARY
 from tl_lint.readers.torch.records import Comparison, Effect
+from tl_lint.readers.torch.strides import broadcast
 from tl_lint.readers.torch.tensor import Tensor
 
 
@@ -67,14 +68,19 @@ def note_by_hand(call: Call, name: str, sides: Sequence[Tensor]) -> None:
 
 
 def compare(call: Call) -> object:
-    first, second = call.arg(0, "actual"), call.arg(1, "expected")
+    first, second = (
+        call.arg(0, "actual", call.keywords.get("input")),
+        call.arg(1, "expected", call.keywords.get("other")),
+    )
     are_lists = isinstance(first, (tuple, list)) and isinstance(second, (tuple, list))
     pairs = zip(first, second, strict=False) if are_lists else [(first, second)]
     sides = [(call.tensors.as_tensor(one), call.tensors.as_tensor(other)) for one, other in pairs]
     for actual, expected in sides:
         _note(call, call.name, actual, expected)
     if is_elementwise(call.name) and sides:
-        return call.new(Effect.COMPUTE, sides[0], sides[0][0].size, BOOL)
+        one, other = sides[0][0].shape, sides[0][1].shape
+        size = sides[0][0].size if one is None or other is None else broadcast(one, other)
+        return call.new(Effect.COMPUTE, sides[0], size, BOOL)
     return Unknown()
 
 

@@ -4,8 +4,8 @@ import ast
 import re
 
 from tl_lint.python.expressions import PartlyKnownText
-from tl_lint.python.values import External, Unknown
-from tl_lint.readers.torch.call import Call, Model
+from tl_lint.python.values import Unknown
+from tl_lint.readers.torch.call import AS_IT_IS, ROW_MAJOR, Call, Model
 from tl_lint.readers.torch.devices import CPU, NPU, Device, device_of
 from tl_lint.readers.torch.dtypes import BY_TORCH_NAME, Dtype, element_type, unknown_dtype
 from tl_lint.readers.torch.operations import CAST_METHODS
@@ -27,6 +27,8 @@ def converted(call: Call, tensor: Tensor, dtype: object, device: object) -> Tens
         # Moving between two unknown devices is most likely no move at all; it is a cast only if the source is the NPU.
         copies = True if target.kind and tensor.device.kind else None
         return call.new(Effect.TRANSFER, (tensor,), tensor.size, element, target, tensor.values(), copies)
+    if element is tensor.element and call.memory_format not in (AS_IT_IS, ROW_MAJOR):
+        return _contiguous(call)
     if element is tensor.element:
         return tensor
     copies = True if isinstance(element, Dtype) and tensor.dtype else None
@@ -35,7 +37,8 @@ def converted(call: Call, tensor: Tensor, dtype: object, device: object) -> Tens
 
 def _to(call: Call) -> Tensor:
     tensor, dtype, device = call.subject, call.arg(None, "dtype"), call.arg(None, "device")
-    for position, value in enumerate(call.args[1:3]):
+    like = [call.keywords[name] for name in ("other", "tensor") if name in call.keywords]
+    for position, value in enumerate(call.args[1:3] or like):
         if isinstance(value, bool):
             break
         spelling = _spelling(call, value) if isinstance(value, Unknown) else ""
@@ -68,12 +71,15 @@ def _type(call: Call) -> object:
 
 
 def _type_as(call: Call) -> Tensor:
-    return converted(call, call.subject, call.tensors.as_tensor(call.arg(1, "other")).element, None)
+    """It takes the device too. Two tensors that are not known to be on the CPU most likely share one."""
+    tensor, other = call.subject, call.tensors.as_tensor(call.arg(1, "other"))
+    moves = "cpu" in (tensor.device.kind, other.device.kind)
+    return converted(call, tensor, other.element, other.device if moves else None)
 
 
 def _contiguous(call: Call) -> Tensor:
     tensor = call.subject
-    if call.arg(1, "memory_format") not in (None, External("torch.contiguous_format")):
+    if call.arg(None, "memory_format") not in (None, ROW_MAJOR):
         result = call.new(Effect.CONTIGUOUS, (tensor,), tensor.size, tensor.element, copies=None)
         result.layout = Layout.UNKNOWN
     elif tensor.is_scattered:
@@ -89,8 +95,7 @@ def _contiguous(call: Call) -> Tensor:
 
 def _clone(call: Call) -> Tensor:
     tensor = call.subject
-    follows = call.keywords.get("memory_format") != External("torch.contiguous_format")
-    return call.new(Effect.COPY, (tensor,), tensor.size, tensor.element, None, tensor.values(), True, follows)
+    return call.new(Effect.COPY, (tensor,), tensor.size, tensor.element, contents=tensor.values())
 
 
 def _copy_into(call: Call) -> Tensor:

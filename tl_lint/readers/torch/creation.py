@@ -7,7 +7,8 @@ from tl_lint.ir.symbolic import Expr, ceildiv, product
 from tl_lint.python.containers import few_elements
 from tl_lint.python.values import Unknown
 from tl_lint.readers.torch import conversion
-from tl_lint.readers.torch.call import Call, Model, Size, size_of
+from tl_lint.readers.torch.arithmetic import broadcast_size
+from tl_lint.readers.torch.call import AS_IT_IS, Call, Model, Size, size_of
 from tl_lint.readers.torch.devices import CPU, device_of
 from tl_lint.readers.torch.dtypes import BOOL, BY_NAME, INT64, ElementType, element_type, unknown_dtype
 from tl_lint.readers.torch.operations import ALLOCATIONS, FILLS, RANDOM
@@ -68,7 +69,7 @@ def _filled(call: Call) -> Tensor:
     count = product(size) if type(fill) is int and isinstance(size, tuple) else None
     contents = [fill] * count if isinstance(count, int) and count <= MAX_CONTENTS else None
     result = _made(call, size, element, template, contents)
-    if template and is_like and template.layout is not Layout.DENSE and "memory_format" not in call.keywords:
+    if template and is_like and template.layout is not Layout.DENSE and call.memory_format == AS_IT_IS:
         result.layout = Layout.UNKNOWN
     return result
 
@@ -84,7 +85,7 @@ def _random_from(call: Call) -> Tensor:
         return _made(call, _one_size(call, 2), call.tensors.defaults.dtype())
     if call.name == "multinomial":
         return _made(call, None, INT64, operands[0], inputs=operands)
-    return _made(call, operands[0].size, operands[0].element, operands[0], inputs=operands)
+    return _made(call, broadcast_size(call, operands), operands[0].element, operands[0], inputs=operands)
 
 
 def _arange(call: Call) -> Tensor:
@@ -124,12 +125,15 @@ def _from_data(call: Call) -> Tensor:
     if source := known_tensor(data):
         if call.name == "as_tensor":
             return conversion.converted(call, source, call.arg(1, "dtype"), call.arg(2, "device"))
-        return _made(call, source.size, (template or source).element, template or source, inputs=[source])
+        result = _made(call, source.size, (template or source).element, template or source, inputs=[source])
+        result.layout = Layout.DENSE if source.layout is Layout.DENSE else Layout.UNKNOWN
+        return result
     shape, leaves = _flattened(data) or (None, [Unknown()])
     is_plain = all(isinstance(leaf, (int, float, Expr)) for leaf in leaves)
     if not is_plain and not any(isinstance(leaf, (int, float, Expr)) for leaf in leaves):
         shape = None  # the leaves may be lists themselves
     if call.name in _LEGACY:
+        shape = None if isinstance(data, tuple) else shape  # a `torch.Size` gives the sizes, not the data
         return _made(call, shape or None, BY_NAME[_LEGACY[call.name]], contents=leaves)
     element = template.element if template else _inferred(call, leaves)
     return _made(call, shape, element, template, leaves if is_plain else None, tensors_in(leaves))

@@ -60,7 +60,7 @@ def replayed(tensors: TensorModel, value: Unknown, depth: int) -> Tensor | None:
             return None
         tensors.as_tensor(candidates[0], depth - 1)
     name = "bitwise_not" if derivation.op == "~" else derivation.op
-    if isinstance(derivation.site.node, ast.AugAssign) and known_tensor(operands[0]):
+    if isinstance(derivation.site.node, ast.AugAssign) and known_tensor(operands[0]) and name != "@":
         name += "=in place"
     here = machine.activation, machine.node
     machine.activation, machine.node = derivation.activation, derivation.site.node

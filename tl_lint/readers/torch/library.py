@@ -11,6 +11,7 @@ from tl_lint.readers.torch import (
     conversion,
     creation,
     einops,
+    in_place,
     indexing,
     queries,
     rearrangement,
@@ -28,6 +29,7 @@ MODELS: dict[str, Model] = {
     **comparisons.MODELS,
     **conversion.MODELS,
     **creation.MODELS,
+    **in_place.MODELS,
     **indexing.MODELS,
     **queries.MODELS,
     **rearrangement.MODELS,
@@ -65,6 +67,8 @@ class Layer(Value):
 def call(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> object:
     """For a dotted name under torch, torch_npu, numpy or einops."""
     module, _, name = path.rpartition(".")
+    if path == "torch.embedding" and len(args) > 1:  # the functional one takes the table second
+        args = (args[1], args[0])
     if name in MODELS and (module in _TENSOR_MODULES or path == "torch.nn.Parameter"):
         return tensors.apply("im2col" if path == f"{_FUNCTIONAL}.unfold" else name, args, keywords)
     first = args[0] if args else next(iter(keywords.values()), None)

@@ -5,18 +5,19 @@ from tl_lint.python.objects import Class, Instance, Partial
 from tl_lint.python.trace import Activation
 from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
-from tl_lint.readers.torch import arithmetic, inference, launches, library, queries
+from tl_lint.readers.torch import arithmetic, in_place, inference, launches, library, queries
 from tl_lint.readers.torch.call import Call
 from tl_lint.readers.torch.comparisons import COMPARERS
 from tl_lint.readers.torch.dtypes import BY_TORCH_NAME
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.references import names_a_reference
 from tl_lint.readers.torch.state import Tensors
+from tl_lint.readers.torch.strides import is_other_shape
 from tl_lint.readers.torch.tensor import Method, Tensor, tensors_in
 
 _ROOTS = ("torch", "torch_npu", "numpy", "einops")
-_VIEW_PROPERTIES = frozenset({"T", "mT", "real", "imag"})
-_RESHAPES_IN_PLACE = frozenset({"unsqueeze_", "squeeze_", "transpose_", "t_"})
+_VIEW_PROPERTIES = frozenset({"T", "mT", "real", "imag", "data"})
+_SYNONYMS = {"axis": "dim", "axis0": "dim0", "axis1": "dim1", "keepdims": "keepdim"}
 
 
 class Torch(Tensors):
@@ -33,14 +34,10 @@ class Torch(Tensors):
         return super().call(path, args, keywords)
 
     def operate(self, name: str, args: Arguments, keywords: Keywords) -> object:
+        keywords = keywords and {_SYNONYMS.get(key, key): value for key, value in keywords.items()}
         call = Call(self, name, args, keywords)
         if model := library.MODELS.get(name):
             result = model(call)
-        elif name in _RESHAPES_IN_PLACE:
-            result, view = call.subject, self.as_tensor(self.apply(name[:-1], args, keywords))
-            is_certain = not self.machine.is_doubtful(result.storage.born)
-            changed = view if is_certain else inference.merged(self.machine, result, view)
-            result.size, result.layout = changed.size, changed.layout
         else:
             result = arithmetic.in_place(call) if name.endswith("_") else arithmetic.unshaped(call)
         if not keywords:
@@ -48,10 +45,11 @@ class Torch(Tensors):
         target = call.subject if keywords.get("inplace") is True else keywords.get("out")
         if target is None or not isinstance(result, Tensor) or self.operations[-1:] != [result.origin]:
             return result
-        computed = self.operations.pop()
-        return Call(self, "out=" if "out" in keywords else name, args, {}).write(
-            self.as_tensor(target), computed.inputs
-        )
+        computed, target = self.operations.pop(), self.as_tensor(target)
+        call = Call(self, "out=" if "out" in keywords else name, args, {})
+        if "out" in keywords and (target.count == 0 or is_other_shape(target.shape, result.shape)):
+            in_place.become(self, target, call.view(target, result.size, result.layout, None))
+        return call.write(target, computed.inputs)
 
     def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
         if isinstance(callee, CompiledKernel):

@@ -24,6 +24,7 @@ DTYPE_ALIASES = {
     "long": "int64",
     "cfloat": "complex64",
 }
+REAL_PARTS = {"complex64": "float32", "complex128": "float64"}
 CAST_METHODS = {**DTYPE_ALIASES, "bfloat16": "bfloat16", "bool": "bool", "byte": "uint8", "char": "int8"}
 
 ALLOCATIONS = _names("empty empty_like new_empty")
@@ -43,7 +44,7 @@ REARRANGEMENTS = _names(
 )
 # The result has the first operand's shape and dtype.
 SAME_SHAPE = _names(
-    "abs neg sign square relu relu6 gelu silu mish elu selu celu leaky_relu softplus softsign hardtanh hardsigmoid "
+    "abs neg sign square relu relu6 gelu silu mish elu selu celu leaky_relu softplus hardtanh hardsigmoid "
     "hardswish softmax log_softmax layer_norm rms_norm group_norm batch_norm instance_norm normalize dropout "
     "floor ceil round trunc frac clamp clip clamp_min clamp_max nan_to_num masked_fill masked_scatter bitwise_not "
     "scatter_add scatter_reduce index_add index_fill lerp addcmul addcdiv "
@@ -52,7 +53,7 @@ SAME_SHAPE = _names(
 # The same, but integers become floats.
 FLOATING = _names(
     "exp exp2 expm1 log log2 log10 log1p sqrt rsqrt reciprocal sigmoid logsigmoid tanh sin cos tan sinh cosh "
-    "asin acos atan erf erfc erfinv"
+    "asin acos atan erf erfc erfinv softsign"
 )
 PREDICATES = _names("isnan isinf isfinite isposinf isneginf logical_not signbit")
 # Element-wise operations on two operands, with Python's operator where there is one.

@@ -10,7 +10,7 @@ from tl_lint.readers.torch.operations import BOOKKEEPING
 from tl_lint.readers.torch.strides import Shape, is_static
 from tl_lint.readers.torch.tensor import Tensor, known_tensor
 
-PROPERTIES = frozenset({"shape", "dtype", "device", "ndim", "data", "is_npu", "is_cpu", "is_cuda", "itemsize"})
+PROPERTIES = frozenset({"shape", "dtype", "device", "ndim", "is_npu", "is_cpu", "is_cuda", "itemsize"})
 UNKNOWN_PROPERTIES = frozenset({"grad", "grad_fn", "requires_grad", "is_leaf", "is_sparse", "layout", "nbytes"})
 
 
@@ -25,8 +25,6 @@ def property_of(machine: Machine, tensor: Tensor, name: str) -> object:
         return len(tensor.size) if isinstance(tensor.size, tuple) else tensor.size.length(machine)
     if name == "itemsize":
         return tensor.element.bytes if isinstance(tensor.element, Dtype) else Unknown()
-    if name == "data":
-        return tensor
     return machine.binary("==", tensor.device.type(), name.removeprefix("is_"))
 
 

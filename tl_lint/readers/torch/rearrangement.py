@@ -26,7 +26,7 @@ def _moved(call: Call, size: Size | None, contents: list[Any] | None = None) -> 
 
 
 def _joined_shape(call: Call, shapes: Sequence[Shape | None]) -> Shape | None:
-    dim = call.arg(1, "dim", call.keywords.get("axis", 0))
+    dim = call.arg(1, "dim", 0)
     known = [shape for shape in shapes if shape is not None and shape != (0,)]
     if not known or len({len(shape) for shape in known}) > 1 or len(known[0]) >= MAX_RANK:
         return None
@@ -73,7 +73,7 @@ def _pad(call: Call) -> Tensor:
 
 
 def _repeat(call: Call) -> Tensor:
-    shape, times = call.subject.shape, call.sizes(1, "dims")
+    shape, times = call.subject.shape, call.sizes(1, "dims" if call.name == "tile" else "repeats")
     if shape is None or not isinstance(times, tuple):
         return _moved(call, None)
     rank = max(len(shape), len(times))
@@ -96,6 +96,12 @@ def _repeat_interleave(call: Call) -> Tensor:
     if dim is None:
         return _moved(call, (unknown_size() if is_uneven else call.subject.count * size_of(repeats),))
     return _resized(call, dim, unknown_size()) if is_uneven else _resized(call, dim, None, size_of(repeats))
+
+
+def _rotated(call: Call) -> Tensor:
+    result = _moved(call, None)
+    result.layout = Layout.UNKNOWN
+    return result
 
 
 def _index(call: Call) -> Tensor:
@@ -121,4 +127,5 @@ MODELS: dict[str, Model] = {
     "gather": lambda call: _moved(call, _index(call).size),
     "index_select": lambda call: _resized(call, call.arg(1, "dim"), _index(call).count),
     "embedding": _embedding,
+    "rot90": _rotated,
 }

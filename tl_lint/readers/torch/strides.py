@@ -19,6 +19,11 @@ def is_static(sizes: Sequence[Index]) -> bool:
     return Expr not in map(type, sizes)
 
 
+def is_other_shape(first: Shape | None, second: Shape | None) -> bool:
+    """Whether they are known to differ."""
+    return first is not None and second is not None and is_static((*first, *second)) and first != second
+
+
 def dense_strides(shape: Shape) -> Shape:
     strides: list[Index] = []
     step: Index = 1

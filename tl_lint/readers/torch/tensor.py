@@ -134,6 +134,10 @@ class Tensor(Value):
     def attribute(self, machine: Machine, name: str) -> object:
         return TensorModel.of(machine).member(self, name)
 
+    def set_attribute(self, machine: Machine, name: str, value: object) -> None:
+        if name == "data":
+            machine.libraries.operate("data=", (self, value), {})
+
     def item(self, machine: Machine, key: object) -> object:
         return machine.libraries.operate("[]", (self, key), {})
 
@@ -146,7 +150,7 @@ class Tensor(Value):
         return machine.libraries.operate(op, (other, self) if reflected else (self, other), {})
 
     def in_place(self, machine: Machine, op: str, other: object) -> object:
-        return machine.libraries.operate(f"{op}=in place", (self, other), {})
+        return NotImplemented if op == "@" else machine.libraries.operate(f"{op}=in place", (self, other), {})
 
     def unary(self, machine: Machine, op: str) -> object:
         return (

@@ -11,7 +11,16 @@ from tl_lint.readers.torch.call import Call, Model, Size, size_of
 from tl_lint.readers.torch.dtypes import Dtype, ElementType, unknown_dtype
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.shapes import OpenShape
-from tl_lint.readers.torch.strides import MAX_RANK, Shape, axis_of, must_copy, replaced, unknown_size, viewed_strides
+from tl_lint.readers.torch.strides import (
+    MAX_RANK,
+    Shape,
+    axis_of,
+    is_other_shape,
+    must_copy,
+    replaced,
+    unknown_size,
+    viewed_strides,
+)
 from tl_lint.readers.torch.tensor import Layout, Tensor
 
 _MAX_PARTS = 64
@@ -153,7 +162,7 @@ def _unsqueeze(call: Call) -> Tensor:
 def _squeeze(call: Call) -> Tensor:
     tensor, given = call.subject, call.listed(1, "dim")
     shape = tensor.shape
-    takes_all = len(call.args) < 2 and not call.keywords
+    takes_all = len(call.args) < 2 and call.arg(None, "dim") is None
     axes = [axis_of(each, len(shape or ())) for each in (range(len(shape or ())) if takes_all else given or ())]
     if shape is None or given is None or any(axis is None or isinstance(shape[axis], Expr) for axis in axes):
         return _unshaped(call, tensor)
@@ -208,6 +217,8 @@ def _lengths(call: Call, extent: Index) -> Sequence[Index | None] | None:
     """Of the parts that `chunk`, `split` or `unbind` cuts."""
     if call.name == "unbind":
         return [None] * extent if isinstance(extent, int) and extent <= _MAX_PARTS else None
+    if not call.name.startswith(("chunk", "split")):
+        return None
     given = call.arg(1, "chunks" if call.name == "chunk" else "split_size")
     if isinstance(given, (tuple, list)):
         listed = few_elements(call.machine, given)
@@ -256,13 +267,21 @@ def _unfold(call: Call) -> Tensor:
 
 def _other_view(call: Call) -> Tensor:
     result = call.view(call.subject, None, None, None)
-    if call.name != "diagonal":
+    if call.name in ("view_as_real", "view_as_complex", "real", "imag"):
         result.element = unknown_dtype()
     return result
 
 
+def _resized(call: Call, size: Size) -> Tensor:
+    """The same memory, grown if need be, and dense unless the shape stays."""
+    tensor = call.subject
+    is_dense = tensor.layout is Layout.DENSE or (isinstance(size, tuple) and is_other_shape(tensor.shape, size))
+    layout = Layout.DENSE if is_dense and "memory_format" not in call.keywords else None
+    return call.view(tensor, size, layout, None, copies=False if tensor.layout is Layout.DENSE else None)
+
+
 def _other_size(call: Call) -> Size:
-    return call.tensors.as_tensor(call.arg(1, "other")).size
+    return call.tensors.as_tensor(call.arg(1, "other", next(iter(call.keywords.values()), None))).size
 
 
 MODELS: dict[str, Model] = {
@@ -270,6 +289,8 @@ MODELS: dict[str, Model] = {
     "view_as": lambda call: reshaped(call, call.subject, _other_size(call), may_copy=False),
     "reshape": lambda call: reshaped(call, call.subject, call.sizes(1, "shape")),
     "reshape_as": lambda call: reshaped(call, call.subject, _other_size(call)),
+    "resize": lambda call: _resized(call, call.sizes(1)),
+    "resize_as": lambda call: _resized(call, _other_size(call)),
     "flatten": _flatten,
     "ravel": _flatten,
     "unflatten": _unflatten,
@@ -290,12 +311,13 @@ MODELS: dict[str, Model] = {
     "expand_as": lambda call: _expanded(call, _other_size(call)),
     "narrow": _narrow,
     "select": _narrow,
-    **dict.fromkeys(("chunk", "split", "unbind"), _parts),
+    **dict.fromkeys(
+        ("chunk", "split", "split_with_sizes", "unbind", "tensor_split", "hsplit", "vsplit", "dsplit"), _parts
+    ),
     "as_strided": _as_strided,
     "unfold": _unfold,
-    **dict.fromkeys(
-        ("diagonal", "view_as_real", "view_as_complex", "real", "imag", "conj", "tensor_split", "atleast_1d"),
-        _other_view,
-    ),
-    **dict.fromkeys(("detach", "detach_", "requires_grad_", "pin_memory", "Parameter"), lambda call: call.subject),
+    **dict.fromkeys(("diagonal", "view_as_real", "view_as_complex", "real", "imag", "conj", "adjoint"), _other_view),
+    **dict.fromkeys(("atleast_1d", "atleast_2d", "atleast_3d"), _other_view),
+    **dict.fromkeys(("detach", "data"), lambda call: call.view(call.subject, call.subject.size, call.subject.layout)),
+    **dict.fromkeys(("detach_", "requires_grad_", "pin_memory", "Parameter"), lambda call: call.subject),
 }
