@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Many tests start a process, and each would compile tl-lint anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint format conformance installs docs benchmark
+.PHONY: help demo torch test lint format conformance installs docs benchmark
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/  make \1: \2/p' Makefile
@@ -14,7 +14,10 @@ help: ## List the targets
 demo: $(VENV)/.has-tool ## Check the faulty operator in examples/
 	$(BIN)/tl-lint check examples --output-format full --exit-zero
 
-test: $(VENV)/.has-test ## Run the tests that need no compiler
+torch: $(VENV)/.has-test ## Install PyTorch, which the tests of `tl-lint run` need; it can be a download of several GB
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0
+
+test: $(VENV)/.has-test ## Run the tests that need no compiler; those that need PyTorch are skipped without it
 	$(BIN)/python -m pytest --numprocesses auto
 
 lint: $(VENV)/.has-dev ## Run Ruff and mypy

@@ -1,18 +1,15 @@
 """What rules on kernels are written with: their subjects, and reports that name the specialisation."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.base.findings import Fix, Report, Severity
 from tl_lint.base.source import Place
-from tl_lint.base.workspace import Document
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.readers.subjects import kernels
+from tl_lint.readers.subjects import Variants, kernel_variants, kernels
 from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.xllm.variants import shipping_call
-from tl_lint.targets.toolchain import Toolchain
 
 from ._examples import in_kernel
 
@@ -29,21 +26,6 @@ __all__ = [
     "report_on",
     "unless_tuned_away",
 ]
-
-
-class Variants(list[TracedKernel]):
-    """The specialisations of one prim_func for one toolchain."""
-
-    @property
-    def toolchain(self) -> Toolchain:
-        return self[0].toolchain
-
-
-def kernel_variants(document: Document) -> list[Variants]:
-    grouped: dict[object, Variants] = defaultdict(Variants)
-    for kernel in document.model(kernels):
-        grouped[kernel.site.node, kernel.toolchain].append(kernel)
-    return list(grouped.values())
 
 
 def unless_tuned_away(check: Callable[[TracedKernel], Iterable[Report]]) -> Callable[[Variants], Iterator[Report]]:

@@ -1,4 +1,7 @@
-"""A static analyser for TileLang kernels on Huawei Ascend NPUs and the host code around them."""
+"""A static analyser for TileLang kernels on Huawei Ascend NPUs and the host code around them.
+
+PYTEST_DONT_REWRITE: `tl-lint run -m pytest` imports this package before pytest does, which pytest would warn of.
+"""
 
 # Under `python -m`, the checked folder is still first on `sys.path`, so import nothing that Python has yet to load.
 from importlib import import_module

@@ -98,6 +98,10 @@ class Document:
             models[build] = build(self)
         return models[build]
 
+    def assume(self, build: Callable[[Document], object], model: object) -> None:
+        """Supplies a model in place of the one that `build` would make."""
+        self._models[build] = model
+
     def has_model(self, build: object) -> bool:
         return build in self._models
 

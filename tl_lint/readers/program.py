@@ -134,6 +134,17 @@ class Program:
         return cast(Result, self._analyses[analyse])
 
 
+class ObservedProgram(Program):
+    """Becomes a file's model in place of its evaluation: `machine` has recorded a real run, which built `traced`."""
+
+    def __init__(self, document: Document, machine: Machine, traced: dict[Specialisation, TracedKernel]) -> None:
+        self.document, self.source, self.settings = document, document.source, document.settings
+        self.machine, self.dsl, self.tensors = machine, Dsl.of(machine), Tensors.of(machine)
+        self._kernels, self._analyses = traced, {}
+        self.kernels = list(traced.values())
+        document.assume(_build, self)
+
+
 def _leave_code_unseen(kernels: list[TracedKernel]) -> bool:
     taken = set().union(*[kernel.arms_taken for kernel in kernels])
     return any(kernel.arms_skipped - taken for kernel in kernels)

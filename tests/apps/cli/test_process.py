@@ -98,7 +98,20 @@ def test_a_plain_check_loads_no_heavy_library(project):
     script = "import sys; from tl_lint.apps.cli import main; main(['check']); print(*sys.modules, file=sys.stderr)"
     result = project.spawn(command=[sys.executable, "-c", script])
     assert "TL004" in result.output
-    heavy = {"libcst", "numpy", "pydantic", "rich", "pygls", "tree_sitter", "pathspec", "multiprocessing", "subprocess"}
+    heavy = {
+        "libcst",
+        "numpy",
+        "ml_dtypes",
+        "torch",
+        "tl_lint.runtime",
+        "pydantic",
+        "rich",
+        "pygls",
+        "tree_sitter",
+        "pathspec",
+        "multiprocessing",
+        "subprocess",
+    }
     assert heavy & set(result.errors.split()) == set()
 
 

@@ -18,13 +18,14 @@ from tl_lint.base.wording import printable
 
 _COMMANDS = {
     "check": "report mistakes in kernels and their host code, and fix what is mechanical",
+    "run": "run a script or its tests on the CPU, and name the first bad line of each kernel",
     "audit": "show each kernel's buffers, on-chip memory and cost",
     "sim": "convert a script for the A5 simulator",
     "merge": "merge an operator and its test into one example",
     "explain": "describe a rule, or list them all",
     "baseline": "record today's findings, so that only new ones fail",
     "server": "run the language server on standard input and output",
-    "benchmark": "time tl-lint against pyflakes and flake8 on a folder",
+    "benchmark": "time `check` against pyflakes and flake8, or `run` against another runner",
 }
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
@@ -33,6 +34,8 @@ def console_main() -> int:
     """`main`, for a process that does nothing else."""
     # Trees and models are many small objects, which the default threshold rescans as they are built. A command
     # collects after about 200 MB of them; the server, which stays around, does so sooner.
+    if sys.argv[1:2] == ["run"]:  # the user's script gets Python's own collector
+        return main()
     gc.set_threshold(200_000 if sys.argv[1:2] == ["server"] else 1_400_000, 10, 10)
     status = main()
     gc.freeze()  # spares the collections that the interpreter makes as it exits
@@ -83,6 +86,8 @@ def _dispatch(arguments: list[str]) -> int:
     command.add_arguments(parser)
     # Intermixed parsing mishandles `--` in older Pythons, so it is kept for paths on both sides of an option.
     options, left_over = parser.parse_known_args(arguments[1:])
+    if left_over and arguments[0] == "run":  # all that follows the script is the script's own
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
     return int(command.run(parser.parse_intermixed_args(arguments[1:]) if left_over else options))
 
 

@@ -63,13 +63,16 @@ class TensorType(Value):
 class PrimFunc(Value):
     __slots__ = ("activation", "closure", "function", "is_compiled", "key", "parameters")
 
-    def __init__(self, machine: Machine, function: Function) -> None:
+    def __init__(self, machine: Machine, function: Function, annotations: Keywords | None = None) -> None:
+        """`annotations` has the values of those that Python has evaluated already."""
         self.function = function
         self.activation = machine.activation  # of the function that defines it
         self.closure = function.scope.snapshot()  # the DSL parses at once, so later assignments do not count
         self.is_compiled = False
         node = machine.node
-        self.parameters = [self._parameter(machine, at, each) for at, each in enumerate(function.parameters)]
+        self.parameters = [
+            self._parameter(machine, at, each, annotations or {}) for at, each in enumerate(function.parameters)
+        ]
         machine.node = node
         self.key = (
             function.node,
@@ -78,9 +81,11 @@ class PrimFunc(Value):
             *_local_values(function.scope),
         )
 
-    def _parameter(self, machine: Machine, position: int, parameter: ast.arg) -> Buffer | ScalarParameter:
+    def _parameter(
+        self, machine: Machine, position: int, parameter: ast.arg, known: Keywords
+    ) -> Buffer | ScalarParameter:
         name, annotation = parameter.arg, parameter.annotation
-        declared = annotation and machine.evaluate(annotation, self.closure)
+        declared = known[name] if name in known else annotation and machine.evaluate(annotation, self.closure)
         site = Site(self.function.source, parameter)
         if type(declared) is not TensorType:
             if dtype := dtype_of(declared):

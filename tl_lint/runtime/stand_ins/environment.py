@@ -1,0 +1,31 @@
+"""Puts every stand-in in place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tl_lint.readers.tilelang.api import Api
+from tl_lint.runtime.host.session import Session
+from tl_lint.runtime.stand_ins import tilelang, torch_npu
+from tl_lint.runtime.stand_ins.graphs import Graphs
+from tl_lint.runtime.stand_ins.modules import importable
+from tl_lint.runtime.stand_ins.patches import patched
+
+
+@contextmanager
+def standing_in(session: Session) -> Iterator[None]:
+    graphs = Graphs(session.devices)
+    api = Api(session.machine.document)
+
+    def missing(path: str) -> object:
+        """A name can be imported even if it is not modelled: only its use stops the run."""
+        module, _, name = path.rpartition(".")
+        is_probe = module == "torch_npu.npu" and name.startswith("_")  # torch asks what its back end can do
+        if is_probe or (module == "tilelang.language" and not api.has(name)):
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return session.bridge.stand_in(path)
+
+    members = {**tilelang.members(session, graphs), **torch_npu.members(session, graphs)}
+    with importable(members, missing), patched(session):
+        yield
