@@ -131,17 +131,28 @@ class Benchmark:
             client.close()
 
 
-def _cost(command: Command) -> Cost:
-    with TemporaryFile() as errors:
+class Finished(NamedTuple):
+    cost: Cost
+    status: int
+    output: str  # standard error, and standard output if it was kept
+
+
+def timed(command: Command, keeps_output: bool = False) -> Finished:
+    with TemporaryFile() as log:
         start = time.perf_counter()
-        # Not in the working folder, where `python -m` would find a checked file before a module of the same name.
-        quiet = subprocess.DEVNULL
-        process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=errors, cwd=Path(__file__).parent)
+        output = log if keeps_output else subprocess.DEVNULL
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        printed = errors.read().decode(errors="replace")
-    if process.returncode not in (0, 1) or "Traceback (most recent call last)" in printed:
+        log.seek(0)
+        printed = log.read().decode(errors="replace")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Finished(Cost(usage.ru_utime + usage.ru_stime, wall, megabytes), process.returncode, printed)
+
+
+def _cost(command: Command) -> Cost:
+    cost, status, printed = timed(command)
+    if status not in (0, 1) or "Traceback (most recent call last)" in printed:
         raise UsageError(f"a timed command failed, so its time would mean nothing: {printed.strip()[-500:]}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return cost
