@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from math import gcd, inf
 
-from tl_lint.ir.symbolic.polynomial import Atom, Expr, Index, Interval, Monomial, Var, bounds, from_terms
+from tl_lint.ir.symbolic.polynomial import Atom, Expr, Index, Interval, Kind, Monomial, Var, bounds, from_terms
 from tl_lint.targets.dtypes import BITS, is_integer, value_range
 
 _ANYTHING: Interval = (-inf, inf)
@@ -124,8 +124,10 @@ def wrap(dtype: str, index: Index) -> Index:
 
 
 def _bitwise(op: str, left: Index, right: Index) -> Index:
+    # On data that may be negative, the generated `/` and `%` are not a shift and a mask.
+    is_signed = isinstance(left, Expr) and bounds(left)[0] < 0 and left.involves(Kind.DATA, Kind.SCALAR)
     if op in ("<<", ">>"):
-        if not isinstance(right, int) or not 0 <= right < 64:
+        if not isinstance(right, int) or not 0 <= right < 64 or (is_signed and op == ">>"):
             return opaque(op, left, right)
         return left * (1 << right) if op == "<<" else floordiv(left, 1 << right)
     if isinstance(left, int) and isinstance(right, int):
@@ -133,7 +135,7 @@ def _bitwise(op: str, left: Index, right: Index) -> Index:
     if op != "^" and _is_condition(left) and _is_condition(right):
         return (all_of if op == "&" else any_of)(left, right)
     if op == "&" and isinstance(right, int) and right >= 0 and not right & (right + 1):
-        return mod(left, right + 1)
+        return opaque(op, left, right, interval=(0, right)) if is_signed else mod(left, right + 1)
     return 1 - left if op == "^" and right == 1 and _is_condition(left) else opaque(op, left, right)
 
 

@@ -159,8 +159,7 @@ class Span:
 
     def mark(self, marks: Array | int | None) -> None:
         if marks is not None and self.bits:
-            self.shadow[...] = marks
-            self.shadow *= _SPREAD[self.shadow.itemsize]
+            self.shadow[...] = marks * _SPREAD[self.shadow.itemsize]
             self.chip.dirty |= self.bits
         elif self.chip.dirty & self.bits:
             self.shadow[...] = 0

@@ -100,11 +100,12 @@ class Transfer:
             padded.mark(core.origins.mark(self.padding))
             core.pipes.sync(PADDING_SYNC if self.in_ub else ())
             core.seen = 0
-        if access:
-            core.pipes.touch(access)
         if not span.bits:
             return
-        convert(span.values, box.get(self.view.data))
+        values = box.get(self.view.data)
+        if access:
+            core.pipes.touch(access, lambda: span.marks() is None and np.array_equal(span.values, values))
+        convert(span.values, values)
         marks = self.view.tensor.note_load(core, self.site, box)
         if steering:
             marks = merged(marks, np.asarray(steering, np.uint8))

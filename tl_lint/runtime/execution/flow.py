@@ -12,7 +12,7 @@ import numpy as np
 
 from tl_lint.ir.kernel import Op
 from tl_lint.runtime.execution.chip import Slot, Span
-from tl_lint.runtime.execution.marks import CHOSEN, RAISED, SPOILED, UNWRITTEN, merged, without_padding
+from tl_lint.runtime.execution.marks import CHOSEN, RAISED, SPOILED, UNWRITTEN, has_padding, merged, without_padding
 from tl_lint.runtime.execution.processor import Processor
 from tl_lint.runtime.operations.dtypes import widen
 from tl_lint.runtime.steps import (
@@ -92,7 +92,11 @@ def _elementwise(flow: Flow, step: Elementwise, marks: Marks) -> Array | None:
     sources = list(zip(step.sources, marks, strict=True))
     if step.kind == "mul":
         for values, own in sources:
-            result = result * ~(_is_zero(values) & (_or_none(own) == 0))
+            if np.count_nonzero(is_zero := _is_zero(values)):
+                result = result * ~(is_zero & (_or_none(own) == 0))
+    if not has_padding(result):
+        step.run()
+        return result
     tiles = [(values.copy(), own) for values, own in sources if values.ndim] if len(sources) > 1 else []
     step.run()
     for values, own in tiles if len(tiles) > 1 else ():

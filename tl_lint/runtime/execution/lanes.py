@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import prod
 from typing import Any, NamedTuple
@@ -47,6 +48,11 @@ class Location(NamedTuple):
     span: Span | None  # None in GM. For `Points`, the whole buffer
 
 
+@lru_cache(maxsize=64)
+def _axes(extents: tuple[int, ...]) -> tuple[Array, ...]:
+    return np.indices(extents, sparse=True)
+
+
 class Lanes:
     def __init__(
         self, core: Processor, elements: Sequence[Element], view: Callable[[Buffer], View], pipe: str | None
@@ -56,6 +62,7 @@ class Lanes:
         self.views = {each.buffer: view(each.buffer) for each in elements if each.buffer not in core.chip.slots}
         self.written = {each.buffer.storage for each in elements if each.stores}
         self.writes_gm = any(each.stores and each.buffer in self.views for each in elements)
+        self._credit = 1  # runs out for a loop whose trips mostly feed each other
         self._boxes: dict[Hashable, Location] = {}
         self._verdicts: dict[Hashable, bool] = {}
         self.seen: Array | None = None  # the marks of what the current statement has read
@@ -63,14 +70,15 @@ class Lanes:
     def begin(self, *extents: int) -> tuple[Array, ...]:
         """Gives each variable's values, counted from 0."""
         self._undo: list[tuple[Span, Array, Array | None]] = []
-        if min(extents) < 1 or not _FEWEST_LANES <= prod(extents) <= _MOST_LANES:
+        if min(extents) < 1 or not _FEWEST_LANES <= prod(extents) <= _MOST_LANES or self._credit < 0:
             raise Irregular
         self.shape, self.seen = extents, None
-        self._masks: list[Array] = []
+        self.mask: Array | None = None  # the lanes that take the current branch; None for all
+        self._outer_masks: list[Array | None] = []
         self._used: list[Location] = []
         self._gm_loads: list[Location] = []
         self._gm_stores: list[tuple[Location, Window, Array, Array | None]] = []
-        return np.indices(extents, sparse=True)
+        return _axes(extents)
 
     # Places
 
@@ -81,7 +89,7 @@ class Lanes:
             element = self.elements[number]
             location = self._box(element, copy, starts)
             if location is None:
-                axes = np.indices(self.shape, sparse=True)
+                axes = _axes(self.shape)
                 rows = zip(starts, element.slopes or (), strict=True)
                 return self.points(number, copy, [start + sum(map(np.multiply, axes, row)) for start, row in rows])
             if len(self._boxes) >= MOST_PLANS:
@@ -132,7 +140,7 @@ class Lanes:
             offsets = offsets * size + index
             outside = outside | (index < 0) | (index >= size) if element.buffer in self.views else outside
         outside = outside | (offsets < 0) | (offsets >= room)
-        if (outside & self._masks[-1] if self._masks else outside).any():
+        if (outside if self.mask is None else outside & self.mask).any():
             raise Irregular
         if element.stores and self.seen is not None:
             raise Irregular
@@ -144,7 +152,7 @@ class Lanes:
 
     def see(self, marks: Array | None, values: Any) -> Any:
         if marks is not None:
-            self.seen = merged(self.seen, marks * self._masks[-1] if self._masks else marks)
+            self.seen = merged(self.seen, marks if self.mask is None else marks * self.mask)
         return values
 
     def load(self, location: Location) -> Array:
@@ -158,7 +166,8 @@ class Lanes:
             values, marks = span.values, self.core.read_marks(span, element.site)
             if isinstance(window, Points):
                 values, marks = window.get(values), None if marks is None else window.get(marks)
-        self.see(marks, None)
+        if marks is not None:
+            self.see(marks, None)
         return values if holds_floats(values.dtype) else values.astype(np.int64)
 
     def _take(self, site: Site, values: Array) -> Array | None:
@@ -176,11 +185,11 @@ class Lanes:
 
     def store(self, location: Location, values: Any) -> None:
         element, window, span = location
-        values = np.broadcast_to(values, self.shape)
+        values = values if np.shape(values) == self.shape else np.broadcast_to(values, self.shape)
         marks = self._take(element.site, values)
         marks = None if marks is None else np.broadcast_to(marks, self.shape)
-        if self._masks or isinstance(window, Points):
-            active = np.broadcast_to(self._masks[-1] if self._masks else True, self.shape)
+        if self.mask is not None or isinstance(window, Points):
+            active = np.broadcast_to(True if self.mask is None else self.mask, self.shape)
             window, values = Points(np.broadcast_to(window.offsets(), self.shape)[active]), values[active]
             marks, span = None if marks is None else marks[active], self._span(element.buffer, None)
         elif window.shape != self.shape:
@@ -205,9 +214,9 @@ class Lanes:
     # Conditions
 
     def _active(self, window: Window) -> Window:
-        if not self._masks:
+        if self.mask is None:
             return window
-        offsets, active = np.broadcast_arrays(window.offsets(), self._masks[-1])
+        offsets, active = np.broadcast_arrays(window.offsets(), self.mask)
         return Points(offsets[active])
 
     def test(self, condition: Any) -> Array:
@@ -218,11 +227,15 @@ class Lanes:
         return np.asarray(np.asarray(condition) != 0)
 
     def enter(self, condition: Array) -> bool:
-        self._masks.append(self._masks[-1] & condition if self._masks else condition)
-        return bool(self._masks[-1].any())
+        """Whether any lane does."""
+        self._outer_masks.append(self.mask)
+        mask = condition if self.mask is None else self.mask & condition
+        count = np.count_nonzero(mask)
+        self.mask = None if count == mask.size else mask
+        return bool(count)
 
     def leave(self) -> None:
-        self._masks.pop()
+        self.mask = self._outer_masks.pop()
 
     def choose(self, condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Array:
         condition, arms = np.asarray(condition) != 0, []
@@ -235,7 +248,9 @@ class Lanes:
     # The end
 
     def commit(self) -> None:
-        if not self._trips_are_independent():
+        is_independent = self._trips_are_independent()
+        self._credit += 1 if is_independent else -1
+        if not is_independent:
             raise Irregular
         core = self.core
         for element, window, _ in self._gm_loads:

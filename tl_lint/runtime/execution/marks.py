@@ -24,6 +24,7 @@ SPOILED = 120  # any other result that padding changed
 UNWRITTEN = 160  # read from memory that nothing had written
 FRESH = 255  # such memory itself
 _KINDS = (NON_FINITE, CHOSEN, PADDING, RAISED, SPOILED, UNWRITTEN, FRESH)
+_IS_PADDING = bytes(CHOSEN <= mark < UNWRITTEN for mark in range(256))
 
 
 class Origin(NamedTuple):
@@ -39,7 +40,7 @@ class Origins:
 
     def __init__(self) -> None:
         self.known: dict[int, Origin] = {}
-        self.places: dict[int, Place] = {}
+        self.places: dict[int, Place] = {}  # where each `NON_FINITE` mark was first made
         self._marks: dict[Origin, int] = {}
 
     def mark(self, origin: Origin) -> int:
@@ -65,6 +66,11 @@ def merged(*marks: Array | None) -> Array | None:
         if each is not None:
             result = each if result is None else np.maximum(result, each)
     return result
+
+
+def has_padding(marks: Array) -> bool:
+    """Through bytes, which is quicker than NumPy on a small tile."""
+    return 1 in marks.tobytes().translate(_IS_PADDING)
 
 
 def without_padding(marks: Array, where: Array) -> Array:

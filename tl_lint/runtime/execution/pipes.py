@@ -56,10 +56,13 @@ class Pipes:
                     other.rivals += [access] if pipe != SCALAR else []
         return own[key]
 
-    def touch(self, access: Access) -> None:
+    def touch(self, access: Access, changes_nothing: Callable[[], bool] | None = None) -> None:
+        """A write that leaves every value as it is cannot disturb a reader."""
         clock, settled = self._clocks[access.pipe], self._settled
         for other in access.rivals:
             if other.time > settled and other.time > clock[other.pipe] and self._on_hazard:
+                if changes_nothing and not access.writes & other.writes and changes_nothing():
+                    continue
                 self._on_hazard(access, other)
                 self._learn(access.pipe, self._clocks[other.pipe])  # as if mended: one missing flag is one hazard
                 clock = self._clocks[access.pipe]

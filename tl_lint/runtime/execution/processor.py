@@ -132,7 +132,7 @@ class Processor:
     def read_marks(self, span: Span, site: Site) -> Array | None:
         """Memory that was never written gets the mark of its reader."""
         marks = span.marks()
-        if marks is not None and span.slot and marks.max() == FRESH:
+        if marks is not None and span.slot and FRESH in marks.tobytes():
             marks[marks == FRESH] = self.unwritten(site, span.slot)
         return marks
 
@@ -144,7 +144,8 @@ class Processor:
                 marks = merged(marks, is_new * np.uint8(self._non_finite(site)))
         if marks is None:
             return None
-        marks = still_non_finite(marks, values)
+        if self.origins.places:
+            marks = still_non_finite(marks, values)
         return marks if np.count_nonzero(marks) else None
 
     def _non_finite(self, site: Site) -> int:
