@@ -13,8 +13,8 @@ from tl_lint.rules import all_rules
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "rules"
 
-# tests/conformance runs the examples of the rules that only `--lower` can trigger.
-WITHOUT_COMPILER = [rule for rule in all_rules() if rule.subjects is not lowerings]
+# tests/conformance runs the examples of the rules that only `--lower` can trigger, and tests/runtime those of `run`.
+WITHOUT_COMPILER = [rule for rule in all_rules() if rule.subjects is not lowerings and rule.code[:4] != "TL59"]
 
 every_rule = pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.code)
 

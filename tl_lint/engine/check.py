@@ -53,8 +53,9 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
     findings, faults = _apply(code_rules, document, comments, None if names_rules else selection.advised)
     if findings or names_rules:
         if not faults:
-            # A Python file gets TL8xx findings from `--lower` alone, which most runs leave out.
-            comments.mark_unused({rule.code for rule in code_rules if not document.is_python or rule.code[:3] != "TL8"})
+            # A Python file gets TL8xx findings from `--lower` alone, and TL59x findings from `run` alone.
+            not_tried = ("TL8", "TL59") if document.is_python else ()
+            comments.mark_unused({rule.code for rule in code_rules if not rule.code.startswith(not_tried)})
         comment_findings, comment_faults = _apply(comment_rules, document, comments)
         findings += comment_findings
         faults += comment_faults

@@ -150,6 +150,12 @@ while count < 10:
     assert_array_equal(result.Y, result.X * 3)
 
 
+@pytest.mark.parametrize(("statement", "row"), [("T.tile.fill(y, x)", 0), ("T.tile.fill(y, x[1, 0])", 1)])
+def test_an_element_or_a_whole_buffer_as_a_scalar(statement, row):
+    result = on_tile(statement)
+    assert_array_equal(result.Y, result.X[ROWS // 8 * 8 + row, 0])
+
+
 def test_buffers_at_one_address_and_views_share_their_bytes():
     result = on_tile('T.annotate_address({x: 0, y: 0})\nbits = T.view(x, (512,), "int32")\nbits[0] = 0')
     assert_array_equal(result.Y, result.X * ((ROWS % 8 > 0) | (COLUMNS > 0)))

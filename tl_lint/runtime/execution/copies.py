@@ -5,7 +5,7 @@ Sources: `src/op/ascend.cc` and `src/tl_templates/ascend/common.h`.
 
 from __future__ import annotations
 
-from operator import mul
+from operator import ge, mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from tl_lint.runtime.operations.dtypes import convert, widen
 from tl_lint.runtime.steps import Array
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.pipes import PADDING_SYNC
+from tl_lint.targets.toolchain import BackEnd
 
 
 class _Plan(NamedTuple):
@@ -36,9 +37,8 @@ class Transfer:
     def __init__(self, core: Processor, op: Op, gm: Region, tile: Region, view: View) -> None:
         self.core, self.op, self.site, self.tile, self.view = core, op, op.site, tile, view
         self.is_load, self.in_ub = gm is op.source, tile.buffer.memory is Memory.UB
-        self.row_axis, self.column_axis = moving_axes(gm.extents or ())
+        self.row_axis, _ = moving_axes(gm.extents or ())
         self.row_step = 0 if self.row_axis is None else view.steps[self.row_axis]
-        self.other_axes = [axis for axis in range(self.column_axis) if axis != self.row_axis]
         self.matrix = (1, *core.chip.slots[tile.buffer].shape)[-2:]
         self.plans: dict[tuple[Position, tuple[int, ...]], _Plan] = {}
         kind = PADDING if op.arguments.get("pad_value") is None or not self.in_ub else CHOSEN
@@ -59,8 +59,9 @@ class Transfer:
             is_past_end = False
         offset = sum(map(mul, starts, view.steps))
         box = Box(offset + copy * view.tensor.size, (rows, columns), (self.row_step, 1))
-        if is_past_end or min(starts) < 0 or any(starts[axis] >= shape[axis] for axis in self.other_axes):
-            if any(not 0 <= start < size for start, size in zip(starts, shape, strict=True)):
+        is_outside = min(starts) < 0 or any(map(ge, starts, shape))
+        if is_outside or is_past_end:
+            if is_outside:
                 self.core.out_of_bounds(self.site, view.buffer, shape, starts)
             if offset < 0 or box.offset + (rows - 1) * self.row_step + columns > view.data.size:
                 return None
@@ -71,6 +72,8 @@ class Transfer:
         item, width, padded = tile.slot.dtype.itemsize, tile.shape[-1], None
         if self.in_ub:
             pitch = row_pitch(columns, max(width, columns), item) // item
+            if width == 1 and not self.is_load and core.shared.back_end is not BackEnd.ASCENDC:
+                pitch = self.matrix[1]  # `pto` stores a column as one
             varies = len(tile.shape) > 1 and isinstance((self.tile.extents or ())[-2], Expr)
             height = self.matrix[0] if varies else min(self.matrix[0], (1, *tile.shape)[-2])
             if self.is_load and (rows, columns) != (height, width) and item in (2, 4):

@@ -32,7 +32,8 @@ _SCALAR_PARAMETERS = frozenset({"src1", "scalarValue", "scalar_value", "value", 
 def is_scalar_operand(op: Op, name: str) -> bool:
     value = op.arguments[name]
     if isinstance(value, Region):
-        return value.form is Form.ELEMENT and name in _SCALAR_PARAMETERS
+        # Where only a scalar will do, a buffer stands for its first element.
+        return name in _SCALAR_PARAMETERS and (value.form is Form.ELEMENT or name != "src1")
     return name in op.spec.signature.access and isinstance(value, (int, float, Expr, *TREES))
 
 

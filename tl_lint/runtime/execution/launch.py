@@ -42,6 +42,7 @@ _REASONS = {
     Reason.LIMIT: "the kernel is too large to read (at `{}`)",
 }
 _MOST_CHIP_BYTES = 1 << 28
+_MOST_BLOCKS_AT_ONCE = 256
 
 
 def execute(
@@ -202,6 +203,10 @@ class _Launch:
             grid.at_barriers += grid.cores(kind, everyone) if any(op.name == "sync_all" for op in ops_in(body)) else []
         modes = [op.arguments["mode"] for op in self.kernel.ops_of(OpKind.SET_CROSS_FLAG)]
         at_once = grid.blocks if grid.at_barriers or any(mode not in (1, 2) for mode in modes) else 1
+        if at_once > _MOST_BLOCKS_AT_ONCE:
+            raise Unsupported(
+                self.kernel.site, f"{at_once:,} blocks wait for each other: no device runs so many at once"
+            )
         blocks = [_Block(self) for _ in everyone[:at_once]]
         for first in everyone[:: max(at_once, 1)]:
             grid.done, grid.share, grid.meetings = first / grid.blocks, at_once / grid.blocks, Meetings()

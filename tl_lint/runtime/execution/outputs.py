@@ -12,7 +12,7 @@ from tl_lint.runtime.execution import faults
 from tl_lint.runtime.execution.marks import CHOSEN, NON_FINITE, PADDING
 from tl_lint.runtime.execution.processor import Shared
 from tl_lint.runtime.execution.results import Fault
-from tl_lint.runtime.execution.tensors import Tensor, distinct
+from tl_lint.runtime.execution.tensors import Tensor
 from tl_lint.runtime.operations.dtypes import holds_floats
 
 
@@ -31,7 +31,7 @@ def output_faults(kernel: Kernel, tensors: Sequence[Tensor], shared: Shared) -> 
             )
         if tensor.marks is None or not (is_returned or tensor.readers is None or not kernel.outputs):
             continue  # what the kernel reads back, beside the outputs that it returns, is its scratch space
-        for mark in sorted(distinct(tensor.marks) - {0}, reverse=True):
+        for mark in np.unique(tensor.marks[tensor.marks != 0]).tolist()[::-1]:
             origin, where = shared.origins.known[mark], tensor.marks == mark
             first, count = int(where.argmax()), int(np.count_nonzero(where))
             place, element = shared.events[int(writers[first]) - 1].place, tensor.element(first)

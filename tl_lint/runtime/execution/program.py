@@ -378,9 +378,10 @@ class _Writer:
             if is_scalar_operand(op, parameter) and not isinstance(value, (int, float)):
                 if isinstance(value, Region) and value.buffer.memory is not Memory.VAR:
                     self.emit("core.pipes.settle()")  # the code generator puts a barrier before it reads one
-                    if op.spec.scalar_dtypes and value.buffer.memory is Memory.UB:
-                        starts = (*[0] * (len(value.starts) - 1), value.starts[0])
-                        value = Region(value.buffer, starts, value.extents, Form.ELEMENT, value.site)
+                    starts = value.starts
+                    if op.spec.scalar_dtypes and value.buffer.memory is Memory.UB:  # it keeps only the first index
+                        starts = (*[0] * (len(starts) - 1), starts[0])
+                    value = Region(value.buffer, starts, value.extents, Form.ELEMENT, value.site)
                 self.emit(f"{name}.set({parameter!r}, {self.speller.scalar(value)})")
         regions = {each: op.region(each) for each in positional(op)}
         key = [

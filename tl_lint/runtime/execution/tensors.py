@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import Any, NamedTuple
 
@@ -28,8 +28,10 @@ class Box(NamedTuple):
     steps: tuple[int, ...]
 
     def get(self, array: Array) -> Array:
-        item = array.itemsize
-        return np.ndarray(self.shape, array.dtype, array, self.offset * item, [step * item for step in self.steps])
+        (offset, shape, steps), item = self, array.itemsize
+        if len(shape) == 2 and shape[0] == steps[1] == 1:
+            return array[None, offset : offset + shape[1]]
+        return np.ndarray(shape, array.dtype, array, offset * item, [step * item for step in steps])
 
     def put(self, array: Array, values: Array | int) -> None:
         self.get(array)[...] = values
@@ -59,6 +61,9 @@ Window = Box | Points
 
 def distinct(numbers: Array) -> set[int]:
     """Quick on long runs of one number."""
+    text = numbers.tobytes()
+    if text and text.endswith(text[: -numbers.itemsize]):
+        return {numbers.item(0)}
     flat = numbers.ravel()
     return {*flat[:1].tolist(), *flat[1:][flat[1:] != flat[:-1]].tolist()}
 
@@ -86,9 +91,9 @@ class Tensor:
         return self.element(int(window.offsets()[where].flat[0]))
 
     @staticmethod
-    def _unordered(core: Processor, numbers: set[int]) -> Iterator[tuple[int, Event]]:
+    def _unordered(core: Processor, numbers: set[int]) -> list[tuple[int, Event]]:
         events = core.shared.events
-        return ((number, events[number - 1]) for number in numbers if number and not core.follows(events[number - 1]))
+        return [(number, events[number - 1]) for number in numbers if number and not core.follows(events[number - 1])]
 
     def note_load(self, core: Processor, site: Site, window: Window) -> Array | None:
         """Gives the elements' marks."""
@@ -128,7 +133,7 @@ class Tensor:
             marks = core.result_marks(site, values, marks)
         rivals = [(number, event) for number, event in self._unordered(core, numbers) if not (adds and event.adds)]
         readers = None if self.readers is None else window.get(self.readers)
-        onlookers = [] if readers is None else list(self._unordered(core, distinct(readers)))
+        onlookers = [] if readers is None else self._unordered(core, distinct(readers))
         repeats = False
         if rivals or onlookers:
             changed = bits_of(window.get(data)) != bits_of(values)
