@@ -16,6 +16,7 @@ y = T.alloc_ub((8,), "float32")
 T.copy(X[vid * 8, 0], x{padding})
 {statements}
 T.copy(y, Y[vid * 8])"""
+SELECT = 'T.tile.select(t, mask, x, t, "VSEL_TENSOR_TENSOR_MODE")'
 
 
 def on_rows(statements, padding="", values=None):
@@ -34,7 +35,7 @@ def on_rows(statements, padding="", values=None):
         ("T.tile.fill(t, 1.0); T.tile.add(t, t, x); T.reduce_sum(t, y)", None),
         ("T.tile.fill(t, 1.0)\nfor i, j in T.Parallel(8, 64): t[i, j] = t[i, j] + x[i, j]\nT.reduce_sum(t, y)", None),
         ("for i, j in T.Parallel(8, 64): t[i, j] = T.exp(x[i, j])\nT.reduce_sum(t, y)", "TL585"),
-        ("for i, j in T.Parallel(8, 64): t[i, j] = T.if_then_else(j < 40, T.exp(x[i, j]), 0.0)\nT.reduce_sum(t, y)", None),
+        ("for i, j in T.Parallel(8, 64): t[i, j] = T.Select(j < 40, T.exp(x[i, j]), 0.0)\nT.reduce_sum(t, y)", None),
         ("T.tile.clear(y)\nfor i, j in T.grid(8, 64): y[i] = y[i] + x[i, j]", None),
         ("T.tile.clear(y)\nfor i, j in T.grid(8, 64): y[i] = y[i] + T.exp(x[i, j])", "TL585"),
         ("T.reduce_sum(t, y)", "TL540"),
@@ -42,8 +43,8 @@ def on_rows(statements, padding="", values=None):
         ("T.tile.exp(t, t); T.reduce_sum(x, y)", None),
         ("T.reduce_sum(x, y, clear=False)", "TL540"),
         ("T.tile.mul(t, t, 0.0); T.reduce_sum(t, y)", None),
-        ('T.tile.compare(mask, x, 99.0, "LT"); T.tile.select(t, mask, x, t, "VSEL_TENSOR_TENSOR_MODE"); T.reduce_sum(t, y)', None),
-        ('T.tile.compare(mask, x, 0.0, "LT"); T.tile.select(t, mask, x, t, "VSEL_TENSOR_TENSOR_MODE"); T.reduce_sum(t, y)', "TL540"),
+        (f'T.tile.compare(mask, x, 99.0, "LT"); {SELECT}; T.reduce_sum(t, y)', None),
+        (f'T.tile.compare(mask, x, 0.0, "LT"); {SELECT}; T.reduce_sum(t, y)', "TL540"),
         ("T.tile.mul(x, x, t[0, 0]); T.reduce_sum(x, y)", "TL540"),
     ],
 )  # fmt: skip

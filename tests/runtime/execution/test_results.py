@@ -108,7 +108,8 @@ ROWS, COLUMNS = np.indices((16, 64))
         ("y[i, j] = x[i, j // 2]", lambda x: x[:, COLUMNS[0] // 2]),
         ("y[i, j] = T.if_then_else(j < 63, x[i, j + 1], 0.0)", lambda x: np.roll(x, -1, 1) * (COLUMNS < 63)),
         ("t = x[i, j]; x[i, j] = 0.0; y[i, j] = T.max(t, 0.0)", lambda x: np.maximum(x, 0)),
-        ("y[i, j] = 1.0\n    if j > i and x[i, j] > 0:\n        y[i, j] = 2.0", lambda x: 1 + ((COLUMNS > ROWS % 8) & (x > 0))),
+        ("y[i, j] = 1.0\n    if j > i and x[i, j] > 0:\n        y[i, j] = 2.0",
+         lambda x: 1 + ((COLUMNS > ROWS % 8) & (x > 0))),
         ("y[i, j] = x[i, j]\n    if j > 0:\n        y[i, j] = y[i, j] + y[i, j - 1]", lambda x: x.cumsum(1)),
         ("y[i, j] = X[vid * 8 + i, j] - x[i, j] * 2.0", lambda x: -x),
     ],
@@ -207,6 +208,15 @@ def test_printing_watching_and_progress():
     assert printed == ["1:   2.0%\n", "DumpTensor: desc=7, x (float32), block 0, Vector core 1\n[2., 2.]\n"]
     assert shown == [(f"block 1, Vector core {each}", 2, 15 * 64) for each in (0, 1)]
     assert shares[0] == 0
+
+
+def test_progress_moves_inside_one_long_block(monkeypatch):
+    monkeypatch.setattr("tl_lint.runtime.execution.control._PROGRESS_SECONDS", 0)
+    inner = "\n    for k in T.serial(9): T.tile.clear(x)"
+    shares = []
+    loops = f"for i in T.serial(1):{inner}\nfor j in T.serial(3):{inner}"
+    launch(read(f'x = T.alloc_ub((8,), "float32")\n{loops}'), progress=shares.append)
+    assert sorted(set(shares)) == pytest.approx(np.arange(8) / 8)
 
 
 @pytest.mark.parametrize("statement", ["T.tile.mystery(x)", "x[0, 0] = missing", "T.shmem_put_nbi(Y, X, 1, 0)"])

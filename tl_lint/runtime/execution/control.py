@@ -45,10 +45,12 @@ class Grid:
         self.meetings = Meetings()
         self.at_barriers: list[Actor] = []  # the cores whose code has a `T.sync_all`
         self.done, self.share = 0.0, 0.0  # of the launch: before the blocks that are running, and theirs
+        self.parts: dict[Processor, float] = {}  # how far each running core has come
         self._shown, self._next_report = 0.0, 0.0
 
-    def advance(self, part: float) -> None:
+    def advance(self) -> None:
         if self.options.progress and time.monotonic() >= self._next_report:
+            part = sum(self.parts.values()) / max(len(self.parts), 1)
             self._shown = max(self._shown, self.done + self.share * part)
             self._next_report = time.monotonic() + _PROGRESS_SECONDS
             self.options.progress(self._shown)
@@ -61,15 +63,20 @@ class Control:
     def __init__(self, core: Processor, grid: Grid, view: Callable[[Buffer], View]) -> None:
         self.core, self.pipes, self.grid, self.view = core, core.pipes, grid, view
         self.write = grid.options.write or sys.stdout.write
+        self._trips = {0: (0.0, 1.0)}  # where the current trip at each depth starts in the block's work, and its share
 
-    def advance(self, trip: int, trips: range) -> None:
-        self.grid.advance((trip - trips.start) / len(trips))
+    def advance(self, depth: int, start: float, share: float, trip: int, trips: range) -> None:
+        outer_start, outer_share = self._trips[depth]
+        size = outer_share * share / len(trips)
+        self.grid.parts[self.core] = part = outer_start + outer_share * start + size * (trip - trips.start)
+        self._trips[depth + 1] = part, size
+        self.grid.advance()
 
     def trips(self, site: Site, can_end: bool) -> Iterator[None]:
         """Of a `while` loop."""
         most = self.grid.options.most_trips if can_end else 2
         for _ in range(most):
-            self.grid.advance(0)
+            self.grid.advance()
             yield
         self.core.shared.report(faults.endless_loop(self.core.place(site), most if can_end else None))
         raise faults.Halt

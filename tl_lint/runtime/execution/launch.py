@@ -210,8 +210,10 @@ class _Launch:
         blocks = [_Block(self) for _ in everyone[:at_once]]
         for first in everyone[:: max(at_once, 1)]:
             grid.done, grid.share, grid.meetings = first / grid.blocks, at_once / grid.blocks, Meetings()
-            grid.advance(0)
-            self._take_turns([core for at, block in enumerate(blocks, first) for core in block.start(at)])
+            cores = [core for at, block in enumerate(blocks, first) for core in block.start(at)]
+            grid.parts = dict.fromkeys(cores, 0.0)
+            grid.advance()
+            self._take_turns(cores)
             for block in blocks:
                 block.finish()
 
@@ -225,6 +227,8 @@ class _Launch:
                 assert core.running
                 if (state := next(core.running, core)) is not core:
                     waits[core] = state
+                else:
+                    self.grid.parts[core] = 1.0
             if all(state and before.get(core) is state for core, state in waits.items()) and len(waits) == len(cores):
                 core, state = next(iter(waits.items()))
                 assert isinstance(state, Waiting)

@@ -1,16 +1,18 @@
-"""Which loops can have all their trips run at once, and how their indexes move."""
+"""Which loops can have all their trips run at once, how their indexes move, and how much of the work each is."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from tl_lint.ir.buffers import Form, Region
-from tl_lint.ir.kernel import Branch, Loop, Op, walk
+from tl_lint.ir.kernel import Branch, Loop, Op, Statement, walk
 from tl_lint.ir.scalars import sources_of
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, variables_of
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
+
+_GUESSED_TRIPS = 16
 
 
 def nest_of(loop: Loop) -> list[Loop] | None:
@@ -52,3 +54,29 @@ def linear(index: Index, variables: Sequence[Var], fixed: Collection[object]) ->
     for var, slope in zip(variables, slopes, strict=True):
         rest = rest - Expr.of(var) * slope
     return (rest, slopes) if all(var in fixed for var in variables_of(rest)) else None
+
+
+def loop_shares(body: list[Statement], is_outermost: bool = True) -> Iterator[tuple[Loop, tuple[float, float]]]:
+    """Where each outer loop starts in one trip of the loop around it, and how much of that trip it takes."""
+    loops = [(loop, _work([loop])) for loop in _loops_in(body)]
+    done, total = 0, sum(work for _, work in loops) or 1
+    for loop, work in loops:
+        if loop.kind != "while" and (is_outermost or any(_loops_in(loop.body))):
+            yield loop, (done / total, work / total)
+            yield from loop_shares(loop.body, is_outermost=False)
+        done += work
+
+
+def _loops_in(body: list[Statement]) -> Iterator[Loop]:
+    for statement in body:
+        if isinstance(statement, Branch):
+            yield from _loops_in(statement.then + statement.otherwise)
+        elif isinstance(statement, Loop) and statement.kind != "Parallel":
+            yield statement
+
+
+def _work(body: list[Statement]) -> int:
+    inner = [
+        (loop.trips if isinstance(loop.trips, int) else _GUESSED_TRIPS) * _work(loop.body) for loop in _loops_in(body)
+    ]
+    return sum(inner) or len(body)

@@ -20,7 +20,7 @@ from tl_lint.runtime.execution.elements import ChipElement, Guarded, TensorEleme
 from tl_lint.runtime.execution.expressions import Scope, Speller
 from tl_lint.runtime.execution.instructions import Instruction, is_scalar_operand, positional
 from tl_lint.runtime.execution.lanes import Element, Irregular, Lanes
-from tl_lint.runtime.execution.nests import linear, nest_of
+from tl_lint.runtime.execution.nests import linear, loop_shares, nest_of
 from tl_lint.runtime.execution.processor import Processor
 from tl_lint.runtime.execution.results import Unsupported, Watch
 from tl_lint.runtime.execution.tensors import View
@@ -102,6 +102,7 @@ class _Writer:
         for var, value in [(self.kernel.block_id, "cid"), (self.kernel.vector_id, "vid")]:
             scope.head += [f"{self.speller.bind(var)} = {value}"] if var else []
         scope.head += [f"{self.speller.bind(var)} = given[{at}]" for at, var in enumerate(given)]
+        self.shares = dict(loop_shares(body))
         self._declare(None)
         self.statements(body)
         self.emit("yield from ()")
@@ -184,8 +185,8 @@ class _Writer:
         with self.block(f"for {name} in {limits[axis]}:"):
             self.speller.scopes[-1].names[var] = name
             self.loop_names += ((name, var.name),) if var.name != "?" else ()
-            if not self.loops and not axis:
-                self.emit(f"control.advance({name}, {limits[axis]})")
+            if loop in self.shares and not axis:
+                self.emit(f"control.advance({len(self.loops)}, *{self.shares[loop]}, {name}, {limits[axis]})")
             if axis + 1 < len(limits):
                 self._trips(loop, limits, axis + 1)
             else:
