@@ -7,9 +7,9 @@ RULE = Rule(
     severity=Severity.ERROR,
     summary="An operation turns finite inputs into NaN or infinity, which reaches an output (`run` only)",
     reason="""
-        The finding is at the first operation on the way from the inputs to that element. NaN or infinity that is masked,
-        selected away, never stored or turned back into a finite value is not reported. Nor is any, in a launch whose
-        inputs hold NaN or infinity themselves.
+        The finding is at the first operation on the way from the inputs to that element. NaN or infinity that is
+        masked, selected away, never stored or turned back into a finite value is not reported. Nor is any, in a launch
+        whose inputs hold NaN or infinity themselves.
     """,
     evidence="`tl-lint run` has computed the value, in the kernel's own dtypes.",
     bad=in_kernel(
