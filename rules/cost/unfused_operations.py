@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from tl_lint.analysis.flow.uses import is_only_reader
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.targets.operations import OpKind
 
@@ -18,7 +19,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
         if op.name == "tile.max" and isinstance(limit, (int, float)) and limit == 0 and _result(op):
             yield Report(op.site, "`T.tile.max` with 0 is `T.tile.relu`, which needs no scalar operand.")
     for first, second in pairwise(ops):
-        if first.context == second.context and kernel.complete and (remedy := _fusion(kernel, first, second)):
+        if first.context == second.context and (remedy := _fusion(kernel, first, second)):
             message = f"`T.{first.name}` and the `T.{second.name}` after it {remedy}. The rounding changes slightly."
             yield Report(first.site, message, related=((second.site, "its only use"),))
 
@@ -39,7 +40,7 @@ def _same(first: Region | None, second: Region | None) -> bool:
 def _fusion(kernel: Kernel, first: Op, second: Op) -> str | None:
     between, target = _result(first), second.target
     left, right = second.region("src0"), second.region("src1")
-    if between is None or not (_same(between, target) or _is_dead_after(kernel, between, second)):
+    if between is None or not (_same(between, target) or is_only_reader(kernel, first, second)):
         return None
     if (first.name, second.name) == ("tile.sqrt", "tile.div") and _same(between, right):
         return "are faster as `T.tile.rsqrt` and a multiplication"
@@ -50,19 +51,6 @@ def _fusion(kernel: Kernel, first: Op, second: Op) -> str | None:
         factor = first.region("src1")
         return f"are one `T.tile.{'mul_add_dst' if factor and factor.form is not Form.ELEMENT else 'axpy'}`"
     return None
-
-
-def _is_dead_after(kernel: Kernel, value: Region, reader: Op) -> bool:
-    """Whether the next use of the buffer overwrites it, on the way round the enclosing loop too."""
-    outermost = reader.context.loops[:1]
-    again = [op for op in kernel.ops[: reader.order] if outermost and op.context.loops[:1] == outermost]
-    for path in (kernel.ops[reader.order + 1 :], again):
-        for op in path:
-            if any(region.buffer is value.buffer for region in op.reads):
-                return False
-            if any(_same(region, value) for region in op.writes):
-                break
-    return True
 
 
 _BODY = """

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.counters import on_first_trip
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.scalars import truth
-from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+from tl_lint.ir.symbolic import Expr, Kind, Var, bounds, variables_of
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -51,16 +52,8 @@ def _accumulators(kernel: Kernel) -> list[Accumulator]:
     ]
 
 
-def _on_first_trip(index: Index, loops: tuple[Loop, ...]) -> Index:
-    for loop in reversed(loops):
-        if isinstance(index, Expr):
-            first: dict[Var, Index] = dict(zip(loop.variables, loop.starts, strict=True))
-            index = substitute(index, first)
-    return index
-
-
 def _holds_on_first_trip(condition: object, loops: tuple[Loop, ...]) -> bool | None:
-    return truth(_on_first_trip(condition, loops) if isinstance(condition, Expr) else condition)
+    return truth(on_first_trip(condition, loops) if isinstance(condition, Expr) else condition)
 
 
 def first_adds_to_garbage(kernel: Kernel) -> Iterator[tuple[Accumulator, Op]]:
@@ -93,7 +86,7 @@ def _first_product(writers: list[Op]) -> Op | None:
 
 def _may_start_empty(loop: Loop) -> bool:
     """Whether an enclosing loop may come round, or the kernel move on, before this one has a trip."""
-    return any(bounds(_on_first_trip(extent, loop.context.loops))[0] < 1 for extent in loop.extents)
+    return any(bounds(on_first_trip(extent, loop.context.loops))[0] < 1 for extent in loop.extents)
 
 
 def summing_loops(accumulator: Accumulator, op: Op) -> list[Loop]:

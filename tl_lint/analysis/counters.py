@@ -1,9 +1,9 @@
 """The counters and conditions that decide when an operation runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tl_lint.ir.kernel import Kernel, Loop, Op
-from tl_lint.ir.symbolic import Expr, Index, Var
+from tl_lint.ir.symbolic import Expr, Index, Var, substitute
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core
 
 
@@ -28,3 +28,11 @@ def conjuncts(condition: Index) -> Iterator[Expr]:
         for part in atom.args if atom and atom.op == "and" else (condition,):
             if isinstance(part, Expr):
                 yield part
+
+
+def on_first_trip(index: Index, loops: Sequence[Loop]) -> Index:
+    for loop in reversed(loops):
+        if isinstance(index, Expr):
+            first: dict[Var, Index] = dict(zip(loop.variables, loop.starts, strict=True))
+            index = substitute(index, first)
+    return index

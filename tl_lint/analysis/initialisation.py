@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
+from tl_lint.analysis.overlaps import overlapping_buffers
 from tl_lint.analysis.regions import are_apart, is_gapped
-from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
@@ -30,36 +30,12 @@ class EarlyRead(NamedTuple):
 
 def early_reads(kernel: Kernel) -> list[EarlyRead]:
     """The first of each on-chip buffer. Buffers that may share an address with another are left out."""
-    exempt = _sharing_addresses(kernel) | {region.buffer.storage for op in kernel.discarded for region in op.writes}
+    exempt = kernel.analysis(overlapping_buffers).keys() | {
+        region.buffer.storage for op in kernel.discarded for region in op.writes
+    }
     uses = kernel.analysis(buffer_uses)
     private = [buffer for buffer in kernel.on_chip if buffer not in exempt and kernel.is_followed(buffer)]
     return [read for buffer in private if (read := _early_read(kernel, buffer, uses.get(buffer, ())))]
-
-
-def _sharing_addresses(kernel: Kernel) -> set[Buffer]:
-    """Outside UB, buffers with no address start at 0, whatever the others' addresses are."""
-    sharing: set[Buffer] = set()
-    for memory in {buffer.memory for buffer in kernel.on_chip if buffer.address is not None}:
-        sizes = kernel.analysis(buffer_sizes)
-        placed = [
-            each
-            for each in kernel.on_chip
-            if each.memory is memory and (each.address is not None or memory is not Memory.UB)
-        ]
-        spans = [
-            (each.address, sizes[each].bytes, each)
-            for each in placed
-            if isinstance(each.address, int) and each in sizes
-        ]
-        if len(spans) < len(placed):
-            sharing.update(placed)
-        end, furthest = 0, None
-        for address, size, buffer in sorted(spans, key=lambda span: span[0]):
-            if furthest and address < end:
-                sharing.update((buffer, furthest))
-            if address + size > end:
-                end, furthest = address + size, buffer
-    return sharing
 
 
 def early_output_reads(kernel: Kernel) -> list[EarlyRead]:

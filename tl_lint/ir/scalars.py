@@ -114,6 +114,14 @@ def truth(value: object) -> bool | None:
     return None if isinstance(value, TREES) else bool(value)
 
 
+def constant_of(value: object) -> float | None:
+    """The number that a value is, under any casts."""
+    if isinstance(value, Calculation) and value.op in ("cast", "neg"):
+        inner = constant_of(value.operands[0])
+        return -inner if inner is not None and value.op == "neg" else inner
+    return float(value) if isinstance(value, float) or (isinstance(value, int) and abs(value) < 1 << 64) else None
+
+
 def is_element(value: object) -> bool:
     return isinstance(value, Region) and value.form is Form.ELEMENT
 

@@ -104,6 +104,9 @@ class OpSpec(NamedTuple):
     pipe: str | None = None
     is_transfer: bool = False  # moves a tile between memories; a point as an operand is the tile's corner
     adds_unless: str | None = None  # the switch that makes it overwrite its result, and not add to it
+    # The function that gives every element of its result, from the operands that it reads, in their order. A reduction
+    # folds with it. None if it may write only a part of its result, or reach past the operands as they are written.
+    computes: str | None = None
     memories: Mapping[str, tuple[Memory, ...]] = _NOTHING  # where an operand must lie; UB for a vector operand
 
     back_ends: tuple[BackEnd, ...] = tuple(BackEnd)  # that generate code for it
@@ -119,13 +122,14 @@ class OpSpec(NamedTuple):
     scratch: Mapping[str, Scratch] = _NOTHING  # by target
     overwrites_on_pto: str | None = None  # a source that it uses as scratch
     works_in_place: bool = True
+    ignores_count_on_pto: bool = False
 
     def like(self, name: str, summary: str, **differences: Any) -> OpSpec:
         """Another operation of the same family."""
         return self._replace(name=name, summary=summary, spellings=())._replace(**differences)
 
 
-STORE = OpSpec("store", "Writes one element", signature("dst:w value:r"), OpKind.STORE, "", pipe="s")
+STORE = OpSpec("store", "Writes one element", signature("dst:w value:r"), OpKind.STORE, "", pipe="s", computes="copy")
 INITIAL_VALUE = STORE.like("init", "Gives a `T.alloc_var` a constant, on every core")
-LOAD = OpSpec("load", "Works out a scalar", signature("value:r result"), OpKind.LOAD, "", pipe="s")
+LOAD = OpSpec("load", "Works out a scalar", signature("value:r result"), OpKind.LOAD, "", pipe="s", computes="copy")
 UNKNOWN = OpSpec("?", "A call that is not modelled", Signature(), OpKind.UNKNOWN, "")

@@ -48,6 +48,7 @@ _GEMM = OpSpec(
     core=Core.CUBE,
     pipe="m",
     adds_unless="init",
+    computes="@",
     memories={"A": (Memory.L1,), "B": (Memory.L1,), "C": (Memory.L0C,)},
 )
 OPERATIONS = (
@@ -58,6 +59,7 @@ OPERATIONS = (
         OpKind.COPY,
         "tilelang/language/copy.py",
         is_transfer=True,
+        computes="copy",
     ),
     _GEMM,
     _GEMM.like(

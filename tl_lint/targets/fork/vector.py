@@ -75,29 +75,35 @@ _THREE, _SECOND_SOURCE = ("dst", "src0", "src1"), Length("src0", ("src1",))
 
 
 def _binary(name: str, summary: str, dtypes: dict[BackEnd, Dtypes], **facts: Any) -> OpSpec:
-    facts |= {"one_dtype": _THREE, "same_size": ("src0",), "length": _SECOND_SOURCE}
+    facts = {"computes": name, "one_dtype": _THREE, "same_size": ("src0",), "length": _SECOND_SOURCE} | facts
     return tile_spec(name, "dst:w src0:r src1:r", summary, dtypes=dtypes, **facts)
 
 
 def _unary(name: str, summary: str, *dtypes: Dtypes, text: str = "dst:w src0:r", **facts: Any) -> OpSpec:
-    return tile_spec(name, text, summary, dtypes=_on(*dtypes), one_dtype=("dst", "src0"), same_size=("src0",), **facts)
+    facts = {"computes": name, "one_dtype": ("dst", "src0"), "same_size": ("src0",)} | facts
+    return tile_spec(name, text, summary, dtypes=_on(*dtypes), **facts)
 
 
 def _mapping(name: str, summary: str, *, text: str = "dst:w src:r + * tmp:w", **facts: Any) -> OpSpec:
-    return tile_spec(name, text, summary, one_dtype=("dst", "src"), **facts)
+    return tile_spec(name, text, summary, one_dtype=("dst", "src"), **{"computes": name} | facts)
 
 
 def _counted(name: str, scalars: str, summary: str, *targets: str) -> OpSpec:
     operands, scratch = ("out", "buffer"), dict.fromkeys(targets, Scratch("buffer", 1))
     text = f"out:w buffer:r {scalars} count + * tmp:w"
-    return tile_spec(name, text, summary, one_dtype=operands, length=Length("count", operands), scratch=scratch)
+    length = Length("count", operands)
+    return tile_spec(name, text, summary, computes=name, one_dtype=operands, length=length, scratch=scratch)
 
 
 _PROGRESSION = "buffer:w first_value:r diff_value:r count"
 _ARITHMETIC = _on(_COMMON, _COMMON, _ALL)
-_ADD = _binary("add", "dst = src0 + src1", _ARITHMETIC, scalar_dtypes=_ARITHMETIC, spellings=("adds",))
+_ADD = _binary("add", "dst = src0 + src1", _ARITHMETIC, scalar_dtypes=_ARITHMETIC, spellings=("adds",), computes="+")
 _MAX = _ADD.like(
-    "tile.max", "dst = max(src0, src1)", spellings=("maximum", "maxs"), scalar_dtypes=_on(_COMMON, _COMMON, None)
+    "tile.max",
+    "dst = max(src0, src1)",
+    spellings=("maximum", "maxs"),
+    scalar_dtypes=_on(_COMMON, _COMMON, None),
+    computes="max",
 )
 _SHIFT = _unary(
     "bitwise_lshift",
@@ -127,17 +133,19 @@ _REDUCE = OpSpec(
     core=Core.VECTOR,
     pipe="v",
     adds_unless="clear",
+    computes="+",
     dtypes=_on(_FLOATS, _COMMON, _ALL),
     one_dtype=("out", "buffer"),
 )
 
 OPERATIONS = (
     _ADD,
-    _ADD.like("tile.sub", "dst = src0 - src1", spellings=("subtract", "subs")),
+    _ADD.like("tile.sub", "dst = src0 - src1", spellings=("subtract", "subs"), computes="-"),
     _ADD.like(
         "tile.mul",
         "dst = src0 * src1",
         spellings=("multiply", "muls"),
+        computes="*",
         scalar_dtypes=_on(_COMMON, _COMMON, (*_COMMON, "bfloat16")),
     ),
     _binary(
@@ -146,9 +154,10 @@ OPERATIONS = (
         _on(_FLOATS, _FLOATS, _ALL),
         scalar_dtypes=_on(_FLOATS, _COMMON, _NUMBERS),
         spellings=("divide", "divs"),
+        computes="/",
     ),
     _MAX,
-    _MAX.like("tile.min", "dst = min(src0, src1)", spellings=("minimum", "mins")),
+    _MAX.like("tile.min", "dst = min(src0, src1)", spellings=("minimum", "mins"), computes="min"),
     _binary(
         "bitwise_and", "dst = src0 & src1", _on(_of_bits(8, 16), _of_bits(8, 16), _ANY_WIDTH), spellings=("and_tl",)
     ),
@@ -157,6 +166,7 @@ OPERATIONS = (
         "bitwise_xor",
         "dst:w src0:r src1:r + * tmp:w",
         "dst = src0 ^ src1",
+        computes="bitwise_xor",
         dtypes=_on(_SHORT_INTEGERS[2:], _SHORT_INTEGERS, _INTEGERS),
         one_dtype=_THREE,
         scratch={"ascendc": Scratch("src0", 1), "pto": Scratch("src0", typed=1)},
@@ -165,6 +175,7 @@ OPERATIONS = (
         "pow",
         "dst:w src0:r src1:r + * tmp:w",
         "dst = src0 ** src1",
+        computes="pow",
         dtypes=_on((*_FLOATS, "int32"), _FLOATS, _FLOATS),
         one_dtype=_THREE,
         scratch={"ascendc": Scratch("src0", 2)},
@@ -174,13 +185,14 @@ OPERATIONS = (
         "mul_add_dst",
         "dst:rw src0:r src1:r",
         "dst += src0 * src1",
+        computes="+*",
         dtypes=_on(_FLOATS, None, None),
         one_dtype=_THREE,
         widens=True,
         same_size=("src0", "src1"),
     ),
     _unary("exp", "dst = exp(src0)", _FLOATS),
-    _unary("ln", "dst = log(src0)", _FLOATS, spellings=("log",)),
+    _unary("ln", "dst = log(src0)", _FLOATS, spellings=("log",), computes="log"),
     _unary("sqrt", "dst = sqrt(src0)", _FLOATS),
     _unary("rsqrt", "Estimates 1 / sqrt(src0)", _FLOATS),
     _unary("reciprocal", "Estimates 1 / src0", _FLOATS, None, None, spellings=("rec",)),
@@ -194,15 +206,24 @@ OPERATIONS = (
         _FLOATS,
         _FLOATS,
         _ALL[:3],
+        computes="+*",
         text="dst:rw src0:r scalar_value:r",
         widens=True,
     ),
     _SHIFT,
-    _SHIFT.like("tile.bitwise_rshift", "dst = src0 >> scalarValue", spellings=("shiftright",)),
+    _SHIFT.like(
+        "tile.bitwise_rshift", "dst = src0 >> scalarValue", spellings=("shiftright",), computes="bitwise_rshift"
+    ),
     _SIGMOID._replace(scratch={"ascendc": Scratch("src", 1)}),
-    _SIGMOID.like("tile.silu", "dst = src * sigmoid(src)", signature=signature("dst:w src:r"), works_in_place=False),
+    _SIGMOID.like(
+        "tile.silu",
+        "dst = src * sigmoid(src)",
+        signature=signature("dst:w src:r"),
+        computes="silu",
+        works_in_place=False,
+    ),
     _SIN,
-    _SIN.like("tile.cos", "dst = cos(src)"),
+    _SIN.like("tile.cos", "dst = cos(src)", computes="cos"),
     _counted("clamp", "min_scalar:r max_scalar:r", "Limits `count` elements to a range", "ascendc", "pto"),
     _counted("clamp_max", "scalar_value:r", "Limits `count` elements from above", "ascendc", "pto"),
     _counted("clamp_min", "scalar_value:r", "Limits `count` elements from below", "ascendc", "pto"),
@@ -214,6 +235,8 @@ OPERATIONS = (
         modes={"mode": ("CAST_NONE", "CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND", "CAST_TRUNC", "CAST_ODD")},
         length=Length("count", ("dst", "src")),
         spellings=("cast_tl",),
+        computes="cast",
+        ignores_count_on_pto=True,
     ),
     tile_spec(
         "compare",
@@ -230,6 +253,7 @@ OPERATIONS = (
         "select",
         "dst:w selMask:r src0:r src1:r selMode + * tmp:w",
         "Takes `src0` where the mask's bit is set, and else `src1`",
+        computes="select",
         dtypes=_on(_FLOATS, _WORDS, _ANY_WIDTH),
         scalar_dtypes=_on(_FLOATS, _WORDS, _NUMBERS),
         one_dtype=_THREE,
@@ -240,14 +264,20 @@ OPERATIONS = (
         scratch={"pto": Scratch("dst", 1)},
     ),
     tile_spec(
-        "fill", "buffer:w value:r", "Sets every element", spellings=("duplicate",), dtypes=_on(_WORDS, None, _ALL)
+        "fill",
+        "buffer:w value:r",
+        "Sets every element",
+        spellings=("duplicate",),
+        computes="fill",
+        dtypes=_on(_WORDS, None, _ALL),
     ),
-    tile_spec("clear", "buffer:w", "Sets every element to zero", dtypes=_on(_WORDS, None, _ALL)),
-    tile_spec("createvecindex", "dst:w firstValue:r", "dst[i] = firstValue + i", dtypes=_on(_WORDS)),
+    tile_spec("clear", "buffer:w", "Sets every element to zero", computes="fill", dtypes=_on(_WORDS, None, _ALL)),
+    tile_spec("createvecindex", "dst:w firstValue:r", "dst[i] = firstValue + i", computes="count", dtypes=_on(_WORDS)),
     tile_spec(
         "arith_progression",
         _PROGRESSION,
         "buffer[i] = first_value + i * diff_value",
+        computes="count",
         dtypes=_on(_WORDS),
         length=Length("count", ("buffer",)),
         signature=signature(_PROGRESSION, count=PROGRESSION_COUNTS_ITSELF),
@@ -265,6 +295,7 @@ OPERATIONS = (
         "gather",
         "Picks elements of `src` by their byte offsets",
         text="dst:w src:r src_offset:r src_base_addr + * tmp:w",
+        computes=None,
         dtypes=_on(_WORDS, _WORDS, _ANY_WIDTH),
     ),
     tile_spec(
@@ -309,9 +340,10 @@ OPERATIONS = (
         "Adds an on-chip tile into a tensor",
         text="dst:rw src:r",
         is_transfer=True,
+        computes=None,
         memories={"dst": (Memory.GM,), "src": (Memory.UB, Memory.L0C)},
     ),
     _REDUCE,
-    _REDUCE.like("reduce_max", "Takes the maximum along one dimension"),
-    _REDUCE.like("reduce_min", "Takes the minimum along one dimension"),
+    _REDUCE.like("reduce_max", "Takes the maximum along one dimension", computes="max"),
+    _REDUCE.like("reduce_min", "Takes the minimum along one dimension", computes="min"),
 )

@@ -1,0 +1,1 @@
+"""Where the values inside one block come from, and where they go."""

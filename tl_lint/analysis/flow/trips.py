@@ -1,0 +1,184 @@
+"""Values that should pass from one trip of a loop to the next and do not, and sums that do and should not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tl_lint.analysis.counters import loops_left_early
+from tl_lint.analysis.flow.accesses import access, result_of
+from tl_lint.analysis.flow.results import is_reset, needed_ops
+from tl_lint.analysis.flow.uses import Flow, Use, data_flow, is_run_through
+from tl_lint.ir.buffers import Form, Region
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.scalars import Calculation, sources_of, truth
+from tl_lint.ir.symbolic import Kind, Var, bounds, variables_of
+from tl_lint.targets.hardware import Memory
+from tl_lint.targets.operations import OpKind
+
+_FOLDS = ("+", "max", "min", "+*")
+
+
+class LastTrip(NamedTuple):
+    """Each trip of `loop` works out a value anew from other data. `reader`, after the loop, sees only the last."""
+
+    writer: Op
+    region: Region
+    loop: Loop
+    reader: Op
+    reset: Op | None  # if `writer` accumulates: what clears the accumulator inside the loop
+    is_used_in_loop: bool
+
+
+class RunningTotal(NamedTuple):
+    """`adder` sums in a loop inside `loop`. Each trip of `loop` stores the sum, and the next goes on from it."""
+
+    adder: Op
+    region: Region
+    loop: Loop
+    store: Op
+
+
+def accumulates(op: Op) -> bool:
+    """Whether it folds something into what its result already holds."""
+    result = result_of(op)
+    if op.spec.adds_unless:
+        return truth(op.arguments[op.spec.adds_unless]) is not True
+    value = op.arguments.get("value")
+    function = value.op if isinstance(value, Calculation) and op.kind is OpKind.STORE else op.spec.computes
+    if not result or function not in _FOLDS:
+        return False
+    same = [each for each in op.reads if (each.buffer, each.starts) == (result.buffer, result.starts)]
+    return 0 < len(same) < len(op.reads)
+
+
+def is_running_fold(kernel: Kernel, op: Op) -> bool:
+    """Whether it accumulates, over the trips of a loop, in the same lanes."""
+    if not op.context.loops or not accumulates(op):
+        return False
+    uses = kernel.analysis(data_flow).readers.get(op, ())
+    return any(use.reader is op and use.round and not _moves_with(use.round, op.writes[0]) for use in uses)
+
+
+def last_trip_values(kernel: Kernel) -> list[LastTrip]:
+    """One for each loop and cause."""
+    flow, needed = kernel.analysis(data_flow), kernel.analysis(needed_ops)
+    found: list[LastTrip] = []
+    explained: set[tuple[Loop, Op]] = set()
+    for writer in kernel.ops:
+        region = result_of(writer)
+        if not region or not writer.context.loops:
+            continue
+        for use in flow.readers.get(writer, ()):
+            for loop in use.after if use.reader in needed else ():
+                if (loop, writer) in explained or not _is_certain(kernel, use):
+                    continue
+                if _rewrites_in_place(kernel, writer, region, loop):
+                    feeders = _fresh_feeders(flow, writer, loop)
+                    explained.add((loop, writer))
+                    if feeders and any(_moves_with(loop, each) for op in feeders for each in op.reads):
+                        explained.update((loop, op) for op in feeders)
+                        found.append(_last_trip(flow, needed, use, region, loop))
+    return found
+
+
+def _is_certain(kernel: Kernel, use: Use) -> bool:
+    """Whether nothing else can have written what it reads in the meantime, and its operands say what that is."""
+    others = [each.writer for each in kernel.analysis(data_flow).writers[use.reader] if each.buffer is use.buffer]
+    if use.round or any(use.writer.order < other.order < use.reader.order for other in others):
+        return False
+    read = [each for each in use.reader.reads if each.buffer.storage is use.buffer]
+    return any(each.form is Form.WHOLE or access(kernel, use.reader, each).certain & use.lanes for each in read)
+
+
+def _moves_with(loop: Loop, region: Region) -> bool:
+    return any(not variables_of(start).isdisjoint(loop.variables) for start in region.starts)
+
+
+def _rewrites_in_place(kernel: Kernel, op: Op, region: Region, loop: Loop) -> bool:
+    """Whether each of several trips writes the same lanes."""
+    if bounds(loop.trips)[1] < 2 or loop.kind == "while" or loop in kernel.analysis(loops_left_early):
+        return False
+    inner = op.context.loops[len(loop.context.loops) + 1 :]
+    counters = {var for start in region.starts for var in variables_of(start)}
+    return (
+        op.context.guards == loop.context.guards
+        and all(is_run_through(kernel, each) and isinstance(each.starts[0], int) for each in inner)
+        and not any(var.kind is Kind.DATA or var in loop.variables for var in counters)
+        and region.buffer.memory is not Memory.VAR
+        and bool(access(kernel, op, region).certain)
+    )
+
+
+def _fresh_feeders(flow: Flow, op: Op, loop: Loop) -> set[Op] | None:
+    """The operations of one trip that its value comes from. None if an earlier trip may have a part in it."""
+    feeders, pending = {op}, [op]
+    while pending:
+        reader = pending.pop()
+        if reader.kind is not OpKind.COPY and _uses_named_data(reader):
+            return None
+        for use in flow.writers.get(reader, ()):
+            if use.round is loop or (not use.is_ordered and not _is_handed_on(use, loop)):
+                return None
+            if loop in use.writer.context.loops and loop not in use.after and use.writer not in feeders:
+                feeders.add(use.writer)
+                pending.append(use.writer)
+    return feeders
+
+
+def _is_handed_on(use: Use, loop: Loop) -> bool:
+    """Whether it goes through GM within one trip, or comes from outside the loop."""
+    is_inside = loop in use.writer.context.loops
+    return use.buffer.memory is Memory.GM and (not is_inside or use.writer.order < use.reader.order)
+
+
+def _uses_named_data(op: Op) -> bool:
+    return any(isinstance(each, Var) and each.kind is Kind.DATA for each in sources_of(op.arguments.values()))
+
+
+def _last_trip(flow: Flow, needed: set[Op], use: Use, region: Region, loop: Loop) -> LastTrip:
+    writer = use.writer
+    before = [each.writer for each in flow.writers.get(writer, ()) if each.buffer is use.buffer]
+    resets = [op for op in before if is_reset(op) and loop in op.context.loops] if accumulates(writer) else []
+    inside = [each for each in flow.readers[writer] if loop not in each.after and each.reader is not writer]
+    is_used = any(each.reader in needed for each in inside)
+    return LastTrip(writer, region, loop, use.reader, resets[0] if resets else None, is_used)
+
+
+def running_totals(kernel: Kernel) -> Iterator[RunningTotal]:
+    flow = kernel.analysis(data_flow)
+    for adder in kernel.ops:
+        region = result_of(adder)
+        if len(adder.context.loops) < 2 or not region or not accumulates(adder):
+            continue
+        incoming = [use for use in flow.writers.get(adder, ()) if use.buffer is region.buffer.storage]
+        rounds = {use.round for use in incoming}
+        summing = [loop for loop in adder.context.loops if loop in rounds and not _moves_with(loop, region)]
+        if len(summing) < 2 or region.buffer.memory is Memory.VAR or bounds(summing[0].trips)[1] < 2:
+            continue
+        loop, inner = summing[0], summing[-1]
+        if any(loop in use.writer.context.loops and not _reads(use.writer, region) for use in incoming):
+            continue  # that may be a reset, of lanes or on trips that are not known
+        carried = [each for use in incoming for each in flow.readers[use.writer] if each.round is loop]
+        if all(use.reader is adder for use in carried) and (store := _store_of_each_trip(flow, adder, loop, inner)):
+            yield RunningTotal(adder, region, loop, store)
+
+
+def _reads(op: Op, region: Region) -> bool:
+    return accumulates(op) or any(each.buffer.storage is region.buffer.storage for each in op.reads)
+
+
+def _store_of_each_trip(flow: Flow, adder: Op, loop: Loop, inner: Loop) -> Op | None:
+    """What takes the sum to a place of this trip's own, unless the inner loop already uses the partial sums."""
+    if any(use.reader is not adder and inner in use.reader.context.loops for use in flow.readers[adder]):
+        return None
+    seen, pending = {adder}, [adder]
+    while pending:
+        op = pending.pop()
+        if op in flow.escaping and _moves_with(loop, op.writes[0]) and op.context.guards == adder.context.guards:
+            return op
+        for use in flow.readers.get(op, ()):
+            if use.reader not in seen and use.round is not loop and loop in use.reader.context.loops:
+                seen.add(use.reader)
+                pending.append(use.reader)
+    return None
