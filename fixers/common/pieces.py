@@ -6,7 +6,7 @@ import re
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.python.syntax.blocks import IMPORTS
 from tl_lint.python.syntax.slicing import Code
-from tl_lint.readers.operator_folders.outline import first_line, tests_for_main
+from tl_lint.readers.operator_folders.outline import first_line, is_main_guard
 
 _FIRST_LINES = re.compile(r"#!|#.*?coding[:=]")
 _FILE_DIRECTIVE = re.compile(r"#\s*(?:ruff|flake8):\s*noqa")
@@ -29,7 +29,7 @@ class Piece(Code):
 
     @property
     def is_main_guard(self) -> bool:
-        return tests_for_main(self.node)
+        return is_main_guard(self.node)
 
 
 def pieces_of(source: SourceFile) -> list[Piece]:

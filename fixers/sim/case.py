@@ -16,7 +16,7 @@ from tl_lint.python.syntax.blocks import blocks_of, statements_in
 from tl_lint.python.syntax.names import COMPREHENSIONS, changed_names, declared_names, same_scope
 from tl_lint.python.syntax.slicing import needed
 from tl_lint.python.trace import Activation
-from tl_lint.readers.operator_folders.outline import tests_for_main
+from tl_lint.readers.operator_folders.outline import run_on_import
 from tl_lint.readers.torch.comparisons import COMPARERS
 
 from ..common.effects import acts_in_place, changes_outside, exits
@@ -108,7 +108,7 @@ class Case:
 def top_level_lines(sources: Sources, source: SourceFile) -> list[Line]:
     """A module's statements as an import would run them. None is wanted but those that set the environment."""
     rewriter = sources[source]
-    body = [each for each in source.tree.body if not tests_for_main(each)]
+    body = list(run_on_import(source.tree.body))
     lines = [Line(text, origin=each) for each in body if (text := rewriter.statement(each))]
     for line in lines:
         line.wanted = line.sets_environment

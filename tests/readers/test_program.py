@@ -105,14 +105,12 @@ def test_a_kernel_that_only_a_test_of_illegal_input_builds_is_checked_unspeciali
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("@pytest.mark.parametrize('n', range(99))\ndef test_it(n):\n    build(8)", (Dropped.CASE, 2, 64)),
         (
             "tuned = tilelang.autotune(configs=[{'n': 8 * n} for n in range(1, 9)])(build)\ntuned()",
             (Dropped.CASE, 2, 4),
         ),
-        (f"for n in {list(range(1, 66))}:\n    build(8 * n)", (Dropped.SPECIALISATION, 2, 64)),
-        ("for n in range(1, 40):\n    build(8 * n)", (Dropped.TRIPS, 1, 16)),
-        ("[build(8 * n) for n in range(1, 40)]", (Dropped.TRIPS, 1, 16)),
+        ("for n in range(1, 900):\n    build(8 * n)", (Dropped.TRIPS, 1, 16)),
+        ("[build(8 * n) for n in range(1, 900)]", (Dropped.TRIPS, 1, 16)),
         ("n = 0\nwhile n < 9999:\n    n += 1\n    if n > 9000:\n        build(n)", (Dropped.TRIPS, 2, 1500)),
         ("def down(n):\n    return down(n - 1) if n else build(8)\ndown(20)", (Dropped.CALL, 2, 8)),
         ("".join(f"f{n} = lambda: f{n + 1}(); " for n in range(30)) + "f0()", (Dropped.CALL, 1, 24)),
@@ -133,6 +131,13 @@ def test_a_budget_that_ends_the_work_is_recorded(text, expected):
         ("STEPS_PER_FILE", 0, "def test_it():\n    pass", (Dropped.ENTRY, 1, 0)),
         ("STEPS_PER_ENTRY", 20, "build(8)\n" + "pass; " * 20 + "build(16)", (Dropped.CALL, 2, 20)),
         ("STEPS_FOR_KERNELS", 1, "build(8)\nbuild(16)", (Dropped.SPECIALISATION, 2, 1)),
+        ("STEPS_FOR_MORE_CASES", 0, "for n in [*range(1, 66)]:\n    build(8 * n)", (Dropped.SPECIALISATION, 2, 64)),
+        (
+            "STEPS_FOR_MORE_CASES",
+            0,
+            "@pytest.mark.parametrize('n', range(99))\ndef test_it(n):\n    build(8)",
+            (Dropped.CASE, 2, 64),
+        ),
         ("STEPS_PER_KERNEL", 1, "build(8)", (Dropped.TRACE, 7 - AFTER, 1)),
     ],
 )
@@ -158,3 +163,73 @@ def test_an_import_that_is_too_deep_is_recorded():
 )
 def test_work_that_loses_no_kernel_is_not_recorded(text):
     assert cutoffs(text) == []
+
+
+def codes_and_lines(path):
+    return [(each.code, each.span.line) for prefix in ("TL40", "TL55") for each in findings(prefix, path)]
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("faults/spellings/*.py")), ids=lambda path: path.stem)
+def test_a_fault_is_found_however_the_sizes_are_passed(path):
+    line = next(at for at, text in enumerate(path.read_text().splitlines(), 1) if "# FAULT" in text)
+    assert codes_and_lines(path) == [(path.name[:5], line)]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [*sorted(SAMPLES.glob("faults/missed_assignment/*.py")), SAMPLES / "faults/star_arguments.py"],
+    ids=lambda path: path.stem,
+)
+def test_a_right_script_is_passed_however_it_sets_its_sizes(path):
+    assert codes_and_lines(path) == []
+    assert 256 in [kernel.arguments.get("width") for kernel in program_of(document_of(path)).kernels]
+
+
+@pytest.mark.parametrize("name", ["op.py", "sweep.py"])
+def test_cheap_cases_are_all_checked(name):
+    path = SAMPLES / "faults/case_65" / name
+    assert ("TL401", 12) in codes_and_lines(path)
+    assert program_of(document_of(path)).cutoffs == []
+
+
+SETTINGS = """\
+import tilelang
+import tilelang.language as T
+import tuning
+WIDTH, TABLE = 8, {"width": 8}
+class Config:
+    width = 8
+config = Config()
+def width():
+    return max(WIDTH, TABLE["width"], config.width, tuning.WIDTH)
+@T.macro
+def stage(X):
+    u = T.alloc_ub((width(),), "float32")
+    T.copy(u, X)
+def build():
+    @T.prim_func
+    def main(X: T.Tensor((8,), "float32")):
+        with T.Kernel(1, is_npu=True) as (cid, vid):
+            stage(X)
+    return tilelang.compile(main)
+"""
+
+
+@pytest.mark.parametrize("setting", ["WIDTH", "TABLE['width']", "config.width", "Config.width", "tuning.WIDTH"])
+def test_a_kernel_has_the_settings_that_its_helpers_read_when_it_was_built(setting):
+    def after(script):
+        return overflows(Example(SETTINGS + script, beside={"tuning.py": "WIDTH = 8"}))
+
+    assert after(f"for n in (8, 1 << 20, 16):\n    {setting} = n\n    build()") == [12]
+    assert after(f"build()\n{setting} = 1 << 20") == []
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(b"\nWIDTH = (", "line 2: '(' was never closed"), ("# 宽\nWIDTH = 8".encode("gbk"), "UTF-8")]
+)
+def test_an_import_that_cannot_be_read_is_recorded(tmp_path, data, cause):
+    (tmp_path / "sizes.py").write_bytes(data)
+    (tmp_path / "op.py").write_text(f"{KERNEL}from sizes import WIDTH\nbuild(WIDTH)")
+    [cutoff] = program_of(document_of(tmp_path / "op.py")).cutoffs
+    assert (cutoff.kind, cutoff.site.line) == (Dropped.UNREADABLE, AFTER + 1)
+    assert cutoff.reason.startswith("sizes.py cannot be read") and cause in cutoff.reason

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tl_lint.base.project import MAX_FILE_BYTES as MAX_FILE_BYTES
+from tl_lint.base.project import Importers, Project
 from tl_lint.base.provenance import Regenerated
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import PYTHON_SUFFIXES, SourceFile
 
 Model = TypeVar("Model")
 
-MAX_FILE_BYTES = 2_000_000
 _FILES_KEPT = 16
 
 
@@ -36,6 +37,11 @@ class Workspace:
         self.overlay = dict(overlay or {})
         self._by_real_path = {real_path(path): text for path, text in self.overlay.items()}
         self._recent: OrderedDict[Path, SourceFile] = OrderedDict()
+        self.importers: Callable[[Path], Importers] = self._unsaved_importers  # the engine knows of projects on disk
+
+    def _unsaved_importers(self, module: Path) -> Importers:
+        files = (path for path in self.overlay if path.suffix == ".py")
+        return Importers(Project(files, self.overlay).mentioning(module), is_whole=True)
 
     def unsaved(self, path: Path) -> str | None:
         """Under whichever name a link gives the file."""
@@ -87,6 +93,7 @@ class Document:
         self.files_unusable: set[Path] = set()  # neighbours that are there, and could not be decoded or parsed
         self.files_probed: dict[Path, bool] = {}
         self.folders_listed: set[Path] = set()
+        self.modules_searched: set[Path] = set()
         self.regenerate: Callable[[Document, str], Regenerated] | None = None  # how the engine lends rules the fixers
         self._models: dict[object, Any] = {}
         self._neighbours: dict[Path, SourceFile | None] = {source.path: source}
@@ -114,6 +121,10 @@ class Document:
     def entries(self, folder: Path) -> list[str]:
         self.folders_listed.add(folder)
         return self.workspace.entries(folder)
+
+    def importers(self, module: Path) -> Importers:
+        self.modules_searched.add(module)
+        return self.workspace.importers(module)
 
     def neighbour(self, path: Path) -> SourceFile | None:
         """Another file, or None if it is missing or unusable: its faults are reported when it is checked itself."""

@@ -20,6 +20,7 @@ class Dependencies(NamedTuple):
     texts: dict[str, str | None]  # the digest of each file read, the checked one included; None if it was unusable
     probes: dict[str, bool]
     listings: dict[str, str]
+    searches: dict[str, str]  # for each module, a digest of the names of the files that may import it
 
     @classmethod
     def of(cls, document: Document) -> Dependencies:
@@ -27,6 +28,7 @@ class Dependencies(NamedTuple):
             {str(path): _text_digest(document.neighbour(path)) for path in (document.path, *document.files_read)},
             {str(path): found for path, found in document.files_probed.items()},
             {str(folder): _listing(folder, document.workspace) for folder in document.folders_listed},
+            {str(module): _search(module, document.workspace) for module in document.modules_searched},
         )
 
 
@@ -37,17 +39,23 @@ class Observer:
         self._text = cache(lambda name: _text_digest(workspace.usable(Path(name))))
         self._probe = cache(lambda name: workspace.is_file(Path(name)))
         self._listing = cache(lambda name: _listing(Path(name), workspace))
+        self._search = cache(lambda name: _search(Path(name), workspace))
 
     def is_current(self, dependencies: Dependencies) -> bool:
         return (
             all(self._text(name) == seen for name, seen in dependencies.texts.items())
             and all(self._probe(name) == seen for name, seen in dependencies.probes.items())
             and all(self._listing(name) == seen for name, seen in dependencies.listings.items())
+            and all(self._search(name) == seen for name, seen in dependencies.searches.items())
         )
 
 
 def _text_digest(source: SourceFile | None) -> str | None:
     return digest(source.text) if source else None
+
+
+def _search(module: Path, workspace: Workspace) -> str:
+    return digest(repr(workspace.importers(module)))
 
 
 def _listing(folder: Path, workspace: Workspace) -> str:

@@ -74,7 +74,7 @@ class Discovery:
         """Returns the links that it passed. Those to folders are not followed, so a loop of them ends."""
         real_top = os.path.realpath(top)
         links: list[Path] = []
-        pending = [(top, real_top, self._patterns_above(top))]
+        pending = [(top, real_top, self.patterns_above(top))]
         while pending:
             folder, real_folder, inherited = pending.pop()
             try:
@@ -88,7 +88,7 @@ class Discovery:
             configuration = self._configurations.for_folder(folder)
             gitignores = () if ".git" in names else inherited
             if names & {".git", ".gitignore"}:
-                gitignores = (*self._patterns_in(folder), *gitignores)
+                gitignores = (*self.patterns_in(folder), *gitignores)
             filters: list[tuple[Patterns, ...]] = [
                 (patterns,) for patterns in configuration.excludes if not patterns.verdict(top, is_folder=True)
             ]
@@ -100,7 +100,7 @@ class Discovery:
                 if entry.name in SKIPPED_FOLDERS if is_folder else not is_checked_kind(entry.name):
                     continue
                 path, real_path = folder / entry.name, os.path.join(real_folder, entry.name)
-                if any(_matches(nearest_first, path, is_folder) for nearest_first in filters):
+                if any(is_matched(nearest_first, path, is_folder) for nearest_first in filters):
                     continue
                 if is_folder:
                     below.append((path, real_path, gitignores))
@@ -111,13 +111,13 @@ class Discovery:
             pending += reversed(below)
         return links
 
-    def _patterns_above(self, top: Path) -> tuple[Patterns, ...]:
+    def patterns_above(self, top: Path) -> tuple[Patterns, ...]:
         """The ignore files between a folder and its repository's root, but for those that ignore the folder itself."""
         depth = next((at for at, folder in enumerate(top.parents, 1) if os.path.exists(folder / ".git")), 0)
-        found = [patterns for folder in top.parents[:depth] for patterns in self._patterns_in(folder)]
+        found = [patterns for folder in top.parents[:depth] for patterns in self.patterns_in(folder)]
         return tuple(patterns for patterns in found if not patterns.verdict(top, is_folder=True))
 
-    def _patterns_in(self, folder: Path) -> tuple[Patterns, ...]:
+    def patterns_in(self, folder: Path) -> tuple[Patterns, ...]:
         if folder not in self._gitignores:
             lines: list[str] = []
             for file in (folder / ".git/info/exclude", folder / ".gitignore"):
@@ -135,6 +135,6 @@ def _is_well_formed(line: str) -> bool:
         return False
 
 
-def _matches(nearest_first: Iterable[Patterns], path: Path, is_folder: bool) -> bool:
+def is_matched(nearest_first: Iterable[Patterns], path: Path, is_folder: bool) -> bool:
     verdicts = (patterns.verdict(path, is_folder=is_folder) for patterns in nearest_first)
     return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -19,6 +19,7 @@ from tl_lint.engine.config import Configurations, Overrides
 from tl_lint.engine.dependencies import Dependencies
 from tl_lint.engine.moves import Moves
 from tl_lint.engine.pool import Examiner, examine_in_parallel
+from tl_lint.engine.projects import Projects
 from tl_lint.engine.selection import Selection
 
 Progress = Callable[[int, int], None]  # files done, files in all
@@ -39,6 +40,7 @@ class Run:
         self.configurations = configurations
         self.baselines = baselines
         self.workspace = open_workspace(overlay or {})
+        self.workspace.importers = Projects(configurations, self.workspace.overlay).importers
         self._open_workspace = open_workspace
 
     def over(self, overlay: Mapping[Path, str]) -> Run:

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from tl_lint.python import limits
+from tl_lint.python.forgetting import lose_track, replaced
 from tl_lint.python.joins import latest
 from tl_lint.python.machine import Machine
 from tl_lint.python.operators import WIDE_FORMAT, contains, equal, within_limits
 from tl_lint.python.scope import MISSING
 from tl_lint.python.trace import Raised
-from tl_lint.python.values import SCALARS, Arguments, Items, Keywords, Members, Native, Table, Unknown, Value, is_known
+from tl_lint.python.values import Arguments, Items, Keywords, Members, Native, Table, Unknown, Value, is_known
 
 _PURE_METHODS = frozenset(
     "bit_length capitalize count endswith find index is_integer isalnum isalpha isdigit isidentifier islower isupper "  # noqa: SIM905
     "lower lstrip partition removeprefix removesuffix rfind rpartition rsplit rstrip split splitlines startswith "
-    "strip title upper join replace format union intersection difference issubset".split()
+    "strip title upper join replace format union intersection difference issubset issuperset "
+    "isdisjoint symmetric_difference casefold isnumeric isdecimal isspace swapcase bit_count rindex".split()
 )
 
 
@@ -32,6 +34,8 @@ def elements(machine: Machine, value: Any) -> Sequence[object] | None:
         return value.elements(machine)
     if getattr(value, "vague", False):
         return None
+    if type(value) is Items:
+        value.walked = True
     if isinstance(value, (tuple, list, str)):
         return value
     if isinstance(value, range):
@@ -43,7 +47,7 @@ def elements(machine: Machine, value: Any) -> Sequence[object] | None:
 
 def few_elements(machine: Machine, value: object) -> Sequence[object] | None:
     found = elements(machine, value)
-    if found is None or len(found) > limits.CONTAINER_ITEMS:
+    if found is None or len(found) > (limits.CONTAINER_ITEMS if machine.steps <= machine.step_limit else limits.CASES):
         return None
     machine.steps += len(found) // 16
     return found
@@ -54,6 +58,8 @@ def item(machine: Machine, container: Any, key: Any) -> object:
         return container.item(machine, key)
     if isinstance(container, Table):
         found = _lookup(machine, container, key)
+        if found is MISSING and container.factory is not None:
+            set_item(machine, container, key, found := machine.call(container.factory, [], {}))
         if found is MISSING:
             _note_missed_key(machine, container, key, MISSING)
             raise Raised("KeyError")
@@ -95,9 +101,11 @@ def set_item(machine: Machine, container: Any, key: Any, value: object) -> None:
     elif isinstance(container, Table):
         if not is_hashable(key) or len(container) > limits.CONTAINER_ITEMS:
             container.vague = True
+            if is_hashable(key) and key in container:
+                container[key] = Unknown()
             return
-        if isinstance(key, Unknown) and type(value) in SCALARS:  # it may have replaced any entry
-            container.update(dict.fromkeys(container, Unknown()))
+        if isinstance(key, Unknown) and not (isinstance(value, Value) and value.is_code()):
+            _forget_entries(container)  # it may have replaced any
         container.vague |= key not in container and machine.is_doubtful(container.born)
         container[key] = machine.updated(container.born, container.get(key, MISSING), value)
     elif isinstance(container, Items):
@@ -107,11 +115,21 @@ def set_item(machine: Machine, container: Any, key: Any, value: object) -> None:
             container.vague = True
 
 
+def _forget_entries(table: Table) -> None:
+    table.update({key: replaced(value) for key, value in table.items()})
+
+
 def attribute(machine: Machine, owner: object, name: str) -> object:
     return owner.attribute(machine, name) if isinstance(owner, Value) else _known_attribute(machine, owner, name)
 
 
 def _known_attribute(machine: Machine, value: object, name: str) -> object:
+    if name == "__getitem__":
+        return Native(lambda machine, args, _: item(machine, value, args[0]) if args else Unknown())
+    if name == "__setitem__":
+        return Native(lambda machine, args, _: set_item(machine, value, *args) if len(args) == 2 else None)
+    if isinstance(value, (range, slice)) and name in ("start", "stop", "step"):
+        return getattr(value, name)
     if isinstance(value, Table):
         return Native(lambda machine, args, keywords: _table_method(machine, value, name, args, keywords))
     if isinstance(value, Items) and name not in _PURE_METHODS:
@@ -155,6 +173,8 @@ def _has_nested_field(template: str) -> bool:
 def _list_method(machine: Machine, items: Items, name: str, args: Arguments, keywords: Keywords) -> object:
     if name == "copy":
         return Items(items, machine.now(), items.vague)
+    if name in ("popleft", "appendleft"):  # a deque's
+        name, args = "pop" if name == "popleft" else "insert", [0, *args]
     certain = not machine.is_doubtful(items.born) and len(items) < limits.CONTAINER_ITEMS
     added = args if name == "append" else few_elements(machine, args[0]) if name == "extend" and args else None
     if added is not None and len(items) < limits.CONTAINER_ITEMS:
@@ -188,10 +208,14 @@ def _table_method(machine: Machine, table: Table, name: str, args: Arguments, ke
     if name in ("items", "keys", "values"):
         return Items(getattr(table, name)(), machine.now(), table.vague)
     if name == "copy":
-        return machine.merged(table)
+        copy = machine.merged(table)
+        copy.factory = table.factory
+        return copy
     if name == "update":
         other = machine.call_external("dict", args, keywords)
-        table.vague |= not isinstance(other, Table) or other.vague
+        if not isinstance(other, Table) or other.vague:
+            table.vague = True
+            _forget_entries(table)
         if isinstance(other, Table):
             table.key_sites |= other.key_sites
             for key, value in other.items():
@@ -201,8 +225,16 @@ def _table_method(machine: Machine, table: Table, name: str, args: Arguments, ke
         return _get(machine, table, name, args[0], args[1] if len(args) > 1 else None)
     if name == "clear" and not machine.is_doubtful(table.born):
         table.clear()
+    elif (
+        name == "popitem"
+        and table
+        and not table.vague
+        and not machine.is_doubtful(table.born)
+        and not (args or keywords)
+    ):
+        return table.popitem()
     else:
-        table.vague = True
+        lose_track(machine, table)
     return Unknown()
 
 
@@ -218,4 +250,7 @@ def _get(machine: Machine, table: Table, method: str, key: object, default: obje
     elif method == "pop" and is_hashable(key) and key in table:
         table.vague |= machine.is_doubtful(table.born)
         del table[key]
+    elif method == "pop" and isinstance(key, Unknown):
+        table.vague = True
+        _forget_entries(table)
     return found

@@ -1,16 +1,18 @@
 """Defines functions and classes, and applies their decorators."""
 
 import ast
+import re
 
 from tl_lint.base.source import Site
 from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
-from tl_lint.python.objects import Class, Function, Instance
+from tl_lint.python.objects import Class, Function
 from tl_lint.python.scope import Scope
 from tl_lint.python.syntax.names import defaults_of
 from tl_lint.python.trace import FunctionNode
 from tl_lint.python.values import External, Unknown
 
+_NO_FIELD = re.compile(r":[^=#]*\b(ClassVar|KW_ONLY)\b")
 _BINDINGS = {
     "staticmethod": "staticmethod",
     "classmethod": "classmethod",
@@ -38,13 +40,21 @@ def define_class(machine: Machine, node: ast.ClassDef, scope: Scope) -> None:
     defined.fields = [
         statement.target.id
         for statement in node.body
-        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+        if isinstance(statement, ast.AnnAssign)
+        and isinstance(statement.target, ast.Name)
+        and not _NO_FIELD.search(machine.activation.source.lines[statement.lineno - 1])
     ]
-    for name, member in body.names.items():
-        if isinstance(member, Function) and member.scope is body:
-            member.owner, member.scope = defined, scope  # a method does not see its class's names
-        elif defined.extends(".Enum") and not defined.extends("str", "int"):
-            body.names[name] = Instance(defined, 0, {"name": name, "value": member})
+    for member in body.names.values():
+        for method in (member, getattr(member, "setter", None)):
+            if isinstance(method, Function) and method.scope is body:
+                method.owner, method.scope = defined, scope  # a method does not see its class's names
+    if defined.is_enum:
+        defined.make_members(machine)
+    hooks = (each.members["__init_subclass__"] for each in defined.lineage()[1:] if "__init_subclass__" in each.members)
+    if hook := next(hooks, None):
+        machine.call(
+            hook, [defined], {each.arg: machine.evaluate(each.value, scope) for each in node.keywords if each.arg}
+        )
     Importer.of(machine).note_definition(defined, scope)
     machine.bind(node.name, _decorated(machine, defined, node.decorator_list, scope), scope)
 
@@ -59,7 +69,8 @@ def _decorated(machine: Machine, definition: Function | Class, nodes: list[ast.e
             value.binding = _BINDINGS[decorator.path]
             continue
         machine.node = node
-        result = machine.call(decorator, [value], {})
+        is_opaque = isinstance(value, Class) and isinstance(decorator, (External, Unknown))
+        result = Unknown() if is_opaque else machine.call(decorator, [value], {})
         if not isinstance(result, Unknown):
             value = result
     return value

@@ -9,8 +9,11 @@ from tl_lint.python import containers, definitions, joins, limits, operators
 from tl_lint.python.flow import LoopAllowance
 from tl_lint.python.machine import Machine
 from tl_lint.python.operators import binary, truth, within_limits
+from tl_lint.python.presumed import Presumed, presumed_truth
 from tl_lint.python.scope import MISSING, Scope
-from tl_lint.python.values import Items, Keywords, Table, Unknown, Value, is_known
+from tl_lint.python.values import SPREAD as SPREAD
+from tl_lint.python.values import SPREAD_KEYWORD as SPREAD_KEYWORD
+from tl_lint.python.values import Items, Keywords, Table, Unknown, Value, is_known, table_of
 
 SPELLING: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -38,10 +41,6 @@ SPELLING: dict[type[ast.AST], str] = {
     ast.And: "and",
     ast.Or: "or",
 }
-
-# Stands in an argument list for a `*` or `**` whose contents are unknown.
-SPREAD = Unknown("*")
-SPREAD_KEYWORD = "**"
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
@@ -107,11 +106,17 @@ def _connected(machine: Machine, op: str, undecided: Sequence[object], scope: Sc
 
 def _boolean(machine: Machine, node: ast.BoolOp, scope: Scope) -> object:
     op = SPELLING[type(node.op)]
-    undecided = []
+    undecided: list[object] = []
     value = None
+    presumes = False
     for operand in node.values:
         value = evaluate(machine, operand, scope)
         known = truth(value)
+        if known is None and not undecided and not scope.on_device:
+            known = presumed_truth(value)
+            presumes |= known is not None
+        if presumes and (value is None or isinstance(value, bool)):
+            value = Presumed(value)
         if known is None:
             undecided.append(value)
             if machine.parser and operand is not node.values[-1]:
@@ -159,7 +164,7 @@ def _comparison(machine: Machine, node: ast.Compare, scope: Scope) -> object:
 
 def _conditional(machine: Machine, node: ast.IfExp, scope: Scope) -> object:
     test = evaluate(machine, node.test, scope)
-    known = truth(test)
+    known = presumed_truth(test) if type(test) is Presumed else truth(test)
     if known is not None:
         return evaluate(machine, node.body if known else node.orelse, scope)
     if machine.parser:
@@ -209,8 +214,9 @@ def _dict(machine: Machine, node: ast.Dict, scope: Scope) -> object:
         if key_node and containers.is_hashable(key):
             table[key] = value
             table.key_sites[key] = Site(machine.activation.source, key_node)
-        elif not key_node and isinstance(value, Table):
-            table = machine.merged(table, value)
+        elif not key_node:
+            given = table_of(machine, value)
+            table = machine.merged(table, Table((), 0, vague=True) if given is None else given)
         else:
             table.vague = True
     return table
@@ -225,6 +231,7 @@ def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
         if keyword.arg:
             keywords[keyword.arg] = value
             continue
+        value = table_of(machine, value)
         if isinstance(value, Table):
             keywords.update({key: entry for key, entry in value.items() if isinstance(key, str)})
         if not isinstance(value, Table) or value.vague:
@@ -235,14 +242,19 @@ def _call(machine: Machine, node: ast.Call, scope: Scope) -> object:
 
 def _comprehension(machine: Machine, node: Comprehension, scope: Scope) -> object:
     results = Items((), machine.now())
-    _generate(machine, node, 0, Scope(scope, {}, machine.now(), scope.on_device), results)
+    iterable = evaluate(machine, node.generators[0].iter, scope)
+    if presumed_truth(iterable) is False:
+        return Presumed(results)
+    inner = Scope(scope, {}, machine.now(), scope.on_device)
+    inner.around = scope.around or scope
+    _generate(machine, node, 0, inner, results, iterable)
     if isinstance(node, ast.DictComp):
         pairs = [pair for pair in results if containers.is_hashable(pair[0])]
         return Table(pairs, machine.now(), results.vague or len(pairs) < len(results))
     return machine.call_external("set", [results], {}) if isinstance(node, ast.SetComp) else results
 
 
-def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, results: Items) -> None:
+def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, results: Items, first: object) -> None:
     if level == len(node.generators):
         if isinstance(node, ast.DictComp):
             results.append((evaluate(machine, node.key, scope), evaluate(machine, node.value, scope)))
@@ -250,7 +262,7 @@ def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, r
             results.append(evaluate(machine, node.elt, scope))
         return
     generator = node.generators[level]
-    iterable = evaluate(machine, generator.iter, scope)
+    iterable = evaluate(machine, generator.iter, scope) if level else first
     values = containers.few_elements(machine, iterable)
     if values is None:
         results.vague = True
@@ -265,7 +277,10 @@ def _generate(machine: Machine, node: Comprehension, level: int, scope: Scope, r
         tests = [truth(evaluate(machine, test, scope)) for test in generator.ifs]
         if False not in tests:
             results.vague |= None in tests
-            _generate(machine, node, level + 1, scope, results)
+            if None in tests and not machine.parser:
+                machine.perhaps(_generate, machine, node, level + 1, scope, results, first)
+            else:
+                _generate(machine, node, level + 1, scope, results, first)
 
 
 def _formatted_string(machine: Machine, node: ast.JoinedStr, scope: Scope) -> object:
@@ -305,6 +320,9 @@ def _field(machine: Machine, node: ast.FormattedValue, scope: Scope) -> object:
 
 def _walrus(machine: Machine, node: ast.NamedExpr, scope: Scope) -> object:
     value = evaluate(machine, node.value, scope)
+    if outer := scope.around:
+        name = node.target.id
+        machine.bind(name, machine.updated(scope.born, outer.names.get(name, value), value), outer)
     machine.assign(node.target, value, scope)
     return value
 
@@ -312,6 +330,8 @@ def _walrus(machine: Machine, node: ast.NamedExpr, scope: Scope) -> object:
 def _yield(machine: Machine, node: ast.Yield | ast.YieldFrom, scope: Scope) -> object:
     value = node.value and evaluate(machine, node.value, scope)
     activation = machine.activation
+    if activation.function and (resume := machine.at_yield.pop(activation.function.node, None)):
+        resume(value)
     if activation.yields is None:
         activation.yields = Items((), scope.born)
     method = machine.attribute(activation.yields, "append" if isinstance(node, ast.Yield) else "extend")
@@ -343,6 +363,7 @@ _HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Any]] = {
     ast.FormattedValue: _field,
     ast.NamedExpr: _walrus,
     ast.Lambda: definitions.make_function,
+    ast.Await: lambda machine, node, scope: evaluate(machine, node.value, scope),
     ast.Yield: _yield,
     ast.YieldFrom: _yield,
 }

@@ -6,10 +6,11 @@ from math import inf
 from typing import Any
 
 from tl_lint.base.source import Positioned, Site
-from tl_lint.python import limits
+from tl_lint.python import limits, patterns
 from tl_lint.python.joins import any_element, widened
 from tl_lint.python.machine import Machine
 from tl_lint.python.operators import truth
+from tl_lint.python.presumed import only_picks_values, presumed_truth
 from tl_lint.python.scope import MISSING, Scope, assigned_names
 from tl_lint.python.trace import Decision, Dropped, Flow, Raised
 from tl_lint.python.values import Items, Members, Table, Unknown, Value
@@ -45,6 +46,8 @@ def either(machine: Machine, arms: Sequence[Sequence[ast.stmt]], scope: Scope) -
 def run_if(machine: Machine, node: ast.If, scope: Scope) -> Flow | None:
     test = machine.evaluate(node.test, scope)
     taken = truth(test)
+    if taken is None and (presumed := presumed_truth(test)) is not None and only_picks_values([node]):
+        taken = presumed
     activation = machine.activation
     activation.decisions.append(Decision(activation.source, node, taken))
     if taken is None:
@@ -58,7 +61,7 @@ def run_match(machine: Machine, node: ast.Match, scope: Scope) -> Flow | None:
     subject = machine.evaluate(node.subject, scope)
     possible: list[Sequence[ast.stmt]] = []
     for case in node.cases:
-        matches = _matches(machine, case.pattern, subject, scope)
+        matches = patterns.matches(machine, case.pattern, subject, scope)
         if matches is not False and case.guard:
             matches = (guard := truth(machine.evaluate(case.guard, scope))) and (matches and guard)
         if matches is not False:
@@ -70,28 +73,13 @@ def run_match(machine: Machine, node: ast.Match, scope: Scope) -> Flow | None:
     return machine.execute(possible[0], scope) if len(possible) == 1 else either(machine, possible, scope)
 
 
-def _matches(machine: Machine, pattern: ast.pattern, subject: object, scope: Scope) -> bool | None:
-    if isinstance(pattern, ast.MatchValue):
-        return truth(machine.binary("==", subject, machine.evaluate(pattern.value, scope)))
-    if isinstance(pattern, ast.MatchOr):
-        answers = {_matches(machine, option, subject, scope) for option in pattern.patterns}
-        return True if True in answers else None if None in answers else False
-    if isinstance(pattern, ast.MatchAs) and pattern.pattern is None:
-        machine.bind(pattern.name or "_", subject, scope)
-        return True
-    for node in ast.walk(pattern):
-        if isinstance(node, (ast.MatchAs, ast.MatchStar)) and node.name:
-            machine.bind(node.name, Unknown(node.name), scope)
-    return None
-
-
 class LoopAllowance:
     """Decides how long a loop is followed exactly. Case lists and size calculations are; a reference's loops not."""
 
     def __init__(self, machine: Machine, values: Sequence[object] | None) -> None:
         self.machine, self.born = machine, machine.now()
-        self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.SPECIALISATIONS
-        self.kernels_at_start = machine.progress
+        self.over_list = isinstance(values, (tuple, list)) and len(values) <= limits.CASES
+        self.kernels_at_start, self.steps_at_start = machine.progress, machine.steps
         self.kernel_limit = machine.progress + limits.KERNELS_PER_RANGE if isinstance(values, range) else inf
         self.is_building = False  # the last trip met a new kernel
         self.limit = limits.STEPS_PER_LOOP  # the one that ends the loop
@@ -123,7 +111,7 @@ class LoopAllowance:
         if machine.steps > machine.step_limit:
             self.limit = machine.step_budget
             return False
-        if machine.progress >= self.kernel_limit:
+        if machine.progress >= self.kernel_limit and machine.steps - self.steps_at_start > limits.STEPS_PER_LOOP:
             self.limit = limits.KERNELS_PER_RANGE
             return False
         if self.is_building:
@@ -151,7 +139,7 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
     if values is None or (node in machine.data_loops and isinstance(values, range) and len(values) > 1):
         return _summarise(machine, node, any_element(machine, iterable), scope)
     allowance = LoopAllowance(machine, values)
-    for done, value in enumerate(values if isinstance(values, range) else tuple(values)):
+    for done, value in enumerate(values):
         if not allowance.allows() or (
             done == _TRIAL_TRIPS and allowance.is_hopeless(len(values) / done) and not _may_end_early(machine, node)
         ):
@@ -162,7 +150,7 @@ def run_for(machine: Machine, node: ast.For, scope: Scope) -> Flow | None:
             return None
         machine.assign(node.target, value, scope)
         flow = machine.execute(node.body, scope)
-        if flow is Flow.MAYBE_BREAK:
+        if flow is Flow.MAYBE_BREAK or (flow is None and getattr(values, "vague", False)):
             return _summarise(machine, node, any_element(machine, iterable), scope)
         if flow is Flow.BREAK or flow is Flow.RETURN:
             return None if flow is Flow.BREAK else flow
@@ -200,7 +188,7 @@ def _summarise(machine: Machine, node: ast.For | ast.While, element: object, sco
     for name in machine.loop_names[node]:
         if name in scope.names:
             scope.names[name] = widened(machine, name, scope.names[name])
-    if isinstance(node, ast.For):
+    if not isinstance(node, ast.While):
         machine.assign(node.target, element, scope)
     if is_familiar and machine.summarising and node in machine.data_loops:  # else a nest is seen once for each level
         _pass_over(machine, node, scope)

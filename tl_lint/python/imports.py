@@ -3,8 +3,11 @@
 import ast
 from pathlib import Path
 
+from tl_lint.base.intake import obstacles, open_source
 from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document
 from tl_lint.python import limits
+from tl_lint.python.forgetting import is_special, replaced
 from tl_lint.python.machine import Library, Machine
 from tl_lint.python.module_search import LIBRARIES, find_module, search_path
 from tl_lint.python.objects import Class, Function, Module
@@ -13,12 +16,22 @@ from tl_lint.python.trace import Activation, Dropped, Raised
 from tl_lint.python.values import External, Unknown
 
 
+def why_unreadable(document: Document, path: Path) -> str:
+    try:
+        source = open_source(path, document.workspace)
+        causes = [f"line {each.place.span.line}: {each.detail}" for each in obstacles(Document(source))]
+    except OSError as error:
+        causes = [str(error.strerror)]
+    return f"{path.name} cannot be read ({', '.join(causes)})"
+
+
 class Importer(Library):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self.by_scope: dict[Scope, Module] = {}  # every evaluation: a script may also be imported
         self.modules: dict[Path, Module] = {}
         self.added_folders: list[Path] = []  # what the code put on `sys.path`
+        self.last_folders: list[Path] = []  # where the project must be installed from, for its imports to work
         self._depth = 0
 
     def run(self, module: Module) -> Activation:
@@ -51,19 +64,31 @@ class Importer(Library):
                 return None
             source = self.machine.document.python_neighbour(path)
             if source is None:
+                if self.machine.document.is_file(path):
+                    self.machine.cut_off(Dropped.UNREADABLE, 0, reason=why_unreadable(self.machine.document, path))
                 return None
             self.modules[path] = Module(source, path.stem)
             self.run(self.modules[path])
         return self.modules[path]
 
     def find(self, importer: SourceFile, name: str, level: int = 0) -> Module | None:
+        path = self.locate(importer, name, level)
+        return self.load(path) if path else None
+
+    def locate(self, importer: SourceFile, name: str, level: int = 0) -> Path | None:
         if not level and name.partition(".")[0] in LIBRARIES:
             return None
         folders = search_path(self.machine.document, importer.path, name, level)
         if not level:
-            folders = [*self.added_folders, *folders]
-        path = find_module(self.machine.document, folders, name)
-        return self.load(path) if path else None
+            folders = [*self.added_folders, *folders, *self.last_folders]
+        return find_module(self.machine.document, folders, name)
+
+    def is_absent(self, node: ast.Import | ast.ImportFrom) -> bool:
+        """Whether it names a module that is neither the project's nor a well-known library."""
+        level, name = (node.level, node.module) if isinstance(node, ast.ImportFrom) else (0, None)
+        name = name or node.names[0].name
+        is_library = not level and name.partition(".")[0] in LIBRARIES
+        return not is_library and not self.locate(self.machine.activation.source, name, level)
 
     def attribute(self, owner: object, name: str) -> object:
         """A name that a module does not bind itself: a package's submodule."""
@@ -105,3 +130,5 @@ class Importer(Library):
             scope.star_imports += module.scope.star_imports
         elif isinstance(module, External):
             scope.star_imports += (module.path,)
+            if module.path.partition(".")[0] not in (*LIBRARIES, "T"):  # it may bring any name
+                scope.names.update({name: replaced(old) for name, old in scope.names.items() if not is_special(name)})

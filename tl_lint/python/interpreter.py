@@ -2,20 +2,27 @@
 
 import ast
 import re
+import sys
 from collections.abc import Sequence
 from functools import reduce
 
 from tl_lint.base.workspace import Document
 from tl_lint.python import containers, expressions, joins, operators, statements
+from tl_lint.python.forgetting import lose_track, replaced
 from tl_lint.python.imports import Importer
 from tl_lint.python.library import Python
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
 from tl_lint.python.scope import MISSING, Scope
 from tl_lint.python.trace import Flow
-from tl_lint.python.values import SCALARS, Arguments, External, Items, Keywords, Table, Unknown, Value
+from tl_lint.python.values import SCALARS, Arguments, External, Keywords, Table, Unknown, Value
 
-_MUTATORS = re.compile(r"shuffle$|^heapq\.|insort")  # library functions that change a list
+# The standard library changes its arguments in these few functions. Other code may, unless it is there to show them.
+_MUTATORS = re.compile(r"shuffle$|^heapq\.|insort|^operator\.(i|_|set|del)")
+_READERS = re.compile(
+    r"(?i)print|assert|^(log|debug|info|warn|warning|error|critical|exception|write\w*|dumps?|save\w*|format|tabulate"
+    r"|append|add|add_row|extend|join|get|put|subTest|set_postfix|DataFrame)$"
+)
 
 
 class Interpreter(Machine):
@@ -57,13 +64,29 @@ class Interpreter(Machine):
         return callee.call(self, args, keywords) if isinstance(callee, Value) else Unknown()
 
     def call_unknown(self, callee: object, args: Arguments, keywords: Keywords) -> object:
-        if isinstance(callee, Function) or (isinstance(callee, External) and _MUTATORS.search(callee.path)):
-            for value in (*args, *keywords.values()):
-                if isinstance(value, (Items, Table)):
-                    value.vague = True
         if self.parser:
-            return self.parser.unknown_call(callee.path if isinstance(callee, External) else "", args, keywords)
-        return self.libraries.call_unknown(callee, args, keywords)
+            result = self.parser.unknown_call(callee.path if isinstance(callee, External) else "", args, keywords)
+        else:
+            result = self.libraries.call_unknown(callee, args, keywords)
+        if _may_change_arguments(callee):  # only now, as the models look for their own values in them
+            lose_track(self, *args, *keywords.values())
+        if isinstance(callee, Function):
+            self._forget_outer_names(callee)
+        return result
+
+    def _forget_outer_names(self, skipped: Function) -> None:
+        for name in skipped.outer_names:
+            if owner := skipped.scope.owner(name):
+                owner.names[name] = replaced(owner.names[name])
+
+    def merged(self, *tables: Table) -> Table:
+        result = Table((), self.now(), any(table.vague for table in tables))
+        for table in tables:
+            if table.vague:  # its other keys may be among these
+                result.update({key: replaced(value) for key, value in result.items()})
+            result.update(table)
+            result.key_sites |= table.key_sites
+        return result
 
     def updated(self, born: int, old: object, new: object) -> object:
         if not self.is_doubtful(born):
@@ -74,3 +97,12 @@ class Interpreter(Machine):
 
     def join_all(self, values: Sequence[object]) -> object:
         return reduce(self.join, values) if values else Unknown()
+
+
+def _may_change_arguments(callee: object) -> bool:
+    if not isinstance(callee, External):
+        return isinstance(callee, Function) or (isinstance(callee, Unknown) and not _READERS.search(callee.name))
+    package, dot, _ = callee.path.partition(".")
+    if not dot or package in sys.stdlib_module_names or package == "pytest":
+        return bool(_MUTATORS.search(callee.path))
+    return not _READERS.search(callee.path.rpartition(".")[2])

@@ -127,6 +127,8 @@ class Machine(ABC):
         self.script = document.source  # the latest that was run as `__main__`
         self.doubtful_since = 0  # when the innermost path that may not be taken began
         self.contexts: list[object] = []  # the managers of the open `with` statements
+        self.caught: tuple[str, ...] = ()  # the exceptions that the open `try` statements name
+        self.at_yield: dict[ast.AST, Callable[[object], None]] = {}  # what runs when that function next yields
         self.summarising = 0
         self.expecting_failure = 0  # inside `pytest.raises`, or a `try` whose handler is the pass
         self._clock = 0
@@ -161,8 +163,13 @@ class Machine(ABC):
     def allow(self, steps: int) -> None:
         self.step_budget, self.step_limit = steps, self.steps + steps
 
-    def cut_off(self, kind: Dropped, limit: int, site: Site | None = None) -> None:
-        self.cutoffs[Cutoff(kind, site or self.site, limit)] = None
+    def cut_off(self, kind: Dropped, limit: int, site: Site | None = None, reason: str = "") -> None:
+        self.cutoffs[Cutoff(kind, site or self.site, limit, reason)] = None
+
+    def raise_if_caught(self, class_name: str) -> None:
+        """For input that is absent by default. A script with no handler for that must be given it."""
+        if class_name in self.caught:
+            raise Raised(class_name)
 
     # Syntax
 
@@ -185,15 +192,14 @@ class Machine(ABC):
             self._externals[path] = self.libraries.resolve(path)
         return self._externals[path]
 
+    def set_external(self, path: str, value: object) -> None:
+        self._externals[path] = self.updated(0, self.external(path), value)
+
     def items(self, values: Iterable[object]) -> Items:
         return Items(values, self.now())
 
-    def merged(self, *tables: Table) -> Table:
-        result = Table((), self.now(), any(table.vague for table in tables))
-        for table in tables:
-            result.update(table)
-            result.key_sites |= table.key_sites
-        return result
+    @abstractmethod
+    def merged(self, *tables: Table) -> Table: ...
 
     @abstractmethod
     def attribute(self, owner: object, name: str) -> object: ...

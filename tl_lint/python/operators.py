@@ -11,6 +11,7 @@ from tl_lint.ir import symbolic
 from tl_lint.ir.symbolic import COMPARISONS, Expr, Index, Kind
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
+from tl_lint.python.presumed import Presumed, presumed_truth
 from tl_lint.python.values import SCALARS, Derivation, External, Items, Members, Table, Unknown, Value, is_known
 
 ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
@@ -199,6 +200,8 @@ def identical(machine: Machine, left: object, right: object) -> object:
 
 
 def contains(machine: Machine, container: Any, member: Any) -> object:
+    if isinstance(container, Value) and (held := container.holds(machine, member)) is not NotImplemented:
+        return held
     if isinstance(container, (str, range)):
         return member in container if isinstance(member, str if isinstance(container, str) else int) else Unknown()
     if type(member) in SCALARS and isinstance(container, (dict, set, tuple)) and member in container:
@@ -222,6 +225,8 @@ def unary(machine: Machine, op: str, operand: Any) -> object:
         known = truth(operand)
         if known is not None:
             return not known
+        if (known := presumed_truth(operand)) is not None:
+            return Presumed(not known)
     if isinstance(operand, Unknown):
         return operand.implied.unary(machine, op) if operand.implied else derived(machine, op, operand)
     if isinstance(operand, Value):

@@ -16,8 +16,8 @@ _BINDING_FIELDS: dict[type[ast.AST], tuple[str, ...]] = {
     **dict.fromkeys((ast.If, ast.While), ("body", "orelse")),
     ast.Assign: ("targets",),
     ast.Starred: ("value",),
-    ast.For: ("target", "body", "orelse"),
-    ast.With: ("items", "body"),
+    **dict.fromkeys((ast.For, ast.AsyncFor), ("target", "body", "orelse")),
+    **dict.fromkeys((ast.With, ast.AsyncWith), ("items", "body")),
     ast.withitem: ("optional_vars",),
     ast.Try: ("body", "handlers", "orelse", "finalbody"),
     ast.Match: ("cases",),
@@ -27,12 +27,13 @@ _BINDING_FIELDS: dict[type[ast.AST], tuple[str, ...]] = {
 class Scope:
     """`on_device` marks the scopes of device code, where a `Parser` gives Python another meaning."""
 
-    __slots__ = ("born", "names", "on_device", "outer_names", "parent", "star_imports")
+    __slots__ = ("around", "born", "names", "on_device", "outer_names", "parent", "star_imports")
 
     def __init__(self, parent: Scope | None, names: dict[str, Any], born: int = 0, on_device: bool = False) -> None:
         self.parent, self.names, self.born, self.on_device = parent, names, born, on_device
         self.outer_names: dict[str, Scope] | None = None  # declared `global` or `nonlocal`
         self.star_imports: tuple[str, ...] = ()
+        self.around: Scope | None = None  # a comprehension's: where `:=` binds
 
     def lookup(self, name: str) -> Any:
         scope: Scope | None = self

@@ -8,12 +8,14 @@ from tl_lint.base.source import Site
 from tl_lint.python import containers, definitions, flow
 from tl_lint.python.expected_failures import caught_names, expects_failure
 from tl_lint.python.expressions import SPELLING, evaluate
+from tl_lint.python.fallbacks import failing_import
 from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
+from tl_lint.python.managers import SUPPRESS
 from tl_lint.python.operators import binary, truth
 from tl_lint.python.scope import Scope, assigned_names
 from tl_lint.python.trace import Flow, Raised
-from tl_lint.python.values import Items, Table, Unknown, Value
+from tl_lint.python.values import Items, Members, Table, Unknown, Value
 
 
 def execute(machine: Machine, statements: Sequence[ast.stmt], scope: Scope) -> Flow | None:
@@ -91,6 +93,11 @@ def _update(machine: Machine, node: ast.AugAssign, scope: Scope) -> None:
     if (isinstance(current, Items) and op == "+") or (isinstance(current, Table) and op == "|"):
         machine.call(machine.attribute(current, "extend" if op == "+" else "update"), [operand], {})
         return
+    if isinstance(current, (Items, Members)):  # for its other names: this one gets the result
+        result = binary(machine, op, current, operand)
+        current.vague = True
+        assign(machine, node.target, result, scope)
+        return
     subject = current.implied if isinstance(current, Unknown) and current.implied else current
     result = subject.in_place(machine, op, operand) if isinstance(subject, Value) else NotImplemented
     if result is NotImplemented:
@@ -123,48 +130,60 @@ def _assert(machine: Machine, node: ast.Assert, scope: Scope) -> None:
 
 def _try(machine: Machine, node: ast.Try, scope: Scope) -> Flow | None:
     """Handlers run only for a failure that is certain."""
-    expected = expects_failure(node, machine.activation)
+    try:
+        outcome = _attempt(machine, node, scope)
+    except Raised:
+        execute(machine, node.finalbody, scope)
+        raise
+    return execute(machine, node.finalbody, scope) or outcome
+
+
+def _attempt(machine: Machine, node: ast.Try, scope: Scope) -> Flow | None:
+    expected, caught = expects_failure(node, machine.activation), machine.caught
     machine.expecting_failure += expected
+    machine.caught = (*caught, *(name for handler in node.handlers for name in caught_names(handler)))
     try:
         try:
+            if (at := failing_import(machine, node, scope)) is not None:
+                execute(machine, node.body[:at], scope)
+                raise Raised("ImportError")
             outcome = execute(machine, node.body, scope)
         finally:
             machine.expecting_failure -= expected
+            machine.caught = caught
     except Raised as raised:
         if not node.handlers or raised.class_name == "SystemExit":
             raise
         handler = next((each for each in node.handlers if raised.class_name in caught_names(each)), node.handlers[-1])
         if handler.name:
             scope.names[handler.name] = Unknown(handler.name)
-        outcome = execute(machine, handler.body, scope)
-    else:
-        outcome = outcome or execute(machine, node.orelse, scope)
-    return execute(machine, node.finalbody, scope) or outcome
+        return execute(machine, handler.body, scope)
+    return outcome or execute(machine, node.orelse, scope)
 
 
-def _with(machine: Machine, node: ast.With, scope: Scope) -> Flow | None:
-    entered: list[Value] = []
-    outer = machine.contexts
-    expected = machine.expecting_failure
-    try:
-        for item in node.items:
-            manager = evaluate(machine, item.context_expr, scope)
-            value = manager
-            if isinstance(manager, Value):
-                value = manager.enter(machine)
-                entered.append(manager)
-                machine.contexts = [*outer, *entered]
+def _with(machine: Machine, node: ast.With, scope: Scope, at: int = 0) -> Flow | None:
+    if at == len(node.items):
+        return execute(machine, node.body, scope)
+    item, outer, expected = node.items[at], machine.contexts, machine.expecting_failure
+    manager = evaluate(machine, item.context_expr, scope)
+    if manager is SUPPRESS and isinstance(item.context_expr, ast.Call) and at == len(node.items) - 1:
+        handler = ast.ExceptHandler(ast.Tuple(item.context_expr.args), None, [ast.Pass()])
+        return _attempt(machine, ast.Try(node.body, [ast.copy_location(handler, item.context_expr)], [], []), scope)
+
+    def inside(value: object) -> Flow | None:
+        machine.contexts = [*outer, manager]
+        try:
             if item.optional_vars:
                 assign(machine, item.optional_vars, value, scope)
-        return execute(machine, node.body, scope)
-    except Raised:
-        if machine.expecting_failure == expected:
-            raise
-        return None
-    finally:
-        machine.contexts = outer
-        for manager in reversed(entered):
-            manager.leave(machine)
+            return _with(machine, node, scope, at + 1)
+        except Raised:
+            if machine.expecting_failure == expected:
+                raise
+            return None
+        finally:
+            machine.contexts = outer
+
+    return manager.around(machine, inside) if isinstance(manager, Value) else inside(manager)
 
 
 def _declare_outer(machine: Machine, node: ast.Global | ast.Nonlocal, scope: Scope) -> None:
@@ -175,10 +194,18 @@ def _declare_outer(machine: Machine, node: ast.Global | ast.Nonlocal, scope: Sco
 
 
 def _delete(machine: Machine, node: ast.Delete, scope: Scope) -> None:
-    for target in node.targets:
+    targets = list(node.targets)
+    for target in targets:
         if isinstance(target, ast.Subscript):
             remove = machine.attribute(evaluate(machine, target.value, scope), "pop")
             machine.call(remove, [evaluate(machine, target.slice, scope)], {})
+        elif isinstance(target, ast.Attribute):
+            machine.call_external("delattr", [evaluate(machine, target.value, scope), target.attr], {})
+        elif isinstance(target, ast.Name):
+            if not isinstance(scope.lookup(target.id), Value):
+                machine.bind(target.id, Unknown(), scope)
+        elif isinstance(target, (ast.Tuple, ast.List)):
+            targets += target.elts
 
 
 _HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Flow | None]] = {
@@ -191,7 +218,10 @@ _HANDLERS: dict[type[ast.AST], Callable[[Machine, Any, Scope], Flow | None]] = {
     ast.Raise: _raise,
     ast.Assert: _assert,
     ast.Try: _try,
+    getattr(ast, "TryStar", ast.Try): _try,
     ast.With: _with,
+    ast.AsyncWith: _with,
+    ast.AsyncFor: flow.run_for,
     ast.Global: _declare_outer,
     ast.Nonlocal: _declare_outer,
     ast.Delete: _delete,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +13,13 @@ from tl_lint.python.data import Arguments, Keywords
 from tl_lint.python.scope import Scope
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+
+class Parametrisation:
+    """A decorator that gives a test its cases. The `indirect` names go to fixtures."""
+
+    rows: list[Keywords]
+    indirect: Collection[object]
 
 
 class Definition:
@@ -40,7 +47,11 @@ class FunctionDefinition(Definition):
         self.parameters = [*written.posonlyargs, *written.args, *written.kwonlyargs]  # the named ones
         self.binding = "method"
         self.owner: Definition | None = None  # its class
-        self.cases: list[list[Keywords]] = []  # one list of rows for each `pytest.mark.parametrize`
+
+    @property
+    def cases(self) -> list[list[Keywords]]:
+        """One list of rows for each `pytest.mark.parametrize`."""
+        return [each.rows for each in self.decorators if isinstance(each, Parametrisation)]
 
     @cached_property
     def signature(self) -> Signature:
@@ -140,7 +151,7 @@ class ExternalCall(NamedTuple):
 
 
 class Dropped(Enum):
-    """What a budget left out."""
+    """What was left out."""
 
     CASE = "case"  # of a parametrised test, an autotuner's search space or a build's list of variants
     SPECIALISATION = "specialisation"
@@ -149,14 +160,17 @@ class Dropped(Enum):
     IMPORT = "import"
     CALL = "call"
     TRACE = "trace"  # the rest of a kernel's body
+    CALLER = "caller"  # other files of the project, which may call a kernel's factory
+    UNREADABLE = "unreadable"  # a file of the project that cannot be decoded or parsed
 
 
 class Cutoff(NamedTuple):
-    """A place where a budget ended the work."""
+    """A place where a budget, or a file that cannot be read, ended the work."""
 
     kind: Dropped
     site: Site
     limit: int
+    reason: str = ""  # where the kind and the limit do not say it all
 
 
 class Raised(Exception):

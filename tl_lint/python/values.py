@@ -7,7 +7,7 @@ is an `Expr`; everything else is a `Value`.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tl_lint.base.source import Site
 from tl_lint.ir.symbolic import Expr, Index
@@ -21,6 +21,7 @@ from tl_lint.python.scope import MISSING
 from tl_lint.python.trace import Activation
 
 Handler = Callable[[Machine, Arguments, Keywords], object]
+Result = TypeVar("Result")
 
 SCALARS = frozenset({int, float, bool, str, bytes, type(None), type(...)})
 
@@ -30,14 +31,23 @@ class Value:
 
     __slots__ = ()
 
+    has_state = False  # code that is handed it along with other values may change it
+
     def attribute(self, machine: Machine, name: str) -> object:
         return Unknown()
 
     def set_attribute(self, machine: Machine, name: str, value: object) -> None:
         pass
 
+    def delete_attribute(self, machine: Machine, name: str) -> None:
+        self.set_attribute(machine, name, Unknown(name))
+
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         return Unknown()
+
+    def is_code(self) -> bool:
+        """Whether it is there to be called, as against a setting or data."""
+        return type(self).call is not Value.call and bool(self.truth())
 
     def item(self, machine: Machine, key: object) -> object:
         return Unknown()
@@ -64,6 +74,14 @@ class Value:
     def elements(self, machine: Machine) -> Sequence[object] | None:
         return None
 
+    def mapping(self, machine: Machine) -> Table | None:
+        """What `**` makes of it."""
+        return None
+
+    def holds(self, machine: Machine, member: object) -> object:
+        """The answer of `in`. NotImplemented leaves that to its elements."""
+        return NotImplemented
+
     def unpack(self, machine: Machine, count: int) -> Sequence[object] | None:
         """The elements, given that the program expects `count` of them."""
         return self.elements(machine)
@@ -81,6 +99,21 @@ class Value:
 
     def forget(self, machine: Machine) -> None:
         """Code that was passed over may have changed it."""
+
+    def give_up(self) -> dict[Any, Any]:
+        """Code that is not followed has got hold of it. Returns the slots which that code may assign."""
+        return {}
+
+    def note_unknown_names(self) -> None:
+        """Attributes whose names are not known may have been set on it."""
+
+    def around(self, machine: Machine, inside: Callable[[object], Result]) -> Result | None:
+        """Runs the body of a `with` statement."""
+        value = self.enter(machine)
+        try:
+            return inside(value)
+        finally:
+            self.leave(machine)
 
     def enter(self, machine: Machine) -> object:
         return self
@@ -128,7 +161,8 @@ class Unknown(Value):
         return self.part(name, name) if found is MISSING else found
 
     def set_attribute(self, machine: Machine, name: str, value: object) -> None:
-        self.parts = {**(self.parts or {}), name: value}
+        is_doubtful = machine.is_doubtful(0) and type(value) in SCALARS
+        self.parts = {**(self.parts or {}), name: Unknown(name) if is_doubtful else value}
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         return machine.call_unknown(self, args, keywords)
@@ -143,12 +177,20 @@ class Unknown(Value):
             implied.set_item(machine, key, value)
         self.parts = None
 
+    def give_up(self) -> dict[Any, Any]:
+        return {} if self.implied else self.parts or {}
+
     def widened(self, machine: Machine) -> Value | None:
         return self.implied and self.implied.widened(machine)
 
     def forget(self, machine: Machine) -> None:
         if self.implied:
             self.implied.forget(machine)
+
+
+# Stands in an argument list for a `*` or `**` whose contents are unknown.
+SPREAD = Unknown("*")
+SPREAD_KEYWORD = "**"
 
 
 class External(Value):
@@ -174,6 +216,14 @@ class External(Value):
         if name not in self._members:
             self._members[name] = machine.external(f"{self.path}.{name}")
         return self._members[name]
+
+    def set_attribute(self, machine: Machine, name: str, value: object) -> None:
+        if (self.path, name) == ("sys", "argv"):
+            machine.set_external("sys.argv", value)
+            self._members.pop(name, None)
+
+    def is_code(self) -> bool:
+        return True
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         return machine.libraries.call(self.path, args, keywords)
@@ -201,6 +251,10 @@ class Native(Value):
 
 
 _CONTAINERS = frozenset({tuple, list, dict, set, Items, Table, Members})
+
+
+def table_of(machine: Machine, value: object) -> Table | None:
+    return value if isinstance(value, Table) else value.mapping(machine) if isinstance(value, Value) else None
 
 
 def is_known(value: object, budget: int = 2_000) -> bool:

@@ -1,17 +1,16 @@
 """Chooses what to evaluate: the script, its tests, and then whatever nothing called."""
 
 import ast
-from collections.abc import Iterator
-from itertools import islice, product
-from math import prod
+from functools import partial
 
 from tl_lint.base.source import SourceFile
 from tl_lint.python import limits
 from tl_lint.python.imports import Importer
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Class, Function, Instance, Module
+from tl_lint.python.suites import Suite
 from tl_lint.python.trace import Activation, Dropped, FunctionDefinition, Raised
-from tl_lint.python.values import Keywords, Unknown
+from tl_lint.python.values import SPREAD, Keywords, Unknown
 from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.torch.model import Torch
 from tl_lint.readers.xllm.variants import is_registered_kernel, variant_fields
@@ -21,14 +20,12 @@ def run_script(machine: Machine, source: SourceFile) -> Module:
     """Evaluates a file as `python FILE` would, then the test functions that this did not reach."""
     module = Module(source, "__main__")
     machine.allow(limits.STEPS_PER_ENTRY)
+    suite = Suite(machine, module, partial(enter, machine))
     Importer.of(machine).run(module)
     for definition in module.definitions:
         if isinstance(definition, Class):
             _run_variants(machine, definition)
-        for test, receiver in _tests(definition):
-            if test.node not in machine.entered or test.cases:
-                for case in _cases(machine, test):
-                    enter(machine, test, test, receiver, case)
+        suite.run(definition)
     return module
 
 
@@ -49,31 +46,9 @@ def enter(
     machine.roots.append(machine.activation)
     machine.allow(limits.STEPS_PER_ENTRY)
     try:
-        return machine.call(callee, args, keywords)
+        return machine.call(callee, [*args, SPREAD] if generic and definition.signature.rest else args, keywords)
     except (Raised, RecursionError):
         return Unknown()
-
-
-def _tests(definition: Function | Class) -> Iterator[tuple[Function, list[object]]]:
-    if isinstance(definition, Function):
-        if definition.name.startswith("test"):
-            yield definition, []
-        return
-    for member in definition.members.values():
-        if isinstance(member, Function) and member.name.startswith("test"):
-            yield member, [Instance(definition, 0)]
-
-
-def _cases(machine: Machine, test: Function) -> Iterator[Keywords]:
-    """Every combination of stacked parametrisations, or, when those are many, every row at least once."""
-    if prod(map(len, test.cases)) <= limits.SPECIALISATIONS:
-        combinations = list(product(*test.cases))
-    else:
-        machine.cut_off(Dropped.CASE, limits.SPECIALISATIONS, test.site)
-        longest = max(map(len, test.cases))
-        combinations = [tuple(rows[at % len(rows)] for rows in test.cases) for at in range(longest)]
-    for rows in islice(combinations, limits.SPECIALISATIONS):
-        yield {name: value for row in rows for name, value in row.items()}
 
 
 def _run_variants(machine: Machine, definition: Class) -> None:
@@ -147,6 +122,8 @@ def unknown_arguments(machine: Machine, function: FunctionDefinition, skip: int 
         default = function.defaults.get(parameter.arg)
         if not keeps_defaults or default is None or isinstance(default, bool):
             keywords[parameter.arg] = Torch.of(machine).parameter(Unknown(parameter.arg), _annotation(parameter))
+        elif function.signature.rest:  # the unknown `*` arguments would hide it
+            keywords[parameter.arg] = default
     return keywords
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
@@ -15,6 +15,7 @@ from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Module
 from tl_lint.python.trace import Cutoff, Dropped
 from tl_lint.readers import entries
+from tl_lint.readers.callers import Callers
 from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.build import build_kernel
@@ -35,6 +36,7 @@ class Program:
 
     def __init__(self, document: Document, machine: Machine | None = None) -> None:
         self.document, self.source, self.settings = document, document.source, document.settings
+        is_checked = machine is None  # a conversion brings its own, and keeps to the file and its tests
         if machine is None:
             machine = new_machine(document)
             Shortcuts(machine)
@@ -43,6 +45,7 @@ class Program:
         self.tests: list[Module] = [entries.run_script(machine, source) for source in self._test_files()]
         entries.run_generically(machine, self.module)
         self.dsl.add_uncompiled()
+        self._from_callers = self._callers_specialisations() if is_checked else []
         self._kernels: dict[Specialisation, TracedKernel] = {}
         self._generic: dict[ast.AST, Specialisation | None] = {}
         self._analyses: dict[object, Any] = {}
@@ -58,14 +61,27 @@ class Program:
         mentioning = (source.path for source in found if source and path.stem in source.text)
         return [source for each in mentioning if (source := self.document.python_neighbour(each))]
 
+    def _callers_specialisations(self) -> list[Specialisation]:
+        defined = (each.function.site for each in self.dsl.prim_funcs if each.function.source is self.source)
+        first = next(defined, None)
+        if first is None:
+            return []
+        found = dict(self.dsl.specialisations)
+        for made in Callers(self.machine, first, [each.source for each in self.tests]).specialisations():
+            for each in _chosen(made):
+                if not each.generic or (each.call_site and each.known_arguments):
+                    found.setdefault(each.key, each)
+        return list(found.values())[len(self.dsl.specialisations) :]
+
     @property
     def specialisations(self) -> list[Specialisation]:
         """All that were met, in order: those of other files, generic ones and expected failures too."""
-        return list(self.dsl.specialisations.values())
+        return [*self.dsl.specialisations.values(), *self._from_callers]
 
     def kernel(self, specialisation: Specialisation) -> TracedKernel:
         if specialisation not in self._kernels:
-            self._kernels[specialisation] = kernel = build_kernel(self.machine, specialisation)
+            with specialisation.prim_func.snapshot.restored():
+                self._kernels[specialisation] = kernel = build_kernel(self.machine, specialisation)
             if self.machine.steps > self.machine.step_limit:
                 self.machine.cut_off(Dropped.TRACE, self.machine.step_budget, kernel.site)
             kernel.trace_unspecialised = partial(self._unspecialised, specialisation)
@@ -96,16 +112,15 @@ class Program:
 
         The unspecialised kernel is among them when nothing calls its factory, or when the calls leave code unseen.
         """
-        by_definition: dict[ast.AST, list[Specialisation]] = defaultdict(list)
-        for each in self.specialisations:
-            if self._is_local(each) and not each.expects_failure:
-                by_definition[each.prim_func.function.node].append(each)
+        own = _chosen(filter(self._is_local, self.dsl.specialisations.values()))
+        called = {each.prim_func.function.node for each in self._from_callers if not each.generic}
+        own = [each for each in own if each.call_site or not each.generic or each.prim_func.function.node not in called]
         start = self.machine.steps
         kernels: list[TracedKernel] = []
-        for candidates in by_definition.values():
-            called = [each for each in candidates if not each.generic]
-            traced = self._trace(called or _most_informed(candidates), start)
-            if called and _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
+        for candidates in _by_definition([*own, *self._from_callers]):
+            traced = self._trace(candidates, start)
+            is_called = not all(each.generic for each in candidates)
+            if is_called and _leave_code_unseen(traced) and (unspecialised := traced[0].trace_unspecialised()):
                 traced.append(unspecialised)
             kernels += traced
         return [kernel for kernel in kernels if kernel.toolchain.dialect is not Dialect.GPU]
@@ -114,9 +129,13 @@ class Program:
         """The first is traced whatever the budget."""
         budget = limits.STEPS_FOR_KERNELS + self.machine.declared_cases * limits.STEPS_PER_VARIANT
         traced: list[TracedKernel] = []
+        own_start, cases = self.machine.steps, limits.CASES + self.machine.declared_cases
         for each in specialisations:
+            site = each.call_site or each.prim_func.function.site
             if traced and self.machine.steps - start > budget:
-                self.machine.cut_off(Dropped.SPECIALISATION, budget, each.call_site or each.prim_func.function.site)
+                self.machine.cut_off(Dropped.SPECIALISATION, budget, site)
+            elif len(traced) >= cases and self.machine.steps - own_start > limits.STEPS_FOR_MORE_CASES:
+                self.machine.cut_off(Dropped.SPECIALISATION, len(traced), site)
             else:
                 traced.append(self.kernel(each))
         return traced
@@ -140,9 +159,22 @@ class ObservedProgram(Program):
     def __init__(self, document: Document, machine: Machine, traced: dict[Specialisation, TracedKernel]) -> None:
         self.document, self.source, self.settings = document, document.source, document.settings
         self.machine, self.dsl, self.tensors = machine, Dsl.of(machine), Tensors.of(machine)
-        self._kernels, self._analyses = traced, {}
+        self._kernels, self._analyses, self._from_callers = traced, {}, []
         self.kernels = list(traced.values())
         document.assume(_build, self)
+
+
+def _by_definition(specialisations: Iterable[Specialisation]) -> Iterable[list[Specialisation]]:
+    groups: dict[ast.AST, list[Specialisation]] = defaultdict(list)
+    for each in specialisations:
+        groups[each.prim_func.function.node].append(each)
+    return groups.values()
+
+
+def _chosen(specialisations: Iterable[Specialisation]) -> list[Specialisation]:
+    """Of each kernel, those that a script or a test builds, or else the best of the generic ones."""
+    groups = _by_definition(each for each in specialisations if not each.expects_failure)
+    return [each for group in groups for each in [each for each in group if not each.generic] or _most_informed(group)]
 
 
 def _leave_code_unseen(kernels: list[TracedKernel]) -> bool:

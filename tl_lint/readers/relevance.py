@@ -9,8 +9,10 @@ from tl_lint.python.module_search import find_module, search_path
 _MARKERS = ("is_npu", "tilelang.ascend", "npuir", "TL_ASCEND", "tl.ascend_", "T.tile.", "gemm_v0", "alloc_ub")
 _ASCEND_TARGET = re.compile(r"""target\s*=\s*["'](ascend|ascendc|pto)["']|alloc_l[01]|MixedKernel|import ascend""")
 _HOST_WORDS = ("torch", "tilelang", "npu", ".contiguous(")
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t(]+(\w*)|import[ \t]+([\w.]+))", re.MULTILINE)
-_LOADED_FILE = re.compile(r"""["'](\w+)\.py["']|import_module\(["']([\w.]+)["']""")
+_IMPORT = re.compile(
+    r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^()]*\)|(?:\\\n|[^;\n])*)", re.MULTILINE
+)
+_LOADED_FILE = re.compile(r"""["'/](\w+)\.py["']|(?:import_module|importorskip)\(["']([\w.]+)["']""")
 _IMPORTS_FOLLOWED = 2
 
 
@@ -40,7 +42,7 @@ def _reaches_kernels(document: Document, source: SourceFile, depth: int, seen: s
         return False
     if source is not document.source and not is_package and "npu" not in source.text and "kernel" not in source.text:
         return False
-    for level, name in _imported_names(source.text):
+    for level, name in imported_names(source.text):
         path = find_module(document, search_path(document, source.path, name, level), name)
         imported = path and document.neighbour(path)
         if imported and imported not in seen:
@@ -50,12 +52,14 @@ def _reaches_kernels(document: Document, source: SourceFile, depth: int, seen: s
     return False
 
 
-def _imported_names(text: str) -> list[tuple[int, str]]:
+def imported_names(text: str) -> list[tuple[int, str]]:
+    """The modules that a text may import, each with its number of leading dots."""
     names = []
-    for dots, module, member, plain in _IMPORT.findall(text):
-        names.append((len(dots), module or plain or member))
-        if module and member.islower():  # the member may be a module itself
-            names.append((len(dots), f"{module}.{member}"))
-    if "importlib" in text:
+    for dots, module, listed in _IMPORT.findall(text):
+        members = [each.split()[0] for each in re.sub(r"#.*|[()\\]", "", listed).split(",") if each.strip()]
+        names += [(len(dots), module)] if module else []
+        prefix = f"{module}." if module else ""  # a member may be a module itself
+        names += [(len(dots), prefix + member) for member in members if not module or member.islower()]
+    if "importlib" in text or "importorskip" in text:
         names += [(0, stem or module) for stem, module in _LOADED_FILE.findall(text)]
-    return [(level, name) for level, name in dict.fromkeys(names) if all(name.split("."))]
+    return [(level, name) for level, name in dict.fromkeys(names) if all(map(str.isidentifier, name.split(".")))]

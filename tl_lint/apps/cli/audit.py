@@ -20,7 +20,8 @@ from tl_lint.apps.cli.common import (
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError, describe_fault
 from tl_lint.base.wording import printable
-from tl_lint.base.workspace import Document, Workspace
+from tl_lint.base.workspace import Document
+from tl_lint.engine.run import Run
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.printer import ir_lines
 from tl_lint.readers.cpp.generated import generated_kernels
@@ -44,7 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    configurations, workspace = configurations_from(options), Workspace()
+    configurations = configurations_from(options)
+    workspace = Run(configurations).workspace
     audits: dict[object, Audit] = {}  # a kernel is found from its own file, and again from a file that compiles it
     host_blocks: list[str] = []
     listings: list[tuple[str, str]] = []

@@ -61,7 +61,7 @@ class Session:
             self._configured, self._configuration_stamps, self.checked = None, {}, {}
         self._dependency_stamps = _stamps(self._dependency_stamps)
         self.checked = {path: checked for path, checked in self.checked.items() if path in self.texts}
-        observer = Observer(Workspace(self.texts))
+        observer = Observer(self._configured.over(self.texts).workspace if self._configured else Workspace(self.texts))
         stale = [path for path in self.texts if not self._is_current(path, observer)]
         for path in stale:
             self.checked[path] = self._check(path)

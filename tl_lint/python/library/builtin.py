@@ -1,20 +1,20 @@
 """Python's built-in functions."""
 
-import ast
 from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 from tl_lint.ir.symbolic import Expr, operation
+from tl_lint.python import limits
 from tl_lint.python.containers import few_elements, is_hashable
 from tl_lint.python.expressions import SPREAD_KEYWORD, has_spread
 from tl_lint.python.joins import any_element
+from tl_lint.python.library.pure import on_known
 from tl_lint.python.machine import Machine
-from tl_lint.python.objects import Class, Instance, Module, Super
-from tl_lint.python.operators import derived, truth, within_limits
-from tl_lint.python.scope import MISSING
+from tl_lint.python.objects import Class, Instance
+from tl_lint.python.operators import derived, truth
 from tl_lint.python.trace import Raised
 from tl_lint.python.values import (
-    SCALARS,
     Arguments,
     External,
     Handler,
@@ -25,23 +25,10 @@ from tl_lint.python.values import (
     Unknown,
     Value,
     is_known,
+    table_of,
 )
 
 _TYPES: dict[str, type] = {kind.__name__: kind for kind in (int, float, bool, str, bytes, tuple, list, dict)}
-
-
-def on_known(function: Callable[..., object]) -> Handler:
-    """Applies a pure function when every argument is known."""
-
-    def handler(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-        if not is_known(args, 200) or (keywords and not is_known(keywords, 200)):
-            return Unknown()
-        try:
-            return within_limits(function(*args, **keywords))
-        except (ArithmeticError, TypeError, ValueError):
-            return Unknown()
-
-    return handler
 
 
 def on_elements(function: Callable[[Machine, Sequence[Any], Arguments, Keywords], object]) -> Handler:
@@ -142,8 +129,24 @@ def _enumerate(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     return _zip(machine, [range(start, 1 << 59) if type(start) is int else Unknown(), *args[:1]], {})
 
 
+class Cycle(Value):
+    """`itertools.cycle`, or `repeat` with no end."""
+
+    __slots__ = ("values",)
+
+    def __init__(self, values: Sequence[object]) -> None:
+        self.values = values
+
+
 def _zip(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     columns = [machine.elements(arg) for arg in args]
+    if 0 < (length := min((len(each) for each in columns if each is not None), default=0)) <= limits.CASES:
+        for at, arg in enumerate(args):
+            if isinstance(arg, Cycle) and arg.values:
+                columns[at], arg.values = (
+                    [*islice(cycle(arg.values), length)],
+                    arg.values if len(arg.values) == 1 else (),
+                )
     known = [column for column in columns if column is not None]
     if len(known) == len(columns) and few_elements(machine, min(known, key=len, default=())) is not None:
         return machine.items(zip(*known, strict=False))
@@ -163,8 +166,10 @@ def _map(machine: Machine, args: Arguments, keywords: Keywords) -> object:
 
 def _dict(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     named = Table([pair for pair in keywords.items() if pair[0] != SPREAD_KEYWORD], 0, SPREAD_KEYWORD in keywords)
-    if not args or isinstance(args[0], Table):
-        return machine.merged(*args[:1], named)
+    if not args:
+        return machine.merged(named)
+    if (table := table_of(machine, args[0])) is not None:
+        return machine.merged(table, named)
     rows = few_elements(machine, args[0])
     pairs = [tuple(row) for row in rows or () if isinstance(row, (tuple, list)) and len(row) == 2]
     given = Table([(key, value) for key, value in pairs if is_hashable(key)], 0, rows is None or len(pairs) < len(rows))
@@ -185,6 +190,8 @@ def _is_instance(machine: Machine, args: Arguments, keywords: Keywords) -> objec
 def _has_type(value: object, kind: object) -> bool | None:
     if isinstance(value, Instance) and isinstance(kind, Class):
         return kind in value.of.lineage()
+    if isinstance(value, Instance) and isinstance(kind, External) and kind.path in _TYPES:
+        return value.of.extends(kind.path) or (None if value.of.extends("") else False)
     if isinstance(value, Value):
         return value.is_instance(kind.path) if isinstance(kind, External) else None
     if isinstance(kind, External) and kind.path in _TYPES:
@@ -193,48 +200,22 @@ def _has_type(value: object, kind: object) -> bool | None:
     return False if is_other_class else None
 
 
-def _lacks(owner: object, name: str) -> bool | None:
-    if isinstance(owner, Instance):
-        if name in owner.members or owner.of.find(name) is not MISSING:
-            return False
-        return None if any(isinstance(base, External) for each in owner.of.lineage() for base in each.bases) else True
-    if isinstance(owner, Module):
-        return name not in owner.scope.names
-    return not hasattr(owner, name) if type(owner) in SCALARS else None
-
-
-def _getattr(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    if len(args) < 2 or not isinstance(args[1], str):
-        return Unknown()
-    return args[2] if len(args) > 2 and _lacks(args[0], args[1]) else machine.attribute(args[0], args[1])
-
-
-def _hasattr(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    lacks = _lacks(*args) if len(args) == 2 and isinstance(args[1], str) else None
-    return Unknown() if lacks is None else not lacks
-
-
-def _setattr(machine: Machine, args: Arguments, keywords: Keywords) -> None:
-    if len(args) == 3 and isinstance(args[0], Value) and isinstance(args[1], str):
-        args[0].set_attribute(machine, args[1], args[2])
-
-
-def _vars(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    return Table(args[0].members.items(), machine.now()) if args and isinstance(args[0], Instance) else Unknown()
-
-
-def _super(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    function = machine.activation.function
-    instance = next(iter(machine.activation.arguments.values()), None)
-    owner = function and function.owner
-    return Super(owner, instance) if isinstance(owner, Class) and isinstance(instance, Instance) else Unknown()
-
-
 def _next(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    """The first item of a generator expression. An iterator's position is not followed."""
-    is_fresh = isinstance(machine.node, ast.Call) and any(type(arg) is ast.GeneratorExp for arg in machine.node.args)
-    elements = few_elements(machine, args[0]) if is_fresh and args else None
-    return Unknown() if elements is None else [*elements, *args[1:], Unknown()][0]
+    """A list stands for an iterator, whose position is known until something else has walked it."""
+    iterator = args[0] if args else None
+    if not isinstance(iterator, Items):
+        return Unknown()
+    iterator.vague |= iterator.walked or machine.is_doubtful(iterator.born)
+    return Unknown() if iterator.vague else iterator.pop(0) if iterator else [*args[1:], Unknown()][0]
+
+
+def _range(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    is_valid = 0 < len(args) < 4 and all(isinstance(each, int) for each in args) and 0 not in args[2:]
+    return range(*args) if is_valid else Unknown()
+
+
+def _from_keys(machine: Machine, keys: Sequence[Any], rest: Arguments, keywords: Keywords) -> object:
+    return _dict(machine, [tuple((key, rest[0] if rest else None) for key in keys)], {})
 
 
 def _pair(*ops: str) -> Handler:
@@ -249,20 +230,14 @@ def exit_program(machine: Machine, args: Arguments, keywords: Keywords) -> objec
     raise Raised("SystemExit")
 
 
-def _round(number: Any, digits: Any = None) -> object:
-    return round(number) if digits is None else round(number, max(-100, min(digits, 100)))
-
-
 HANDLERS: dict[str, Handler] = {
     "int": _convert("int", int),
     "float": _convert("float", float),
     "str": _convert("str", str),
     "abs": _convert("abs", abs),
-    "repr": on_known(repr),
-    "round": on_known(_round),
     "bool": _bool,
     "len": _len,
-    "range": on_known(range),
+    "range": _range,
     "slice": lambda machine, args, keywords: slice(*args) if 0 < len(args) < 4 else Unknown(),
     "min": _extreme("min"),
     "max": _extreme("max"),
@@ -270,12 +245,13 @@ HANDLERS: dict[str, Handler] = {
     "any": _quantifier(True),
     "all": _quantifier(False),
     "sorted": on_elements(_sorted),
-    "reversed": on_elements(lambda machine, elements, *_: machine.items(reversed(elements))),
+    "iter": on_elements(lambda machine, elements, rest, _: Unknown() if rest else machine.items(elements)),
     "list": on_elements(lambda machine, elements, *_: machine.items(elements)),
     "tuple": on_elements(lambda machine, elements, *_: tuple(elements)),
     "set": on_elements(_set),
     "frozenset": on_elements(_set),
     "dict": _dict,
+    "dict.fromkeys": on_elements(_from_keys),
     "enumerate": _enumerate,
     "zip": _zip,
     "map": _map,
@@ -283,11 +259,6 @@ HANDLERS: dict[str, Handler] = {
     "divmod": _pair("//", "%"),
     "pow": _pair("**"),
     "isinstance": _is_instance,
-    "getattr": _getattr,
-    "hasattr": _hasattr,
-    "setattr": _setattr,
-    "vars": _vars,
-    "super": _super,
     "print": lambda *_: None,
     "exit": exit_program,
     "quit": exit_program,

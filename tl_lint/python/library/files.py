@@ -1,13 +1,16 @@
-"""Paths, as far as they lead to a neighbouring module through `sys.path` or importlib."""
+"""Paths, as far as they lead to a neighbouring module through `sys.path` or importlib, or to a JSON file."""
 
 import os
+import re
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from tl_lint.python.imports import Importer
-from tl_lint.python.library.builtin import on_known
+from tl_lint.python.library.pure import on_known
 from tl_lint.python.machine import Machine
 from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value
+
+_WRITES = re.compile(r"\.(dump|write|write_text)\(")
 
 
 class PathValue(Value):
@@ -24,6 +27,14 @@ class PathValue(Value):
         if name in ("with_name", "joinpath"):
             start = self.path.parent if name == "with_name" else self.path
             return Native(lambda machine, args, keywords: _path(machine, [str(start), *args], {}))
+        if name == "with_suffix":
+            return Native(
+                lambda machine, args, _: _path(
+                    machine, [machine.binary("+", os.path.splitext(self.path)[0], (*args, "")[0])], {}
+                )
+            )
+        if name in ("open", "read_text"):
+            return Native(lambda *_: _through(machine, self, name))
         if name == "parents":
             return tuple(map(PathValue, self.path.parents))
         if name == "parent":
@@ -62,6 +73,34 @@ def _add_folder(machine: Machine, args: Arguments, keywords: Keywords) -> None:
         Importer.of(machine).added_folders.append(folder)
 
 
+class JsonFile(Value):
+    __slots__ = ("text",)
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        return Native(lambda _, args, __: Unknown() if args else self.text) if name == "read" else Unknown()
+
+
+def _open(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    """Only a JSON file near the script, and only if the script writes none."""
+    path, source = _absolute(machine, args[0]) if args else None, machine.activation.source
+    is_near = path and path.suffix == ".json" and any(map(path.is_relative_to, source.path.parents[:2]))
+    found = machine.document.neighbour(path) if path and is_near and not _WRITES.search(source.text) else None
+    return JsonFile(found.text) if found else Unknown()
+
+
+def _through(machine: Machine, path: PathValue, method: str) -> object:
+    file = _open(machine, [path], {})
+    return file.text if isinstance(file, JsonFile) and method == "read_text" else file
+
+
+def _load_json(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    is_read = args and isinstance(args[0], JsonFile)
+    return machine.call_external("json.loads", [args[0].text], keywords) if is_read else Unknown()
+
+
 class ModuleSpec(Value):
     __slots__ = ("path",)
 
@@ -93,6 +132,8 @@ def _import_module(machine: Machine, args: Arguments, keywords: Keywords) -> obj
 
 HANDLERS: dict[str, Handler] = {
     "pathlib.Path": _path,
+    "open": _open,
+    "json.load": _load_json,
     "os.path.join": _on_paths(os.path.join),
     "os.path.dirname": _on_paths(os.path.dirname),
     "os.path.basename": _on_paths(os.path.basename),

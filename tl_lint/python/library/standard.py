@@ -1,32 +1,50 @@
-"""The parts of the standard library that sizes and case lists are computed with."""
+"""The parts of the standard library that must work on values which are not known, or that call the checked code."""
 
-from __future__ import annotations
-
-import itertools
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from tl_lint.python import limits
 from tl_lint.python.containers import few_elements
-from tl_lint.python.library.builtin import exit_program, fold, on_elements, on_known
+from tl_lint.python.library import pure
+from tl_lint.python.library.builtin import Cycle, exit_program, fold, on_elements
 from tl_lint.python.machine import Machine
-from tl_lint.python.objects import Class, Function, Instance, Partial
+from tl_lint.python.managers import SUPPRESS
+from tl_lint.python.objects import Function, Partial
 from tl_lint.python.operators import derived
 from tl_lint.python.trace import Dropped
-from tl_lint.python.values import Arguments, External, Handler, Items, Keywords, Table, Unknown
+from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value
 
 CONSTANTS: dict[str, object] = {
     **{f"math.{name}": getattr(math, name) for name in ("pi", "e", "inf", "nan")},
     "typing.TYPE_CHECKING": False,
 }
 
-_MATH = ("sqrt", "isqrt", "log", "log2", "log10", "exp", "pow", "gcd", "lcm", "fabs", "trunc", "isnan", "isinf")
+_OPERATORS = {
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "truediv": "/",
+    "floordiv": "//",
+    "mod": "%",
+    "pow": "**",
+    "lshift": "<<",
+    "rshift": ">>",
+    "and_": "&",
+    "or_": "|",
+    "xor": "^",
+    "concat": "+",
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "eq": "==",
+    "ne": "!=",
+}
 
 
 def _rounded(function: Any, division: str) -> Handler:
     """`math.ceil(n / 128)` stays related to `n`."""
-    known = on_known(function)
+    known = pure.on_known(function)
 
     def handler(machine: Machine, args: Arguments, keywords: Keywords) -> object:
         derivation = args[0].derivation if args and isinstance(args[0], Unknown) else None
@@ -37,65 +55,72 @@ def _rounded(function: Any, division: str) -> Handler:
     return handler
 
 
-def _product(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    columns = [column for arg in args if (column := few_elements(machine, arg)) is not None]
-    if keywords or len(columns) < len(args) or math.prod(map(len, columns)) > limits.CONTAINER_ITEMS:
-        return Unknown()
-    return machine.items(itertools.product(*columns))
-
-
-def _chain(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    return fold(machine, "+", machine.items(()), [machine.call_external("list", [arg], {}) for arg in args])
-
-
-def _accumulate(machine: Machine, elements: Sequence[Any], rest: Arguments, keywords: Keywords) -> object:
-    if rest or set(keywords) - {"initial"}:
-        return Unknown()
-    return machine.items(itertools.accumulate(elements, lambda a, b: machine.binary("+", a, b), **keywords))
-
-
-def _reduce(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    elements = few_elements(machine, args[1]) if len(args) > 1 else None
-    if elements is None:
-        return Unknown()
-    result, *rest = [*args[2:], *elements] or [Unknown()]
-    for element in rest:
-        result = machine.call(args[0], [result, element], {})
-    return result
-
-
 def _operator(op: str) -> Handler:
     return lambda machine, args, keywords: machine.binary(op, *args) if len(args) == 2 else Unknown()
 
 
-def _copy(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    value = args[0] if args else Unknown()
-    if isinstance(value, Instance):
-        return Instance(value.of, machine.now(), value.members | keywords)
-    return machine.call(machine.attribute(value, "copy"), [], {}) if isinstance(value, (Items, Table)) else Unknown()
+def _getter(get: Handler) -> Handler:
+    """`itemgetter` or `attrgetter`."""
+
+    def handler(machine: Machine, keys: Arguments, keywords: Keywords) -> object:
+        def call(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+            found = tuple(get(machine, [args[0], key], {}) for key in keys) if args else ()
+            return found[0] if len(found) == 1 else found
+
+        return Native(call)
+
+    return handler
 
 
-def namespace(machine: Machine, args: Arguments, keywords: Keywords) -> Instance:
-    return Instance(Class("Namespace", None, (), {}), machine.now(), dict(keywords))
+def _item(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    return machine.item(*args) if len(args) == 2 else Unknown()
 
 
-def _named_tuple(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    names = args[1] if len(args) > 1 else None
-    fields = names.replace(",", " ").split() if isinstance(names, str) else few_elements(machine, names)
-    if fields is None or keywords:
+def _dotted_attribute(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    owner, path = args
+    for name in path.split(".") if isinstance(path, str) else [path]:
+        owner = machine.call_external("getattr", [owner, name], {})
+    return owner
+
+
+def _method_caller(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    return Native(
+        lambda _, given, __: machine.call(machine.call_external("getattr", [*given, *args[:1]], {}), args[1:], keywords)
+    )
+
+
+def _count(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    given = dict(zip(("start", "step"), args, strict=False)) | keywords
+    return machine.call_external("range", [given.get("start", 0), 1 << 59, given.get("step", 1)], {})
+
+
+def _repeat(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    is_endless = len(args) == 1 and not keywords
+    return Cycle(args) if is_endless else pure.HANDLERS["itertools.repeat"](machine, args, keywords)
+
+
+def _context_manager(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    if not args or not isinstance(function := args[0], Function):
         return Unknown()
-    made = Class("namedtuple", None, [External("typing.NamedTuple")], {})
-    made.fields = [field for field in fields if isinstance(field, str)]
-    return made
+    function.makes_manager = True
+    return function
 
 
-def _field(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    return keywords["default"] if "default" in keywords else machine.call(keywords.get("default_factory"), [], {})
+class Executor(Value):
+    """A pool of threads or processes, whose work is done at once."""
+
+    __slots__ = ()
+
+    def attribute(self, machine: Machine, name: str) -> object:
+        if name in ("map", "imap", "imap_unordered", "starmap"):
+            function = "itertools.starmap" if name == "starmap" else "map"
+            return Native(lambda _, args, __: machine.call_external(function, args, {}))
+        return Native(_submit) if name == "submit" else Unknown()
 
 
-def _environment(machine: Machine, args: Arguments, keywords: Keywords) -> object:
-    """Like a command-line option, a variable has its default."""
-    return args[1] if len(args) > 1 else keywords.get("default", Unknown())
+def _submit(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    result = machine.call(args[0], args[1:], keywords) if args else Unknown()
+    return machine.call_external("types.SimpleNamespace", [], {"result": Native(lambda *_: result)})
 
 
 def _run_in_parallel(machine: Machine, args: Arguments, keywords: Keywords) -> object:
@@ -109,37 +134,61 @@ def _run_in_parallel(machine: Machine, args: Arguments, keywords: Keywords) -> o
     return Unknown()
 
 
+def _first(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+    return args[0] if args else keywords.get("iterable", Unknown())
+
+
 def _same(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     """A decorator, bare or called, that keeps its function's behaviour."""
-    return args[0] if len(args) == 1 and not isinstance(args[0], (int, type(None))) else Unknown()
+    return args[0] if len(args) == 1 and not isinstance(args[0], (int, type(None))) else Native(_first)
 
+
+def _bound_as(binding: str) -> Handler:
+    """`property(f)` and its like, when they are not written as decorators."""
+
+    def handler(machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        if not args or not isinstance(given := args[0], Function):
+            return Unknown()
+        made = Function(given.node, given.source, given.scope, given.defaults)
+        made.binding, made.setter = binding, args[1] if len(args) > 1 else keywords.get("fset")
+        return made
+
+    return handler
+
+
+_POOLS = ("concurrent.futures.ThreadPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "multiprocessing.Pool")
+_PROGRESS_BARS = ("tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.autonotebook.tqdm", "tqdm.rich.tqdm", "rich.progress.track")
 
 HANDLERS: dict[str, Handler] = {
-    **{f"math.{name}": on_known(getattr(math, name)) for name in _MATH},
     "math.ceil": _rounded(math.ceil, "ceildiv"),
     "math.floor": _rounded(math.floor, "//"),
     "math.prod": on_elements(
         lambda machine, elements, _, keywords: fold(machine, "*", keywords.get("start", 1), elements)
     ),
-    "itertools.product": _product,
-    "itertools.chain": _chain,
-    "itertools.accumulate": on_elements(_accumulate),
-    "functools.reduce": _reduce,
+    "itertools.count": _count,
+    "itertools.cycle": on_elements(lambda machine, elements, *_: Cycle(elements)),
+    "itertools.repeat": _repeat,
     "functools.partial": lambda machine, args, keywords: Partial(args[0], args[1:], keywords) if args else Unknown(),
     "functools.cache": _same,
     "functools.lru_cache": _same,
-    "operator.mul": _operator("*"),
-    "operator.add": _operator("+"),
-    "copy.copy": _copy,
-    "copy.deepcopy": _copy,
-    "dataclasses.replace": _copy,
-    "dataclasses.field": _field,
-    "collections.namedtuple": _named_tuple,
-    "collections.OrderedDict": lambda machine, args, keywords: machine.call_external("dict", args, keywords),
-    "types.SimpleNamespace": namespace,
+    "functools.wraps": lambda *_: Native(_first),
+    **{name: _bound_as(name) for name in ("property", "staticmethod", "classmethod")},
+    **{f"operator.{name}": _operator(op) for name, op in _OPERATORS.items()},
+    "operator.getitem": _item,
+    "operator.itemgetter": _getter(_item),
+    "operator.attrgetter": _getter(_dotted_attribute),
+    "operator.methodcaller": _method_caller,
+    "contextlib.contextmanager": _context_manager,
+    "contextlib.suppress": lambda *_: SUPPRESS,
+    "contextlib.nullcontext": lambda machine, args, keywords: args[0] if args else Unknown(),
+    **dict.fromkeys(("functools.update_wrapper", "operator.index", "types.MappingProxyType", "asyncio.run"), _first),
+    **dict.fromkeys(_PROGRESS_BARS, _first),
+    **dict.fromkeys(
+        ("tqdm.trange", "tqdm.auto.trange"), lambda machine, args, _: machine.call_external("range", args, {})
+    ),
+    **dict.fromkeys(_POOLS, lambda *_: Executor()),
     "typing.cast": lambda machine, args, keywords: args[-1] if args else Unknown(),
-    "os.environ.get": _environment,
-    "os.getenv": _environment,
+    "typing.NewType": lambda *_: Native(_first),
     "sys.exit": exit_program,
     "multiprocessing.Process": _run_in_parallel,
     "threading.Thread": _run_in_parallel,

@@ -12,7 +12,7 @@ from tl_lint.base.workspace import Document
 from tl_lint.readers.converted_scripts.fingerprint import defined_by, fingerprint
 from tl_lint.readers.converted_scripts.likeness import Likeness, is_prim_func, statements_of, unnumbered
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
-from tl_lint.readers.operator_folders.outline import tests_for_main
+from tl_lint.readers.operator_folders.outline import run_on_import
 from tl_lint.readers.program import Program
 from tl_lint.readers.tilelang.specialisation import Specialisation, TensorType
 from tl_lint.readers.tilelang.traced import TracedKernel
@@ -134,13 +134,13 @@ class _Comparison:
 
 
 def _definitions(body: list[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
-    for node in body:
+    for node in run_on_import(body):
         if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
             yield node.name, node
         elif isinstance(node, (ast.Assign, ast.AnnAssign)):
             stored = (each for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
             yield from ((each.id, node) for each in stored)
-        elif isinstance(node, (ast.If, ast.Try)) and not tests_for_main(node):
+        elif isinstance(node, (ast.If, ast.Try)):
             yield from _definitions([*node.body, *node.orelse])
 
 

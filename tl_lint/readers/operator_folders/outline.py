@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from io import StringIO
-from typing import TypeVar
+from itertools import pairwise
+from typing import TypeGuard, TypeVar
 
 from tl_lint.base.source import Location, Positioned, Site, SourceFile, Span
 
@@ -56,9 +57,30 @@ def first_line(source: SourceFile, statement: ast.stmt) -> int:
     return line
 
 
-def tests_for_main(statement: ast.stmt) -> bool:
-    """Whether it is an `if` whose condition has `"__main__"` in it, in the usual form or any other."""
-    return isinstance(statement, ast.If) and "__main__" in map(constant, ast.walk(statement.test))
+def is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
+    """Whether it is an `if` whose body can run only when the file is run as a script."""
+    return isinstance(node, ast.If) and _truth_on_import(node.test) is False
+
+
+def _truth_on_import(test: ast.expr) -> bool | None:
+    match test:
+        case ast.UnaryOp(op=ast.Not()):
+            return None if (inner := _truth_on_import(test.operand)) is None else not inner
+        case ast.BoolOp():
+            answers, decisive = set(map(_truth_on_import, test.values)), isinstance(test.op, ast.Or)
+            return decisive if decisive in answers else None if None in answers else not decisive
+        case ast.Compare(ops=[ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn() as op], comparators=[right]):
+            sides = (test.left, *getattr(right, "elts", [right]))
+            words = {each.id if isinstance(each, ast.Name) else repr(constant(each)) for each in sides}
+            if words - {"'__mp_main__'"} == {"__name__", "'__main__'"}:
+                return isinstance(op, ast.NotEq | ast.NotIn)
+    return None
+
+
+def run_on_import(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    """A module's statements, with each main guard replaced by its `else`."""
+    for statement in body:
+        yield from run_on_import(statement.orelse) if is_main_guard(statement) else [statement]
 
 
 def imported_names(nodes: Iterable[ast.AST]) -> dict[str, str]:
@@ -204,7 +226,7 @@ class Outline:
     @cached_property
     def guard(self) -> ast.If | None:
         """The `if __name__ == "__main__"` block."""
-        return next((node for node in reversed(self.module.body) if isinstance(node, ast.If) and _is_guard(node)), None)
+        return next((node for node in reversed(self.module.body) if is_main_guard(node)), None)
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
@@ -224,7 +246,11 @@ class Outline:
         return next((block for block in blocks if isinstance(block, list) and statement in block), [])
 
     def runs_on_import(self, node: ast.AST) -> bool:
-        return not any(isinstance(outer, Function | ast.Lambda) or _is_guard(outer) for outer in self.ancestors(node))
+        steps = pairwise([node, *self.ancestors(node)])
+        return not any(
+            isinstance(outer, Function | ast.Lambda) or (is_main_guard(outer) and inner not in outer.orelse)
+            for inner, outer in steps
+        )
 
     def reach(self, *roots: ast.AST) -> list[ast.AST]:
         """`roots`, and the functions, classes and module-level values that they name, at any remove."""
@@ -256,10 +282,3 @@ def _is_library_module(dotted: str) -> bool:
     """Such as `tilelang.utils`, which is not the `utils.py` beside the script."""
     package, dot, _ = dotted.partition(".")
     return bool(dot) and is_library(package)
-
-
-def _is_guard(node: ast.AST) -> bool:
-    if not (isinstance(node, ast.If) and isinstance(node.test, ast.Compare) and isinstance(node.test.ops[0], ast.Eq)):
-        return False
-    sides = (node.test.left, node.test.comparators[0])
-    return {getattr(side, "id", None) or constant(side) for side in sides} == {"__name__", "__main__"}

@@ -165,14 +165,13 @@ class Dsl(Library):
         made = Specialisation(built, options, factory or built.activation)
         made.generic = made.generic or self.machine.activation.generic
         made.expects_failure = self.machine.expects_failure
-        key = (built.key, options.identity, made.generic)
-        if earlier := self.specialisations.get(key):
+        if earlier := self.specialisations.get(made.key):
             earlier.expects_failure &= made.expects_failure
             return CompiledKernel(earlier)
         self._counts[built.function.node] += not made.generic
         limit = limits.SPECIALISATIONS + self.machine.declared_cases
         if made.generic or self._counts[built.function.node] <= limit:
-            self.specialisations[key] = made
+            self.specialisations[made.key] = made
             self.machine.progress += 1
         else:
             self.machine.cut_off(Dropped.SPECIALISATION, limit, made.call_site or built.function.site)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, cast
 
 from tl_lint.base.source import Site
@@ -16,6 +15,7 @@ from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
 from tl_lint.python.operators import index_of
 from tl_lint.python.scope import Scope
+from tl_lint.python.snapshots import Snapshot
 from tl_lint.python.trace import Activation
 from tl_lint.python.values import (
     Arguments,
@@ -33,7 +33,6 @@ from tl_lint.readers.tilelang.buffers import BufferValue
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.targets.hardware import Memory
 
-_WORD = re.compile(r"\w+")
 _INDEXES = frozenset({int, Expr})
 
 
@@ -61,13 +60,14 @@ class TensorType(Value):
 
 
 class PrimFunc(Value):
-    __slots__ = ("activation", "closure", "function", "is_compiled", "key", "parameters")
+    __slots__ = ("activation", "closure", "function", "is_compiled", "key", "parameters", "snapshot")
 
     def __init__(self, machine: Machine, function: Function, annotations: Keywords | None = None) -> None:
         """`annotations` has the values of those that Python has evaluated already."""
         self.function = function
         self.activation = machine.activation  # of the function that defines it
         self.closure = function.scope.snapshot()  # the DSL parses at once, so later assignments do not count
+        self.snapshot = Snapshot(function)  # nor do they for the macros, helpers and settings that it reads
         self.is_compiled = False
         node = machine.node
         self.parameters = [
@@ -77,7 +77,7 @@ class PrimFunc(Value):
         self.key = (
             function.node,
             _signature(self.parameters),
-            _global_values(function),
+            self.snapshot.identity,
             *_local_values(function.scope),
         )
 
@@ -108,20 +108,6 @@ def _signature(parameters: list[Buffer | ScalarParameter]) -> Hashable:
     )
 
 
-def _global_values(function: Function) -> Hashable:
-    """Those that its text mentions: a script may change a global between two builds."""
-    module, node = function.scope.module, function.node
-    words = _words("\n".join(function.source.lines[node.lineno - 1 : node.end_lineno]))
-    return identities_of(
-        module.names[word] for word in sorted(words & module.names.keys()) if function.scope.owner(word) is module
-    )
-
-
-@lru_cache(maxsize=16)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text))
-
-
 def _local_values(scope: Scope) -> list[Hashable]:
     values: list[Hashable] = []
     while scope.parent is not None:
@@ -139,6 +125,11 @@ class Specialisation:
         self.generic = factory.generic  # stands for any call, rather than for one that the program makes
         self.tuned = False  # one of an autotuner's candidates
         self.expects_failure = False  # only ever built by a test of illegal input
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for those that make the same kernel."""
+        return self.prim_func.key, self.options.identity, self.generic
 
     @property
     def name(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from tl_lint.python.library.standard import namespace
+from tl_lint.python.library.records import namespace
 from tl_lint.python.machine import Machine
 from tl_lint.python.values import Arguments, Keywords, Native, Unknown, Value
 from tl_lint.readers.torch import (

@@ -13,7 +13,7 @@ from tl_lint.readers.cpp.generated.compiler import Answer, Compiler
 from tl_lint.readers.cpp.generated.model import Failure, Lowering
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.readers.cpp.generated.reader import read_kernels
-from tl_lint.readers.operator_folders.outline import tests_for_main
+from tl_lint.readers.operator_folders.outline import is_main_guard
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect
@@ -106,7 +106,7 @@ def _needed_statements(tree: ast.Module, name: str) -> list[int]:
     """The positions of the top-level statements that `name` depends on. The rest is the script's test, on a device."""
     codes = {}
     for at, statement in enumerate(tree.body):
-        if not tests_for_main(statement):
+        if not is_main_guard(statement) or statement.orelse:
             imports_all = any(isinstance(node, ast.alias) and node.name == "*" for node in same_scope([statement]))
             code = Code([statement], wanted=imports_all)
             code.changes = changed_names([statement], _FILLING)  # any other method may do anything

@@ -1,0 +1,34 @@
+"""Copies a matrix through UB, one row a core."""
+
+from dataclasses import dataclass
+
+import tilelang
+import tilelang.language as T
+import torch
+
+
+@tilelang.jit(out_idx=[1], pass_configs={tilelang.PassConfigKey.TL_ASCEND_AUTO_SYNC: True})
+def copy_rows(width):
+    @T.prim_func
+    def main(X: T.Tensor((2, width), "float32"), Y: T.Tensor((2, width), "float32")):
+        with T.Kernel(1, is_npu=True) as (cid, vid):
+            line = T.alloc_ub((width,), "float32")
+            with T.Scope("V"):
+                T.copy(X[vid, 0], line)
+                T.copy(line, Y[vid, 0])
+
+    return main
+
+
+@dataclass(frozen=True)
+class C:
+    w: int
+
+    def __post_init__(self):
+        object.__setattr__(self, "w", min(self.w, 256))
+
+
+W = C(65536).w
+if __name__ == "__main__":
+    x = torch.randn(2, W)
+    torch.testing.assert_close(copy_rows(W)(x.npu()).cpu(), x)
