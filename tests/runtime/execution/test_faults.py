@@ -152,6 +152,20 @@ def test_pipes(loaded, stored, found):
     assert run(body, passes=()).found == found
 
 
+@pytest.mark.parametrize("count", [4, 64])
+@pytest.mark.parametrize(("loop", "found"), [("Parallel", []), ("serial", [("TL613", 3)])])
+def test_a_serial_loop_runs_on_the_scalar_pipe(loop, count, found):
+    body = f'x = T.alloc_ub((64,), "float32")\nT.tile.clear(x)\nfor i in T.{loop}({count}): x[i] = x[i] + 1.0'
+    assert run(body, passes=(), outputs=()).found == found
+
+
+@pytest.mark.parametrize(("row", "found"), [("0", []), ("i", [("TL613", 3)])])
+def test_a_load_of_the_same_values_disturbs_no_reader(row, found):
+    load = f"T.copy(X[{row}, :], x); {FLAG.format('mte2', 'v')}"
+    body = f'x, y = T.alloc_ub((64,), "float32"), T.alloc_ub((64,), "float32")\nfor i in T.serial(2):\n    {load}'
+    assert run(f"{body}; T.tile.abs(y, x)", passes=(), outputs=()).found == found
+
+
 @pytest.mark.parametrize(
     ("on_cube", "waits", "on_vector", "found"),
     [

@@ -84,7 +84,7 @@ class Chip:
         self.slots = layout.slots
         self._free_register = layout.size
         self.data = np.zeros(layout.size + _REGISTERS * BLOCK_BYTES + _SLACK, np.uint8)
-        self.shadow = np.zeros_like(self.data)
+        self.shadow = np.zeros(self.data.size, np.uint8)
         self._base = _pointer(self.data)
         for slot in layout.slots.values():
             for copy in range(slot.copies if slot.buffer.storage is slot.buffer else 0):

@@ -30,13 +30,13 @@ def _reader(values: Array) -> Callable[[int], Any]:
 class ChipElement:
     """Offsets count elements from the start of the buffer."""
 
-    def __init__(self, core: Processor, site: Site, buffer: Buffer, stores: bool) -> None:
+    def __init__(self, core: Processor, site: Site, buffer: Buffer, stores: bool, on_scalar_pipe: bool) -> None:
         self.core, self.site, self.slot, self.stores = core, site, core.chip.slots[buffer], stores
         slot, chip = self.slot, core.chip
         self.item, end = slot.dtype.itemsize, slot.start(slot.copies)
         self.values, self.shadow = chip.data[slot.address : end].view(slot.dtype), chip.shadow[slot.address : end].data
         self.size, self.room, self.read = self.values.size, slot.size // self.item, _reader(self.values)
-        self.accesses: dict[int, Access | None] | None = {} if core.shared.checks_pipes else None
+        self.accesses: dict[int, Access | None] | None = {} if core.shared.checks_pipes and on_scalar_pipe else None
 
     def _is_outside(self, offset: int) -> bool:
         if 0 <= offset < self.size:

@@ -177,7 +177,7 @@ class _Writer:
             return
         self._lanes(nest, limits)
         with self.block("except Irregular:"):
-            self.emit("lanes.undo()")
+            self.emit("lanes.undo()", "if not lanes.pipe: core.pipes.settle()")
             self._trips(loop, limits, 0)
 
     def _trips(self, loop: Loop, limits: list[str], axis: int) -> None:
@@ -277,7 +277,8 @@ class _Writer:
             is_guarded = self.guards and bool(variables) and all(var.kind is not Kind.DATA for var in variables)
             name = self.made(lambda core, view: TensorElement(core, site, view(buffer), is_guarded))
             return name, f"{copy}, {self._tuple(region.starts)}"
-        name = self.made(lambda core, _: ChipElement(core, site, buffer, stores))
+        is_serial = all(loop.kind != "Parallel" for loop in self.loops)
+        name = self.made(lambda core, _: ChipElement(core, site, buffer, stores, on_scalar_pipe=is_serial))
         offset: Index = 0
         for start, size in zip(region.starts, buffer.shape or (), strict=True):
             offset = offset * size + start
@@ -383,7 +384,7 @@ class _Writer:
                     if op.spec.scalar_dtypes and value.buffer.memory is Memory.UB:  # it keeps only the first index
                         starts = (*[0] * (len(starts) - 1), starts[0])
                     value = Region(value.buffer, starts, value.extents, Form.ELEMENT, value.site)
-                self.emit(f"{name}.set({parameter!r}, {self.speller.scalar(value)})")
+                self.emit(f"{name}.set({parameter!r}, {self.speller.typed(value, type_of(value) or '')})")
         regions = {each: op.region(each) for each in positional(op)}
         key = [
             self._position(region) if region else self._argument(op.arguments[each]) for each, region in regions.items()
