@@ -10,7 +10,7 @@ from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.workspace import Document
 from tl_lint.targets.toolchain import FORK, Toolchain, Toolchains
 
-__all__ = ["Edit", "Example", "Fix", "Report", "Rule", "Safety", "Severity", "until"]
+__all__ = ["Cure", "Edit", "Example", "Fix", "Report", "Rule", "Safety", "Severity", "until"]
 
 Subject = TypeVar("Subject")
 
@@ -32,6 +32,14 @@ class Example(NamedTuple):
         return dedent(self.excerpt or self.text).strip("\n")
 
 
+class Cure(NamedTuple):
+    """One way to mend a finding, as two programs that give the same result."""
+
+    title: str
+    before: Example
+    after: Example
+
+
 class Rule(Generic[Subject]):
     """Each rule file assigns one of these to `RULE`. Prose is Markdown, and is dedented before use."""
 
@@ -48,12 +56,14 @@ class Rule(Generic[Subject]):
         subjects: Callable[[Document], Sequence[Subject]],  # asked once a document, and shared between rules
         check: Callable[[Subject], Iterable[Report]],
         holds_for: Toolchains = FORK,  # a subject with another toolchain is passed over
+        cures: Sequence[Cure] = (),
         evidence: str = "",  # required of errors: what shows the failure, and on which compiler version
         fix: Safety | None = None,  # the safest fix that the rule offers
         is_advice_in: Callable[[Document], bool] | None = None,  # where all that it reports is only advice
     ) -> None:
         self.code, self.name, self.severity, self.fix = code, name, severity, fix
         self.summary, self.reason, self.evidence, self.bad, self.good = summary, reason, evidence, bad, good
+        self.cures = cures
         self.subjects, self.check, self.holds_for, self.is_advice_in = subjects, check, holds_for, is_advice_in
 
     def reports(self, document: Document) -> Iterator[Report]:

@@ -4,18 +4,18 @@ from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.host.places import spelling
 from tl_lint.readers.torch.records import Effect
 
-from .._rule import Report, Rule, Severity
+from .._rule import Report, Rule, Safety, Severity
 from ._examples import beside_kernel
 from ._reports import outermost, report, what
+from ._savings import built_on_cpu
 
 
 def check(host: Host) -> Iterator[Report]:
     steps = [step for step in host.wrapper_steps(Effect.COMPUTE) if host.reaches_kernel_or_caller(step.operation)]
     for step in outermost(steps):
         target = "a kernel's input" if step.operation in host.roles.feeding_launches else "the operator's result"
-        yield report(
-            step, f"{what(step)} computes {target} on the NPU with PyTorch. Move the arithmetic into the kernel."
-        )
+        message = f"{what(step)} computes {target} on the NPU with PyTorch. Move the arithmetic into the kernel."
+        yield report(step, message, built_on_cpu(host, step))
     for step in host.fallback_steps:
         yield report(
             step,
@@ -36,21 +36,24 @@ RULE = Rule(
     A computation is reported when its result is launched, returned or written to an argument. One that only validates
     the input or yields a Python number, such as `lengths.max().item()`, is not. A wrapper that returns a reference
     function's result for some inputs is reported once, at that call.
+
+    The fix builds a constant on the CPU and uploads it. It is unsafe because the last bits may differ.
     """,
     bad=beside_kernel(
         """
         def negate_op(x, mask):
             x = x * mask
-            return negate(*x.shape)(x)
+            return negate(*x.shape)(x), torch.arange(64, device=x.device) * 2
         """
     ),
     good=beside_kernel(
         """
         def negate_op(x, lengths):
             rows = lengths.max().item()
-            return negate(rows, x.shape[1])(x[:rows])
+            return negate(rows, x.shape[1])(x[:rows]), (torch.arange(64) * 2).to(x.device)
         """
     ),
     subjects=hosts,
     check=check,
+    fix=Safety.UNSAFE,
 )

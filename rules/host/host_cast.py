@@ -3,9 +3,11 @@ from collections.abc import Iterator
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.torch.records import Effect
 
-from .._rule import Report, Rule, Severity
+from .._rule import Report, Rule, Safety, Severity
+from ._cures import CAST
 from ._examples import beside_kernel
 from ._reports import conversion, report, what
+from ._savings import built_on_cpu, made_in_dtype
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -16,6 +18,7 @@ def check(host: Host) -> Iterator[Report]:
             step,
             f"{what(step)} casts {conversion(operation)} on the NPU. "
             f"Let the kernel {remedy} that dtype, with `T.tile.cast` in UB.",
+            made_in_dtype(step) or built_on_cpu(host, step),
         )
 
 
@@ -30,20 +33,26 @@ RULE = Rule(
 
     Moving a tensor with `to(device)`, casting on the CPU, reinterpreting with `view(dtype)` and a cast to the dtype
     that the tensor is known to have are not reported.
+
+    The fix gives `dtype=` to a tensor that was made just before, or builds a constant on the CPU.
     """,
     bad=beside_kernel(
         """
         def negate_op(x):
-            return negate(*x.shape)(x.float()).to(x.dtype)
+            total = torch.zeros(x.shape[1], device=x.device).half()
+            return negate(*x.shape)(x.float()).to(x.dtype), total
         """
     ),
     good=beside_kernel(
         """
         def negate_op(x):
             dtype = str(x.dtype).removeprefix("torch.")
-            return negate(*x.shape, dtype)(x)
+            total = torch.zeros(x.shape[1], device=x.device, dtype=torch.float16)
+            return negate(*x.shape, dtype)(x), total
         """
     ),
     subjects=hosts,
     check=check,
+    fix=Safety.SAFE,
+    cures=(CAST,),
 )

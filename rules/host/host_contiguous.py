@@ -3,9 +3,11 @@ from collections.abc import Iterator
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.torch.records import Effect
 
-from .._rule import Report, Rule, Severity
+from .._rule import Report, Rule, Safety, Severity
+from ._cures import CROP, TRANSPOSE
 from ._examples import beside_kernel
 from ._reports import described, report, what
+from ._savings import without_contiguous
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -23,7 +25,8 @@ def check(host: Host) -> Iterator[Report]:
                 weight=1,
             )
         else:
-            yield report(step, f"{what(step)} is banned in wrappers, and this tensor is contiguous already. Remove it.")
+            message = f"{what(step)} is banned in wrappers, and this tensor is contiguous already. Remove it."
+            yield report(step, message, without_contiguous(step))
 
 
 RULE = Rule(
@@ -36,13 +39,13 @@ RULE = Rule(
     where the aclnn operators are not installed. A wrapper may only make views. Let the kernel read or write the strided
     layout, with the strides as factory arguments, or make contiguous input the caller's duty and check it.
 
-    There is no automatic fix: a launch refuses a tensor that is not contiguous, so deleting the call can break it.
+    The fix removes only a call that copies nothing, because a launch refuses a tensor that is not contiguous.
     """,
     bad=beside_kernel(
         """
         def negate_op(x):
             flat = x.transpose(0, 1).contiguous().view(-1, x.shape[-1])
-            return negate(*flat.shape)(flat).view(x.shape)
+            return negate(*flat.shape)(flat).contiguous().view(x.shape)
         """
     ),
     good=beside_kernel(
@@ -54,4 +57,6 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
+    fix=Safety.SAFE,
+    cures=(CROP, TRANSPOSE),
 )

@@ -3,9 +3,11 @@ from collections.abc import Iterator
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.torch.records import Effect
 
-from .._rule import Report, Rule, Severity
+from .._rule import Report, Rule, Safety, Severity
+from ._cures import JOIN, PAD
 from ._examples import beside_kernel
 from ._reports import report, what
+from ._savings import built_on_cpu
 
 _REMEDIES = (
     (("cat", "stack"), "Pass the parts to the kernel separately, or let it write them into one output"),
@@ -19,8 +21,9 @@ def check(host: Host) -> Iterator[Report]:
         name = step.operation.name
         remedies = (remedy for words, remedy in _REMEDIES if any(word in name for word in words))
         action = "gathers elements" if name == "[]" else "rearranges elements"
+        remedy = next(remedies, "Do it in the kernel")
         yield report(
-            step, f"{what(step)} {action} on the NPU with an aclnn operator. {next(remedies, 'Do it in the kernel')}."
+            step, f"{what(step)} {action} on the NPU with an aclnn operator. {remedy}.", built_on_cpu(host, step)
         )
 
 
@@ -32,21 +35,26 @@ RULE = Rule(
     reason="""
     `cat`, `stack`, `pad`, `interpolate`, `repeat`, `flip`, `index_select`, indexing by a tensor or a list, and their
     like move elements with an aclnn operator. The operator's work belongs in the kernel: pass separate tensors as
-    separate parameters, and handle a tail with `T.copy` and `pad_value`.
+    separate parameters, and handle a tail with `T.copy` and `pad_value`. The fix builds a constant, such as a mask, on
+    the CPU and uploads it.
     """,
     bad=beside_kernel(
         """
         def negate_op(x):
             padded = torch.nn.functional.pad(x, (0, -x.shape[1] % 8))
-            return negate(*padded.shape)(padded)
+            mask = torch.ones(64, 64, device=x.device).triu()
+            return negate(*padded.shape)(padded), mask
         """
     ),
     good=beside_kernel(
         """
         def negate_op(x):
-            return negate(*x.shape)(x)
+            mask = torch.ones(64, 64).triu().to(x.device)
+            return negate(*x.shape)(x), mask
         """
     ),
     subjects=hosts,
     check=check,
+    fix=Safety.UNSAFE,
+    cures=(JOIN, PAD),
 )

@@ -4,6 +4,7 @@ from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Report, Rule, Severity
+from ._cures import CROP, PAD
 from ._examples import beside_kernel
 from ._reports import report, what
 
@@ -49,4 +50,5 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
+    cures=(CROP, PAD),
 )

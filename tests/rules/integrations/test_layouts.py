@@ -83,6 +83,13 @@ def test_a_variant_that_overflows_is_reported_where_it_is_shipped():
     assert finding.related[0].path.as_posix().endswith(BODY)
 
 
+def test_the_body_alone_gets_the_overflow_of_a_shipped_variant(project):
+    for name, text in edited(SPLIT, CLASS, '"row_width": 64', '"row_width": 8192').items():
+        project.write(name, text)
+    (finding,) = project.findings(BODY, "--select", "TL401")
+    assert "rows = T.alloc_ub" in SPLIT[BODY].split("\n")[finding["line"] - 1]
+
+
 ENTRY_POINT = "\n\ndef row_sum(x, y):\n    tilelang.compile(build_row_sum_kernel(64, 'float32'))(x.half().float(), y)\n"
 
 

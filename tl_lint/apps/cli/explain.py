@@ -65,4 +65,5 @@ def _as_json(rule: Rule[Any]) -> dict[str, Any]:
         "evidence": dedent(rule.evidence).strip(),
         "bad": rule.bad.shown,
         "good": rule.good.shown,
+        "cures": [{"title": each.title, "before": each.before.shown, "after": each.after.shown} for each in rule.cures],
     }

@@ -55,6 +55,8 @@ def rule_markdown(rule: Rule[Any], level: int = 1) -> str:
         _example("Reported", rule.bad),
         _example("Accepted", rule.good),
     ]
+    for cure in rule.cures:
+        parts += _example(f"{cure.title}. Before", cure.before), _example("After", cure.after)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
