@@ -92,6 +92,14 @@ def test_half_products_keep_their_dtype(passes):
     """)
 
 
+def test_exp_is_the_kernels_own(passes):
+    passes("""
+        import numpy
+        x = torch.randn(64, 8).t()
+        assert x.npu().exp().is_npu and numpy.array_equal(torch.exp(x.npu()).cpu().numpy(), numpy.exp(x.numpy()))
+    """)
+
+
 def test_torch_is_left_as_it_was(passes):
     import torch
 

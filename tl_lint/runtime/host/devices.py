@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._device import _device_constructors
@@ -23,7 +24,7 @@ _PRODUCTS = frozenset(
     scaled_dot_product_attention""".split()  # noqa: SIM905
 )
 _QUERIES = frozenset({"shape", "dtype", "ndim", "dim", "size", "numel", "stride", "is_contiguous", "item", "_parse_to"})
-_SPECIAL = _PRODUCTS | ALLOCATIONS | {"to", "type_as", "cpu", "pin_memory", "backward", "grad"}
+_SPECIAL = _PRODUCTS | ALLOCATIONS | {"exp", "to", "type_as", "cpu", "pin_memory", "backward", "grad"}
 _TORCH_PACKAGES = frozenset({"torch", "torch.nn", "torch.nn.modules", "tl_lint.runtime.stand_ins"})
 _TRIPS = 8
 _IN_PLACE_OPERATORS = frozenset(
@@ -157,6 +158,8 @@ class Devices(TorchFunctionMode):  # type: ignore[misc]
             return args[0]
         if on_npu and name in _PRODUCTS and "out" not in keywords:
             result = _in_float32(func, args, keywords)
+        elif on_npu and name == "exp" and not keywords:
+            result = _exp(*args)
         else:
             result = func(*args, **keywords)
         if device is not None and isinstance(result, torch.Tensor) and "out" not in keywords:
@@ -211,6 +214,16 @@ def _without_device(
         if isinstance(args[1], (str, int, torch.device)):
             return (args[0], "cpu", *args[2:]) if names_npu(args[1]) else args, keywords, names_npu(args[1])
     return args, keywords, None
+
+
+def _exp(tensor: torch.Tensor) -> torch.Tensor:
+    """The kernels' own, to the last bit: on a device both are one instruction, and tests rely on that."""
+    if tensor.dtype is not torch.float32 or tensor.requires_grad:
+        return torch.exp(tensor)
+    result = torch.empty_like(tensor)
+    with np.errstate(all="ignore"):
+        np.exp(tensor.numpy(), out=result.numpy())
+    return result
 
 
 def _in_float32(func: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:

@@ -10,6 +10,7 @@ from tl_lint.runtime.steps import Array, NotModelled, Product, Tile
 from tl_lint.targets.toolchain import BackEnd
 
 _EXACT_DEPTH = 2**24 // 255**2  # so many products of bytes still sum exactly in float32
+_CHAINED_ROWS = 32  # of a tile so small that a deeper product costs little
 
 
 def _matrix(tile: Tile, rows: int, columns: int, transposed: bool = False) -> Array:
@@ -34,6 +35,10 @@ def _product(a: Tile, b: Tile, c: Tile, transpose_a: bool, transpose_b: bool, in
     multiply = _of_floats if holds_floats(left.dtype) else _of_integers
 
     def run() -> None:
+        if not init and m <= _CHAINED_ROWS and out.dtype == np.float32 and np.isfinite(out).all():
+            # The Cube adds term after term, however K is split. With the old sum as the first terms, so does BLAS.
+            store(out, np.hstack([np.identity(m, np.float32), widen(left)]) @ np.vstack([out, widen(right)]))
+            return
         result = multiply(left, right)
         if init:
             store(out, result)
