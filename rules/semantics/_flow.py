@@ -1,15 +1,17 @@
 """What the rules on data flow share: one cause gives one finding, and code that other arguments need is meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tl_lint.analysis.accumulation import discarded_products, first_adds_to_garbage
 from tl_lint.analysis.flow.results import Unused, needed_ops, unused_results
 from tl_lint.analysis.flow.trips import LastTrip, last_trip_values
-from tl_lint.analysis.initialisation import early_reads
+from tl_lint.analysis.initialisation import early_output_reads, early_reads
 from tl_lint.analysis.liveness import buffer_uses
+from tl_lint.analysis.operands import copies
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.readers.tilelang.unreached import may_be_used_unseen
+from tl_lint.targets.fork.cube import COPY_TARGETS
 from tl_lint.targets.hardware import Memory
 
 from .._kernels import Kernel, Op, Variants, is_compiled
@@ -17,21 +19,22 @@ from .._kernels import Kernel, Op, Variants, is_compiled
 
 def has_plainer_fault(kernel: Kernel) -> bool:
     """Whether another rule names a break in the kernel's data flow, of which the others are likely to be effects."""
-    stored = {
-        each.buffer.storage.position for op in kernel.ops for each in op.writes if each.buffer.memory is Memory.GM
-    }
+    written = {region.buffer.storage.position for op in kernel.ops for region in op.writes} - {None}
     used = {buffer.position for buffer in kernel.analysis(buffer_uses)}
+    paths = [copy.path for copy in copies(kernel)]
     return bool(
         kernel.discarded
-        or (not stored and not used.issuperset(each.position for each in kernel.tensors))
-        or not used.issuperset(kernel.outputs or ())
+        or not written.issuperset(kernel.outputs or ())
+        or (not written and not used.issuperset(each.position for each in kernel.tensors))
+        or any(source and target and target not in COPY_TARGETS.get(source, (target,)) for source, target in paths)
         or kernel.analysis(early_reads)
+        or early_output_reads(kernel)
         or any(discarded_products(kernel))
         or any(first_adds_to_garbage(kernel))
     )
 
 
-def lost_results(variants: Variants) -> Iterator[tuple[Unused, Site]]:
+def lost_results(variants: Sequence[Kernel]) -> Iterator[tuple[Unused, Site]]:
     """Those that no specialisation needs, each with the place to report."""
     seen = set()
     for kernel in variants:
@@ -47,7 +50,7 @@ def lost_results(variants: Variants) -> Iterator[tuple[Unused, Site]]:
                 yield unused, site
 
 
-def _needless_statement(variants: Variants, op: Op) -> Site | None:
+def _needless_statement(variants: Sequence[Kernel], op: Op) -> Site | None:
     """Its own statement, or else a call of the macro that it is in. Other callers may need a part of a macro."""
     needed = [each for kernel in variants for each in kernel.analysis(needed_ops) if each.writes]
     for site in (op.site, *reversed(op.context.macro_calls)):

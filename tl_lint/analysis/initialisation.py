@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.overlaps import overlapping_buffers
 from tl_lint.analysis.regions import are_apart, is_gapped
@@ -12,7 +13,7 @@ from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import Calculation, regions_in
-from tl_lint.ir.symbolic import Expr, Index, all_of, compare, negate
+from tl_lint.ir.symbolic import Expr, Index, Kind, all_of, compare, negate
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -129,7 +130,16 @@ def _before_every_write(kernel: Kernel, reader: Op, region: Region, users: Seque
                 return None
     condition = all_of(*conditions)
     witness = find_witness(kernel, reader, condition)
+    if witness is None and condition is True and _runs_for_some_sizes(kernel, reader):
+        witness = {}
     return None if witness is None else EarlyRead(reader, region, first_write, condition, witness)
+
+
+def _runs_for_some_sizes(kernel: Kernel, op: Op) -> bool:
+    """Whether it is only sizes or data, known at launch, that keep a witness from being found."""
+    deciders = (*op.context.guards, *(loop.trips for loop in op.context.loops))
+    is_open = [each for each in deciders if isinstance(each, Expr) and each.involves(Kind.SIZE, Kind.SCALAR, Kind.DATA)]
+    return bool(is_open) and 0 not in deciders and is_compiled(kernel, op.context)
 
 
 def _cannot_precede(writer: Op, reader: Op) -> Index:

@@ -76,6 +76,31 @@ def grouped_products(init, mark=""):
     )
 
 
+def online_softmax(rescale, mark="", maximum="T.tile.max(m, m, old)"):
+    return script(
+        "a = ub(128); m = ub(1); old = ub(1); part = ub(1); s = ub(1); T.tile.fill(m, -1e30); T.tile.fill(s, 0.0);"
+        f"{EACH_ROW}>T.copy(m, old); >T.reduce_max(a, m); >{maximum}; {rescale} >T.tile.sub(a, a, m[0]);"
+        f">T.tile.exp(a, a); >T.reduce_sum(a, part); >{mark}T.tile.add(s, s, part); T.copy(s, Y[vid, 0])",
+        X=(64, 128),
+        Y=(2, 1),
+    )
+
+
+def flash_attention(rescale, mark=""):
+    """The weighted values come back from the Cube core, which has a loop of its own."""
+    return script(
+        "w = l1(64, 64); v = l1(64, 64); p = l0c(64, 64); a = ub(32, 64); b = ub(32, 64); o = ub(32, 64);"
+        "m = ub(32); old = ub(32); for k in T.serial(4):; >T.copy(workspace_1[0, 0], w); >T.copy(X[0, k * 64], v);"
+        ">T.gemm_v0(w, v, p, init=True); >T.copy(p, workspace_2[0, 0]); T.tile.fill(m, -1e30); T.tile.fill(o, 0.0);"
+        "for k in T.serial(4):; >T.copy(X[vid * 32, k * 64], a); >T.copy(m, old); >T.reduce_max(a, m);"
+        ">T.tile.max(m, m, old); >for i, j in T.Parallel(32, 64):; >>a[i, j] = T.exp(a[i, j] - m[i]);"
+        f">T.copy(a, workspace_1[vid * 32, 0]); >T.copy(workspace_2[vid * 32, 0], b); {rescale}"
+        f">{mark}T.tile.add(o, o, b); T.copy(o, Y[vid * 32, 0])",
+        X=(64, 256),
+        **dict.fromkeys(("workspace_1", "workspace_2", "Y"), (64, 64)),
+    )
+
+
 def specialised(body, *calls):
     text = tiles(body).replace("def build():", "def build(flag):")
     return text.replace("kernel = build()", "\n".join(f"build({call})" for call in calls))
@@ -90,6 +115,8 @@ SOFTMAX = "T.reduce_max(a, m); T.tile.broadcast(b, m); T.tile.sub(a, a, b); T.ti
 CENTRED = "T.reduce_sum(a, m); T.tile.div(m, m, 104.0); T.tile.broadcast(b, m); T.tile.sub(a, a, b); "
 GROUPS = "for g in T.serial(4):; {} >for k in T.serial(8):; >>T.copy(X[g * 8 + k, 0], a); >>{}T.tile.add(t, t, a); "
 STORE_GROUP = ">T.copy(t, Y[vid * 4 + g, 0])"
+FACTOR = ">T.tile.sub(old, old, m); >T.tile.exp(old, old);"
+RESCALE = f"{FACTOR} >T.tile.mul(s, s, old);"
 TO_HALF = 'h = T.alloc_ub((32, 128), "float16"); {}T.tile.cast(h, a, "CAST_RINT", {}); T.copy(h, b)'
 
 FAULTY = {
@@ -117,6 +144,7 @@ FAULTY = {
         tiles("for i in T.serial(32):; >!T.tile.abs(b[i, :], a[i, :]); >T.tile.exp(b[i, :], a[i, :])"),
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>!T.tile.add(t, a, a)"),
         chunks(0.0, ">!T.reduce_sum(a, s)", end="T.tile.sqrt(s, s)"),
+        online_softmax(f"{FACTOR} >T.tile.mul(s, m, old);", "!"),
     ],
     "TL582": [
         rows(f"{EACH_ROW}>!T.tile.fill(t, 0.0); >T.tile.add(t, t, a)"),
@@ -129,6 +157,10 @@ FAULTY = {
         tiles('T.tile.exp(b, a); T.tile.add(a, a, b); !T.tile.cast(b, a, "CAST_NONE", 128)'),
         tiles("!T.tile.exp(b[0:16, :], a[0:16, :])"),
         rows("!T.copy(X[0, 0:64], a[0:64]); T.tile.exp(t, a)"),
+        rows(
+            "T.tile.fill(t, 0.0); !T.copy(X[0, 0], a[0, :]); for k in T.serial(64):; >T.tile.add(t, t, a[k % 2, :])",
+            buffers=SLOTS,
+        ),
         rows(f"!T.tile.fill(t[0:64], 0.0); {EACH_ROW}>T.tile.add(t, t, a)"),
         ragged("!T.tile.exp(b[0:16, :], a[0:16, :]); T.reduce_sum(b, s)", width=128),
         chunks(0.0, ">T.tile.add(t, t, a)", load="!T.copy(X[vid, k * 64:k * 64 + 64], a[0:64])"),
@@ -173,6 +205,16 @@ FAULTY = {
     "TL587": [
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(t, t, a); !T.tile.div(t, a, t)"),
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.exp(b, a); >T.tile.add(t, t, b); !T.tile.mul(t, t, b)"),
+        script(
+            f"{ROWS}T.tile.fill(t, 1.0); {EACH_ROW}>T.tile.div(a, a, t); >T.tile.add(t, t, a);"
+            "for k in T.serial(64):; >!T.tile.mul(b, a, t); >T.copy(b, Y[k, 0])"
+        ),
+    ],
+    "TL588": [
+        online_softmax("", "!"),
+        online_softmax(RESCALE.replace("old, old, m", "old, m, old"), "!"),
+        online_softmax(f"{RESCALE} >T.tile.mul(s, s, old);", "!"),
+        flash_attention("", "!"),
     ],
 }
 
@@ -265,6 +307,15 @@ SOUND = {
     "TL587": [
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(b, t, a); >T.copy(b, t); T.tile.mul(t, t, b)"),
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(t, t, a); T.copy(X[0, 0], a); T.tile.div(t, a, t)"),
+        rows(f"T.tile.fill(t, 1.0); {EACH_ROW}>T.tile.add(a, a, t); >T.copy(a, t); T.tile.mul(t, t, a)"),
+    ],
+    "TL588": [
+        online_softmax(RESCALE),
+        online_softmax(RESCALE, maximum="T.tile.max(m, old, m)"),
+        online_softmax(">if k > 0:; " + RESCALE.replace(">", ">>")),
+        online_softmax(">if m[0] > old[0]:; " + RESCALE.replace(">", ">>")),
+        online_softmax(">T.tile.sub(old, m, old); >T.tile.exp(old, old); >T.tile.div(s, s, old);"),
+        flash_attention(f"{FACTOR} >for i in T.serial(32):; >>T.tile.mul(o[i, :], o[i, :], old[i]);"),
     ],
 }
 
@@ -310,3 +361,10 @@ def test_slips_in_whole_operators(name, code, line):
 )
 def test_messages_give_the_numbers(text, words):
     assert words in findings("TL58", text)[0].message
+
+
+@pytest.mark.parametrize(("load", "is_reported"), [("", True), (">>T.copy(X[cid + i * 4, 0], a);", False)])
+def test_a_buffer_that_nothing_writes_is_reported_whatever_the_sizes(load, is_reported):
+    loop = "a = ub(128); for i in T.serial(T.ceildiv(M, 4)):; >if cid + i * 4 < M:;"
+    text = script(f"{loop} {load} >>T.copy(a, Y[cid + i * 4, 0])", 4, X="(M, 128)", Y="(M, 128)")
+    assert [each.span.line for each in findings("TL540", text)] == [15] * is_reported

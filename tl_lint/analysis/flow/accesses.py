@@ -41,6 +41,11 @@ def result_of(op: Op) -> Region | None:
     return op.writes[0] if op.writes else None
 
 
+def inputs_of(op: Op) -> list[object]:
+    """The arguments that `spec.computes` takes."""
+    return [op.arguments.get(name) for name, mode in op.spec.signature.access.items() if "r" in mode]
+
+
 def counted_lanes(kernel: Kernel, op: Op) -> Index | None:
     """How many lanes its `count` lets it work on, over both cores of `threads=2`. None if it has no such limit."""
     count = op.arguments.get("count")
@@ -68,6 +73,10 @@ def access(kernel: Kernel, op: Op, region: Region) -> Access:
     if not size or buffer is not storage or axes is None or offset is None or count not in (None, region.size):
         return Access(region, everything)
     return _swept(op, region, offset, axes, size)
+
+
+def is_everything(access: Access) -> bool:
+    return access.certain == _run(lane_count(access.region.buffer.storage) or 1)
 
 
 def _is_all_of(view: Buffer, storage: Buffer) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from tl_lint.analysis.flow.accesses import counted_lanes
+from tl_lint.analysis.flow.accesses import counted_lanes, inputs_of
 from tl_lint.analysis.flow.contents import UNKNOWN, Content, Gap, Holds, accumulate, apply, constant, fold
 from tl_lint.analysis.flow.memory import Block, is_output
 from tl_lint.analysis.flow.tiles import Tile, Window, rows_of, simplified
@@ -97,7 +97,7 @@ def _lane_by_lane(block: Block, op: Op, function: str, result: Region, window: W
         block.forget(op)
         return
     length = min(length, room)
-    values = [op.arguments[name] for name, mode in op.spec.signature.access.items() if "r" in mode]
+    values = inputs_of(op)
     tiles = [_operand(block, op, value, length) for value in values]
     if any(op.arguments.get(switch) for switch in ("enable_relu", "transpose")):
         tiles = [0]

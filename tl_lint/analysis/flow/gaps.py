@@ -88,7 +88,8 @@ def _is_partly_written(kernel: Kernel, buffer: Buffer, users: Sequence[Op]) -> b
         is_counted = "count" in op.arguments
         if written == everything and not is_counted:
             continue
-        if written and any(access(kernel, op, each).certain & ~written for each in op.reads if each.buffer is buffer):
+        reads = [access(kernel, op, each) for each in op.reads if written and each.buffer is buffer]
+        if any(read.possible & ~written for read in reads if read.certain or read.place):
             return True
         for write in [access(kernel, op, each) for each in op.writes if each.buffer.storage is buffer]:
             if is_counted and write.region.form is Form.WHOLE and write.certain != everything:

@@ -14,7 +14,7 @@ from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
 _WORKERS = (OpKind.COPY, OpKind.GEMM, OpKind.TILE, OpKind.REDUCE, OpKind.STORE)
-_VERY_LARGE = 1e4  # of a constant that stands for infinity
+_VERY_LARGE = 1e4
 
 
 class Unused(NamedTuple):
@@ -66,10 +66,14 @@ def filled_with(op: Op) -> float | None:
     return constant_of(op.arguments.get("value", 0)) if is_fill else None
 
 
+def stands_for_infinity(value: float) -> bool:
+    return abs(value) >= _VERY_LARGE
+
+
 def is_reset(op: Op) -> bool:
     """Whether it only writes the value that a sum, a maximum or a minimum starts from. Authors do so to be safe."""
     value = filled_with(op)
-    return value is not None and (value == 0 or abs(value) >= _VERY_LARGE or op.writes[0].buffer.memory is Memory.VAR)
+    return value is not None and (value == 0 or stands_for_infinity(value) or op.writes[0].buffer.memory is Memory.VAR)
 
 
 def _early_store(kernel: Kernel, op: Op, region: Region) -> Op | None:

@@ -9,6 +9,7 @@ from tl_lint.analysis.counters import loops_left_early
 from tl_lint.analysis.flow.accesses import access, result_of
 from tl_lint.analysis.flow.results import is_reset, needed_ops
 from tl_lint.analysis.flow.uses import Flow, Use, data_flow, is_run_through
+from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.scalars import Calculation, sources_of, truth
@@ -74,12 +75,31 @@ def last_trip_values(kernel: Kernel) -> list[LastTrip]:
                 if (loop, writer) in explained or not _is_certain(kernel, use):
                     continue
                 if _rewrites_in_place(kernel, writer, region, loop):
-                    feeders = _fresh_feeders(flow, writer, loop)
+                    lost, (feeders, is_fresh) = (
+                        _last_trip(flow, needed, use, region, loop),
+                        _feeders(flow, writer, loop),
+                    )
+                    moving = [op for op in feeders if any(_moves_with(loop, each) for each in op.reads)]
                     explained.add((loop, writer))
-                    if feeders and any(_moves_with(loop, each) for op in feeders for each in op.reads):
+                    if (moving and is_fresh) or _skips_its_start(kernel, lost) or _skips_a_load(lost, moving):
                         explained.update((loop, op) for op in feeders)
-                        found.append(_last_trip(flow, needed, use, region, loop))
+                        found.append(lost)
     return found
+
+
+def _skips_its_start(kernel: Kernel, lost: LastTrip) -> bool:
+    """Whether its buffer is cleared above the loop, as an accumulator is, and no trip reads that or another's value."""
+    earlier = [op for op in kernel.analysis(buffer_uses)[lost.region.buffer.storage] if op.order < lost.writer.order]
+    above = [op for op in earlier if lost.loop not in op.context.loops]
+    is_cleared = bool(above) and is_reset(above[-1]) and above[-1] not in kernel.analysis(needed_ops)
+    return is_cleared and not lost.is_used_in_loop and accumulates(lost.writer)
+
+
+def _skips_a_load(lost: LastTrip, moving: list[Op]) -> bool:
+    """Whether the reader is in a second pass over the tiles, and the first pass loaded each into this buffer."""
+    passes = [loop for loop in lost.reader.context.loops if loop not in lost.writer.context.loops]
+    loads = [op for op in moving if op.spec.is_transfer and op.writes[0].buffer is lost.region.buffer]
+    return bool(loads) and any(loop.extents == lost.loop.extents and loop.kind != "Parallel" for loop in passes)
 
 
 def _is_certain(kernel: Kernel, use: Use) -> bool:
@@ -110,20 +130,19 @@ def _rewrites_in_place(kernel: Kernel, op: Op, region: Region, loop: Loop) -> bo
     )
 
 
-def _fresh_feeders(flow: Flow, op: Op, loop: Loop) -> set[Op] | None:
-    """The operations of one trip that its value comes from. None if an earlier trip may have a part in it."""
-    feeders, pending = {op}, [op]
+def _feeders(flow: Flow, op: Op, loop: Loop) -> tuple[set[Op], bool]:
+    """The operations of one trip that its value comes from, and whether earlier trips certainly have no part in it."""
+    feeders, pending, is_fresh = {op}, [op], True
     while pending:
         reader = pending.pop()
-        if reader.kind is not OpKind.COPY and _uses_named_data(reader):
-            return None
+        is_fresh = is_fresh and (reader.kind is OpKind.COPY or not _uses_named_data(reader))
         for use in flow.writers.get(reader, ()):
             if use.round is loop or (not use.is_ordered and not _is_handed_on(use, loop)):
-                return None
-            if loop in use.writer.context.loops and loop not in use.after and use.writer not in feeders:
+                is_fresh = False
+            elif loop in use.writer.context.loops and loop not in use.after and use.writer not in feeders:
                 feeders.add(use.writer)
                 pending.append(use.writer)
-    return feeders
+    return feeders, is_fresh
 
 
 def _is_handed_on(use: Use, loop: Loop) -> bool:
