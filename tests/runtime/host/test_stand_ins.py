@@ -16,7 +16,7 @@ def test_caches_queries_and_lowering(passes):
     passes("""
         tilelang.cache.clear_cache()
         tilelang.disable_cache()
-        assert negate(4, 64) is negate(4, 64)
+        assert negate(4, 64) is negate(4, 64) and negate.__jit_impl__.target == "auto"
         assert torch.npu.is_available() and torch.npu.get_device_properties("npu").cube_core_num == 24
         with tilelang.tvm.transform.PassContext(opt_level=3, config=AUTO):
             artifact = tilelang.engine.lower(build(4, T.ceildiv(127, 2)))

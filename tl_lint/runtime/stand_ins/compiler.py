@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import torch
@@ -22,6 +23,7 @@ from tl_lint.runtime.stand_ins.graphs import Graphs
 from tl_lint.runtime.stand_ins.profiling import Profiler, TensorSupplyType
 
 _COMPILE_PARAMETERS = (*COMPILE_PARAMETERS, "platform", "verbose", "pass_configs")
+_JIT_DEFAULTS = {**dict.fromkeys(_COMPILE_PARAMETERS), "target": "auto", "platform": "auto"}
 
 
 class Program:
@@ -114,7 +116,8 @@ class Compiler:
 
     def jit(self, func: Callable[..., object] | None = None, **keywords: object) -> Any:
         options = self.options("jit", keywords)
-        return Jit(self, func, options) if func else lambda factory: Jit(self, factory, options)
+        decorate = functools.partial(Jit, self, options, keywords)
+        return decorate(func) if func else decorate
 
     def launchable(self, kernel: TracedKernel) -> JITKernel:
         return JITKernel(self.session, kernel, self._graphs)
@@ -148,10 +151,15 @@ def first_error(findings: Sequence[Finding]) -> Finding | None:
 class Jit:
     """A factory under `tilelang.jit`."""
 
-    def __init__(self, compiler: Compiler, factory: Callable[..., object], options: Options) -> None:
+    def __init__(
+        self, compiler: Compiler, options: Options, given: Mapping[str, object], factory: Callable[..., object]
+    ) -> None:
         functools.update_wrapper(self, factory, updated=())
         self.compiler, self.factory, self._options = compiler, factory, options
         self._kernels: dict[object, JITKernel] = {}
+        self.__jit_impl__ = SimpleNamespace(
+            **{**_JIT_DEFAULTS, **given, "func": factory}
+        )  # a factory may ask its target
 
     def __get__(self, owner: object, _: object = None) -> Callable[..., JITKernel]:
         return self if owner is None else functools.partial(self, owner)
