@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.runtime.host.conftest import KERNEL
+
 ON_NPU = [
     "x.npu()",
     "x.to('npu')",
@@ -92,12 +94,19 @@ def test_half_products_keep_their_dtype(passes):
     """)
 
 
-def test_exp_is_the_kernels_own(passes):
+def test_what_an_npu_takes_and_a_cpu_refuses(passes):
     passes("""
-        import numpy
-        x = torch.randn(64, 8).t()
-        assert x.npu().exp().is_npu and numpy.array_equal(torch.exp(x.npu()).cpu().numpy(), numpy.exp(x.numpy()))
+        targets, loss = torch.tensor([0, 1, 2, 3]), torch.nn.CrossEntropyLoss()
+        assert loss(x.npu(), targets.int().npu()).item() == loss(x, targets).item()
+        mask = torch.zeros(1, dtype=torch.int8).npu()
+        mask[0] = 200
+        assert mask.item() == -56
     """)
+
+
+def test_torch_and_kernels_share_one_exp(passes):
+    kernel = KERNEL.replace("T.tile.mul(row, row, -1.0)", "T.tile.exp(row, row)")
+    passes("a = (x / 37).npu(); assert torch.equal(negate(4, 64)(a), a.exp())", kernel=kernel)
 
 
 def test_torch_is_left_as_it_was(passes):

@@ -16,6 +16,11 @@ def test_capacity_is_checked_with_the_real_arguments(run, project):
     assert "TL401" not in project.codes("script.py")
 
 
+def test_the_file_is_not_evaluated_besides_being_run(passes, monkeypatch):
+    monkeypatch.delattr("tl_lint.readers.entries.run_script")
+    passes("negate(4, 64)(x.npu())")
+
+
 def test_a_finding_is_the_object_that_check_gives(run, project):
     ran = run("negate(4, 65536)")
     (static,) = [each for each in project.findings("script.py") if each["code"] == "TL401"]

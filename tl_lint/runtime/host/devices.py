@@ -7,24 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._device import _device_constructors
 
 from tl_lint.readers.torch.operations import ALLOCATIONS
+from tl_lint.runtime.host.arithmetic import AS_ON_NPU
 
 NPU = "npu"
 _NOTES = "_tl_lint"
 _SEQUENCES = (tuple, list)
-_HALVES = (torch.float16, torch.bfloat16)
-# The Cube accumulates these in float32. A CPU may do so too, but in 16 bits it is often a hundred times slower.
-_PRODUCTS = frozenset(
-    """matmul __matmul__ __rmatmul__ mm bmm addmm baddbmm einsum linear conv1d conv2d conv3d
-    scaled_dot_product_attention""".split()  # noqa: SIM905
-)
 _QUERIES = frozenset({"shape", "dtype", "ndim", "dim", "size", "numel", "stride", "is_contiguous", "item", "_parse_to"})
-_SPECIAL = _PRODUCTS | ALLOCATIONS | {"exp", "to", "type_as", "cpu", "pin_memory", "backward", "grad"}
+_SPECIAL = ALLOCATIONS | {"to", "type_as", "cpu", "pin_memory", "backward", "grad"}
 _TORCH_PACKAGES = frozenset({"torch", "torch.nn", "torch.nn.modules", "tl_lint.runtime.stand_ins"})
 _TRIPS = 8
 _IN_PLACE_OPERATORS = frozenset(
@@ -123,7 +117,10 @@ class Devices(TorchFunctionMode):  # type: ignore[misc]
             on_npu, has_origin = on_npu or each.is_npu, has_origin or each.origin is not None
         if on_npu and name in _PLACES:
             return _PLACES[name]()
-        if keywords or name in _SPECIAL:
+        if on_npu and name in AS_ON_NPU and "out" not in keywords:
+            result = AS_ON_NPU[name](func, args, keywords)
+            _place(result, given)
+        elif keywords or name in _SPECIAL:
             result = self._call(name, func, args, keywords, given)
         else:
             result = func(*args)
@@ -156,12 +153,7 @@ class Devices(TorchFunctionMode):  # type: ignore[misc]
             self.differentiates_on_npu = on_npu
         if name == "pin_memory":
             return args[0]
-        if on_npu and name in _PRODUCTS and "out" not in keywords:
-            result = _in_float32(func, args, keywords)
-        elif on_npu and name == "exp" and not keywords:
-            result = _exp(*args)
-        else:
-            result = func(*args, **keywords)
+        result = func(*args, **keywords)
         if device is not None and isinstance(result, torch.Tensor) and "out" not in keywords:
             if (notes := notes_of(result)) in given and notes.is_npu != device:
                 result = result.clone()
@@ -214,26 +206,3 @@ def _without_device(
         if isinstance(args[1], (str, int, torch.device)):
             return (args[0], "cpu", *args[2:]) if names_npu(args[1]) else args, keywords, names_npu(args[1])
     return args, keywords, None
-
-
-def _exp(tensor: torch.Tensor) -> torch.Tensor:
-    """The kernels' own, to the last bit: on a device both are one instruction, and tests rely on that."""
-    if tensor.dtype is not torch.float32 or tensor.requires_grad:
-        return torch.exp(tensor)
-    result = torch.empty_like(tensor)
-    with np.errstate(all="ignore"):
-        np.exp(tensor.numpy(), out=result.numpy())
-    return result
-
-
-def _in_float32(func: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
-    floats = {each.dtype for each in tensors_among((*args, *keywords.values())) if each.is_floating_point()}
-    if len(floats) != 1 or (dtype := floats.pop()) not in _HALVES:
-        return func(*args, **keywords)
-
-    def widened(value: Any) -> Any:
-        if type(value) in _SEQUENCES:
-            return type(value)(map(widened, value))
-        return value.float() if isinstance(value, torch.Tensor) and value.dtype is dtype else value
-
-    return func(*map(widened, args), **{name: widened(value) for name, value in keywords.items()}).to(dtype)

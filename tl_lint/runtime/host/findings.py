@@ -75,25 +75,24 @@ class Ledger:
 
     def of_kernel(self, machine: Machine, kernel: TracedKernel) -> list[Finding]:
         compiled_at = kernel.options.site or kernel.site
-        sources = dict.fromkeys([kernel.site.source, compiled_at.source])
-        traced = {kernel.specialisation: kernel}
-        return self._apply(machine, sources, traced, _is_on_kernels)
+        others = [] if compiled_at.source is kernel.source else [self.document(compiled_at.source)]
+        return self._apply(machine, [kernel.document, *others], {kernel.specialisation: kernel}, _is_on_kernels)
 
     def of_host(
         self, machine: Machine, sources: Iterable[SourceFile], traced: dict[Specialisation, TracedKernel]
     ) -> list[Finding]:
-        return self._apply(machine, sources, traced, _is_on_host_code)
+        return self._apply(machine, map(self.document, sources), traced, _is_on_host_code)
 
     def _apply(
         self,
         machine: Machine,
-        sources: Iterable[SourceFile],
+        documents: Iterable[Document],
         traced: dict[Specialisation, TracedKernel],
         applies: Callable[[Rule[Any]], bool],
     ) -> list[Finding]:
         found: list[Finding] = []
-        for source in sources:
-            document, selection = self.document(source), self._configurations.selection_for(source.path)
+        for document in documents:
+            source, selection = document.source, self._configurations.selection_for(document.path)
             ObservedProgram(document, machine, traced)
             rules, comments = filter(selection.runs, filter(applies, all_rules())), _comments(document)
             found += self._shown(source, [each for rule in rules for each in apply_rule(rule, document, comments)])
