@@ -185,8 +185,17 @@ def _explain(mismatch: Mismatch) -> Explanation:
     sizes = np.bincount(owners.reshape(-1) + 1, minlength=len(places) + 1)[1:]
     culprits = {place: int(size) for place, size, count in zip(places, sizes, counts[1:], strict=True) if count}
     others = {place: int(size) for place, size in zip(places, sizes, strict=True) if size and place not in culprits}
-    sentences += _pattern(culprits, others)
+    sentences += _pattern(culprits, others, _lies_at_an_end(wrong))
     return Explanation(mismatch.site, sentences, [*dict.fromkeys(each.site for each in culprits)], _picture(wrong))
+
+
+def _along(wrong: Array, axis: int) -> Array:
+    return np.flatnonzero(wrong.any(axis=tuple(each for each in range(wrong.ndim) if each != axis)))
+
+
+def _lies_at_an_end(wrong: Array) -> bool:
+    """A tail follows at least one whole tile, so it begins past the middle of a dimension."""
+    return any(2 * _along(wrong, axis)[0] > size for axis, size in enumerate(wrong.shape))
 
 
 def _extent(wrong: Array) -> str:
@@ -195,8 +204,7 @@ def _extent(wrong: Array) -> str:
     ]
     parts = []
     for axis, name in enumerate(names):
-        found = np.flatnonzero(wrong.any(axis=tuple(each for each in range(wrong.ndim) if each != axis)))
-        size = wrong.shape[axis]
+        found, size = _along(wrong, axis), wrong.shape[axis]
         parts.append(f"{name} {f'all {size:,}' if found.size == size else f'{_runs(found)} of {size:,}'}")
     return f"Where: {'; '.join(parts)}."
 
@@ -213,7 +221,7 @@ def _runs(numbers: Array) -> str:
     return f"{', '.join(runs[: _MOST_LISTED - 1])}, ... {runs[-1]}{regular}"
 
 
-def _pattern(culprits: Mapping[Place, int], others: Mapping[Place, int]) -> list[str]:
+def _pattern(culprits: Mapping[Place, int], others: Mapping[Place, int], at_an_end: bool) -> list[str]:
     """Each maps a store to how many elements it left. `culprits` left some wrong ones."""
     if not culprits:
         return []
@@ -229,7 +237,8 @@ def _pattern(culprits: Mapping[Place, int], others: Mapping[Place, int]) -> list
     if len(cores) == 1 and None not in cores and {each.vector_id for each in others} - cores - {None}:
         found.append(f"only on Vector core {cores.pop()}")
     sites = {each.site for each in culprits}
-    if max(culprits.values()) < max((size for each, size in others.items() if each.site in sites), default=0):
+    whole = max((size for each, size in others.items() if each.site in sites), default=0)
+    if at_an_end and max(culprits.values()) < whole:
         found.append("only in tail tiles")
     return [f"Stored by {listed(found, 'and')}."]
 
