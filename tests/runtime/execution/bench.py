@@ -16,7 +16,7 @@ SYNC = ("auto_sync",)
 COMBINED = (*SYNC, "auto_cv_combine")
 AUTOMATIC = (*COMBINED, "auto_cross_core_sync")
 _TEXT = """import tilelang, tilelang.language as T
-@tilelang.jit(out_idx={outputs}, workspace_idx={workspaces}, pass_configs={passes})
+@tilelang.jit(out_idx={outputs}, workspace_idx={workspaces}, pass_configs={passes}, target={target!r})
 def build():
     n = T.symbolic("n")
     @T.prim_func
@@ -33,7 +33,7 @@ def tensor(*shape, dtype="float32"):
     return f"T.Tensor({shape}, {dtype!r})".replace("'n'", "n")
 
 
-def read(body, blocks=1, passes=SYNC, threads=None, outputs=("Y",), **parameters):
+def read(body, blocks=1, passes=SYNC, threads=None, outputs=("Y",), target="ascendc", **parameters):
     parameters = parameters or {"X": tensor(16, 64), "Y": tensor(16, 64)}
     text = _TEXT.format(
         outputs=[at for at, name in enumerate(parameters) if name in outputs],
@@ -41,6 +41,7 @@ def read(body, blocks=1, passes=SYNC, threads=None, outputs=("Y",), **parameters
         passes={f"tl.ascend_{name}": True for name in passes},
         parameters=", ".join(f"{name}: {annotation}" for name, annotation in parameters.items()),
         blocks=blocks,
+        target=target,
         threads=f", threads={threads}" if threads else "",
         ids="cid" if threads else "(cid, vid)",
         body=indent(dedent(body).strip("\n"), " " * 12),

@@ -58,6 +58,23 @@ def test_padding_that_wins_a_maximum():
     assert on_rows("T.reduce_max(x, y); T.tile.exp(y, y)", values=-1).found == []
 
 
+def test_zeros_do_not_change_a_sum_that_is_nan():
+    assert on_rows("T.tile.fill(t, x[0, 0]); T.tile.add(t, t, x); T.reduce_sum(t, y)", values=float("nan")).found == []
+
+
+@pytest.mark.parametrize(("width", "start", "found"), [(40, 0, []), (64, 24, [("TL585", 4)])])
+def test_padding_may_fill_an_output_that_is_rounded_up(width, start, found):
+    body = f'x = T.alloc_ub((16, 64), "float32")\nT.copy(X[0, {start}], x)\nT.tile.exp(x, x)\nT.copy(x, Y)'
+    assert run(body, X=tensor(16, width), Y=tensor(16, 64)).found == found
+
+
+@pytest.mark.parametrize(("target", "found"), [("pto", []), ("ascendc", [("TL583", 4)])])
+def test_only_pto_loads_a_window_of_columns(target, found):
+    halves = [f"T.copy(X[:, {part}], x[:, {part}])" for part in ("0:32", "32:64")]
+    body = "\n".join(['x = T.alloc_ub((16, 64), "float32")', *halves, "T.copy(x, Y)"])
+    assert run(body, target=target).found == found
+
+
 def test_a_finding_names_the_element_the_place_and_the_source():
     body = """
         x = T.alloc_ub((64,), "float32")

@@ -1,15 +1,17 @@
 """Copies between GM and a core: rows of consecutive elements, clamped to the tensor.
 
-Sources: `src/op/ascend.cc` and `src/tl_templates/ascend/common.h`.
+Sources: `src/op/ascend.cc`, `src/tl_templates/ascend/common.h`, and `GMCopyCall` in `src/target/codegen_ascend_pto.cc`.
 """
 
 from __future__ import annotations
 
+from math import prod
 from operator import ge, mul
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tl_lint.analysis.sizes import round_up
 from tl_lint.analysis.transfers import moving_axes, row_pitch
 from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Op
@@ -42,7 +44,9 @@ class Transfer:
         self.matrix = (1, *core.chip.slots[tile.buffer].shape)[-2:]
         self.plans: dict[tuple[Position, tuple[int, ...]], _Plan] = {}
         kind = PADDING if op.arguments.get("pad_value") is None or not self.in_ub else CHOSEN
-        self.padding = Origin(kind, op.site, tile.buffer)
+        self.padding = Origin(
+            kind, op.site, tile.buffer, cut=tuple(zip(view.shape[::-1], self.matrix[::-1], strict=False))
+        )
 
     def _box(self, position: Position) -> Box | None:
         """None if it leaves the tensor's memory."""
@@ -70,10 +74,14 @@ class Transfer:
     def _plan(self, position: Position, rows: int, columns: int) -> _Plan:
         core, tile = self.core, Operand(self.core, self.op, self.tile, position)
         item, width, padded = tile.slot.dtype.itemsize, tile.shape[-1], None
-        if self.in_ub:
+        if self.in_ub and core.shared.back_end is not BackEnd.ASCENDC:
+            # `pto` keeps the buffer's own rows, stores a column as one, and does not pad a slice.
+            is_column = self.matrix[1] == 1 and not self.is_load
+            pitch = 1 if is_column else round_up(self.matrix[1] * item) // item
+            if self.is_load and tile.shape == tile.buffer_shape and rows * columns < prod(self.matrix):
+                padded = tile.flat(prod(self.matrix))
+        elif self.in_ub:
             pitch = row_pitch(columns, max(width, columns), item) // item
-            if width == 1 and not self.is_load and core.shared.back_end is not BackEnd.ASCENDC:
-                pitch = self.matrix[1]  # `pto` stores a column as one
             varies = len(tile.shape) > 1 and isinstance((self.tile.extents or ())[-2], Expr)
             height = self.matrix[0] if varies else min(self.matrix[0], (1, *tile.shape)[-2])
             if self.is_load and (rows, columns) != (height, width) and item in (2, 4):

@@ -12,7 +12,16 @@ import numpy as np
 
 from tl_lint.ir.kernel import Op
 from tl_lint.runtime.execution.chip import Slot, Span
-from tl_lint.runtime.execution.marks import CHOSEN, RAISED, SPOILED, UNWRITTEN, has_padding, merged, without_padding
+from tl_lint.runtime.execution.marks import (
+    CHOSEN,
+    RAISED,
+    SPOILED,
+    UNWRITTEN,
+    has_padding,
+    merged,
+    same,
+    without_padding,
+)
 from tl_lint.runtime.execution.processor import Processor
 from tl_lint.runtime.operations.dtypes import widen
 from tl_lint.runtime.steps import (
@@ -100,7 +109,7 @@ def _elementwise(flow: Flow, step: Elementwise, marks: Marks) -> Array | None:
     tiles = [(values.copy(), own) for values, own in sources if values.ndim] if len(sources) > 1 else []
     step.run()
     for values, own in tiles if len(tiles) > 1 else ():
-        result = without_padding(result, (widen(values) == widen(step.out)) & (_or_none(own) == 0))
+        result = without_padding(result, same(widen(values), widen(step.out)) & (_or_none(own) == 0))
     return result * ((result < RAISED) | (result >= SPOILED)) if flow.op.name == "tile.exp" else result
 
 

@@ -19,7 +19,7 @@ from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
 from tl_lint.runtime.execution.chip import Span
 from tl_lint.runtime.execution.instructions import MOST_PLANS
-from tl_lint.runtime.execution.marks import CHOSEN, UNWRITTEN, merged, without_padding
+from tl_lint.runtime.execution.marks import CHOSEN, UNWRITTEN, merged, same, without_padding
 from tl_lint.runtime.execution.processor import Processor
 from tl_lint.runtime.execution.tensors import Box, Points, View, Window
 from tl_lint.runtime.operations.dtypes import holds_floats
@@ -201,7 +201,7 @@ class Lanes:
         self._undo.append((span, old, old_marks))
         if element.updates and marks is not None:
             before = [window.get(each) if isinstance(window, Points) else each for each in (old, span.shadow)]
-            marks = without_padding(marks, (before[0] == values) & (before[1] == 0))
+            marks = without_padding(marks, same(before[0], values) & (before[1] == 0))
         if isinstance(window, Box):
             span.values[...] = values
         else:

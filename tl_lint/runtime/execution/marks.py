@@ -5,7 +5,7 @@ A greater mark is a graver one, so the mark of a result is the maximum of its so
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class Origin(NamedTuple):
     site: Site
     buffer: Buffer | None = None
     through: Site | None = None  # the operation whose result padding changed
+    cut: tuple[tuple[int, int], ...] = ()  # of padding: the size of the tensor and of the tile, last axis first
     is_partial: bool = False  # other elements of the buffer had been written
 
 
@@ -66,6 +67,11 @@ def merged(*marks: Array | None) -> Array | None:
         if each is not None:
             result = each if result is None else np.maximum(result, each)
     return result
+
+
+def same(first: Any, second: Any) -> Any:
+    """As `==`, but NaN is the same as NaN."""
+    return (first == second) | ((first != first) & (second != second))
 
 
 def has_padding(marks: Array) -> bool:

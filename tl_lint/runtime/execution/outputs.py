@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tl_lint.analysis.handoffs import is_workspace
+from tl_lint.analysis.sizes import round_up
 from tl_lint.ir.kernel import Kernel
 from tl_lint.runtime.execution import faults
-from tl_lint.runtime.execution.marks import CHOSEN, NON_FINITE, PADDING
+from tl_lint.runtime.execution.marks import CHOSEN, NON_FINITE, PADDING, Origin
 from tl_lint.runtime.execution.processor import Shared
 from tl_lint.runtime.execution.results import Fault
 from tl_lint.runtime.execution.tensors import Tensor
@@ -38,8 +39,15 @@ def output_faults(kernel: Kernel, tensors: Sequence[Tensor], shared: Shared) -> 
             if origin.kind == NON_FINITE:
                 if not any(map(_has_non_finite_input, tensors)):
                     yield faults.non_finite(shared.origins.places[mark], place.site, buffer, element, count, origin)
-            elif not CHOSEN <= mark < PADDING and origin.buffer not in racing:
+            elif not _is_meant(origin, tensor) and origin.buffer not in racing:
                 yield faults.doubtful_output(place, buffer, element, count, origin)
+
+
+def _is_meant(origin: Origin, output: Tensor) -> bool:
+    """Padding that the author chose, or that fills an output which is the input rounded up to whole tiles."""
+    sizes = zip(output.shape[::-1], origin.cut, strict=False)
+    is_rounded_up = any(size != given and size == round_up(given, tile) for size, (given, tile) in sizes)
+    return origin.kind == CHOSEN or (origin.kind == PADDING and is_rounded_up)
 
 
 def _has_non_finite_input(tensor: Tensor) -> bool:

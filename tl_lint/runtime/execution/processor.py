@@ -22,6 +22,7 @@ from tl_lint.runtime.execution.marks import (
     Origin,
     Origins,
     merged,
+    same,
     still_non_finite,
 )
 from tl_lint.runtime.execution.pipes import Access, Pipes
@@ -112,7 +113,7 @@ class Processor:
         """The mark of a scalar that has just been worked out. `before` is the value that it updates."""
         mark, self.seen = self.seen, 0
         if mark >= CHOSEN:
-            return mark_before if mark < UNWRITTEN and before is not None and before == value else mark
+            return mark_before if mark < UNWRITTEN and before is not None and same(before, value) else mark
         if not mark or isinstance(value, int) or np.isfinite(value):
             return 0
         return self._non_finite(site) if mark == OVERFLOWED else mark
