@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Many tests start a process, and each would compile tl-lint anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo torch test lint format conformance installs docs benchmark
+.PHONY: help demo torch test lint format conformance installs docs benchmark recall
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/  make \1: \2/p' Makefile
@@ -40,6 +40,9 @@ docs: $(VENV)/.has-tool ## Write the rule reference in docs/rules/
 
 benchmark: $(VENV)/.has-test ## Time tl-lint against pyflakes and flake8 on FOLDER
 	$(BIN)/tl-lint benchmark "$(FOLDER)"
+
+recall: $(VENV)/.has-test ## Count the slips in FOLDER's scripts that `check` reports (needs torch)
+	$(BIN)/python -m tests.recall "$(FOLDER)"
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("tl-lint needs Python 3.10 or later: try `make PYTHON=python3.12`" if sys.version_info < (3, 10) else 0)'
