@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from tl_lint.analysis.coverage.conflicts import Conflict, conflicts
 from tl_lint.analysis.coverage.gaps import Gap, gaps
+from tl_lint.analysis.coverage.motion import Digit
 from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, TooFewValues
 from tl_lint.analysis.coverage.sweeps import short_sweeps
 from tl_lint.analysis.coverage.tails import dropped_tails
-from tl_lint.analysis.coverage.tensors import Coverage, coverage_at_any_size
-from tl_lint.analysis.coverage.tilings import Digit, Tiling
+from tl_lint.analysis.coverage.tensors import coverages
+from tl_lint.analysis.coverage.tilings import Tiling
 from tl_lint.analysis.ranges import overruns
 from tl_lint.base.source import Site
-from tl_lint.base.wording import counted
+from tl_lint.base.wording import counted, listed
 from tl_lint.ir.kernel import Loop
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute
-from tl_lint.readers.launch_sizes import launch_sizes
 from tl_lint.readers.tilelang.rebinding import lost_updates
 from tl_lint.readers.tilelang.spelling import in_own_file
 from tl_lint.targets.hardware import Memory
@@ -49,14 +49,13 @@ def reports_on(kernel: TracedKernel, topic: Topic) -> Iterator[Report]:
 
 
 def _faults(kernel: TracedKernel) -> list[Fault]:
-    plain = kernel.analysis(coverage_at_any_size)
     found: list[tuple[Gap | Conflict, Mapping[Var, Index]]] = []
-    for coverage in [Coverage(kernel, sizes) for sizes in launch_sizes(kernel)] or [plain]:
+    for coverage in kernel.analysis(coverages):
         in_tensors = gaps(coverage)
         found += [(each, coverage.sizes) for each in in_tensors if each.is_written]
         found += [(each, coverage.sizes) for each in conflicts(coverage)]
         found += [(each, coverage.sizes) for each in in_tensors if not each.is_written]
-    found += [(each, {}) for each in short_sweeps(plain)]
+        found += [(each, coverage.sizes) for each in short_sweeps(coverage)]
     if not found or _has_known_cause(kernel):
         return []
     # Loads and stores share their counters, so one slip shows in several of them.
@@ -69,7 +68,8 @@ def _faults(kernel: TracedKernel) -> list[Fault]:
 
 def _has_known_cause(kernel: TracedKernel) -> bool:
     """Other rules say why the tiles are not where the author meant."""
-    leaves_a_tensor = any(each.region.buffer.memory is Memory.GM for each in kernel.analysis(overruns))
+    overrun = () if kernel.specialisation.tuned else kernel.analysis(overruns)  # it counts only in every candidate
+    leaves_a_tensor = any(each.region.buffer.memory is Memory.GM for each in overrun)
     return bool(leaves_a_tensor or kernel.discarded or kernel.analysis(dropped_tails) or any(lost_updates(kernel)))
 
 
@@ -101,9 +101,9 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
     place = access
     related: tuple[tuple[Site, str], ...] = ()
     if isinstance(repair, MissingTerm):
-        name = _name(kernel, repair.digit)
-        term = name if repair.stride == 1 else f"{name if name.isidentifier() else f'({name})'} * {repair.stride}"
-        same = f"Every trip {verb} the same tile" if fault.topic is Topic.SAME_TILE else f"The index lacks `{name}`"
+        names = listed([f"`{_name(kernel, digit)}`" for digit, _ in repair.parts], "and")
+        term = " + ".join(_product(_name(kernel, digit), stride) for digit, stride in repair.parts)
+        same = f"Every trip {verb} the same tile" if fault.topic is Topic.SAME_TILE else f"The index lacks {names}"
         dimension = f" in dimension {repair.axis}" if len(spans) > 1 else ""
         message += f"{same}: add `{term}`{dimension}."
     elif isinstance(repair, TooFewValues):
@@ -150,6 +150,10 @@ def _conflict_report(kernel: TracedKernel, conflict: Conflict, fault: Fault) -> 
         )
     related = ((_site(kernel, conflict.load), f"this depends on `{name}`"),)
     return report_on(kernel, _site(kernel, conflict.store), message, related=related, severity=Severity.WARNING)
+
+
+def _product(name: str, stride: int) -> str:
+    return name if stride == 1 else f"{name} * {stride}" if name.isidentifier() else f"({name}) * {stride}"
 
 
 def _span(span: range, size: int) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import document_of
 from tl_lint.analysis.coverage.cells import holes_in
-from tl_lint.analysis.coverage.tensors import coverage_at_any_size
+from tl_lint.analysis.coverage.tensors import coverages
 from tl_lint.readers.subjects import kernels
 from tl_lint.rules._examples import in_kernel
 from tl_lint.targets.swizzle import swizzle
@@ -41,7 +41,7 @@ def test_holes_are_those_that_enumeration_finds(seed):
         )
         example = in_kernel(body, parameters=f"Y: T.Tensor({shape}, 'int8')", launch=str(blocks))
         [kernel] = kernels(document_of(example))
-        [(_, writes)] = coverage_at_any_size(kernel).tensors.values()
+        [(_, writes)] = coverages(kernel)[0].tensors.values()
 
         missed = set(product(*map(range, shape)))
         for values in product(range(blocks), range(2), range(first, stop)):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
+from tl_lint.ir.symbolic import Var
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Module
@@ -85,7 +86,17 @@ class Program:
             if self.machine.steps > self.machine.step_limit:
                 self.machine.cut_off(Dropped.TRACE, self.machine.step_budget, kernel.site)
             kernel.trace_unspecialised = partial(self._unspecialised, specialisation)
+            kernel.launch_sizes = self._launch_sizes.get(specialisation, [])
         return self._kernels[specialisation]
+
+    @cached_property
+    def _launch_sizes(self) -> dict[Specialisation, list[dict[Var, int]]]:
+        found: dict[Specialisation, list[dict[Var, int]]] = defaultdict(list)
+        for launch in self.tensors.launches:
+            sizes = {size: value for size, value in launch.sizes.items() if type(value) is int}
+            if sizes and not (launch.expects_failure or launch.is_doubtful or sizes in found[launch.kernel]):
+                found[launch.kernel].append(sizes)
+        return found
 
     def _unspecialised(self, like: Specialisation) -> TracedKernel | None:
         node = like.prim_func.function.node

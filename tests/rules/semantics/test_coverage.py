@@ -77,6 +77,7 @@ COLUMNS += "; >T.copy(X[vid * 32, k * 32], a); >T.reduce_sum(a, s, dim=-1)"
 SQUARE = {"grid": 4, "X": (128, 128), "Y": (128, 128)}
 SYMBOLIC = {"grid": "T.ceildiv(M, 32)", "X": "(M, 128)", "Y": "(M, 128)", "tail": "kernel(torch.ones(96, 128).npu())"}
 HUGE = {"X": (1 << 24, 4096), "Y": (1 << 24, 4096), "grid": 1 << 15}
+IN_PLACE = {"grid": 2, "out": None}
 SWIZZLE = "t = T.use_swizzle(w * 3 + cid, 64, 128, 64, 16, 64, off=3)"
 
 REPORTED = [
@@ -110,6 +111,9 @@ REPORTED = [
      HANDOFF),
     ("TL572 warning", "`X[16:32, :]` is never read", at_load(move("cid * 32, 0", "cid * 32 + vid * 16, 0")),
      {"grid": 2}),
+    ("TL572 warning", "add `cid * 32 + vid * 16`", at_load(move("0, 0", "cid * 32 + vid * 16, 0")), {"grid": 2}),
+    ("TL572 warning", "4 trips, not 1", at_loop(passes(trips=1)), {}),
+    ("TL570 warning", "`X[16:32, 64:128]`", move("cid * 32, 64", tile="16, 64").replace("Y[", "X["), IN_PLACE),
     ("TL572 warning", "add `by * 32`", gemm(b="k * 32, 0").replace("T.copy(W", "!T.copy(W"), GEMM),
     ("TL572 warning", "overlap or lie outside", at_load(gemm(a="bx * 32, k * 16")), GEMM),
     ("TL572 warning", "4 trips, not 3", at_loop(gemm(trips=3)), GEMM),
@@ -201,11 +205,11 @@ def test_silent(body, parts):
 
 
 def test_a_grid_that_is_one_short_is_reported_at_the_launch():
-    text = script(move(TILES, tile="16, 64"), grid=3)
+    text = script(gemm(), **GEMM | {"grid": 7})
     [found] = findings("TL57", text)
     assert "T.Kernel" in text.split("\n")[found.span.line - 1]
-    assert found.message.startswith("`Y[32:64, 64:128]` is never written")
-    assert "4 blocks, not 3" in found.message
+    assert found.message.startswith("`Y[32:64, 96:128]` is never written")
+    assert "8 blocks, not 7" in found.message
 
 
 @pytest.mark.parametrize(("name", "line"), [("vid_missing_in_offset", 32), ("grid_split_swapped", 25)])

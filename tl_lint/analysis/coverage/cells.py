@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 from math import gcd, prod
-from operator import mul
+from operator import floordiv, mul
 from typing import NamedTuple
 
-from .tilings import Point, Tiling
+from .motion import Point
+from .tilings import Pattern, Tiling
 
 Box = tuple[range, ...]
 
@@ -25,25 +26,17 @@ class Holes(NamedTuple):
     runs: Point  # and how many of those follow that element with no gap
 
 
-def is_whole(tiling: Tiling) -> bool:
-    """The usual case, which needs no cells."""
-    extents, _ = tiling.merged()
-    return all(
-        start <= 0 and start + extent >= size
-        for start, extent, size in zip(tiling.corners[0], extents, tiling.shape, strict=True)
-    )
-
-
 def holes_in(tilings: Sequence[Tiling], wanted: Sequence[Tiling] = ()) -> Holes | None:
     """What they leave of the elements that `wanted` covers, or else of the buffer. None too for too many cells."""
-    if any(map(is_whole, tilings)):
+    shape, patterns, needed = tilings[0].shape, {each.pattern for each in tilings}, {each.pattern for each in wanted}
+    if any(each.fills(shape) for each in patterns) or (needed and needed <= patterns):
         return None
-    grid = _Grid([*tilings, *wanted])
+    grid = _Grid(shape, patterns | needed)
     if grid.cells > MAX_CELLS:
         return None
     inside = grid.box([range(size) for size in grid.shape])
-    target = inside & grid.union(wanted) if wanted else inside
-    covered = grid.union(tilings) & inside
+    target = inside & grid.union(needed) if wanted else inside
+    covered = grid.union(patterns) & inside
     missed = target & ~covered
     if not missed:
         return None
@@ -66,19 +59,18 @@ def _swept(bits: int, shift: int, count: int) -> int:
 class _Grid:
     """Row-major, and wide enough on each axis that a tile outside the buffer does not wrap into it."""
 
-    def __init__(self, tilings: Sequence[Tiling]) -> None:
-        self.shape = tilings[0].shape
-        merged = [each.merged() for each in tilings]
+    def __init__(self, shape: Point, patterns: set[Pattern]) -> None:
+        self.shape = shape
         self.units: list[int] = []
         self.firsts: list[int] = []
         self.counts: list[int] = []
         for axis, size in enumerate(self.shape):
             unit = gcd(
-                *[corner[axis] for each in tilings for corner in each.corners],
-                *[extents[axis] for extents, _ in merged],
-                *[strides[axis] for _, steps in merged for strides, _ in steps],
+                *[corner[axis] for each in patterns for corner in each.corners],
+                *[each.extents[axis] for each in patterns],
+                *[strides[axis] for each in patterns for strides, _ in each.steps],
             )
-            lows, highs = zip(*[each.reach(axis) for each in tilings], strict=True)
+            lows, highs = zip(*[each.reach(axis) for each in patterns], strict=True)
             first = min(0, *lows) // unit
             self.units.append(unit)
             self.firsts.append(first)
@@ -88,9 +80,7 @@ class _Grid:
         self.zero = -sum(map(mul, self.firsts, self.pitches))
 
     def _shift(self, offsets: Sequence[int]) -> int:
-        return sum(
-            [offset // unit * pitch for offset, unit, pitch in zip(offsets, self.units, self.pitches, strict=True)]
-        )
+        return sum(map(mul, map(floordiv, offsets, self.units), self.pitches))
 
     def _grown(self, bits: int, extents: Sequence[int]) -> int:
         for extent, unit, pitch in zip(extents, self.units, self.pitches, strict=True):
@@ -100,14 +90,13 @@ class _Grid:
     def box(self, box: Sequence[range]) -> int:
         return self._grown(1 << self.zero + self._shift([each.start for each in box]), [len(each) for each in box])
 
-    def union(self, tilings: Sequence[Tiling]) -> int:
+    def union(self, patterns: set[Pattern]) -> int:
         union = 0
-        for tiling in tilings:
+        for corners, extents, steps in patterns:
             marks = bytearray(self.cells // 8 + 1)
-            for corner in set(tiling.corners):
+            for corner in corners:
                 place = self.zero + self._shift(corner)
                 marks[place // 8] |= 1 << place % 8
-            extents, steps = tiling.merged()
             bits = self._grown(int.from_bytes(marks, "little"), extents)
             for strides, count in steps:
                 bits = _swept(bits, self._shift(strides), count)

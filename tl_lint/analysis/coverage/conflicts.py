@@ -14,8 +14,9 @@ from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.symbolic import Expr, Kind, Var
 from tl_lint.targets.hardware import Memory
 
+from .motion import Digit
 from .tensors import Coverage
-from .tilings import Digit, Tiling
+from .tilings import Tiling
 
 
 class Conflict(NamedTuple):
@@ -42,7 +43,7 @@ def conflicts(coverage: Coverage) -> list[Conflict]:
 
 def _conflicts_of(coverage: Coverage, tensor: Buffer, store: Tiling) -> Iterator[Conflict]:
     kernel, op = coverage.kernel, store.op
-    if op.spec.signature.access.get("dst") == "rw" or store.unknown_axes or store.hidden:
+    if op.spec.signature.access.get("dst") == "rw" or not store.is_exact:
         return
     is_read = bool(coverage.tensors[tensor].reads)
     suspects = [each for each in store.idle_digits() if _may_conflict(kernel, each, is_read)]

@@ -10,9 +10,9 @@ from tl_lint.ir.kernel import Loop
 from tl_lint.ir.symbolic import Kind, Var
 
 from .cells import Holes, holes_in
-from .repairs import MissingTerm, Repair, TooFewValues, misplaced, missing_term, too_few_values
+from .repairs import MissingTerm, Repair, TooFewValues, leaves_range, misplaced, missing_term, too_few_values
 from .tensors import Coverage, Traffic
-from .tilings import Tiling
+from .tilings import Pattern, Tiling
 
 _EDGE_SHARE = 8  # a stencil or a shift leaves less than an eighth unread
 
@@ -24,7 +24,7 @@ class Gap(NamedTuple):
     tiling: Tiling  # the access that is to blame, or the first
     repair: Repair | None
     is_in_one_pass: bool = False  # another loop takes all of it
-    may_be_meant: bool = False  # the part that is covered is one piece, as large as another tensor
+    may_be_meant: bool = False  # the hole could be padding
 
     @property
     def counter(self) -> Var | None:
@@ -54,16 +54,19 @@ def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence
     repair: Repair | None = missing_term(coverage, tilings, holes)
     if isinstance(repair, MissingTerm) and not is_written and not _is_telling(coverage, repair, holes):
         repair = None
-    if not repair and (is_returned or holes.missed * _EDGE_SHARE >= holes.wanted):
-        repair = misplaced(coverage, tilings, counts_repeats=is_written)
+    if not repair and (is_returned or not _is_an_edge(holes)):
+        repair = misplaced(coverage, tilings, holes, is_written)
     if not repair:
         repair = too_few_values(coverage, tilings, holes)
         if _is_meant(coverage, tensor, tilings, holes, repair, is_returned):
-            return None
-    may_be_meant = holes.lengths == holes.runs and any(
-        other is not tensor and other.shape == holes.lengths for other in coverage.kernel.tensors
-    )
+            return _gap_in_a_slice(coverage, tensor, is_written, tilings)
+    is_padded = holes.lengths == holes.runs and any(each.shape == holes.lengths for each in coverage.kernel.tensors)
+    may_be_meant = is_padded or _is_an_edge(holes)
     return Gap(tensor, is_written, holes, repair.tiling if repair else tilings[0], repair, may_be_meant=may_be_meant)
+
+
+def _is_an_edge(holes: Holes) -> bool:
+    return holes.missed * _EDGE_SHARE < holes.wanted
 
 
 def _is_telling(coverage: Coverage, term: MissingTerm, holes: Holes) -> bool:
@@ -92,9 +95,7 @@ def _is_meant(
     shape = tilings[0].shape
     short = [axis for axis, length in enumerate(holes.lengths) if length < shape[axis]]
     if repair:
-        is_explained = _is_spent(coverage, tensor, repair.counter) or any(
-            is_asked_for(coverage, holes.lengths[axis], repair.tiling.extents[axis]) for axis in short
-        )
+        is_explained = _is_count_meant(coverage, repair, holes)
     else:
         others = {size for each in coverage.kernel.tensors if each is not tensor for size in each.shape or ()}
         is_explained = any(holes.lengths[axis] in (1, *others) for axis in short)
@@ -108,12 +109,16 @@ def _has_gaps_between_tiles(tilings: Sequence[Tiling], holes: Holes, axis: int) 
     return holes.runs[axis] < holes.lengths[axis] and all(each.extents[axis] > 1 for each in tilings)
 
 
-def _is_spent(coverage: Coverage, tensor: Buffer, counter: Var) -> bool:
-    """Whether the counter takes the kernel through the whole of another tensor, so that its count is right."""
-    for other, (reads, writes) in coverage.tensors.items():
+def _is_count_meant(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:
+    """Whether an argument asks for this much, or more would take the counter past the end of another tensor."""
+    for length, size, tile in zip(holes.lengths, short.tiling.shape, short.tiling.extents, strict=True):
+        if length < size and is_asked_for(coverage, length, tile):
+            return True
+    for reads, writes in coverage.tensors.values():
         tilings = reads or writes
-        is_moved = other is not tensor and not (reads and writes) and any(counter in each.movers for each in tilings)
-        if is_moved and not holes_in(tilings):
+        moved = [each for each in tilings if short.counter in each.movers]
+        is_other = moved and moved[0].region.buffer is not short.tiling.region.buffer and not (reads and writes)
+        if is_other and not holes_in(tilings) and any(leaves_range(coverage, each, short) for each in moved):
             return True
     return False
 
@@ -122,6 +127,7 @@ def is_asked_for(coverage: Coverage, length: int, tile: int) -> bool:
     """Whether an argument of the factory says that only this much of the tensor counts."""
     kernel = coverage.kernel
     sizes = {size for each in (*kernel.tensors, *kernel.on_chip) for size in each.shape or ()}
+    sizes.update(*coverage.strides.values())
     values = [each for each in kernel.arguments.values() if type(each) is int and each not in sizes]
     return any(length - tile < value <= length for value in values)
 
@@ -145,38 +151,48 @@ def _gap_in_a_pass(coverage: Coverage, tensor: Buffer, is_written: bool, tilings
     if all(holes for _, holes in found):
         return None
     for each, holes in found:
-        if holes and (repair := _slight_repair(coverage, tensor, each, holes)):
+        if holes and (repair := _slip(coverage, each, holes)):
             return Gap(tensor, is_written, holes, repair.tiling, repair, is_in_one_pass=True)
     return None
 
 
-def _slight_repair(
-    coverage: Coverage, tensor: Buffer, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()
-) -> Repair | None:
-    """One that is too exact to be chance."""
-    if repair := missing_term(coverage, tilings, holes, wanted):
-        return repair
-    short = too_few_values(coverage, tilings, holes, wanted)
-    if short and short.needed == range(short.tiling.ranges[short.counter].stop + 1):
-        return None if _is_spent(coverage, tensor, short.counter) else short
-    return None if wanted or holes.missed * _EDGE_SHARE < holes.wanted else misplaced(coverage, tilings[:1], False)
+def _slip(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()) -> Repair | None:
+    """Where a hole alone proves nothing: a repair that is too exact to be chance."""
+    if term := missing_term(coverage, tilings, holes, wanted):
+        return term
+    if short := too_few_values(coverage, tilings, holes, wanted):
+        is_later = short.needed.start != short.tiling.ranges[short.counter].start  # as a recurrence is
+        return None if is_later or _is_count_meant(coverage, short, holes) else short
+    return None if _is_an_edge(holes) else misplaced(coverage, tilings[:1], holes, is_written=False)
 
 
 def _gap_between(coverage: Coverage, tensor: Buffer, traffic: Traffic) -> Gap | None:
     """A workspace may be larger than what is used of it, and a kernel may change just a part of a tensor in place."""
     for is_written, tilings, others in ((True, traffic.writes, traffic.reads), (False, traffic.reads, traffic.writes)):
-        followed = [each for each in others if not each.unknown_axes and not each.hidden]
-        holes = holes_in(tilings, followed) if followed else None
-        if holes and (repair := _slight_repair(coverage, tensor, tilings, holes, followed)):
+        exact = [each for each in others if each.is_exact]
+        holes = holes_in(tilings, exact) if exact else None
+        if holes and (repair := _slip(coverage, tilings, holes, exact)):
             return Gap(tensor, is_written, holes, repair.tiling, repair)
     kernel = coverage.kernel
     if tensor.position in (kernel.workspaces or ()) or not (holes := holes_in(traffic.writes)):
         return None
-    if tensor.position in (kernel.outputs or ()):
-        repair = _slight_repair(coverage, tensor, traffic.writes, holes)
-    else:
-        term = missing_term(coverage, traffic.writes, holes)
-        repair = (
-            term if term and term.digit.counter.kind is not Kind.LOOP and _is_telling(coverage, term, holes) else None
-        )
-    return Gap(tensor, True, holes, repair.tiling, repair) if repair else None
+    if tensor.position in (kernel.outputs or ()) and (repair := _slip(coverage, traffic.writes, holes)):
+        return Gap(tensor, True, holes, repair.tiling, repair, may_be_meant=True)
+    return _gap_in_a_slice(coverage, tensor, True, traffic.writes)
+
+
+def _gap_in_a_slice(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling]) -> Gap | None:
+    """The kernel may mean its choice of columns, say, and still lose a block's or a core's share of the rows."""
+    first = tilings[0]
+    spans = [{(*each.pattern.reach(axis), each.extents[axis]) for each in tilings} for axis in range(len(first.shape))]
+    for is_sliced in (False, True):
+        corner, extents = [0] * len(spans), list(first.shape)
+        for axis, [(low, high, extent), *others] in enumerate(spans if is_sliced else ()):
+            if not others and high - low == extent:
+                corner[axis], extents[axis] = low, extent
+        part = [first._replace(steps={}, pattern=Pattern(frozenset([tuple(corner)]), tuple(extents), ()))]
+        holes = holes_in(tilings, part)
+        term = holes and missing_term(coverage, tilings, holes, part)
+        if holes and term and term.digit.counter.kind is not Kind.LOOP and _is_telling(coverage, term, holes):
+            return Gap(tensor, is_written, holes, term.tiling, term, may_be_meant=True)
+    return None

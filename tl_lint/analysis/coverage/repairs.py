@@ -9,17 +9,25 @@ from typing import NamedTuple, TypeAlias
 from tl_lint.ir.symbolic import Kind, Var
 
 from .cells import Holes, holes_in
+from .motion import Digit
 from .tensors import Coverage
-from .tilings import Digit, Point, Tiling
+from .tilings import Tiling
 
 
 class MissingTerm(NamedTuple):
-    """The index lacks `digit * stride` on an axis."""
+    """On one axis, the index lacks the sum of each digit times its stride."""
 
     tiling: Tiling
-    digit: Digit
     axis: int
-    stride: int
+    parts: tuple[tuple[Digit, int], ...]
+
+    @property
+    def digit(self) -> Digit:
+        return self.parts[0][0]
+
+    @property
+    def stride(self) -> int:
+        return self.parts[0][1]
 
 
 class TooFewValues(NamedTuple):
@@ -40,35 +48,48 @@ Repair: TypeAlias = MissingTerm | TooFewValues | Misplaced
 def missing_term(
     coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()
 ) -> MissingTerm | None:
-    """Of several digits that would do, one that moves another tile just as far comes first."""
-    trials: dict[tuple[Digit, Point], tuple[bool, Tiling]] = {}
+    """Of several that would do, one that moves another tile just as far comes first."""
+    terms: dict[object, MissingTerm] = {}
     for tiling in tilings:
-        for digit in _idle_digits(coverage, tiling):
-            for strides, is_likely in _strides_for(coverage, digit, [*tilings, *wanted], holes):
-                trials.setdefault((digit, strides), (is_likely, tiling))
-    for (digit, strides), (_, tiling) in sorted(trials.items(), key=lambda trial: not trial[1][0]):
-        mended = [
-            each._replace(steps={**each.steps, digit: strides}) if each.is_idle(digit) else each for each in tilings
-        ]
-        if not holes_in(mended, wanted):
-            return MissingTerm(tiling, digit, strides.index(max(strides)), max(strides))
+        for term in (*_single_terms(coverage, tiling, [*tilings, *wanted], holes), *_sums(coverage, tiling, holes)):
+            terms.setdefault(term[1:], term)
+    for term in sorted(terms.values(), key=lambda each: each.stride not in coverage.strides.get(each.digit, ())):
+        if not holes_in([_with_term(each, term) for each in tilings], wanted):
+            return term
     return None
 
 
-def _strides_for(
-    coverage: Coverage, digit: Digit, siblings: Sequence[Tiling], holes: Holes
-) -> Iterator[tuple[Point, bool]]:
-    if digit.radix == 1:
-        return
-    for sibling in siblings:
-        if digit in sibling.steps:
-            yield sibling.steps[digit], True
-    for axis, stride in enumerate(holes.runs):
-        is_likely = stride in coverage.strides.get(digit, ())
-        spare = stride * (digit.radix - 1) - len(holes.first[axis])
-        is_cut_short = is_likely or digit.radix > 2  # a hole may end with the tensor, in a ragged tile
-        if stride and (spare == 0 or (0 < spare < stride and is_cut_short)):
-            yield tuple(stride if each == axis else 0 for each in range(len(holes.runs))), is_likely
+def _with_term(tiling: Tiling, term: MissingTerm) -> Tiling:
+    if not all(tiling.is_idle(digit) for digit, _ in term.parts):
+        return tiling
+    axes = range(len(tiling.shape))
+    return tiling.with_steps(
+        {digit: tuple(stride * (axis == term.axis) for axis in axes) for digit, stride in term.parts}
+    )
+
+
+def _single_terms(
+    coverage: Coverage, tiling: Tiling, siblings: Sequence[Tiling], holes: Holes
+) -> Iterator[MissingTerm]:
+    """Those that another access to the buffer has, and those that are just long enough for the first hole."""
+    for digit in _idle_digits(coverage, tiling):
+        for axis, run in enumerate(holes.runs if digit.radix > 1 else ()):
+            strides = [each.steps[digit][axis] for each in siblings if digit in each.steps]
+            spare = run * (digit.radix - 1) - len(holes.first[axis])
+            may_be_ragged = digit.radix > 2 or run in coverage.strides.get(digit, ())
+            strides += [run] if spare == 0 or (0 < spare < run and may_be_ragged) else []
+            yield from (MissingTerm(tiling, axis, ((digit, stride),)) for stride in strides if stride)
+
+
+def _sums(coverage: Coverage, tiling: Tiling, holes: Holes) -> Iterator[MissingTerm]:
+    """Offsets of several terms, with which another access moves along an axis of the same size."""
+    short = [axis for axis, size in enumerate(tiling.shape) if holes.lengths[axis] < size]
+    for other in coverage.tilings if short else ():
+        for place, size in enumerate(other.shape):
+            steps = [(digit, strides[place]) for digit, strides in other.steps.items() if digit.radix > 1]
+            parts = tuple((digit, stride) for digit, stride in steps if stride and tiling.is_idle(digit))
+            if len(parts) > 1:
+                yield from (MissingTerm(tiling, axis, parts) for axis in short if tiling.shape[axis] == size)
 
 
 def too_few_values(
@@ -89,23 +110,41 @@ def too_few_values(
     return None
 
 
-def misplaced(coverage: Coverage, tilings: Sequence[Tiling], counts_repeats: bool) -> Misplaced | None:
+def misplaced(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, is_written: bool) -> Misplaced | None:
     """Only the accesses of one loop body add up: two passes may well take the same part."""
     for tiling in reversed(tilings):
-        size = prod(tiling.shape)
-        together = [each for each in tilings if each.op.context[:2] == tiling.op.context[:2]]
-        volume = sum(each.volume * len(each.corners if counts_repeats else set(each.corners)) for each in together)
-        if volume >= size:
-            return Misplaced(tiling)
+        together = [each for each in tilings if each.op.context[:2] == tiling.op.context[:2] and each.is_exact]
+        share = sum(_share(each, holes, is_written) for each in together or [tiling])
         # One digit may have taken another's place.
-        idle = [each for each in _idle_digits(coverage, tiling) if each.counter.kind is not Kind.VECTOR_ID]
-        spare = (
-            idle if tiling.is_diagonal else [each for each in idle if counts_repeats and each.counter in tiling.movers]
-        )
-        if any(size <= volume * each.radix < 2 * size for each in spare):
+        spare = [each for each in _idle_digits(coverage, tiling) if each.counter.kind is not Kind.VECTOR_ID]
+        if not tiling.is_diagonal:
+            spare = [each for each in spare if is_written and each.counter in tiling.movers]
+        # Loads that overlap many times over are windows.
+        if (share >= 1 and is_written) or any(1 <= share * times < 2 for times in (1, *[each.radix for each in spare])):
             return Misplaced(tiling)
     return None
 
 
+def _share(tiling: Tiling, holes: Holes, counts_repeats: bool) -> float:
+    """How much of what is wanted the tiles could cover. What a ragged last tile has over does not count."""
+    tiles = len(tiling.corners if counts_repeats else set(tiling.corners)) * prod(each.radix for each in tiling.steps)
+    room = 1
+    for axis, size in enumerate(tiling.shape):
+        end = tiling.pattern.reach(axis)[1]
+        last = max([tiling.extents[axis], *[strides[axis] for strides in tiling.steps.values()]])
+        room *= end if holes.lengths[axis] == size and end - last < size else size
+    return tiles * prod(tiling.extents) * prod(tiling.shape) / (room * holes.wanted)
+
+
 def _idle_digits(coverage: Coverage, tiling: Tiling) -> list[Digit]:
     return [*filter(tiling.is_idle, coverage.strides), *tiling.idle_digits()]
+
+
+def leaves_range(coverage: Coverage, tiling: Tiling, short: TooFewValues) -> bool:
+    """Whether the values that one access needs would take this one further outside its buffer."""
+    longer = coverage.tiler.with_range(tiling, short.counter, short.needed)
+    for axis, size in enumerate(tiling.shape):
+        (low, high), (new_low, new_high) = tiling.pattern.reach(axis), longer.pattern.reach(axis)
+        if new_low < min(low, 0) or new_high > max(high, size):
+            return True
+    return False

@@ -16,7 +16,7 @@ from tl_lint.targets.hardware import ON_CHIP
 
 from .cells import Holes, holes_in
 from .gaps import Gap, is_asked_for
-from .repairs import MissingTerm, TooFewValues, missing_term, too_few_values
+from .repairs import MissingTerm, TooFewValues, leaves_range, missing_term, too_few_values
 from .tensors import Coverage
 from .tilings import Tiling
 
@@ -59,7 +59,7 @@ def _gaps(
     coverage: Coverage, buffer: Buffer, is_written: bool, tilings: Sequence[Tiling], others: Sequence[Tiling]
 ) -> Iterator[Gap]:
     """Parts that another loop or statement takes on their own are not left out."""
-    wanted = [each for each in others if not each.unknown_axes and not each.hidden]
+    wanted = [each for each in others if each.is_exact]
     parts = [each for each in tilings if not _spans([each.region])]
     holes = holes_in(parts, wanted) if parts and wanted else None
     if not holes or not all(is_compiled(coverage.kernel, each.op.context) for each in parts):
@@ -73,9 +73,9 @@ def _gaps(
 
 def _is_meant_to_move(coverage: Coverage, term: MissingTerm) -> bool:
     """Each core has its own buffers, so only a loop can move through one."""
-    tiling, digit, axis, stride = term
-    is_exact = digit.radix * stride == tiling.shape[axis] or stride < tiling.reach(axis)[1]
-    return digit.counter.kind is Kind.LOOP and (is_exact or bool(tiling.steps))
+    tiling, axis, digit, stride = term.tiling, term.axis, term.digit, term.stride
+    is_exact = digit.radix * stride == tiling.shape[axis] or stride < tiling.pattern.reach(axis)[1]
+    return all(each.counter.kind is Kind.LOOP for each, _ in term.parts) and (is_exact or bool(tiling.steps))
 
 
 def _is_meant_to_go_on(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:
@@ -89,14 +89,9 @@ def _is_meant_to_go_on(coverage: Coverage, short: TooFewValues, holes: Holes) ->
         is_tail = any(size % shape[axis] == length for size in sizes)
         if length < shape[axis] and (is_tail or is_asked_for(coverage, length, short.tiling.extents[axis])):
             return False
-    for op, region in kernel.analysis(indexed_regions):
-        if counter.origin in op.context.loops and has_full_rank(region) and (old := coverage.tiler.tiling(op, region)):
-            new = coverage.tiler.with_range(old, counter, short.needed)
-            for axis, size in enumerate(new.shape):
-                (low, high), (old_low, old_high) = new.reach(axis), old.reach(axis)
-                if low < min(old_low, 0) or high > max(old_high, size):
-                    return False
-    return True
+    inside = [(op, region) for op, region in kernel.analysis(indexed_regions) if counter.origin in op.context.loops]
+    tilings = [coverage.tiler.tiling(op, region) for op, region in inside if region.extents and has_full_rank(region)]
+    return not any(leaves_range(coverage, each, short) for each in tilings if each)
 
 
 def _recurs(kernel: Kernel, short: TooFewValues) -> bool:

@@ -9,8 +9,7 @@ from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.divisions import Division, inexact_divisions
 from tl_lint.readers.tilelang.traced import TracedKernel
 
-from .cells import is_whole
-from .tensors import coverage_at_any_size
+from .tensors import coverages
 
 
 class Tail(NamedTuple):
@@ -44,15 +43,17 @@ def _is_persistent(kernel: Kernel) -> bool:
     return any(loop.kind == "Persistent" for loop in kernel.loops)
 
 
-def _tails(kernel: Kernel) -> Iterator[Tail]:
+def _tails(kernel: TracedKernel) -> Iterator[Tail]:
     uses = kernel.analysis(buffer_uses)
-    for tensor, (reads, writes) in kernel.analysis(coverage_at_any_size).tensors.items():
+    for tensor, (reads, writes) in kernel.analysis(coverages)[0].tensors.items():
         written = [each for op in uses.get(tensor, ()) for each in op.writes if each.buffer.storage is tensor]
         is_written = bool(written) or tensor.position in (kernel.outputs or ())
         tilings = writes if written else reads
         if not (is_written or tensor in uses) or any(each.region.buffer is not tensor for each in tilings):
             continue
-        for axis, size in enumerate(tensor.shape or () if not any(map(is_whole, tilings)) else ()):
-            reached = max([each.reach(axis)[1] for each in tilings], default=0)
+        if any(each.pattern.fills(each.shape) for each in tilings):
+            continue
+        for axis, size in enumerate(tensor.shape or ()):
+            reached = max([each.pattern.reach(axis)[1] for each in tilings], default=0)
             if isinstance(size, int) and (reached == 0 or size > reached > size // 2):  # less than half, or all
                 yield Tail(tensor, axis, size, reached, is_written)

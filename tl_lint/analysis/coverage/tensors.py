@@ -11,9 +11,14 @@ from tl_lint.analysis.regions import has_full_rank
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Index, Var
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.operations import OpKind
 
-from .tilings import Digit, Tiler, Tiling
+from .motion import Digit
+from .tiler import Tiler
+from .tilings import Tiling
+
+_PRINTS = ("dump_tensor", "printf")
 
 
 class Traffic(NamedTuple):
@@ -32,13 +37,13 @@ class Coverage:
 
     def traffic(self, storage: Buffer) -> Traffic | None:
         traffic, views = Traffic([], []), set()
-        if not self.kernel.complete:
+        if not self.kernel.is_followed(storage):
             return None
         for op in self.kernel.analysis(buffer_uses).get(storage, ()):
             if op.kind in (OpKind.OTHER, OpKind.UNKNOWN):
-                if op.name in ("dump_tensor", "printf"):
-                    continue
-                return None
+                if op.name not in _PRINTS:
+                    return None
+                continue
             for regions, tilings in ((op.reads, traffic.reads), (op.writes, traffic.writes)):
                 for region in regions:
                     if region.buffer.storage is not storage:
@@ -52,16 +57,19 @@ class Coverage:
         return traffic
 
     @cached_property
+    def tilings(self) -> list[Tiling]:
+        return [each for traffic in self.tensors.values() for each in (*traffic.reads, *traffic.writes)]
+
+    @cached_property
     def strides(self) -> dict[Digit, set[int]]:
         """By how much each digit moves a tile, in any tensor."""
         found: dict[Digit, set[int]] = {}
-        for traffic in self.tensors.values():
-            for tiling in (*traffic.reads, *traffic.writes):
-                for digit, strides in tiling.steps.items():
-                    found.setdefault(digit, set()).update(filter(None, strides))
+        for tiling in self.tilings:
+            for digit, strides in tiling.steps.items():
+                found.setdefault(digit, set()).update(filter(None, strides))
         return found
 
 
-def coverage_at_any_size(kernel: Kernel) -> Coverage:
-    """An axis that depends on a symbolic size counts as covered."""
-    return Coverage(kernel, {})
+def coverages(kernel: TracedKernel) -> list[Coverage]:
+    """One for each launch with other symbolic sizes. With no launch, an axis that depends on one counts as covered."""
+    return [Coverage(kernel, sizes) for sizes in kernel.launch_sizes or [{}]]

@@ -8,6 +8,7 @@ from tl_lint.base.source import Site
 from tl_lint.base.workspace import Document
 from tl_lint.ir.calls import Call
 from tl_lint.ir.kernel import Context, Kernel
+from tl_lint.ir.symbolic import Var
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.targets.toolchain import Toolchain
 
@@ -48,6 +49,7 @@ class TracedKernel(Kernel):
         self.passes = None if configs is None else {key: options.is_on(key) for key in configs}
 
         self.launch_target: Site | None = None  # what follows `as` in `with T.Kernel(...)`
+        self.launch_sizes: list[dict[Var, int]] = []  # what the certain launches give to the symbolic sizes
         self.calls: list[Call] = []  # of every `T.` function
         self.bindings: list[Binding] = []
         self.notes: list[Note] = []

@@ -1,0 +1,147 @@
+"""Works out an access's tiling from the loops and guards around it. Whatever is unknown only adds elements."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import inf
+from typing import NamedTuple
+
+from tl_lint.analysis.counters import conjuncts, counters_around
+from tl_lint.ir.buffers import Region
+from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+
+from .motion import Ranges, motion_of
+from .tilings import Tiling, pattern_of
+
+
+class _Domain(NamedTuple):
+    """The executions of one place in the kernel."""
+
+    values: Mapping[Var, Index]  # of the sizes, and of the counters whose loops start where others say
+    ranges: Ranges
+    limits: list[Expr]  # guards that cut off the last values of several counters together
+    hidden: frozenset[Var]
+
+
+class Tiler:
+    """For one launch's `sizes`."""
+
+    def __init__(self, kernel: Kernel, sizes: Mapping[Var, Index]) -> None:
+        self.kernel, self.sizes = kernel, sizes
+        self._domains: dict[object, _Domain] = {}
+        self._rebased: dict[Var, Var] = {}
+
+    def tiling(self, op: Op, region: Region) -> Tiling | None:
+        """None if it never runs."""
+        return _tiling(op, region, self._domain(op))
+
+    def with_range(self, tiling: Tiling, counter: Var, values: range) -> Tiling:
+        """What it would be if a counter had other values."""
+        if counter not in tiling.ranges:
+            return tiling
+        domain = self._domain(tiling.op)
+        return _tiling(tiling.op, tiling.region, domain._replace(ranges={**domain.ranges, counter: values})) or tiling
+
+    def _domain(self, op: Op) -> _Domain:
+        key = (op.context.loops, op.context.guards, op.core)
+        if key not in self._domains:
+            self._domains[key] = self._read_domain(op)
+        return self._domains[key]
+
+    def _read_domain(self, op: Op) -> _Domain:
+        values, ranges, hidden = dict(self.sizes), Ranges(), set[Var]()
+        for counter, start, extent in counters_around(self.kernel, op):
+            if values:
+                start, extent = substitute(start, values), substitute(extent, values)
+            if type(extent) is not int:
+                hidden.update(variables_of(start), variables_of(extent), [counter])
+                low, high = bounds(start)[0], bounds(start + extent)[1]
+                if -inf < low and high < inf:
+                    ranges[counter] = range(int(low), int(high))
+            elif type(start) is int:
+                ranges[counter] = range(start, start + extent)
+            else:
+                trip = self._rebased.setdefault(counter, Var(counter.name, counter.kind, (0, inf), counter.origin))
+                values[counter], ranges[trip] = start + Expr.of(trip), range(extent)
+        limits = []
+        for guard in [substitute(each, values) for each in op.context.guards]:
+            if not guard:
+                ranges[Var("?", Kind.LOOP)] = range(0)
+            for part in conjuncts(guard):
+                if not ranges.keys() >= part.variables or not (_narrow(ranges, part) or _is_limit(part)):
+                    hidden.update(part.variables)
+                elif len(part.variables) > 1:
+                    limits.append(part)
+        return _Domain(values, ranges, limits, frozenset(hidden))
+
+
+def _tiling(op: Op, region: Region, domain: _Domain) -> Tiling | None:
+    if not all(domain.ranges.values()):
+        return None
+    shape, starts, extents, unknown_axes, hidden = [], [], [], set(), set(domain.hidden)
+    for axis, place in enumerate(zip(region.buffer.shape or (), region.starts, region.extents or (), strict=True)):
+        size, start, extent = [substitute(each, domain.values) for each in place] if domain.values else place
+        longest: float = extent if type(extent) is int else bounds(extent)[1]
+        hidden.update(variables_of(extent))
+        shape.append(size if type(size) is int else 1)
+        if type(size) is not int or longest == inf or not domain.ranges.keys() >= variables_of(start):
+            unknown_axes.add(axis)
+            hidden.update(variables_of(start))
+            start, longest = 0, shape[axis]
+        starts.append(start)
+        extents.append(int(longest))
+
+    used = frozenset[Var]().union(*map(variables_of, starts)) if domain.limits else frozenset()
+    limits = [each for each in domain.limits if each.variables <= used]
+    motion = motion_of(starts, domain.ranges, limits)
+    if motion is None and limits:
+        limits = []
+        motion = motion_of(starts, domain.ranges, limits)
+    hidden.update(*[each.variables for each in domain.limits if each not in limits])
+    if motion is None:
+        for axis, start in enumerate(starts):
+            if type(start) is Expr:
+                unknown_axes.add(axis)
+                hidden.update(start.variables)
+                starts[axis], extents[axis] = 0, shape[axis]
+        motion = motion_of(starts, domain.ranges, ())
+    if not motion or not motion.corners or min(extents) <= 0:
+        return None
+    corners, steps, enumerated = motion
+    tile, unknown = tuple(extents), frozenset(unknown_axes)
+    pattern = pattern_of(corners, tile, steps)
+    return Tiling(
+        op, region, tuple(shape), tile, corners, steps, domain.ranges, enumerated, unknown, frozenset(hidden), pattern
+    )
+
+
+def _linear_bound(condition: Expr) -> Expr | None:
+    """The `x` of `x >= 0` or `x == 0`."""
+    atom = condition.atom
+    argument = atom.args[0] if atom and atom.op in ("ge", "eq") else None
+    return argument if isinstance(argument, Expr) else None
+
+
+def _narrow(ranges: Ranges, condition: Expr) -> bool:
+    """Applies a guard that bounds one counter."""
+    bound = _linear_bound(condition)
+    if bound is None or len(bound.variables) > 1 or len(bound.terms) > 1 + bool(bound.constant):
+        return False
+    [counter] = bound.variables
+    slope, values = bound.terms.get((counter,)), ranges[counter]
+    if not slope:
+        return False
+    low, high = -(bound.constant // slope), bound.constant // -slope
+    if condition.atom and condition.atom.op == "ge":
+        low, high = (low, values.stop) if slope > 0 else (values.start, high)
+    ranges[counter] = range(max(values.start, low), min(values.stop, high + 1))
+    return True
+
+
+def _is_limit(condition: Expr) -> bool:
+    """Whether it says that a sum of counters is below a constant. Any other guard may be a mask, and is passed over."""
+    bound = _linear_bound(condition)
+    if bound is None or (condition.atom and condition.atom.op == "eq") or len(bound.variables) == 1:
+        return False
+    return all(coefficient < 0 for monomial, coefficient in bound.terms.items() if monomial)
