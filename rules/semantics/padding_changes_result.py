@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.flow.gaps import faulty_arrivals
 from tl_lint.targets.hardware import Memory
 
-from .._kernels import Kernel, in_kernel, is_compiled, kernels, report_on
+from .._kernels import Variants, in_kernel, is_compiled, kernel_variants, report_on
 from .._rule import Report, Rule, Severity
 from ._flow import has_plainer_fault, line_of
 
@@ -20,15 +20,15 @@ _NEUTRAL = {
 }
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(variants: Variants) -> Iterator[Report]:
     reported = set()
-    for content, store in kernel.analysis(faulty_arrivals):
+    for kernel, (content, store) in faulty_arrivals(variants):
         gap, spoiler = content.gap, content.spoiler
-        if not gap or not spoiler or spoiler in reported or not is_compiled(kernel, store.context):
+        if not gap or not spoiler or spoiler.site in reported:
             continue
-        if has_plainer_fault(kernel):
-            return
-        reported.add(spoiler)
+        if not is_compiled(kernel, store.context) or has_plainer_fault(kernel):
+            continue
+        reported.add(spoiler.site)
         held = "keep what they held" if gap.pad is None else f"are padded with {gap.pad:g}"
         if content.how == "mean":
             advice = f"Divide by {gap.start + gap.filled}, not by {gap.start + gap.room}."
@@ -78,6 +78,6 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format(""), parameters=_TENSORS),
     good=in_kernel(_BODY.format(', pad_value=-T.infinity("float32")'), parameters=_TENSORS),
-    subjects=kernels,
+    subjects=kernel_variants,
     check=check,
 )

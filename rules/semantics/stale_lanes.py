@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.flow.gaps import faulty_arrivals
 
-from .._kernels import Kernel, in_kernel, is_compiled, kernels, report_on
+from .._kernels import Variants, in_kernel, is_compiled, kernel_variants, report_on
 from .._rule import Report, Rule, Severity
 from ._flow import has_plainer_fault, line_of
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
-    for content, store in kernel.analysis(faulty_arrivals):
+def check(variants: Variants) -> Iterator[Report]:
+    for kernel, (content, store) in faulty_arrivals(variants):
         gap = content.gap
         if gap and not content.spoiler and is_compiled(kernel, store.context) and not has_plainer_fault(kernel):
             op, tensor = gap.op, store.writes[0].buffer.name
@@ -45,6 +45,6 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format("128"), parameters=_TENSORS),
     good=in_kernel(_BODY.format("32 * 128"), parameters=_TENSORS),
-    subjects=kernels,
+    subjects=kernel_variants,
     check=check,
 )

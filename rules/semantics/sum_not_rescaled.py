@@ -1,14 +1,20 @@
 from collections.abc import Iterator
 
+from tl_lint.analysis.flow.outlines import one_of_each_outline
 from tl_lint.analysis.flow.rescaling import unscaled_sums
 from tl_lint.analysis.flow.results import needed_ops
 
-from .._kernels import Kernel, in_kernel, is_compiled, kernels
+from .._kernels import Kernel, Variants, in_kernel, is_compiled, kernel_variants
 from .._rule import Report, Rule, Severity
 from ._flow import has_plainer_fault, line_of, lost_results
 
 
-def check(kernel: Kernel) -> Iterator[Report]:
+def check(variants: Variants) -> Iterator[Report]:
+    for kernel in one_of_each_outline(variants):
+        yield from _reports(kernel)
+
+
+def _reports(kernel: Kernel) -> Iterator[Report]:
     for adder, maximum in unscaled_sums(kernel):
         if not is_compiled(kernel, adder.context) or adder not in kernel.analysis(needed_ops):
             continue
@@ -57,6 +63,6 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format(_MAXIMUM), parameters=_TENSORS),
     good=in_kernel(_BODY.format(_RESCALED), parameters=_TENSORS),
-    subjects=kernels,
+    subjects=kernel_variants,
     check=check,
 )

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from tl_lint.analysis.flow.accesses import access, lane_count
-from tl_lint.analysis.flow.trips import is_running_fold
+from tl_lint.analysis.flow.outlines import outline
+from tl_lint.analysis.flow.trips import accumulates
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.transfers import Transfer, transfers
-from tl_lint.analysis.witness import Witness, find_witness
+from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.ir.buffers import Buffer, Form
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Index, all_of, any_of, bounds, compare
@@ -20,53 +21,68 @@ from tl_lint.targets.operations import OpKind
 if TYPE_CHECKING:
     from tl_lint.analysis.flow.memory import Arrival
 
-_MOST_REPLAYS = 2
+_MOST_BLOCKS = 2  # of one specialisation
+_MOST_ALIKE = 2  # specialisations with one outline and the same gaps
 
 
-def faulty_arrivals(kernel: Kernel) -> list[Arrival]:
+class _Gaps(NamedTuple):
+    ragged: list[tuple[Op, int, Witness]]  # loads, each with its axis
+    partly_written: list[Buffer]
+
+
+def faulty_arrivals(variants: Iterable[Kernel]) -> Iterator[tuple[Kernel, Arrival]]:
+    alike: Counter[Hashable] = Counter()
+    for kernel in variants:
+        ragged, partly_written = kernel.analysis(_gaps)
+        if ragged or partly_written:
+            places = (*[(op.site, axis) for op, axis, _ in ragged], *[buffer.site for buffer in partly_written])
+            key = (kernel.analysis(outline), places)
+            alike[key] += 1
+            if alike[key] <= _MOST_ALIKE:
+                yield from ((kernel, arrival) for arrival in kernel.analysis(_arrivals))
+
+
+def _arrivals(kernel: Kernel) -> list[Arrival]:
     """One for each operation that leaves a gap."""
-    witnesses = list(islice(_blocks_with_gaps(kernel), _MOST_REPLAYS))
-    if not witnesses:
-        return []
     from tl_lint.analysis.flow.replay import replay  # most kernels do without it
 
+    blocks: dict[tuple[int, ...], Witness] = {}
+    for _, _, witness in kernel.analysis(_gaps).ragged:
+        blocks.setdefault(tuple(witness.get(var, 0) for var in (kernel.block_id, kernel.vector_id) if var), witness)
     found: dict[Op, Arrival] = {}
-    for witness in witnesses:
+    for witness in list(blocks.values())[:_MOST_BLOCKS] or [{}]:
         for arrival in replay(kernel, witness):
             if arrival.content.gap:
                 found.setdefault(arrival.content.gap.op, arrival)
     return list(found.values())
 
 
-def _blocks_with_gaps(kernel: Kernel) -> Iterator[Witness]:
-    """Those that differ in their block or core."""
-    ids = [var for var in (kernel.block_id, kernel.vector_id) if var]
-    seen = set()
-    for witness in _ragged_loads(kernel):
-        if (key := tuple(witness.get(var, 0) for var in ids)) not in seen:
-            seen.add(key)
-            yield witness
-    uses = kernel.analysis(buffer_uses)
-    if not seen and any(_is_partly_written(kernel, buffer, uses.get(buffer, ())) for buffer in kernel.on_chip):
-        yield {}
+def _gaps(kernel: Kernel) -> _Gaps:
+    uses, folded = kernel.analysis(buffer_uses), _folded_buffers(kernel)
+    loads = [each for each in kernel.analysis(transfers).values() if each.is_load] if folded else []
+    tails = [(load.op, *tail) for load in loads if load.tile.buffer.storage in folded for tail in _tails(load)]
+    return _Gaps(
+        [(op, axis, witness) for op, axis, tail in tails if (witness := find_witness(kernel, op, tail)) is not None],
+        [buffer for buffer in kernel.on_chip if _is_partly_written(kernel, buffer, uses.get(buffer, ()))],
+    )
 
 
-def _ragged_loads(kernel: Kernel) -> Iterator[Witness]:
-    """Padding matters only to a fold, and zeros in a matrix product do no harm."""
-    loads = [each for each in kernel.analysis(transfers).values() if each.is_load]
-    tails = [(load, tail) for load in loads for tail in _tails(load) if tail]
-    if tails and not kernel.ops_of(OpKind.REDUCE) and not any(_folds_lanes(kernel, op) for op in kernel.ops):
-        tails = [each for each in tails if kernel.ops_of(OpKind.GEMM) and each[0].tile.form is not Form.WHOLE]
-    for load, tail in tails:
-        if (witness := find_witness(kernel, load.op, tail)) is not None:
-            yield witness
+def _folded_buffers(kernel: Kernel) -> set[Buffer]:
+    """Those that may have a part in a sum, a maximum or a minimum. Padding matters to nothing else."""
+    uses, folded = kernel.analysis(buffer_uses), set[Buffer]()
+    pending = kernel.ops_of(OpKind.REDUCE, OpKind.GEMM) + [op for op in kernel.ops if _may_fold_trips(op)]
+    while pending:
+        for storage in {region.buffer.storage for region in pending.pop().reads} - folded:
+            folded.add(storage)
+            pending += [op for op in uses[storage] if op.writes and op.writes[0].buffer.storage is storage]
+    return folded
 
 
-def _folds_lanes(kernel: Kernel, op: Op) -> bool:
-    return op.kind is not OpKind.GEMM and is_running_fold(kernel, op)
+def _may_fold_trips(op: Op) -> bool:
+    return bool(op.writes and op.context.loops) and accumulates(op)
 
 
-def _tails(load: Transfer) -> Iterator[Index]:
+def _tails(load: Transfer) -> Iterator[tuple[int, Index]]:
     """For its columns and its rows, the condition under which it brings some, but fewer than there is room for."""
     gm, tile = load.gm, load.tile
     for at, axis in enumerate(reversed(load.clamped_axes), 1):
@@ -74,17 +90,23 @@ def _tails(load: Transfer) -> Iterator[Index]:
         if asked == 1 or at > len(tile.starts):
             continue
         width, room = (tile.extents or ())[-at], (tile.buffer.shape or ())[-at]
-        if isinstance(size, int) and asked == width == room and bounds(start)[1] + bounds(asked)[1] <= size:
+        if asked == width and (not (is_countable(start) and is_countable(size)) or _fits(start, asked, size, room)):
             continue
         is_last = all_of(compare("<", size - start, room if room != 1 else asked), compare(">=", start + asked, size))
-        yield all_of(compare("<", start, size), any_of(compare("<", asked, width), is_last))
+        yield axis, all_of(compare("<", start, size), any_of(compare("<", asked, width), is_last))
+
+
+def _fits(start: Index, asked: Index, size: Index, room: Index) -> bool:
+    """A quick test for the usual case."""
+    return asked == room and isinstance(size, int) and bounds(start)[1] + bounds(asked)[1] <= size
 
 
 def _is_partly_written(kernel: Kernel, buffer: Buffer, users: Sequence[Op]) -> bool:
     """Whether a count stops short in it, or something reads lanes that nothing above it writes."""
-    everything = (1 << (lane_count(buffer) or 0)) - 1
-    written = 0
-    for op in users if buffer.memory is Memory.UB else ():
+    if buffer.memory is not Memory.UB or not users:
+        return False
+    everything, written = (1 << (lane_count(buffer) or 0)) - 1, 0
+    for op in users:
         is_counted = "count" in op.arguments
         if written == everything and not is_counted:
             continue
