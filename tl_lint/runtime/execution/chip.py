@@ -117,6 +117,8 @@ def _pointer(array: Array) -> int:
 
 
 def _blocks_set(flags: Array) -> int:
+    if flags.size == BLOCK_BYTES:
+        return int(flags.tobytes() != bytes(BLOCK_BYTES))
     words = flags.view(np.uint64) != 0
     return int.from_bytes(np.packbits(words.view(np.uint32) != 0, bitorder="little").tobytes(), "little")
 
@@ -154,7 +156,8 @@ class Span:
         marks = self.shadow.astype(np.uint8)
         if np.count_nonzero(marks):
             return marks
-        self._look_again()
+        if self._is_solid or self._blocks.size > 2 * BLOCK_BYTES:  # else it shares its blocks, and will again
+            self._look_again()
         return None
 
     def mark(self, marks: Array | int | None) -> None:
