@@ -75,7 +75,7 @@ class Rule(Generic[Subject]):
 
 def until(mended_in: Version | None, toolchain: Toolchain | None, report: Report) -> Report:
     """A report of a defect that a later compiler mends. It is an error only if the version is known to have it."""
-    if not mended_in or not toolchain or toolchain.version:
+    if not mended_in or not toolchain or toolchain.is_at_least(mended_in) is False:
         return report
     hint = f"That is mended in {version_text(mended_in)}: set `tilelang-version` to say which you use."
     severity = Severity.ADVICE if report.severity is Severity.ADVICE else Severity.WARNING

@@ -5,19 +5,11 @@ import re
 from tl_lint.python.trace import Raised
 from tl_lint.python.values import Arguments, Keywords, Unknown
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
-from tl_lint.readers.torch.comparisons import COMPARERS, Outcome
+from tl_lint.readers.torch.comparisons import CLOSE_BY_DTYPE, COMPARERS, Outcome
 
 from .measures import Bound, Difference, Filled, Gate, Matches, Settled, Share
 from .terms import Criterion, Examiner, Opaque, Operand, Shape, Term, has_terms, is_number
 
-# (rtol, atol) when a call gives none. From torch/testing/_comparison.py.
-_CLOSE_BY_DTYPE = {
-    "float16": (1e-3, 1e-5),
-    "bfloat16": (1.6e-2, 1e-5),
-    "float32": (1.3e-6, 1e-5),
-    "float64": (1e-7, 1e-7),
-    **dict.fromkeys(("bool", "uint8", "int8", "int16", "int32", "int64"), (0, 0)),
-}
 _OPERATORS = {"sub": "-", "eq": "==", "ne": "!=", "le": "<=", "gt": ">", "logical_and": "&", "logical_or": "|"}
 
 
@@ -83,7 +75,7 @@ class Probe(Examiner):
             self.give_up()
             return Opaque(self)
         dtype = actual.alias.dtype or golden.alias.dtype or ""
-        defaults = COMPARERS[name].defaults or _CLOSE_BY_DTYPE.get(dtype) or (None, None)
+        defaults = COMPARERS[name].defaults or CLOSE_BY_DTYPE.get(dtype) or (None, None)
         rtol, atol = (
             default if given.get(key) is None else given[key]
             for key, default in zip(("rtol", "atol"), defaults, strict=True)

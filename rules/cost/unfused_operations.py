@@ -42,10 +42,8 @@ def _fusion(kernel: Kernel, first: Op, second: Op) -> str | None:
     left, right = second.region("src0"), second.region("src1")
     if between is None or not (_same(between, target) or is_only_reader(kernel, first, second)):
         return None
-    if (first.name, second.name) == ("tile.sqrt", "tile.div") and _same(between, right):
-        return "are faster as `T.tile.rsqrt` and a multiplication"
     if (first.name, second.name) == ("tile.sqrt", "tile.reciprocal") and _same(between, left):
-        return "are one `T.tile.rsqrt`"
+        return "are one `T.tile.rsqrt`, which is an estimate as `reciprocal` is"
     accumulates = (_same(left, target) and _same(right, between)) or (_same(right, target) and _same(left, between))
     if (first.name, second.name) == ("tile.mul", "tile.add") and accumulates and not _same(between, target):
         factor = first.region("src1")
@@ -69,7 +67,8 @@ RULE = Rule(
     summary="Two tile operations have one fused instruction",
     reason="""
         A product that is only added to an accumulator is `T.tile.mul_add_dst`, or `T.tile.axpy` with a scalar factor.
-        A square root that is only divided by is `T.tile.rsqrt`. A maximum with 0 is `T.tile.relu`. Fusing saves an
+        The reciprocal of a square root is `T.tile.rsqrt`. Both are estimates, so a division is left as it is.
+        A maximum with 0 is `T.tile.relu`. Fusing saves an
         instruction and often a buffer. It changes the rounding, so run the precision tests again.
     """,
     bad=in_kernel(_BODY.format("T.tile.mul(x, x, 0.5)\n    T.tile.add(total, total, x)")),

@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.handoffs import handoffs, has_automatic_sync, may_signal
+from tl_lint.analysis.lowering.crossings import crossings
+from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC
 
 from .._kernels import TracedKernel, kernels
@@ -11,6 +13,14 @@ from ._support import HANDOFF, add_pass_config, mixed
 def check(kernel: TracedKernel) -> Iterator[Report]:
     if not kernel.complete or has_automatic_sync(kernel) is not False:
         return
+    for copy in crossings(kernel)[:1] if not kernel.sections and kernel.is_on(AUTO_CV_COMBINE) else ():
+        if not kernel.ops_of(OpKind.SET_CROSS_FLAG, OpKind.SYNC_ALL):
+            message = (
+                "This copy goes from one core to the other through a hidden workspace, and nothing makes the reader "
+            )
+            yield Report(
+                copy.site, f"{message}wait. Turn on `TL_ASCEND_AUTO_CV_SYNC`.", add_pass_config(kernel, AUTO_CV_SYNC)
+            )
     for handoff in kernel.analysis(handoffs):
         if may_signal(kernel, handoff.writer, handoff.reader):
             continue
@@ -40,7 +50,8 @@ RULE = Rule(
     summary="One core reads a GM tensor that the other writes, and no flag passes between them",
     reason="""
         The Cube and Vector cores run at the same time. `TL_ASCEND_AUTO_SYNC` and `T.barrier_all` order the pipes of one
-        core only, so the reader may see the tensor before it is written.
+        core only, so the reader may see the tensor before it is written. A copy from L0C to UB, or from UB to L1,
+        is such a hand-off too: the compiler adds the tensor.
     """,
     bad=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE),
     good=mixed(HANDOFF, AUTO_SYNC, AUTO_CV_COMBINE, AUTO_CV_SYNC),

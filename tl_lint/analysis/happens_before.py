@@ -300,12 +300,14 @@ def _on_one_path(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
 
 
 def _rooms(copy: Op) -> list[Index]:
-    """One of these is negative when the tile reaches past the tensor, or is filled only in part."""
+    """One of these is negative when the tile reaches past the tensor, or the source fills only a part of it.
+
+    A slice that is filled whole gets no padding, however much narrower than its buffer it is.
+    """
     source, target = copy.source, copy.target
     if not source or not target or source.extents is None or source.buffer.shape is None:
         return [-1]
-    columns = target.buffer.shape and target.buffer.shape[-1]
-    if source.size != target.size or (target.extents or (None,))[-1] != columns:
+    if source.size != target.size or not isinstance(target.size, int):
         return [-1]
     return [
         size - start - extent

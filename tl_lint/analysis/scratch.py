@@ -14,13 +14,12 @@ from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import truth
 from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.fork.cube import K_STEP
 from tl_lint.targets.fork.revisions import GEMM_N_STEP, GEMM_SPLITS_N
 from tl_lint.targets.fork.vector import REPEAT_BYTES
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import Toolchain
-
-_K_STEP = 128
 
 
 class Scratch(NamedTuple):
@@ -98,7 +97,7 @@ def _staged(op: Op, toolchain: Toolchain) -> Iterator[Staging]:
         return
     if len(left.extents or ()) < 2 or len(result.extents or ()) < 2 or not left.extents or not result.extents:
         return
-    depth, step = left.extents[-2 if transposed else -1], op.arguments.get("kL0Size", _K_STEP)
+    depth, step = left.extents[-2 if transposed else -1], op.arguments.get("kL0Size", K_STEP)
     if not isinstance(depth, int) or not isinstance(step, int):
         return
     on_ascendc = toolchain.target == "ascendc"

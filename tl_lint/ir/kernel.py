@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, final
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer, Form, Region, ScalarParameter
 from tl_lint.ir.calls import Call
-from tl_lint.ir.scalars import Reason, Unknown, definition_of, sources_of
+from tl_lint.ir.scalars import Reason, Scalar, Unknown, definition_of, sources_of
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, product
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind, OpSpec
@@ -88,6 +88,7 @@ class Op:
         self.arguments, self.site, self.call = arguments, site, call
         self.reads: list[Region] = []
         self.writes: list[Region] = []
+        self.conditionals: list[Scalar] = []  # of a store: the tests that are spelled `T.if_then_else`, not `T.Select`
         self.source, self.target = self.region("src"), self.region("dst")
         self.context = _OUTERMOST
         self.order = -1  # its index in `Kernel.ops`

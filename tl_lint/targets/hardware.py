@@ -27,6 +27,7 @@ CUBE_MEMORIES = frozenset({Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C})
 
 BLOCK_BYTES = 32  # the unit of on-chip addresses and row gaps
 VECTOR_CORES_PER_BLOCK = 2
+MAX_BLOCKS = 65_535  # in one launch
 CUBE_CORES = 24  # on A2/A3, from upstream's performance guide; some parts have 20
 
 # The limits of src/transform/ascend_memory_planning.cc, which it applies on every platform.

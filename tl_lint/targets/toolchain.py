@@ -31,6 +31,7 @@ class Toolchain(NamedTuple):
     platform: str | None = DEFAULT_PLATFORM
     target_is_assumed: bool = False  # no compilation is in view and nothing is configured
     platform_is_assumed: bool = False  # neither the code nor the configuration names one
+    lacks_from: Version | None = None  # a checkout may have any change between `version` and this one
 
     @property
     def back_ends(self) -> tuple[BackEnd, ...]:
@@ -42,7 +43,9 @@ class Toolchain(NamedTuple):
         return (BackEnd.ASCENDC,) if self.target == "ascendc" and not self.target_is_assumed else tuple(BackEnd)
 
     def is_at_least(self, version: Version) -> bool | None:
-        return None if self.version is None else self.version >= version
+        if self.version is None or (self.lacks_from and self.version < version < self.lacks_from):
+            return None
+        return self.version >= version
 
 
 class Toolchains(NamedTuple):

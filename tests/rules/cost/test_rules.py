@@ -133,7 +133,7 @@ STREAM = "T.copy(X[r, :], a[0, :])\n    T.tile.exp(b, a)\n    T.copy(b[0, :], Y[
         ("TL214", "T.barrier_all()", False),
         ("TL215", "T.tile.max(a, a, 0.0)", True),
         ("TL215", "T.tile.mul(b, a, a)\nT.tile.add(c, c, b)", True),
-        ("TL215", "T.tile.sqrt(b, a)\nT.tile.div(c, c, b)", True),
+        ("TL215", "T.tile.sqrt(b, a)\nT.tile.reciprocal(b, b)", True),
         ("TL215", "T.tile.max(a, a, 1.0)", False),
         ("TL215", "T.tile.mul(b, a, a)\nT.tile.add(c, c, b)\nT.copy(b, Y[0, 0])", False),
         ("TL215", EACH_ROW + "T.tile.exp(a, b)\n    T.tile.mul(b, a, a)\n    T.tile.add(c, c, b)", False),

@@ -5,18 +5,45 @@ The second half comes just before the first reader. Source: `src/transform/ascen
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from tl_lint.analysis.cores import in_parallel_loop
 from tl_lint.analysis.cost.parallel import parallel_verdicts
 from tl_lint.analysis.lowering.threads import core_shape, half, moved
-from tl_lint.analysis.lowering.trees import new_loop, new_op, rewritten, with_arguments, with_body
+from tl_lint.analysis.lowering.trees import new_loop, new_op, ops_in, rewritten, with_arguments, with_body
+from tl_lint.analysis.operands import copies
 from tl_lint.analysis.sizes import halved_buffers
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op, Statement
 from tl_lint.ir.symbolic import Expr, Index, variables_of
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
-from tl_lint.targets.operations import OpKind
 
 _CROSSINGS = ((Memory.L0C, Memory.UB), (Memory.UB, Memory.L1))
+
+
+def crossings(kernel: Kernel) -> list[Op]:
+    return [copy.op for copy in copies(kernel) if copy.path in _CROSSINGS]
+
+
+def _first_readers(kernel: Kernel) -> Iterator[tuple[Op, Op]]:
+    """Each crossing, with the operation that its second half is put before."""
+    awaited: dict[Buffer, Op] = {}
+    crossing = set(crossings(kernel))
+    for op in kernel.ops if crossing else ():
+        for region in op.reads:
+            if copy := awaited.pop(region.buffer.storage, None):
+                yield copy, op
+        if op in crossing and op.target:
+            awaited[op.target.buffer.storage] = op
+
+
+def reloads(kernel: Kernel) -> Iterator[tuple[Op, Op]]:
+    """Crossings whose second half lands in a loop over rows, each with a store there that the next row undoes."""
+    for copy, reader in _first_readers(kernel):
+        loop = _first_parallel_loop(reader)
+        if loop and copy.target and _goes_row_by_row(kernel, loop):
+            stores = [op for op in ops_in(loop.body) if op.target and op.target.buffer is copy.target.buffer]
+            yield from [(copy, store) for store in stores[:1]]
 
 
 def through_workspaces(kernel: Kernel) -> Kernel:
@@ -24,15 +51,13 @@ def through_workspaces(kernel: Kernel) -> Kernel:
     workspaces: dict[Buffer, Buffer] = {}
     replaced: dict[Statement, list[Statement]] = {}
     loads_before: dict[Statement, list[Statement]] = {}
-    awaited: dict[Buffer, Op] = {}
-    for op in kernel.ops:
-        for region in op.reads:
-            if load := awaited.pop(region.buffer.storage, None):
-                loads_before.setdefault(_first_parallel_loop(op) or op, []).append(load)
-        source, target = op.source, op.target
-        if op.kind is OpKind.COPY and source and target and (source.buffer.memory, target.buffer.memory) in _CROSSINGS:
-            store, awaited[target.buffer.storage] = _halves(kernel, op, source, target, workspaces)
+    second_halves: dict[Op, Op] = {}
+    for op in crossings(kernel):
+        if op.source and op.target:
+            store, second_halves[op] = _halves(kernel, op, op.source, op.target, workspaces)
             replaced[op] = [store]
+    for copy, reader in _first_readers(kernel):
+        loads_before.setdefault(_first_parallel_loop(reader) or reader, []).append(second_halves[copy])
     if not replaced:
         return kernel
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Hashable, Sequence
+from itertools import takewhile
 from math import inf
 
 from tl_lint.base.source import Positioned, Site
@@ -74,6 +75,9 @@ class Builder:
     def store(self, target: Region, value: object, site: Site, spec: OpSpec = STORE) -> None:
         op = Op(spec, {"dst": target, "value": self.scalar(value)}, self.site(site))
         op.reads, op.writes = list(regions_in(op.arguments["value"])), [target]
+        if not isinstance(op.arguments["value"], (int, float)):
+            calls = takewhile(lambda call: _lies_in(call.site, site), reversed(self.kernel.calls))
+            op.conditionals = [self.scalar(call.args[0]) for call in calls if call.name == "if_then_else" and call.args]
         self.emit(op)
 
     def finish_reads(self, site: Site) -> None:
@@ -171,6 +175,10 @@ class Builder:
         """An operation is an expression: only the parser turns it into a statement, and it skips plain functions."""
         if isinstance(value, Op) and value.order < 0:
             self.kernel.discarded.append(value)
+
+
+def _lies_in(inner: Site, outer: Site) -> bool:
+    return inner.source is outer.source and outer.line <= inner.line <= (outer.node.end_lineno or 0)
 
 
 def _is_on_integers(value: Calculation) -> bool:

@@ -27,9 +27,11 @@ _NPUIR_TEXTS = ("TILELANG_ASCEND_MODE", '"npuir"', "'npuir'")
 def toolchain_of(machine: Machine, specialisation: Specialisation) -> Toolchain:
     options, settings = specialisation.options, machine.document.settings
     dialect = _dialect(machine, specialisation)
+    version, lacks_from = machine.document.model(compiler_version) if dialect is Dialect.FORK else (None, None)
     return Toolchain(
         dialect,
-        machine.document.model(compiler_version) if dialect is Dialect.FORK else None,
+        version,
+        lacks_from=lacks_from,
         target=options.choice("target", settings.target or DEFAULT_TARGET),
         platform=options.choice("platform", settings.platform or DEFAULT_PLATFORM),
         target_is_assumed=options.how is None and settings.target is None,

@@ -28,17 +28,22 @@ def _first_language(document: Document, folders: list[Path]) -> Path | None:
     return next((folder for folder in folders if document.is_file(folder / "ascend.py")), None)
 
 
-def compiler_version(document: Document) -> Version | None:
-    """Upstream leaves `VERSION` as it is between releases, so the changes that matter are looked for in its sources."""
+def compiler_version(document: Document) -> tuple[Version | None, Version | None]:
+    """With the first change that a checkout is known to lack.
+
+    Upstream leaves `VERSION` as it is between releases, so the changes that matter are looked for in its sources.
+    """
     if document.settings.tilelang_version:
-        return document.settings.tilelang_version
+        return document.settings.tilelang_version, None
     language = configured_language(document) or surrounding_language(document)
     if language is None:
-        return None
+        return None, None
 
     def text(name: str) -> str:
         found = (document.neighbour(root / name) for root in language.parents[:2])  # in the package, or beside it
         return next((each.text for each in found if each), "")
 
     present = [version for version, (name, pattern) in LANDMARKS.items() if re.search(pattern, text(name))]
-    return max(filter(None, [parse_version(text("VERSION")), *present]), default=None)
+    version = max(filter(None, [parse_version(text("VERSION")), *present]), default=None)
+    later = [each for each in LANDMARKS if version and each > version]
+    return version, version and min(later, default=(*version[:2], version[2] + 1))

@@ -31,6 +31,14 @@ class Comparer(NamedTuple):
         return self.defaults == (0, 0)
 
 
+# (rtol, atol) when `assert_close` is given none. From torch/testing/_comparison.py.
+CLOSE_BY_DTYPE = {
+    "float16": (1e-3, 1e-5),
+    "bfloat16": (1.6e-2, 1e-5),
+    "float32": (1.3e-6, 1e-5),
+    "float64": (1e-7, 1e-7),
+    **dict.fromkeys(("bool", "uint8", "int8", "int16", "int32", "int64"), (0, 0)),
+}
 _TOLERANCES = ("rtol", "atol")
 
 # By the last part of the name: those of PyTorch, NumPy, TileLang and torch_npu's tests.
@@ -57,8 +65,21 @@ def _note(call: Call, name: str, actual: Tensor, expected: Tensor) -> None:
     if expected.storage.launch and not actual.storage.launch:
         actual, expected = expected, actual
     machine = call.machine
-    comparison = Comparison(name, actual, expected, actual.storage.launch, machine.site, machine.activation)
+    comparison = Comparison(
+        name, actual, expected, actual.storage.launch, machine.site, machine.activation, _tolerances(call, actual)
+    )
     call.tensors.comparisons.append(comparison)
+
+
+def _tolerances(call: Call, actual: Tensor) -> tuple[float, float] | None:
+    comparer = COMPARERS.get(call.name)
+    if comparer is None:
+        return None
+    by_dtype = CLOSE_BY_DTYPE.get(actual.dtype or "") if call.name == "assert_close" else None
+    given = dict(zip(_TOLERANCES, comparer.defaults or by_dtype or (), strict=False))
+    given |= dict(zip(comparer.positional, call.args[2:], strict=False)) | call.keywords
+    rtol, atol = map(given.get, _TOLERANCES)
+    return (rtol, atol) if isinstance(rtol, (int, float)) and isinstance(atol, (int, float)) else None
 
 
 def note_by_hand(call: Call, name: str, sides: Sequence[Tensor]) -> None:

@@ -21,3 +21,4 @@ class Comparison(NamedTuple):
     launch: Launch | None
     site: Site
     activation: Activation
+    tolerances: tuple[float, float] | None = None  # rtol and atol

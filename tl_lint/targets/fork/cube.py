@@ -31,6 +31,7 @@ COPY_TARGETS = {
 # The products of the other two dialects. Their first three parameters are A, B and C too.
 OTHER_PRODUCTS = frozenset({"gemm", "npuir_dot"})
 
+K_STEP = 128  # of `gemm_v0`, unless `kL0Size` is given
 FRACTAL_ROWS = 16  # docs/api_docs/T.gemm_v0.md: a fractal is 16 rows of 32 bytes
 
 

@@ -4,7 +4,9 @@ from tl_lint.base.compiler_version import Version
 
 GEMM_SPLITS_N: Version = (0, 1, 4, 1312)  # on `ascendc`, unless B is transposed
 GEMM_N_STEP = 128
+OUTPUTS_COUNT_DECLARED: Version = (0, 1, 4, 1449)  # a negative `out_idx` ignores hidden workspaces
 PROGRESSION_COUNTS_ITSELF: Version = (0, 1, 4, 1585)
+GEMM_PADS_DEPTH: Version = (0, 1, 4, 1723)  # on `ascendc`
 
 # The file, and the pattern in it, by which a checkout shows that it has a change.
 LANDMARKS = {

@@ -1,0 +1,49 @@
+from collections.abc import Iterator
+
+from tl_lint.analysis.lowering.halving_faults import overruns
+from tl_lint.targets.toolchain import FORK_ON_ASCENDC
+
+from .._kernels import Kernel, in_kernel, kernels, report_on
+from .._rule import Example, Report, Rule, Severity
+
+
+def check(kernel: Kernel) -> Iterator[Report]:
+    for op, count, buffer, room in overruns(kernel):
+        yield report_on(
+            kernel,
+            op.site,
+            f"`threads=2` leaves each Vector core {room:,} elements of `{buffer.name}`{{arguments}}, but "
+            f"does not halve this count of {count:,}, so `T.{op.name}` overruns it. Give the count for one core.",
+        )
+
+
+def _example(count: str) -> Example:
+    body = f"""
+        # in T.Kernel(1, threads=2, is_npu=True)
+        x_ub = T.alloc_ub((64, 128), "float32")
+        T.copy(X, x_ub)
+        T.tile.clamp_min(x_ub, x_ub, 0.0, {count})
+        T.copy(x_ub, Y)
+    """
+    return in_kernel(body, launch="1, threads=2", ids="cid")
+
+
+RULE = Rule(
+    code="TL545",
+    name="count-not-halved",
+    severity=Severity.ERROR,
+    summary="Under `threads=2`, an operation's count is for the whole buffer",
+    reason="""
+        With `threads=2` the compiler halves UB buffers, and the sizes that it works out from them. A count that is
+        written out stays as it is. `pto` ignores these counts.
+    """,
+    evidence="""
+        For `ascendc`, tilelang-ascend 0.1.4 generates `AscendC::Cast(..., 4096)` and `Clamp(..., 4096)` on buffers of
+        2,048 elements.
+    """,
+    bad=_example("64 * 128"),
+    good=_example("32 * 128"),
+    subjects=kernels,
+    holds_for=FORK_ON_ASCENDC,
+    check=check,
+)
