@@ -31,7 +31,7 @@ RULE = Rule(
     reason="""
         On-chip memory is not cleared. A new buffer holds whatever an earlier kernel left there, which may be NaN, so
         even multiplying it by 0 does not clear it. The rule follows loops and conditions, and reports a read only if no
-        write can come before it. Buffers that `T.annotate_address` makes overlap may share data, and are not reported.
+        write can come before it. Where `T.annotate_address` makes buffers overlap, a write to one counts for all.
     """,
     evidence="""
         In the source that tilelang-ascend 0.1.4 generates, an allocation only takes an address: no instruction fills

@@ -30,12 +30,14 @@ class EarlyRead(NamedTuple):
 
 
 def early_reads(kernel: Kernel) -> list[EarlyRead]:
-    """The first of each on-chip buffer. Buffers that may share an address with another are left out."""
-    exempt = kernel.analysis(overlapping_buffers).keys() | {
-        region.buffer.storage for op in kernel.discarded for region in op.writes
-    }
-    uses = kernel.analysis(buffer_uses)
-    private = [buffer for buffer in kernel.on_chip if buffer not in exempt and kernel.is_followed(buffer)]
+    """The first of each on-chip buffer. A write to a buffer that may share its address counts as a write to it."""
+    exempt = {region.buffer.storage for op in kernel.discarded for region in op.writes}
+    uses, overlaps = kernel.analysis(buffer_uses), kernel.analysis(overlapping_buffers)
+    private = [
+        buffer
+        for buffer in kernel.on_chip
+        if all(each not in exempt and kernel.is_followed(each) for each in (buffer, *overlaps.get(buffer, ())))
+    ]
     return [read for buffer in private if (read := _early_read(kernel, buffer, uses.get(buffer, ())))]
 
 
@@ -122,9 +124,11 @@ def _may_supply(writer: Op, wanted: Region) -> bool:
 def _before_every_write(kernel: Kernel, reader: Op, region: Region, users: Sequence[Op]) -> EarlyRead | None:
     conditions: list[Index] = []
     first_write = None
-    for writer in users:
-        if _may_supply(writer, region):
-            first_write = first_write or writer
+    uses, others = kernel.analysis(buffer_uses), kernel.analysis(overlapping_buffers).get(region.buffer.storage, ())
+    aliased = [op for other in others for op in uses.get(other, ()) if _touched(op.writes, other)]
+    for at, writer in enumerate((*users, *aliased)):
+        if at >= len(users) or _may_supply(writer, region):
+            first_write = first_write or (writer if at < len(users) else None)
             conditions.append(_cannot_precede(writer, reader))
             if not conditions[-1] or not is_countable(conditions[-1]):
                 return None

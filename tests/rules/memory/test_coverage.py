@@ -36,6 +36,7 @@ CASES = [
     ("TL540", None, f"{AB} for i in range(128):; >a[i] = T.if_then_else(i > 0, a[i - 1], 0.0)"),
     ("TL540", None, f"{AB} for i in range(128):; >a[i] = 0.0; {ADD}"),
     ("TL540", None, f"{AB} T.annotate_address({{a: 0, b: 0}}); T.tile.fill(b, 0.0); {ADD}"),
+    ("TL540", "`a`", f"{AB} T.annotate_address({{a: 0, b: 0}}); T.copy(a, Y[0, 0]); T.tile.fill(b, 0.0)"),
     ("TL540", None, f"{AB} v = T.view(a, (2, 64)); T.tile.fill(v, 0.0); {ADD}"),
     ("TL540", None, f"{AB} mystery(a); {ADD}"),
     ("TL540", None, f"{AB} T.dump_tensor(a, 1, 8)"),
