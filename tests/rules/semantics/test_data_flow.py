@@ -101,6 +101,17 @@ def flash_attention(rescale, mark=""):
     )
 
 
+def launched(width, mark=""):
+    """A sum of exponentials over rows of a symbolic width."""
+    return script(
+        f"{ROWS}s = ub(1); T.tile.fill(s, 0.0); for k in T.serial(T.ceildiv(M, 128)):;"
+        f">{mark}T.copy(X[vid, k * 128], a); >T.tile.exp(a, a); >T.reduce_sum(a, s, clear=False); T.copy(s, Y[vid, 0])",
+        tail=f"kernel(torch.randn(2, {width}).npu())" if width else "",
+        X="(2, M)",
+        Y=(2, 1),
+    )
+
+
 def specialised(body, *calls):
     text = tiles(body).replace("def build():", "def build(flag):")
     return text.replace("kernel = build()", "\n".join(f"build({call})" for call in calls))
@@ -150,6 +161,8 @@ FAULTY = {
         rows(f"{EACH_ROW}>!T.tile.fill(t, 0.0); >T.tile.add(t, t, a)"),
         rows(f"{EACH_ROW}>!T.tile.fill(t, {MINUS_INFINITY}); >T.tile.max(t, a, t)"),
         rows(f"{EACH_ROW}>!T.tile.clear(t); >T.tile.axpy(t, a, 0.5)"),
+        rows(f"{EACH_ROW}>if k < 50:; >>!T.tile.clear(t); >>T.tile.add(t, t, a)"),
+        rows("T.copy(X[0, 0], t); for j in T.serial(128):; >!a[0] = 0.0; >a[0] = a[0] + t[j]; t[0] = a[0]"),
         rows(GROUPS.format(">!T.tile.fill(t, 0.0);", "") + "T.tile.abs(t, t)"),
     ],
     "TL583": [
@@ -196,6 +209,7 @@ FAULTY = {
             Y=(128,),
         ),
         attention("", "!"),
+        launched(1000, "!"),
         slotted_product(104, "!"),
     ],
     "TL586": [
@@ -251,6 +265,8 @@ SOUND = {
     "TL582": [
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(t, t, a)"),
         rows(f"{EACH_ROW}>if k == 0:; >>T.tile.fill(t, 0.0); >T.tile.add(t, t, a)"),
+        rows(f"{EACH_ROW}>if k < 1:; >>T.tile.fill(t, 0.0); >>T.tile.add(t, t, a)"),
+        rows(f"{EACH_ROW}>if k > 62:; >>T.tile.fill(t, 0.0); >>T.tile.add(t, t, a)"),
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.fill(b, 0.0); >T.tile.add(b, b, a); >T.tile.add(t, t, b)"),
         script(f"{ROWS}{GROUPS.format('>T.tile.fill(t, 0.0);', '')}{STORE_GROUP}"),
     ],
@@ -297,6 +313,8 @@ SOUND = {
         ),
         attention(">if k == 1:; >>for i in T.serial(32):; >>>T.tile.fill(a[i, 40:64], -1e9);"),
         slotted_product(128),
+        launched(1024),
+        launched(None),
     ],
     "TL586": [
         script(f"{ROWS}T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(t, t, a); >T.copy(t, Y[k, 0])"),
@@ -308,6 +326,14 @@ SOUND = {
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(b, t, a); >T.copy(b, t); T.tile.mul(t, t, b)"),
         rows(f"T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(t, t, a); T.copy(X[0, 0], a); T.tile.div(t, a, t)"),
         rows(f"T.tile.fill(t, 1.0); {EACH_ROW}>T.tile.add(a, a, t); >T.copy(a, t); T.tile.mul(t, t, a)"),
+        rows(
+            "T.tile.fill(t, 0.0); T.copy(X[0, 0], a); for k in T.serial(63):; >T.tile.add(t, t, a);"
+            ">T.copy(X[k + 1, 0], a); T.tile.add(t, t, a)"
+        ),
+        rows(  # loaded and converted one trip ahead
+            "T.tile.fill(t, 0.0); T.copy(X[0, 0], b); for k in T.serial(63):; >T.copy(X[k + 1, 0], a);"
+            ">T.tile.add(t, t, b); >T.tile.exp(b, a); T.tile.add(t, t, b)"
+        ),
     ],
     "TL588": [
         online_softmax(RESCALE),

@@ -75,6 +75,7 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "cos": math.cos,
     "tanh": math.tanh,
     "round": round,
+    "pow": math.pow,
     "square": lambda x: x * x,
     "relu": lambda x: max(x, 0),
     "leaky_relu": lambda x, slope: x if x > 0 else x * slope,
@@ -84,7 +85,9 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "clamp_max": min,
     "clamp_min": max,
 }
-_NEVER_NEGATIVE = frozenset({"abs", "exp", "exp2", "sqrt", "rsqrt", "square", "relu", "sigmoid"})
+# An odd power can be negative, but the usual one is a square.
+_NEVER_NEGATIVE = frozenset({"abs", "exp", "exp2", "sqrt", "rsqrt", "square", "pow", "relu", "sigmoid"})
+_ARITHMETIC = ("+", "-", "*", "/", "pow")
 _NEGATIVE_ONLY_IF_ALL = frozenset({"max", "clamp_min", "clamp"})
 
 
@@ -153,7 +156,7 @@ def _on_padding(function: str, operands: Sequence[Content], padding: Content) ->
         is_kept = function in ("+", "-")
         value = _evaluated(function, [each if is_huge else 0 for each, is_huge in zip(values, huge, strict=True)])
         return padding._replace(value=value) if is_kept else UNKNOWN
-    may_be_masked = _first(operands, Holds.DATA, Holds.UNKNOWN) or (len(values) > 1 and function not in "+-*/")
+    may_be_masked = _first(operands, Holds.DATA, Holds.UNKNOWN) or (len(values) > 1 and function not in _ARITHMETIC)
     return UNKNOWN if may_be_masked else padding._replace(value=None)
 
 

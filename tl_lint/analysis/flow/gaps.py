@@ -14,7 +14,8 @@ from tl_lint.analysis.transfers import Transfer, transfers
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.ir.buffers import Buffer, Form
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.ir.symbolic import Index, all_of, any_of, bounds, compare
+from tl_lint.ir.symbolic import Expr, Index, all_of, any_of, bounds, compare, mod, substitute
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -30,7 +31,7 @@ class _Gaps(NamedTuple):
     partly_written: list[Buffer]
 
 
-def faulty_arrivals(variants: Iterable[Kernel]) -> Iterator[tuple[Kernel, Arrival]]:
+def faulty_arrivals(variants: Iterable[TracedKernel]) -> Iterator[tuple[Kernel, Arrival]]:
     alike: Counter[Hashable] = Counter()
     for kernel in variants:
         ragged, partly_written = kernel.analysis(_gaps)
@@ -42,7 +43,7 @@ def faulty_arrivals(variants: Iterable[Kernel]) -> Iterator[tuple[Kernel, Arriva
                 yield from ((kernel, arrival) for arrival in kernel.analysis(_arrivals))
 
 
-def _arrivals(kernel: Kernel) -> list[Arrival]:
+def _arrivals(kernel: TracedKernel) -> list[Arrival]:
     """One for each operation that leaves a gap."""
     from tl_lint.analysis.flow.replay import replay  # most kernels do without it
 
@@ -57,14 +58,15 @@ def _arrivals(kernel: Kernel) -> list[Arrival]:
     return list(found.values())
 
 
-def _gaps(kernel: Kernel) -> _Gaps:
+def _gaps(kernel: TracedKernel) -> _Gaps:
     uses, folded = kernel.analysis(buffer_uses), _folded_buffers(kernel)
     loads = [each for each in kernel.analysis(transfers).values() if each.is_load] if folded else []
-    tails = [(load.op, *tail) for load in loads if load.tile.buffer.storage in folded for tail in _tails(load)]
-    return _Gaps(
-        [(op, axis, witness) for op, axis, tail in tails if (witness := find_witness(kernel, op, tail)) is not None],
-        [buffer for buffer in kernel.on_chip if _is_partly_written(kernel, buffer, uses.get(buffer, ()))],
-    )
+    ragged = []
+    for load in [each for each in loads if each.tile.buffer.storage in folded]:
+        witnesses = [(axis, find_witness(kernel, load.op, tail)) for axis, tail in _tails(load)]
+        witnesses += _tails_at_launch(kernel, load)
+        ragged += [(load.op, axis, witness) for axis, witness in witnesses if witness is not None]
+    return _Gaps(ragged, [each for each in kernel.on_chip if _is_partly_written(kernel, each, uses.get(each, ()))])
 
 
 def _folded_buffers(kernel: Kernel) -> set[Buffer]:
@@ -94,6 +96,16 @@ def _tails(load: Transfer) -> Iterator[tuple[int, Index]]:
             continue
         is_last = all_of(compare("<", size - start, room if room != 1 else asked), compare(">=", start + asked, size))
         yield axis, all_of(compare("<", start, size), any_of(compare("<", asked, width), is_last))
+
+
+def _tails_at_launch(kernel: TracedKernel, load: Transfer) -> Iterator[tuple[int, Witness]]:
+    """The last block, for each symbolic size that a launch in view makes no multiple of the tile."""
+    for axis in load.clamped_axes:
+        size, asked = (load.gm.buffer.shape or ())[axis], (load.gm.extents or ())[axis]
+        for sizes in kernel.launch_sizes if isinstance(size, Expr) and isinstance(asked, int) and asked > 1 else ():
+            blocks = substitute(kernel.grid[0], sizes) if kernel.grid else None
+            if kernel.block_id and isinstance(blocks, int) and substitute(mod(size, asked), sizes) != 0:
+                yield axis, sizes | {kernel.block_id: blocks - 1}
 
 
 def _fits(start: Index, asked: Index, size: Index, room: Index) -> bool:

@@ -12,7 +12,7 @@ from tl_lint.analysis.flow.moves import Mover
 from tl_lint.analysis.witness import Witness
 from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement, walk
-from tl_lint.ir.symbolic import Expr, Var, variables_of
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, variables_of
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -25,7 +25,7 @@ class _OutOfSteps(Exception):
 
 
 def replay(kernel: Kernel, witness: Witness) -> list[Arrival]:
-    """Of the block and the Vector core that `witness` names. Its trips are among those kept."""
+    """Of the block and the Vector core that `witness` names. Its sizes hold, and its trips are among those kept."""
     run = _Replay(kernel, witness)
     with suppress(_OutOfSteps):
         run.statements(kernel.body)
@@ -47,7 +47,8 @@ def _stays_on_vector_core(op: Op) -> bool:
 class _Replay:
     def __init__(self, kernel: Kernel, witness: Witness) -> None:
         self.kernel, self.witness = kernel, witness
-        self.block = Block(kernel, {var: witness.get(var, 0) for var in (kernel.block_id, kernel.vector_id) if var})
+        fixed: dict[Var, Index] = {var: witness.get(var, 0) for var in (kernel.block_id, kernel.vector_id) if var}
+        self.block = Block(kernel, fixed | {var: size for var, size in witness.items() if var.kind is Kind.SIZE})
         self.mover = Mover(self.block)
         self._steps = 0
 

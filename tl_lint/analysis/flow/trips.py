@@ -13,7 +13,8 @@ from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.scalars import Calculation, sources_of, truth
-from tl_lint.ir.symbolic import Kind, Var, bounds, variables_of
+from tl_lint.ir.symbolic import Expr, Kind, Var, bounds, substitute, variables_of
+from tl_lint.ir.symbolic.addresses import stride
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -63,28 +64,33 @@ def is_running_fold(kernel: Kernel, op: Op) -> bool:
 
 def last_trip_values(kernel: Kernel) -> list[LastTrip]:
     """One for each loop and cause."""
-    flow, needed = kernel.analysis(data_flow), kernel.analysis(needed_ops)
+    flow = kernel.analysis(data_flow)
     found: list[LastTrip] = []
     explained: set[tuple[Loop, Op]] = set()
-    for writer in kernel.ops:
-        region = result_of(writer)
-        if not region or not writer.context.loops:
+    for use, loop in _reads_after_loops(kernel):
+        writer, region = use.writer, use.writer.writes[0]
+        if (loop, writer) in explained or not _is_certain(kernel, use) or not _rewrites_in_place(kernel, writer, loop):
             continue
-        for use in flow.readers.get(writer, ()):
-            for loop in use.after if use.reader in needed else ():
-                if (loop, writer) in explained or not _is_certain(kernel, use):
-                    continue
-                if _rewrites_in_place(kernel, writer, region, loop):
-                    lost, (feeders, is_fresh) = (
-                        _last_trip(flow, needed, use, region, loop),
-                        _feeders(flow, writer, loop),
-                    )
-                    moving = [op for op in feeders if any(_moves_with(loop, each) for each in op.reads)]
-                    explained.add((loop, writer))
-                    if (moving and is_fresh) or _skips_its_start(kernel, lost) or _skips_a_load(lost, moving):
-                        explained.update((loop, op) for op in feeders)
-                        found.append(lost)
+        explained.add((loop, writer))
+        lost = _last_trip(kernel, use, loop)
+        if region.buffer.memory is Memory.VAR and not lost.reset:  # a search, or the last of something
+            continue
+        feeders, is_fresh = _feeders(flow, writer, loop)
+        moving = [op for op in feeders if any(_moves_with(loop, each) for each in op.reads)]
+        if (moving and is_fresh) or _skips_its_start(kernel, lost) or _skips_a_load(lost, moving):
+            explained.update((loop, op) for op in feeders)
+            found.append(lost)
     return found
+
+
+def _reads_after_loops(kernel: Kernel) -> Iterator[tuple[Use, Loop]]:
+    """Of values that the loop's next trip does not read, as it does an accumulator or a tile that is loaded ahead."""
+    flow, needed = kernel.analysis(data_flow), kernel.analysis(needed_ops)
+    for writer in kernel.ops:
+        uses = flow.readers.get(writer, ()) if writer.context.loops else ()
+        for use in uses:
+            if use.after and use.reader in needed and use.buffer is writer.writes[0].buffer.storage:
+                yield from ((use, loop) for loop in use.after if all(each.round is not loop for each in uses))
 
 
 def _skips_its_start(kernel: Kernel, lost: LastTrip) -> bool:
@@ -115,19 +121,27 @@ def _moves_with(loop: Loop, region: Region) -> bool:
     return any(not variables_of(start).isdisjoint(loop.variables) for start in region.starts)
 
 
-def _rewrites_in_place(kernel: Kernel, op: Op, region: Region, loop: Loop) -> bool:
+def _rewrites_in_place(kernel: Kernel, op: Op, loop: Loop) -> bool:
     """Whether each of several trips writes the same lanes."""
     if bounds(loop.trips)[1] < 2 or loop.kind == "while" or loop in kernel.analysis(loops_left_early):
         return False
-    inner = op.context.loops[len(loop.context.loops) + 1 :]
+    region, inner = op.writes[0], op.context.loops[len(loop.context.loops) + 1 :]
     counters = {var for start in region.starts for var in variables_of(start)}
     return (
-        op.context.guards == loop.context.guards
+        all(_only_ends_early(guard, loop) for guard in op.context.guards[len(loop.context.guards) :])
         and all(is_run_through(kernel, each) and isinstance(each.starts[0], int) for each in inner)
         and not any(var.kind is Kind.DATA or var in loop.variables for var in counters)
-        and region.buffer.memory is not Memory.VAR
         and bool(access(kernel, op, region).certain)
     )
+
+
+def _only_ends_early(guard: Expr, loop: Loop) -> bool:
+    """Whether it is a bound such as `k * tile < size`, which picks out no trip."""
+    margin = guard.atom.args[0] if guard.atom and guard.atom.op == "ge" and not guard.involves(Kind.DATA) else None
+    if margin is None or not all((stride(margin, var) or 0) < 0 for var in loop.variables):
+        return False
+    second_trip = {var: start + 1 for var, start in zip(loop.variables, loop.starts, strict=True)}
+    return truth(substitute(guard, second_trip)) is not False
 
 
 def _feeders(flow: Flow, op: Op, loop: Loop) -> tuple[set[Op], bool]:
@@ -155,13 +169,13 @@ def _uses_named_data(op: Op) -> bool:
     return any(isinstance(each, Var) and each.kind is Kind.DATA for each in sources_of(op.arguments.values()))
 
 
-def _last_trip(flow: Flow, needed: set[Op], use: Use, region: Region, loop: Loop) -> LastTrip:
-    writer = use.writer
+def _last_trip(kernel: Kernel, use: Use, loop: Loop) -> LastTrip:
+    flow, needed, writer = kernel.analysis(data_flow), kernel.analysis(needed_ops), use.writer
     before = [each.writer for each in flow.writers.get(writer, ()) if each.buffer is use.buffer]
     resets = [op for op in before if is_reset(op) and loop in op.context.loops] if accumulates(writer) else []
     inside = [each for each in flow.readers[writer] if loop not in each.after and each.reader is not writer]
     is_used = any(each.reader in needed for each in inside)
-    return LastTrip(writer, region, loop, use.reader, resets[0] if resets else None, is_used)
+    return LastTrip(writer, writer.writes[0], loop, use.reader, resets[0] if resets else None, is_used)
 
 
 def running_totals(kernel: Kernel) -> Iterator[RunningTotal]:
