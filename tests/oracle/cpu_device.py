@@ -33,13 +33,13 @@ def as_program(source):
 
 
 class CpuKernel:
-    def __init__(self, source):
+    def __init__(self, source, optimisation="-O1"):
         self.folder = tempfile.TemporaryDirectory()
         self.program = Path(self.folder.name, "kernel")
         self.program.with_suffix(".cpp").write_text(as_program(source))
         command = [
             HOME / "gcc/bin/x86_64-conda-linux-gnu-g++",
-            *("-std=c++23", "-O1", "-w", "-fpermissive", "-fno-strict-aliasing", "-pthread"),
+            *("-std=c++23", optimisation, "-w", "-fpermissive", "-fno-strict-aliasing", "-pthread"),
             *("-static-libstdc++", "-static-libgcc", "-include", Path(__file__).with_name("cpu_core.h")),
             *(f"-I{TILELANG}/src", f"-I{TILELANG}/3rdparty/pto-isa/include"),
             *(self.program.with_suffix(".cpp"), "-o", self.program, "-ldl"),
