@@ -26,7 +26,19 @@ from tl_lint.targets.operations import OpKind
 
 Position = tuple[int, tuple[int, ...], tuple[int, ...]]  # of a region: which copy of the buffer, starts and extents
 MOST_PLANS = 4096  # of one statement
-_SCALAR_PARAMETERS = frozenset({"src1", "scalarValue", "scalar_value", "value", "min_scalar", "max_scalar"})
+_SCALAR_PARAMETERS = frozenset(
+    {
+        "src1",
+        "scalarValue",
+        "scalar_value",
+        "value",
+        "min_scalar",
+        "max_scalar",
+        "firstValue",
+        "first_value",
+        "diff_value",
+    }
+)
 
 
 def is_scalar_operand(op: Op, name: str) -> bool:

@@ -35,7 +35,7 @@ OPERATIONS = (
     _raw("block_reduce_max", _BLOCKS, "The maximum of each 32-byte block"),
     _raw("block_reduce_min", _BLOCKS, "The minimum of each 32-byte block"),
     _raw("block_reduce_sum", _BLOCKS, "The sum of each 32-byte block"),
-    _raw("init_sort_buf", "buffer:w num rsv", "Fills a sort buffer with pairs that sort last"),
+    _raw("init_sort_buf", "buffer:w num rsv", "Fills `rsv` words, not `num`, with pairs that sort last"),
     _raw("sub_experiment", "dst:w src0:r src1:r count", "dst = src0 - src1, on `count` elements"),
     _raw("abs_experiment", "dst:w src:r count", "dst = |src|, on `count` elements"),
     _raw("mins_experiment", "dst:w src:r scalarValue:r count", "dst = min(src, scalarValue), on `count` elements"),
