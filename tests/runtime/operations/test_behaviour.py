@@ -78,6 +78,12 @@ def test_sigmoid_works_in_place(back_end):
     assert perform("T.tile.sigmoid(a, a)", back_end, a=np.float32([0, -200, 200])).a.tolist() == [0.5, 0, 1]
 
 
+def test_two_tiles_are_compared_and_a_scalar_is_selected():
+    statements = 'T.tile.compare(m, a, b, "GT"); T.tile.select(a, m, a, 0.5, "VSEL_TENSOR_SCALAR_MODE")'
+    result = perform(statements, m=np.uint8([0]), a=ramp(8), b=7 - ramp(8))
+    assert (result.m.tolist(), result.a.tolist()) == ([0xF0], [0.5] * 4 + [4, 5, 6, 7])
+
+
 def test_the_mask_register_serves_every_repeat():
     mask = np.uint8([1] + [0] * 7 + [255] * 8)
     result = perform('T.tile.select(d, m, a, d, "VSEL_CMPMASK_SPR")', d=blank(128), m=mask, a=ramp(128))
