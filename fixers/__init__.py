@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .common.delivery import guard_overwrite
     from .common.results import Generated, Refusal
-    from .merge import merge_into_example, regenerate_example
+    from .merge import merge_into_example, operator_of, regenerate_example
     from .sim import convert_for_simulator, parse_setting, regenerate_simulator_script
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "convert_for_simulator",
     "guard_overwrite",
     "merge_into_example",
+    "operator_of",
     "parse_setting",
     "regenerate_example",
     "regenerate_simulator_script",
@@ -30,6 +31,7 @@ _HOMES = {
     "regenerate_simulator_script": ".sim",
     "guard_overwrite": ".common.delivery",
     "merge_into_example": ".merge",
+    "operator_of": ".merge",
     "regenerate_example": ".merge",
 }
 

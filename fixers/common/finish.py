@@ -1,6 +1,7 @@
 """Formats and checks a generated file with ruff, under the ruff configuration of the folder that will hold it."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -12,23 +13,42 @@ from tl_lint.base.provenance import Provenance, stamp
 from .results import Refusal
 
 _BROKEN = "F821,F823"  # a name that is undefined, or read before it is assigned
+_DEFAULTS = ("--isolated",)
 
 
-def finish(body: str, provenance: Provenance, path: Path) -> str:
-    """The text to write: without unused imports, formatted and stamped. Raises Refusal if it could not run.
+class _RuffFailed(Exception):
+    pass
+
+
+def finish(body: str, provenance: Provenance, path: Path) -> tuple[str, list[str]]:
+    """The text to write, and notes: without unused imports, formatted and stamped. Raises Refusal if it could not run.
 
     Copied code stays as its author wrote it, so what ruff dislikes there is listed in a `ruff: noqa` line.
     """
-    for fault in _faults(body, path, "--isolated", "--target-version=py313", f"--select={_BROKEN}"):
-        line = "".join(body.split("\n")[fault["location"]["row"] - 1 :][:1]).strip()
-        raise Refusal(f"the result would not run: {fault['message']} in `{line}`")
-    body = _ruff(body, path, "check", "--fix-only", "--extend-select=F401", "--fixable=F401,I001")
-    body = _ruff(body, path, "format")
+    try:
+        for fault in _faults(body, path, *_DEFAULTS, "--target-version=py313", f"--select={_BROKEN}"):
+            line = "".join(body.split("\n")[fault["location"]["row"] - 1 :][:1]).strip()
+            raise Refusal(f"the result would not run: {fault['message']} in `{line}`")
+        try:
+            return _tidied(body, provenance, path), []
+        except _RuffFailed as error:
+            note = f"warning: formatted with Ruff's defaults, as this folder's settings could not be used: {error}"
+            return _tidied(body, provenance, path, *_DEFAULTS), [note]
+    except _RuffFailed as error:
+        raise Refusal(f"ruff failed: {error}") from None
+
+
+def _tidied(body: str, provenance: Provenance, path: Path, *options: str) -> str:
+    # Only these two rules are selected: the settings could make others fixable, and so edit the kernel.
+    sorts = any(fault["code"] == "I001" for fault in _faults(body, path, *options))
+    rules = "F401,I001" if sorts else "F401"
+    body = _ruff(body, path, "check", "--fix-only", f"--select={rules}", f"--fixable={rules}", *options)
+    body = _ruff(body, path, "format", *options)
     codes: set[str] = set()
     while True:
         exemption = f"# ruff: noqa: {', '.join(sorted(codes))}\n" if codes else ""
         text = stamp(f"{exemption}\n{body}", provenance)
-        found = {fault["code"] for fault in _faults(text, path) if fault["code"]}
+        found = {fault["code"] for fault in _faults(text, path, *options) if fault["code"]}
         if found <= codes:
             return text
         codes |= found
@@ -44,7 +64,9 @@ def _ruff(text: str, path: Path, *arguments: str) -> str:
     # The name only has to select the configuration, and ruff takes none that is not UTF-8.
     name = str(path.with_suffix(".py")).encode(errors="replace").decode()
     command = [find_ruff_bin(), *arguments, "--no-cache", "--no-force-exclude", f"--stdin-filename={name}", "-"]
-    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", cwd=folder, check=False)
-    if done.returncode not in (0, 1):
-        raise Refusal(f"ruff failed: {' '.join(done.stderr.split())}")
+    # Ruff's own variables would redirect or reshape what it prints.
+    variables = {key: value for key, value in os.environ.items() if not key.startswith("RUFF_")}
+    done = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", cwd=folder, env=variables)
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise _RuffFailed(" ".join(done.stderr.replace("ruff failed", "").split()))
     return done.stdout

@@ -17,9 +17,10 @@ from .cases import find_cases
 from .choice import choose
 from .inline_check import text_of
 from .loop import Loop
+from .pairs import operator_name, operator_of, pair_of
 from .suite import Suite
 
-__all__ = ["merge_into_example", "regenerate_example"]
+__all__ = ["merge_into_example", "operator_of", "regenerate_example"]
 
 
 def merge_into_example(
@@ -29,8 +30,9 @@ def merge_into_example(
 
     `l0` and `l1` choose a case by name or position. Without `force`, a file at `output` must be an unedited example.
     """
-    name, operator, test = _pair(document)
-    path = output or test.path.with_name(Role.EXAMPLE.file_name(name))
+    name = operator_name(document.path)
+    operator, test = (_parsed(document, each) for each in pair_of(document))
+    path = output or operator.path.with_name(Role.EXAMPLE.file_name(name))
     try:
         suite = Suite(document, test)
         found = find_cases(suite, name)
@@ -44,7 +46,7 @@ def merge_into_example(
         document, path, "merge", force, [*inputs, *Importer.of(suite.machine).modules], is_named=bool(output)
     )
     options = [word for flag, value in (("--l0", l0), ("--l1", l1)) if value is not None for word in (flag, value)]
-    text = finish(example.text, Provenance("merge", relative_sources(inputs, path), tuple(options)), path)
+    text, remarks = finish(example.text, Provenance("merge", relative_sources(inputs, path), tuple(options)), path)
 
     notes = [f"{choice.label}: {choice.name} ({choice.reason})" for choice in choices]
     if len(choices) == 1:
@@ -53,10 +55,8 @@ def merge_into_example(
         notes.append(f"Check of `{text_of(check.actual)}`: {' / '.join(map(str, dict.fromkeys(check.limits)))}")
     for line in sorted({statement.lineno for statement in loop.unrecognised}):
         notes.append(f"The comparison at {test.path.name}:{line} is not a two-gate check, so it is kept as written.")
-    for line in found.aggregates:
-        notes.append(f"The assertion at {test.path.name}:{line} is about all cases together, so it is left out.")
     notes += [f"`{old}` of {test.path.name} is `{new}` here." for old, new in example.renamed.items() if "." not in old]
-    return Generated(path, text, tuple(dict.fromkeys(notes)))
+    return Generated(path, text, tuple(dict.fromkeys([*notes, *remarks])))
 
 
 def regenerate_example(document: Document) -> Generated:
@@ -68,24 +68,6 @@ def regenerate_example(document: Document) -> Generated:
     options = dict(zip(header.options[::2], header.options[1::2], strict=False))
     with neighbouring(document, test) as origin:
         return merge_into_example(origin, options.get("--l0"), options.get("--l1"), document.path, force=True)
-
-
-def _pair(document: Document) -> tuple[str, SourceFile, SourceFile]:
-    """The operator's name, its file and its test. Some operators keep their kernel in `example_{op}.py`."""
-    path = document.path
-    stem = path.stem.removeprefix("test_")
-    name = stem.removeprefix("example_")
-    tests = [path] if stem != path.stem else [path.with_name(Role.TEST.file_name(each)) for each in (stem, name)]
-    operators = [
-        path.with_name(f"{each}.py") for each in (stem if stem != path.stem else name, name, f"example_{name}")
-    ]
-    found = []
-    for candidates in (operators, tests):
-        existing = next((each for each in candidates if each == path or document.is_file(each)), None)
-        if existing is None:
-            raise Refusal(f"there is no {candidates[0].name} beside {path.name}; a merge needs both files", path, 1)
-        found.append(_parsed(document, existing))
-    return name, found[0], found[1]
 
 
 def _parsed(document: Document, path: Path) -> SourceFile:

@@ -130,7 +130,7 @@ def _imports(bundle: Bundle, early: list[Carried], sources: list[SourceFile], su
         if module.startswith(".") or module.partition(".")[0] in _FRAMEWORKS:
             uses = (at for at, line in enumerate(suite.source.lines, 1) if f"{module}." in line and "@" not in line)
             reason = f"the chosen cases need `{module}`, which an example cannot import"
-            raise Refusal(reason, suite.source.path, next(uses, 1), "--l0 CASE and --l1 CASE to choose others")
+            raise Refusal(reason, suite.source.path, next(uses, 1), "--l0 and --l1 to choose others, as in --l0 2")
     namespaces = [suite.carrier.namespace(source) for source in sources]
     lines = [*bundle.imports]
     if early:

@@ -22,7 +22,7 @@ from .rehearsal import Rehearsal
 from .suite import Suite
 from .tidying import trimmed, with_named_operands
 from .trees import Block, assigned_name, binding_counts, is_local, replace, rewritten, spelling
-from .verdicts import Verdicts
+from .verdicts import with_assertions
 
 
 class NoCheck(Refusal):
@@ -69,9 +69,7 @@ def _contents(value: object, depth: int = 6) -> object:
 def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.stmt]) -> Case | None:
     """None for a case that the test skips."""
     suite, origin = flattener.suite, next(each for each in statements if flattener.launches(each))
-    block = _judged(flattener, setting, statements, by_markers=False) or _judged(
-        flattener, setting, statements, by_markers=True
-    )
+    block = _judged(flattener, setting, statements)
     if block is None:
         reason = "nothing here fails when the operator's result is wrong, so there is no check to merge"
         raise NoCheck(reason, suite.source.path, origin.lineno)
@@ -84,7 +82,7 @@ def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.
     flow = Dataflow(suite, block)
     if not any(map(flow.is_judgement, folding.reached)):
         return None
-    if any(isinstance(each, ast.Assert) for each in folding.raised):
+    if any(isinstance(each, ast.Assert) and not read_names([each]) & flow.results for each in folding.raised):
         return None
     cells = setting.cells | folding.columns
     block = without_copies([each for each in block if each not in folding.folded])
@@ -103,20 +101,13 @@ def build_case(flattener: Flattener, setting: Setting, statements: Sequence[ast.
     return Case(setting.level, setting.title, origin.lineno, cells, columns, block, *made, bool(folding.raised))
 
 
-def _judged(flattener: Flattener, setting: Setting, statements: Sequence[ast.stmt], by_markers: bool) -> Block | None:
+def _judged(flattener: Flattener, setting: Setting, statements: Sequence[ast.stmt]) -> Block | None:
     """The case with assertions for its verdicts, or None if it has none."""
     suite = flattener.suite
     flattener.inlined = set()
-    block = flattener.flattened(copy.deepcopy([*statements]), suite.scope(setting.scope.names))
-    verdicts = Verdicts(suite, block)
-    verdicts.block = flattener.structured(
-        rewritten(block, verdicts.with_returns),
-        (ast.Return, ast.Continue, ast.Break),
-        lambda each: verdicts.outcome(getattr(each, "value", None), each),
-    )
-    outer = bound_names(setting.context) | flattener.parameters
-    results = Dataflow(suite, [*setting.context, *verdicts.block]).results
-    block = propagated(verdicts.asserted(outer, results, by_markers)) or []
+    scope = suite.scope(setting.scope.names)
+    block = flattener.flattened(copy.deepcopy([*statements]), scope)
+    block = propagated(with_assertions(flattener, setting.context, block, bound_names(setting.context), scope)) or []
     block = without_copies(block, spared=flattener.parameters)
     flow = Dataflow(suite, [*setting.context, *block])
     block = rewritten(block, lambda each: with_named_operands(each, flow))

@@ -2,14 +2,14 @@
 
 import ast
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
 from tl_lint.python.objects import Instance
 from tl_lint.python.operators import truth
 from tl_lint.python.syntax.blocks import blocks_of, statements_in
-from tl_lint.python.syntax.names import bound_names, changed_names, read_names, same_scope
+from tl_lint.python.syntax.names import bound_names, read_names, same_scope
 
 from ..common.results import Refusal
 from .build import Case, NoCheck, Setting, build_case
@@ -18,6 +18,7 @@ from .loaders import note_loaded_modules, without_loaders
 from .outline import OTHER, level_in, script_of, setup_of, tests_of
 from .suite import Suite, loads_module
 from .trees import Block, assigned_name, assignment, calls_in, load, placed, spelling, walk
+from .verdicts import stray_verdict
 
 MAX_ROWS = 48  # of one list
 _DEPTH = 6
@@ -27,7 +28,6 @@ class Found(NamedTuple):
     cases: list[Case]
     setup: Block  # what the script sets before any case: seeds and defaults
     obstacles: dict[str | None, Refusal]  # why a case of each level had to be passed over
-    aggregates: list[int]  # the lines of the bounds that are asserted over all cases together
 
 
 def find_cases(suite: Suite, operator: str) -> Found:
@@ -37,17 +37,7 @@ def find_cases(suite: Suite, operator: str) -> Found:
     finder.search_tests()
     unique = {case.identity: case for case in reversed(finder.cases)}
     cases = [case for case in finder.cases if unique[case.identity] is case]
-    return Found(cases, setup_of(suite), finder.obstacles, sorted(finder.aggregates))
-
-
-def _bounds_on(cases: ast.stmt, later: Sequence[ast.stmt]) -> Iterator[int]:
-    """The lines that assert a bound on what the cases gathered, as in `assert max(errors) < 0.1`."""
-    gathered = bound_names([cases]) | changed_names([cases])
-    for statement in later:
-        if not isinstance(statement, ast.Assert) or not read_names([statement.test]) & gathered:
-            continue
-        if any(isinstance(node, (ast.Lt, ast.LtE, ast.Gt, ast.GtE)) for node in ast.walk(statement.test)):
-            yield statement.lineno
+    return Found(cases, setup_of(suite), finder.obstacles)
 
 
 class _Finder:
@@ -55,7 +45,6 @@ class _Finder:
         self.suite, self.flattener, self.operator = suite, Flattener(suite), operator
         self.cases: list[Case] = []
         self.obstacles: dict[str | None, Refusal] = {}
-        self.aggregates: set[int] = set()
         self._entered: set[int] = set()  # the lines of the functions whose cases have been looked for
         self._blocked = 0  # cases that could not be read
         self._shared = {statement.lineno for statement in setup_of(suite)}
@@ -129,8 +118,10 @@ class _Finder:
         """Looks for the cases of a block, or else takes it as one. True if there is one."""
         if setting.level == OTHER:
             return False
-        blocked = self._blocked
-        if depth < _DEPTH and self._split(block, setting, depth):
+        blocked, earlier = self._blocked, len(self.cases)
+        if depth < _DEPTH and (cases := self._split(block, setting, depth)):
+            if stray := stray_verdict(self.flattener, block, cases):
+                self._take_together(block, setting, earlier, stray)
             return True
         if self._blocked > blocked or not self.flattener.launches(*block):
             return False
@@ -143,19 +134,28 @@ class _Finder:
         self.cases += [case] if case else []
         return True
 
-    def _split(self, block: Sequence[ast.stmt], setting: Setting, depth: int) -> bool:
+    def _take_together(self, block: Sequence[ast.stmt], setting: Setting, earlier: int, stray: Refusal) -> None:
+        """Cases that share a verdict become one."""
+        try:
+            case = build_case(self.flattener, setting, block)
+        except Refusal:
+            case = None
+        if case is None:
+            raise stray
+        self.cases[earlier:] = [case]
+
+    def _split(self, block: Sequence[ast.stmt], setting: Setting, depth: int) -> Block:
+        """The statements in which cases were found."""
         launching = [each for each in block if self.flattener.launches(each)]
         runs = [each for each in launching if any(map(self.flattener.runner, calls_in(each)))]
         if len(runs) < 2 and not any(self._holds_cases([each]) for each in launching):
-            return False
+            return []
         scope = self.suite.scope(setting.scope.names)
-        context, found = list(setting.context), False
+        context, found = list(setting.context), []
         for at, statement in enumerate(block):
             here = setting._replace(context=list(context), scope=scope)
             if statement in launching and self._holds_cases([statement]):
-                if self._descend(statement, here, depth + 1):
-                    found = True
-                    self.aggregates.update(_bounds_on(statement, block[at + 1 :]))
+                found += [statement] * self._descend(statement, here, depth + 1)
             elif statement in runs:
                 end = next((index for index in range(at + 1, len(block)) if block[index] in launching), len(block))
                 follows = [
@@ -163,7 +163,7 @@ class _Finder:
                     for each in block[at + 1 : end]
                     if read_names([each]) & bound_names([statement]) - read_names([statement])
                 ]
-                found |= self._run_once(statement, follows, here, depth + 1)
+                found += [statement] * self._run_once(statement, follows, here, depth + 1)
             elif statement.lineno not in self._shared:
                 context.append(statement)
                 self._prepare(statement, here)

@@ -170,7 +170,7 @@ def _by_rule(pool: list[Traits], level: str | None, is_first: bool) -> tuple[Tra
         ]
     else:
         rules = [([each for each in pool if each.is_regular], f"the {'first' if is_first else 'next'} regular shape")]
-    return next(((fitting[0], reason) for fitting, reason in rules if fitting), (pool[0], "the first case"))
+    return next(((fitting[0], reason) for fitting, reason in rules if fitting), (pool[0], "no rule favours another"))
 
 
 def _requested(suite: Suite, pool: list[Traits], request: str, level: str) -> Traits:

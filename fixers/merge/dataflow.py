@@ -9,6 +9,7 @@ from tl_lint.python.syntax.names import bound_names, changed_names, read_names
 from tl_lint.python.syntax.slicing import pruned
 
 from ..common.effects import acts_in_place
+from ..common.verdicts import LAYOUT
 from .suite import Suite
 from .trees import (
     LOOPS,
@@ -20,13 +21,12 @@ from .trees import (
     calls_in,
     is_local,
     last_name,
+    position,
     rename,
     rewritten,
     walk,
     without,
 )
-
-_METADATA = {"shape", "dtype", "device", "ndim", "dim", "size", "numel", "is_contiguous", "stride"}
 
 
 class Dataflow:
@@ -60,6 +60,8 @@ class Dataflow:
         """Whether it can fail because of the values that a launch gave."""
         if blocks_of(statement) or isinstance(statement, ast.FunctionDef):
             return False
+        if any(position(call) in self.suite.judging for call in calls_in(statement)):
+            return True
         if isinstance(statement, ast.Assert):
             return self.reads_values(statement.test)
         return any(self.reads_values(call) and self.suite.can_raise(call) for call in calls_in(statement))
@@ -68,7 +70,7 @@ class Dataflow:
         """Whether it looks at the elements of a result, and not only at its shape or type."""
         passed_over: set[ast.AST] = set()
         for node in ast.walk(root):
-            if isinstance(node, ast.Attribute) and node.attr in _METADATA:
+            if isinstance(node, ast.Attribute) and node.attr in LAYOUT:
                 passed_over.update(ast.walk(node))
             elif isinstance(node, ast.Call) and last_name(node.func) in ("len", "isinstance"):
                 passed_over.update(node.args)

@@ -49,6 +49,7 @@ class Flattener:
         self.functions = dict(suite.functions)
         self.parameters: set[str] = set()
         self.inlined: set[int] = set()  # the lines of the functions that were copied
+        self.judged: set[tuple[object, ...]] = set()  # the positions of the decisions that some case enforces
         self._is_runner: dict[ast.FunctionDef, bool] = {}
         self._launchers: set[str] = set()  # local functions and variables that lead to the operator
 
@@ -91,10 +92,10 @@ class Flattener:
         if function is None or not self._mentions_operator([ast.Call(call.func, [], [])]):
             return None
         if function not in self._is_runner:
-            self._is_runner[function] = self._can_inline(function)
+            self._is_runner[function] = self.can_inline(function)
         return function if self._is_runner[function] else None
 
-    def _can_inline(self, function: ast.FunctionDef) -> bool:
+    def can_inline(self, function: ast.FunctionDef) -> bool:
         decorators = (each.func if isinstance(each, ast.Call) else each for each in function.decorator_list)
         is_plain = all(self.suite.library_path(each).startswith(_HARMLESS_DECORATORS) for each in decorators)
         nodes = list(same_scope(function.body))
@@ -154,7 +155,9 @@ class Flattener:
                 continue
             while depth < _DEPTH and (calls := self.runner_calls(statement)):
                 innermost = next(call for call in calls if not set(calls) & set(calls_in(call)) - {call})
-                result += self._inlined(innermost, statement, scope, depth)
+                function = self.runner(innermost)
+                assert function
+                result += self.inlined_call(function, innermost, statement, scope, depth)
             for inner in blocks_of(statement):
                 inner[:] = self.flattened(inner, scope, depth)
             if isinstance(statement, ast.Assign) and not self.launches(statement):
@@ -162,9 +165,11 @@ class Flattener:
             result.append(statement)
         return result
 
-    def _inlined(self, call: ast.Call, statement: ast.stmt, scope: Scope, depth: int) -> Block:
-        function, name = self.runner(call), self.suite.local(RESULT)
-        assert function
+    def inlined_call(
+        self, function: ast.FunctionDef, call: ast.Call, statement: ast.stmt, scope: Scope, depth: int = 0
+    ) -> Block:
+        """What must run before the statement, in which a variable takes the place of the call."""
+        name = self.suite.local(RESULT)
         bindings, body = self.instance(function, call, scope)
         body = self.flattened([*bindings, *body, placed(ast.Return(None), call)], scope, depth + 1)
         replace(statement, lambda node: load(name) if node is call else None)

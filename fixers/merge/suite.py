@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import count
 
 from tl_lint.base.source import Site, SourceFile
@@ -23,6 +24,7 @@ from ..common.carry import Carrier
 from ..common.namespace import Defined
 from ..common.pieces import Piece
 from ..common.results import Refusal
+from ..common.verdicts import raises_by_name
 from .literals import LIBRARY
 from .probe import Probe
 from .trees import assigned_name, binding_counts, calls_in, last_name
@@ -30,7 +32,6 @@ from .trees import assigned_name, binding_counts, calls_in, last_name
 _KERNEL_MAKERS = ("prim_func", "jit")
 _LOADERS = ("module_from_spec", "import_module", "importorskip")
 _TEST_CODE = re.compile("|".join([r"print|rand\w*|assert\w*", *COMPARERS]))
-_RAISING = re.compile(r"_?assert\w*|fail")
 
 
 class Suite:
@@ -44,6 +45,7 @@ class Suite:
         Importer.of(self.machine).run(self.module)
         self.literal = Speller(self.module, rename=lambda name: LIBRARY + name).expression
         self.functions = {node.name: node for node in source.tree.body if isinstance(node, ast.FunctionDef)}
+        self.judging: set[tuple[object, ...]] = set()  # the positions of the calls that raise on a wrong output
         self._serials = count(1)
         self._operator_pieces: dict[Piece, bool] = {}
         self._hoist_imports()
@@ -104,9 +106,26 @@ class Suite:
 
     def can_raise(self, call: ast.Call) -> bool:
         """Whether it is an assertion of a library, or a checker that raises by itself."""
-        if _RAISING.fullmatch(last_name(call.func)) or "assert" in self.library_path(call.func):
+        if raises_by_name(call, self.library_path(call.func)):
             return True
         return not self.reaches_kernel(call.func) and self.leads_to([call.func], _raises)
+
+    @cached_property
+    def methods(self) -> dict[str, tuple[ast.FunctionDef, SourceFile]]:
+        """By name, those of the classes that the test uses, apart from the operator's."""
+        used = (
+            piece
+            for symbol in self.symbols(self.source, self.source.tree.body)
+            for piece in self.carrier.closure(symbol)
+        )
+        classes = [piece for piece in (*used, *self.namespace.pieces) if isinstance(piece.node, ast.ClassDef)]
+        return {
+            member.name: (member, piece.source)
+            for piece in classes
+            if piece.source is self.source or not any(map(is_kernel, self.carrier.namespace(piece.source).pieces))
+            for member in ast.iter_child_nodes(piece.node)
+            if isinstance(member, ast.FunctionDef)
+        }
 
     # Names that become module-level
 
@@ -153,7 +172,7 @@ def is_test_code(piece: Piece) -> bool:
 
 def _raises(piece: Piece) -> bool:
     return any(isinstance(node, (ast.Assert, ast.Raise)) for node in ast.walk(piece.node)) or any(
-        _RAISING.fullmatch(last_name(call.func)) for call in calls_in(piece.node)
+        raises_by_name(call, "") for call in calls_in(piece.node)
     )
 
 

@@ -66,7 +66,9 @@ def trimmed(suite: Suite, block: Block) -> Block:
         return isinstance(statement, ast.Assert) or flow.is_judgement(statement)
 
     last = max(at for at, each in enumerate(block) if any(map(checks, statements_in([each]))))
-    block = rewritten(block[: last + 1], lambda each: [] if _is_bookkeeping(each, suite) else [each])
+    block = rewritten(
+        block[: last + 1], lambda each: [] if _is_bookkeeping(each, suite) and not checks(each) else [each]
+    )
     essential = {*flow.launches, *filter(checks, statements_in(block))}
     while True:
         block = sliced(block, essential)

@@ -32,6 +32,11 @@ def placed(node: Node, origin: ast.AST) -> Node:
     return ast.fix_missing_locations(ast.copy_location(node, origin))
 
 
+def position(node: ast.AST) -> tuple[object, ...]:
+    """What a node has in common with its copies."""
+    return type(node), *(getattr(node, name, 0) for name in ("lineno", "col_offset", "end_lineno", "end_col_offset"))
+
+
 def load(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
 

@@ -1,228 +1,227 @@
-"""Turns the ways in which a test notes a failure (`ok &= ...`, `failed.append(...)`) into assertions."""
+"""Turns every verdict of a case into an assertion, or refuses the case."""
 
 import ast
-import re
-from collections.abc import Sequence
+import copy
+from collections.abc import Collection, Sequence
 
+from tl_lint.base.source import Site, SourceFile
+from tl_lint.python.scope import Scope
 from tl_lint.python.syntax.blocks import bare_call, blocks_of, heads_of, statements_in
-from tl_lint.python.syntax.names import read_names, root_name, same_scope
-from tl_lint.readers.torch.comparisons import FLAG_COMPARERS
+from tl_lint.python.syntax.names import bound_names, read_names, root_name
+from tl_lint.python.trace import FunctionNode
 
-from .suite import Suite
-from .trees import RESULT, Block, assigned_name, is_local, last_name, negated, placed, spelling, walk
+from ..common.results import Refusal
+from ..common.verdicts import EXITS, Host, Verdict, always_runs, is_report, unclear, verdicts_in
+from .flatten import Flattener
+from .suite import is_kernel
+from .trees import Block, calls_in, is_local, last_name, negated, placed, position, rewritten, unguarded
 
-_BAD = re.compile(r"fail|bad|err|mismatch|wrong|broken|problem", re.IGNORECASE)
-_GOOD = re.compile(r"ok|pass|good|success|match|correct", re.IGNORECASE)
-_FLAG_CALLS = {"all", "any", "bool", *FLAG_COMPARERS}
 _STOPS = ("pytest.fail", "pytest.skip", "pytest.xfail")
-_EXITS = ("sys.exit", "exit", "quit")
+_CHECKERS_INLINED = 12
 
 
 def failure(origin: ast.AST, message: ast.expr | None = None) -> ast.Assert:
     return placed(ast.Assert(ast.Constant(False), message), origin)
 
 
-class Verdicts:
-    def __init__(self, suite: Suite, block: Block) -> None:
-        self.suite, self.block = suite, block
+class _Project(Host):
+    """A context is a file. The calls in `elsewhere` belong to other cases."""
 
-    def is_flag(
-        self, node: ast.expr, block: Sequence[ast.stmt] | None = None, key: object = None, depth: int = 6
-    ) -> bool:
-        """Whether it is a truth value. With a `key`, whether that item of it is."""
-        block = self.block if block is None else block
+    def __init__(self, flattener: Flattener, elsewhere: Collection[ast.Call] = ()) -> None:
+        self.flattener, self.suite, self.elsewhere = flattener, flattener.suite, elsewhere
 
-        def again(inner: ast.expr, key: object = None, block: Sequence[ast.stmt] = block) -> bool:
-            return depth > 0 and self.is_flag(inner, block, key, depth - 1)
-
-        if isinstance(node, ast.Name):
-            definitions = _definitions(node.id, block)
-            return any(
-                again(value, key if at is None else at) for value, at in definitions if at is None or key is None
-            )
-        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-            return key is None and again(node.value, node.slice.value)
-        if isinstance(node, ast.Call) and (function := self._function(node)):
-            returned = (each.value for each in same_scope(function.body) if isinstance(each, ast.Return))
-            return any(value and again(value, key, function.body) for value in returned)
-        if isinstance(node, ast.Tuple) and isinstance(key, int):
-            return -len(node.elts) <= key < len(node.elts) and again(node.elts[key])
-        if isinstance(node, ast.Dict):
-            return any(
-                getattr(name, "value", None) == key and again(value)
-                for name, value in zip(node.keys, node.values, strict=True)
-            )
-        if key is not None:
+    def launches(self, call: ast.Call, context: SourceFile) -> bool:
+        is_named = not any(isinstance(each, (ast.Call, ast.BinOp, ast.Compare)) for each in ast.walk(call.func))
+        is_local_function = getattr(call.func, "id", "") in self.flattener.functions and not self._is_factory(call)
+        if not is_named or call in self.elsewhere or (is_local_function and context is self.suite.source):
             return False
-        if isinstance(node, ast.Call):
-            is_item = isinstance(node.func, ast.Attribute) and node.func.attr == "item" and again(node.func.value)
-            return is_item or last_name(node.func) in _FLAG_CALLS
-        if isinstance(node, ast.BinOp):
-            return isinstance(node.op, ast.BitAnd) and again(node.left)
-        if isinstance(node, ast.UnaryOp):
-            return isinstance(node.op, ast.Not)
-        return isinstance(node, (ast.Compare, ast.BoolOp)) or isinstance(getattr(node, "value", None), bool)
+        return self.leads_to_launch(call, context) and not self.callee(call, context)
 
-    def _function(self, call: ast.Call) -> ast.FunctionDef | None:
-        symbols = self.suite.symbols(self.suite.source, [call.func]) if isinstance(call.func, ast.Name) else []
-        node = self.suite.carrier.closure(symbols[0])[0].node if symbols else None
-        return node if isinstance(node, ast.FunctionDef) else None
+    def _is_factory(self, call: ast.Call) -> bool:
+        symbols = self.suite.symbols(self.suite.source, [call.func])
+        return any(is_kernel(self.suite.carrier.closure(each)[0]) for each in symbols)
 
-    def with_returns(self, statement: ast.stmt) -> Block:
-        """An exit is followed by a `return`, since nothing after it runs."""
-        call = bare_call(statement)
-        is_exit = call and self.suite.library_path(call.func) in _EXITS
-        return [statement, placed(ast.Return(None), statement)] if is_exit else [statement]
+    def leads_to_launch(self, call: ast.Call, context: SourceFile) -> bool:
+        if call in self.elsewhere:
+            return False
+        if context is self.suite.source:
+            return self.flattener.launches(ast.Call(call.func, [], []))
+        symbols = self.suite.symbols(context, [call.func])
+        return any(any(map(is_kernel, self.suite.carrier.closure(each))) for each in symbols)
 
-    def outcome(self, value: ast.expr | None, origin: ast.stmt) -> Block:
-        """The assertion that a returned or collected value stands for."""
-        if isinstance(value, ast.IfExp):
-            arms = self.outcome(value.body, origin), self.outcome(value.orelse, origin)
-            return [placed(ast.If(value.test, *arms), origin)]
-        if isinstance(value, ast.Constant) and type(value.value) is int:  # an exit status
-            return [failure(origin)] if value.value else []
-        parts: list[ast.expr] = value.values if isinstance(value, ast.Dict) else getattr(value, "elts", [value])
-        if isinstance(value, (ast.Name, ast.Call)) and self.is_flag(value, key=0):
-            parts = [ast.Subscript(value, ast.Constant(0), ast.Load())]
-        flag = next((part for part in parts if part and self.is_flag(part)), None)
-        return [placed(ast.Assert(flag), origin)] if flag else []
+    def callee(self, call: ast.Call, context: SourceFile) -> tuple[FunctionNode, SourceFile] | None:
+        carrier, name = self.suite.carrier, last_name(call.func)
+        if any(calls_in(call.func)) and not isinstance(getattr(call.func, "value", None), ast.Call):
+            return None
+        pieces = [carrier.closure(each)[0] for each in self.suite.symbols(context, [call.func])[:1]]
+        for piece in pieces:
+            is_operator = piece.source is not self.suite.source and self.leads_to_launch(call, context)
+            if is_kernel(piece) or (is_operator and any(map(is_kernel, carrier.namespace(piece.source).pieces))):
+                return None
+            function = piece.node.value if isinstance(piece.node, ast.Assign) else piece.node
+            is_called = isinstance(call.func, ast.Name) or name in piece.binds
+            if is_called and isinstance(function, (ast.FunctionDef, ast.Lambda)):
+                return function, piece.source
+        is_method = isinstance(call.func, ast.Attribute) and not self.suite.library_path(call.func)
+        return self.suite.methods.get(name) if is_method else None
 
-    def asserted(self, outer: set[str], results: set[str], by_markers: bool) -> Block:
-        """`outer` are the variables from around the case, and `results` those that depend on a launch.
+    def library_path(self, node: ast.expr, context: SourceFile) -> str:
+        return self.suite.library_path(node)
 
-        With `by_markers`, printing FAIL counts as failing.
-        """
-        consumed = set()
-        for statement in statements_in(self.block):
-            if not self._is_print(statement) and not _is_discarded(statement):
-                consumed |= read_names(heads_of(statement)) - {_updated_name(statement)}
-        self._outer, self._results, self._consumed, self._by_markers = outer, results, consumed, by_markers
-        return self._signals(self.block, None)
 
-    def _signals(self, block: Block, guard: ast.expr | None) -> Block:
-        """`guard` is the innermost condition on the results under which the block runs."""
-        result: Block = []
-        for statement in block:
-            if isinstance(statement, ast.If):
-                test = statement.test
-                judges = bool(read_names([test]) & self._results) or self.suite.reaches_kernel(test)
-                counts_passes = judges and any(map(self._counts_a_pass, statement.body)) and self.is_flag(test)
-                statement.body = self._signals(statement.body, test if judges else guard)
-                statement.orelse = self._signals(statement.orelse, ast.UnaryOp(ast.Not(), test) if judges else guard)
-                if counts_passes and not statement.orelse:
-                    statement.orelse = [failure(statement)]
-            else:
-                for inner in blocks_of(statement):
-                    inner[:] = self._signals(inner, None)
-            result += self._signal(statement, guard)
-        return result
+def with_assertions(flattener: Flattener, before: Block, block: Block, lasting: set[str], scope: Scope) -> Block:
+    """`block` has its runners inlined. `before` ran earlier, and the `lasting` variables outlive the case."""
+    suite = flattener.suite
+    block = flattener.structured(
+        rewritten(block, lambda each: [each, placed(ast.Return(None), each)] if _exit(each, flattener) else [each]),
+        (ast.Return, ast.Continue, ast.Break),
+        _departure,
+    )
+    for _ in range(_CHECKERS_INLINED):
+        own = set(statements_in(block))
+        lasting = lasting | {name for name in bound_names(block) if not is_local(name)}
+        found = verdicts_in([*before, *block], _Project(flattener), suite.source, lasting)
+        verdicts = [each for each in found if each.place.outermost in own]
+        hidden = next((each for each in verdicts if each.place.calls and not each.raises), None)
+        if hidden is None:
+            break
+        block = _with_checker_inlined(flattener, block, hidden, scope)
+    for verdict in verdicts:
+        call = verdict.place.calls[0][1] if verdict.place.calls else verdict.node
+        if verdict.holds is None or (verdict.place.calls and not verdict.raises):
+            raise unclear(Site(verdict.place.context, verdict.node))
+        if isinstance(call, ast.Call) and (verdict.is_call or verdict.place.calls):
+            suite.judging.add(position(call))
+    flattener.judged.update(position(each.node) for verdict in verdicts for each in verdict.decisions)
+    return _Asserter(flattener, block, verdicts, lasting).block
 
-    def _signal(self, statement: ast.stmt, guard: ast.expr | None) -> Block:
+
+def _departure(jump: ast.stmt) -> Block:
+    """To give up the remaining cases says something about this one, as a returned value does."""
+    if isinstance(jump, ast.Break):
+        return [placed(ast.Return(ast.Constant(None)), jump)]
+    return [jump] if isinstance(jump, ast.Return) else []
+
+
+def _with_checker_inlined(flattener: Flattener, block: Block, verdict: Verdict, scope: Scope) -> Block:
+    statement, call = verdict.place.calls[0]
+    function = flattener.functions.get(getattr(call.func, "id", ""))
+    if verdict.holds is None:
+        raise unclear(Site(verdict.place.context, verdict.node))
+    if not function or not flattener.can_inline(function) or not always_runs(call, statement):
+        raise unclear(
+            Site(verdict.place.context, verdict.node), "it fails nothing, and this function cannot be inlined"
+        )
+    inlined = flattener.inlined_call(function, call, statement, scope)
+    return rewritten(block, lambda each: [*inlined, each] if each is statement else [each])
+
+
+def _exit(statement: ast.stmt, flattener: Flattener) -> ast.Call | None:
+    call = bare_call(statement) or getattr(statement, "exc", None)
+    return call if isinstance(call, ast.Call) and flattener.suite.library_path(call.func) in EXITS else None
+
+
+class _Asserter:
+    """Writes the assertions, and takes out the reports and tallies that they replace."""
+
+    def __init__(self, flattener: Flattener, block: Block, verdicts: Sequence[Verdict], lasting: set[str]) -> None:
+        self.flattener, self.suite, self.verdicts, self.lasting = flattener, flattener.suite, verdicts, lasting
+        self.judged = {each.place.outermost for each in verdicts}
+        self.consumed: set[str] = set()
+        for statement in statements_in(block):
+            if not self._is_idle(statement):
+                self.consumed |= read_names(heads_of(statement)) - {_updated_name(statement)}
+        holders = [each for each in statements_in(block) if self.judged & set(statements_in([each]))]
+        self.guards = [each for each in holders if isinstance(each, ast.Try) or "suppress" in _head(each)]
+        self.block = rewritten(block, self._statement)
+
+    def _statement(self, statement: ast.stmt) -> Block:
+        if statement in self.guards:
+            return unguarded(statement) if isinstance(statement, ast.Try) else blocks_of(statement)[0]
+        if call := _exit(statement, self.flattener):
+            return [placed(ast.Assert(negated(status)), statement) for status in call.args[:1]]
         call = bare_call(statement)
         if isinstance(statement, ast.Raise) or (call and self.suite.library_path(call.func) in _STOPS):
             raised = statement.exc if isinstance(statement, ast.Raise) else call
             return [failure(statement, next(iter(getattr(raised, "args", ())), None))]
-        if call and self.suite.library_path(call.func) in _EXITS:
-            return [placed(ast.Assert(negated(status)), statement) for status in call.args[:1]]
-        if self._by_markers and (marked := self._marked(statement, guard)):
-            return marked
-        if self._is_print(statement):
+        own = [each for each in self.verdicts if each.place.statement is statement and not each.is_call]
+        checks = [] if isinstance(statement, ast.Assert) else [line for each in own for line in self._check(each)]
+        raises = any(position(each) in self.suite.judging for each in calls_in(*heads_of(statement)))
+        if raises and not checks and isinstance(statement, ast.Return) and statement.value:
+            return [placed(ast.Expr(statement.value), statement)]
+        if isinstance(statement, ast.Return) and not own and getattr(statement.value, "value", None) is False:
+            is_decided = any(statement in statements_in([each]) for each in self.judged)
+            return [] if is_decided else [failure(statement)]
+        if raises and not checks and call and is_report(call):
+            return [
+                placed(ast.Expr(each), statement) for each in calls_in(call) if position(each) in self.suite.judging
+            ]
+        is_dropped = (checks or not raises) and (self._is_idle(statement) or self._is_tally(statement))
+        return checks if is_dropped or (checks and isinstance(statement, ast.Expr)) else [*checks, statement]
+
+    def _check(self, verdict: Verdict) -> Block:
+        statement, node = verdict.place.statement, verdict.node
+        if isinstance(statement, ast.If) and node is statement.test:
+            if not verdict.raises:
+                (statement.orelse if verdict.holds else statement.body)[:] = [failure(statement)]
             return []
-        if self._by_markers and call and self._function(call):  # a checker that only prints its verdict
-            return self.outcome(call, statement) or [statement]
-        if isinstance(statement, ast.Expr) and _is_discarded(statement):
-            return self.outcome(statement.value, statement)
-        name = _updated_name(statement)
-        if name is None or name in self._consumed:
-            return [statement]
-        signal = self._update(statement, spelling(name), name in self._outer or not is_local(name), guard)
-        return [statement] if signal is None else signal
+        if not always_runs(node, statement) or isinstance(statement, ast.For):
+            raise unclear(Site(self.suite.source, node), "it cannot be taken out of the expression around it")
+        test = copy.deepcopy(node)
+        if verdict.key is not None:
+            test = ast.Subscript(test, ast.Constant(verdict.key), ast.Load())
+        return [placed(ast.Assert(test if verdict.holds else negated(test)), statement)]
 
-    def _update(self, statement: ast.stmt, name: str, is_outer: bool, guard: ast.expr | None) -> Block | None:
-        """What the change of a variable that the case never reads says about the case."""
-        is_bad = bool(_BAD.search(name))
-        value = _added_value(statement)
-        is_result = isinstance(value, ast.Name) and spelling(value.id) == RESULT
-        if isinstance(statement, ast.Assign) and assigned_name(statement) and not is_result:
-            if (
-                isinstance(value, ast.Constant)
-                and guard
-                and value.value is is_bad
-                and (is_outer or is_bad or _GOOD.search(name))
-            ):
-                return [failure(statement)]
-            if isinstance(value, (ast.BoolOp, ast.BinOp)) and is_outer and self.is_flag(value):
-                operands = value.values if isinstance(value, ast.BoolOp) else [value.left, value.right]
-                others = [each for each in operands if last_name(each) != name]
-                return [placed(ast.Assert(negated(each) if is_bad else each), statement) for each in others]
-            return None
-        if value is None:
-            return None
-        if isinstance(statement, ast.AugAssign) and isinstance(statement.op, (ast.BitAnd, ast.BitOr)):
-            return [placed(ast.Assert(value if isinstance(statement.op, ast.BitAnd) else negated(value)), statement)]
-        if guard and (
-            is_bad or (isinstance(guard, ast.UnaryOp) and self.is_flag(guard.operand) and name == "collected")
-        ):
-            return [failure(statement)]
-        if isinstance(value, ast.UnaryOp) and isinstance(value.op, ast.Not):
-            return [placed(ast.Assert(value.operand), statement)]
-        if isinstance(value, ast.IfExp) and [getattr(arm, "value", 0) for arm in (value.body, value.orelse)] == [1, 0]:
-            return [placed(ast.Assert(negated(value.test) if is_bad else value.test), statement)]
-        if isinstance(value, ast.Constant) and not isinstance(value.value, bool):
-            return []
-        found = self.outcome(value, statement) if not is_bad or isinstance(value, ast.IfExp) else []
-        return found if found or is_outer or name in ("results", "collected") else None
-
-    def _counts_a_pass(self, statement: ast.stmt) -> bool:
-        name = _updated_name(statement) or ""
-        is_good = _GOOD.search(spelling(name)) and not _BAD.search(name)
-        return bool(is_good) and name not in self._consumed and not isinstance(statement, ast.Assign)
-
-    def _is_print(self, statement: ast.stmt) -> bool:
+    def _is_idle(self, statement: ast.stmt) -> bool:
         call = bare_call(statement)
-        path = self.suite.library_path(call.func) if call else ""
-        return path == "print" or path.startswith(("logging.", "traceback.", "sys.std", "warnings.warn"))
+        if call:
+            return is_report(call) or self.suite.library_path(call.func).startswith(("traceback.", "sys.std"))
+        return isinstance(statement, ast.Return) or (
+            isinstance(getattr(statement, "value", None), ast.Name) and isinstance(statement, ast.Expr)
+        )
 
-    def _marked(self, statement: ast.stmt, guard: ast.expr | None) -> Block:
-        for node in walk(heads_of(statement)):
-            if isinstance(node, ast.IfExp) and _says_fail(node.body) != _says_fail(node.orelse):
-                return [placed(ast.Assert(negated(node.test) if _says_fail(node.body) else node.test), statement)]
-        return [failure(statement)] if guard and self._is_print(statement) and _says_fail(statement) else []
+    def _is_tally(self, statement: ast.stmt) -> bool:
+        """Whether it only updates a variable from outside the case, which the case never reads."""
+        name = _updated_name(statement)
+        if name is None or name in self.consumed:
+            return False
+        is_outer = name in self.lasting or not is_local(name) or name.startswith(("results#", "collected#"))
+        is_setting = bool(self.suite.library_path(ast.Name(name, ast.Load())))
+        return is_outer and not is_setting and not self._is_shared(name)
+
+    def _is_shared(self, name: str) -> bool:
+        """Whether a function that the case may call reads it."""
+        return not is_local(name) and any(
+            name in piece.reads
+            for piece in self.suite.namespace.pieces
+            if isinstance(piece.node, ast.FunctionDef) and not self.suite.reaches_kernel(piece.node)
+        )
 
 
-def _says_fail(node: ast.AST) -> bool:
-    return any(isinstance(each, ast.Constant) and "FAIL" in str(each.value).upper() for each in ast.walk(node))
-
-
-def _is_discarded(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Name)
+def _head(statement: ast.stmt) -> str:
+    return "".join(map(ast.unparse, statement.items)) if isinstance(statement, ast.With) else ""
 
 
 def _updated_name(statement: ast.stmt) -> str | None:
     if isinstance(statement, ast.AugAssign):
         return root_name(statement.target)
     if isinstance(statement, ast.Assign) and not isinstance(statement.targets[0], (ast.Tuple, ast.List)):
-        is_tensor_write = isinstance(statement.targets[0], ast.Subscript) and not _is_scalar_like(statement.value)
-        return None if is_tensor_write else root_name(statement.targets[0])
+        return root_name(statement.targets[0])
     call = bare_call(statement)
     return root_name(call.func) if call and last_name(call.func) in ("append", "add") and len(call.args) == 1 else None
 
 
-def _is_scalar_like(value: ast.expr) -> bool:
-    return isinstance(value, (ast.Name, ast.Tuple))
-
-
-def _added_value(statement: ast.stmt) -> ast.expr | None:
-    call = bare_call(statement)
-    return call.args[0] if call else getattr(statement, "value", None)
-
-
-def _definitions(name: str, block: Sequence[ast.stmt]) -> list[tuple[ast.expr, int | None]]:
-    """Each value that a variable is given, with its position if it is unpacked from that value."""
-    found: list[tuple[ast.expr, int | None]] = []
-    for statement in statements_in(block):
-        for target in statement.targets if isinstance(statement, ast.Assign) else ():
-            names = [getattr(each, "id", "") for each in getattr(target, "elts", [target])]
-            if name in names and isinstance(statement, ast.Assign):
-                found.append((statement.value, names.index(name) if hasattr(target, "elts") else None))
-    return found
+def stray_verdict(flattener: Flattener, block: Sequence[ast.stmt], cases: Collection[ast.stmt]) -> Refusal | None:
+    """Refuses a decision on the results of `cases` that none of them makes, such as `assert max(errors) < 0.1`."""
+    suite = flattener.suite
+    elsewhere = set(calls_in(*(each for each in block if each not in cases)))
+    launching = {call for call in elsewhere if flattener.launches(ast.Call(call.func, [], []))}
+    inner = {each for statement in cases for each in statements_in([statement])} - {*cases}
+    for verdict in verdicts_in(block, _Project(flattener, launching), suite.source):
+        for decision in verdict.decisions:
+            place = decision.place
+            is_in_runner = any(flattener.launches(ast.Call(call.func, [], [])) for _, call in place.calls[:1])
+            is_outside = not is_in_runner and verdict.place.outermost not in inner
+            if is_outside and position(decision.node) not in flattener.judged:
+                return unclear(Site(place.context, decision.node), "it is about several cases together")
+    return None

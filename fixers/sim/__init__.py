@@ -35,6 +35,7 @@ def convert_for_simulator(
     document: Document,
     *,
     kernel: str | None = None,
+    case: str | None = None,
     values: Mapping[str, object] | None = None,
     output: Path | None = None,
     force: bool = False,
@@ -45,7 +46,7 @@ def convert_for_simulator(
     header = read_provenance(document.source.text)
     if header and header.command == "sim":
         raise Refusal(f"this is already a simulator script; convert {header.sources[0]}", document.path, header.line)
-    selection = Selection(document, kernel)
+    selection = Selection(document, kernel, case)
     inputs = list(dict.fromkeys([document.path, *(each.path for each in selection.program.machine.sources)]))
     guard_overwrite(document, path, "sim", force, inputs, is_named=bool(output))
     if values:
@@ -58,10 +59,11 @@ def convert_for_simulator(
     _require_same_kernel(selection, SourceFile(path, body))
     options = [
         *(["--kernel", kernel] if kernel else []),
+        *(["--case", case] if case is not None else []),
         *(word for each in values.items() for word in ("--set", f"{each[0]}={each[1]!r}")),
     ]
-    text = finish(body, Provenance("sim", relative_sources([document.path], path), tuple(options)), path)
-    return Generated(path, text, tuple(notes_on(selection, draft)))
+    text, remarks = finish(body, Provenance("sim", relative_sources([document.path], path), tuple(options)), path)
+    return Generated(path, text, (*notes_on(selection, draft), *remarks))
 
 
 def parse_setting(text: str) -> tuple[str, object]:
@@ -87,8 +89,10 @@ def regenerate_simulator_script(generated: Document) -> Generated:
     except ValueError as error:
         raise Refusal(f"its header is damaged: {error}", generated.path, header.line) from None
     with neighbouring(generated, source) as document:
-        kernel = dict(pairs).get("--kernel")
-        return convert_for_simulator(document, kernel=kernel, values=values, output=generated.path, force=True)
+        kernel, case = map(dict(pairs).get, ("--kernel", "--case"))
+        return convert_for_simulator(
+            document, kernel=kernel, case=case, values=values, output=generated.path, force=True
+        )
 
 
 def _require_work(selection: Selection) -> None:
@@ -111,4 +115,4 @@ def _require_same_kernel(selection: Selection, script: SourceFile) -> None:
     made = defined_by(Document(script, selection.document.settings), "make_kernel")
     if made is None or fingerprint(made) != fingerprint(selection.kernel):
         reason = f"`{selection.kernel.name}` depends on state that `make_kernel()` cannot reproduce"
-        raise Refusal.at(selection.kernel.site, reason, "--set NAME=VALUE for what the script works out as it runs")
+        raise Refusal.at(selection.kernel.site, reason, "--set for what the script works out as it runs")

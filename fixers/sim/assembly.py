@@ -118,10 +118,16 @@ def _options(kernel: TracedKernel) -> str:
         raise Refusal.at(
             options.site_of("pass_configs") or kernel.site,
             "the pass configs are not known without running the script",
-            "--set NAME=VALUE",
+            "--set for what they are worked out from, or write them out",
         )
     entries = "".join(
         f"{f'tilelang.{key}' if re.fullmatch(r'PassConfigKey[.][A-Z_0-9]+', key) else repr(key)}: {value}, "
         for key, value in configs.items()
     )
-    return ", ".join(words + ([f"pass_configs={{{entries}}}"] if configs else []))
+    words += [f"pass_configs={{{entries}}}"] if configs else []
+    if (flags := options.given.get("compile_flags")) is not None:
+        if (written := Speller().text(flags)) is None:
+            site = options.site_of("compile_flags") or kernel.site
+            raise Refusal.at(site, "the compile flags are not known without running the script", "a written-out list")
+        words.append(f"compile_flags={written}")
+    return ", ".join(words)

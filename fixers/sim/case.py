@@ -26,15 +26,19 @@ from .lines import Line
 from .recording import TENSOR_PREFIX, Step
 from .retarget import Retargeting
 from .sources import Sources
-from .syntax import body_of, contains, holder, is_report
+from .syntax import body_of, contains, holder, only_reports
 
 
 class Unrecoverable(Exception):
-    """The script's own inputs, or its reference, cannot be had without an NPU."""
+    """The script's own case cannot be carried over."""
 
     def __init__(self, reason: str, site: Site) -> None:
         super().__init__(reason)
         self.reason, self.site = reason, site
+
+
+class NeedsNpu(Unrecoverable):
+    """Its inputs, or its reference, cannot be had without an NPU."""
 
 
 class Window(NamedTuple):
@@ -53,6 +57,7 @@ class Case:
         self.recorder = self.selection.recorder
         self.goals = [launch, *(check.step for check in checks)]
         self.last = self.goals[-1]
+        self.forks = {each for check in checks if check.verdict for each in check.verdict.forks}
         behind = (
             self.selection.dataflow.behind([*step.args, *step.keywords.values()], step.time) for step in self.goals
         )
@@ -152,7 +157,9 @@ class _Frame:
             if self.case.last.time < trip.end:
                 self._leave_instead_of_looping(statement.body)
                 return [binding, *self.leading_to_goal(inner, trip)]
-        elif inner and (holds_launch or not isinstance(statement, (ast.For, ast.While))):
+        elif inner and (
+            holds_launch or not (isinstance(statement, (ast.For, ast.While)) or statement in self.case.forks)
+        ):
             if isinstance(statement, ast.While):
                 self._leave_instead_of_looping(statement.body)
             return self.leading_to_goal(inner, window)
@@ -255,7 +262,7 @@ class _Frame:
         if isinstance(statement, ast.Expr):
             if (
                 isinstance(statement.value, ast.Constant)
-                or is_report(statement)
+                or only_reports(statement)
                 or not self.rewriter.statement(statement)
             ):
                 return False

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.python.objects import Function
-from tl_lint.python.syntax.blocks import statements_in
-from tl_lint.python.syntax.names import bound_names, read_names, same_scope
+from tl_lint.python.syntax.names import same_scope
 from tl_lint.readers.torch.comparisons import COMPARERS, FLAG_COMPARERS, is_elementwise
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.tensor import known_tensor, tensors_in
 
+from ..common.verdicts import Verdict, unclear
 from .recording import TENSOR_PREFIX, Step
 from .selection import Selection
-from .syntax import body_of, contains, denied_by, innermost_statement
+from .syntax import body_of, denied_by, innermost_statement
+from .verdicts import verdicts_on
 
-_FAILS = re.compile(r"\braise\b|exit\(1|(return|=) False|(?i:fail|mismatch|not match|error)")
 _MASKS = re.compile(r"is(nan|inf|posinf|neginf|finite)")
 
 
@@ -32,7 +32,12 @@ class Check(NamedTuple):
     expected: ast.expr | None = None
     actual_value: object = None
     expected_value: object = None
-    holds: bool = True  # what a condition is when the result is right
+    verdict: Verdict | None = None  # of a condition
+
+    @property
+    def compares(self) -> bool:
+        """Whether it holds the output against a reference, unlike a test for NaN."""
+        return self.verdict is None or self.verdict.compares
 
     @property
     def name(self) -> str:
@@ -40,7 +45,23 @@ class Check(NamedTuple):
 
 
 def find_checks(selection: Selection, launch: Step) -> list[Check]:
-    """In order, up to the next case."""
+    """In order, up to the next case. Raises Refusal for a verdict that cannot be enforced."""
+    comparisons, differences = _comparisons(selection, launch)
+    verdicts = verdicts_on(selection, launch, [check.step for check in comparisons])
+    # A checker is asked about wrong outputs too, so it cannot hold a verdict that ends the script.
+    whole = [each for each in comparisons if not any(_lies_in(verdict, each.step) for verdict, _ in verdicts)]
+    if len(whole) < len(comparisons):
+        verdicts = verdicts_on(selection, launch, [check.step for check in whole])
+    for verdict, step in verdicts:
+        if verdict.holds is None:
+            raise unclear(step.site)
+    checks = [*whole, *(Check("condition", step, verdict=verdict) for verdict, step in verdicts)]
+    checks += [] if any(each.compares for each in checks) else differences[:1]
+    return sorted(checks, key=lambda check: (check.step.time, -check.step.activation.depth, check.step.site.line))
+
+
+def _comparisons(selection: Selection, launch: Step) -> tuple[list[Check], list[Check]]:
+    """The calls that compare, and the differences that are taken by hand."""
     steps = [step for step in selection.recorder.steps_taken if step.time > launch.time and not step.activation.generic]
     finder = _Finder(selection, launch, steps)
     found: dict[ast.AST, Check] = {}
@@ -54,7 +75,13 @@ def find_checks(selection: Selection, launch: Step) -> list[Check]:
                     differences.append(check)
                 else:
                     found.setdefault(check.step.site.node, check)
-    return sorted(found.values(), key=lambda check: (check.step.time, check.step.site.line)) or differences[:1]
+    return [*found.values()], differences
+
+
+def _lies_in(verdict: Verdict, call: Step) -> bool:
+    """Whether the call decides it."""
+    places = (decision.place for decision in verdict.decisions if decision not in verdict.enforced)
+    return any(call.site.node is node for place in (verdict.place, *places) for _, node in place.calls)
 
 
 def _is_under(step: Step, call: Step) -> bool:
@@ -71,10 +98,8 @@ class _Finder:
             yield from self._of_helper(step, step.callee)
         elif check := self._of_library(step):
             yield check
-        elif is_elementwise(str(step.callee).removeprefix(TENSOR_PREFIX)) and (sides := self._sides(step)):
-            yield from self._conditions(step)
-            if str(step.callee).endswith("-") and all(node for node, _ in sides):
-                yield Check("difference", step, sides[0][0], sides[1][0], sides[0][1], sides[1][1])
+        elif str(step.callee).endswith("-") and (sides := self._sides(step)) and all(node for node, _ in sides):
+            yield Check("difference", step, sides[0][0], sides[1][0], sides[0][1], sides[1][1])
 
     def _depends(self, value: object, step: Step) -> bool:
         return self.launch.time in self.selection.dataflow.behind(value, step.time)
@@ -116,9 +141,7 @@ class _Finder:
         if not gives_verdict and (tensors_in([result]) or any(map(self._of_library, inner))):
             return
         asserts = any(isinstance(each, (ast.Assert, ast.Raise)) for each in ast.walk(function.node))
-        conditions = [] if gives_verdict else list(self._conditions(step))
-        if conditions or not results[0][0] or not (gives_verdict or asserts):
-            yield from conditions
+        if not results[0][0] or not (gives_verdict or (asserts and not returned)):
             return
         shape = getattr(known_tensor(results[0][1]), "shape", None)
         references = [each for each in others if self._may_be_reference(each[1], shape)]
@@ -130,31 +153,6 @@ class _Finder:
         if not tensor or tensor.storage in self.inputs or (tensor.origin and tensor.origin.effect is Effect.RANDOM):
             return False
         return shape is None or tensor.shape in (None, shape)
-
-    def _conditions(self, meeting: Step) -> Iterator[Check]:
-        """The assertions on what is worked out from the place where result and reference meet."""
-        derived: set[str] = set()
-        node = meeting.site.node
-        for statement in statements_in(body_of(meeting.activation)):
-            if (statement.end_lineno or 0) < node.lineno:
-                continue
-            test = statement.test if isinstance(statement, (ast.Assert, ast.If)) else None
-            if test and (contains(test, node) or read_names([test]) & derived):
-                holds = _truth_when_right(statement)
-                if holds is not None and not _MASKS.search(ast.unparse(test)) and self._ran(statement, meeting):
-                    yield Check("condition", meeting._replace(site=meeting.site.at(test)), holds=holds)
-            elif isinstance(statement, (ast.Assign, ast.AnnAssign, ast.AugAssign)):
-                if contains(statement, node) or read_names([statement]) & derived:
-                    derived |= bound_names([statement])
-                else:
-                    derived -= bound_names([statement])
-
-    def _ran(self, statement: ast.stmt, meeting: Step) -> bool:
-        recorder = self.selection.recorder
-        asserted = (site for site, _, activation in recorder.machine.assertions if activation is meeting.activation)
-        return any(
-            site.node is statement for site in (*asserted, *(each.site for each in meeting.activation.decisions))
-        )
 
 
 def _operands(step: Step) -> list[tuple[ast.expr | None, object]]:
@@ -178,16 +176,3 @@ def _is_verdict(node: ast.expr) -> bool:
     if isinstance(node, ast.Name):
         return bool(re.search(r"ok|pass|good|success", node.id))
     return isinstance(node, (ast.Compare, ast.BoolOp)) or (isinstance(node, ast.Constant) and type(node.value) is bool)
-
-
-def _truth_when_right(statement: ast.stmt) -> bool | None:
-    if not isinstance(statement, ast.If):
-        return True
-    then, otherwise = ("".join(map(ast.unparse, arm)) for arm in (statement.body, statement.orelse))
-    if (
-        re.search(r"(?i)\bpassed\b|\bmatch\b", then)
-        and _FAILS.search(otherwise)
-        and not re.search(r"(?i)fail|not", then)
-    ):
-        return True
-    return None if bool(_FAILS.search(then)) == bool(_FAILS.search(otherwise)) else not _FAILS.search(then)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from tl_lint.python.syntax.names import read_names
 from tl_lint.readers.tilelang.specialisation import CompiledKernel
 
 from ..common.results import Refusal
+from .advice import settings_for
 from .assembly import Parts, assemble
-from .case import Case, Unrecoverable, top_level_lines
+from .case import Case, NeedsNpu, Unrecoverable, top_level_lines
 from .checks import Check, find_checks
 from .lines import Line
 from .make_kernel import KernelFunction
@@ -23,9 +25,9 @@ from .selection import Selection
 from .sources import Sources
 from .synthetic import MadeUpCase, tuner_options
 from .top_level import divided
-from .verification import describe, rewrite_check
+from .verification import describe, rewrite_checks
 
-_LAUNCHES_TRIED = 4  # the first ones may be warm-ups that nothing checks
+_LAUNCHES_TRIED = 4  # from one place: the first ones may be warm-ups that nothing checks
 
 
 class Draft(NamedTuple):
@@ -36,7 +38,7 @@ class Draft(NamedTuple):
 
 
 def best_draft(selection: Selection, values: Mapping[str, object]) -> Draft:
-    launches = selection.launches[:_LAUNCHES_TRIED]
+    launches = _candidates(selection.launches)
     site = launches[0].site if launches else selection.specialisation.call_site or selection.kernel.site
     obstacle = Unrecoverable(
         "nothing compares the kernel's result with a reference"
@@ -44,12 +46,16 @@ def best_draft(selection: Selection, values: Mapping[str, object]) -> Draft:
         else "the script never launches this kernel",
         site,
     )
-    checked = next(((step, checks) for step in launches if (checks := find_checks(selection, step))), None)
-    if checked:
+    if checked := _checked_launch(selection, launches):
         try:
-            return _Drafter(selection).from_script(*checked)
-        except Unrecoverable as error:
+            draft = _Drafter(selection).from_script(*checked)
+            return draft if draft.reference else draft._replace(obstacle=obstacle)
+        except NeedsNpu as error:
             obstacle = error
+        except Unrecoverable as error:
+            reason = f"this check cannot be carried over: {error.reason}"
+            help_ = "a check of each launch by itself, or --kernel or --case to choose another"
+            raise Refusal.at(checked[1][-1].step.site, reason, help_) from None
     if "ref_prog" in tuner_options(selection) and not launches:
         try:
             return _Drafter(selection).made_up(values, with_tuner=True)
@@ -65,8 +71,44 @@ def best_draft(selection: Selection, values: Mapping[str, object]) -> Draft:
     except Unrecoverable as error:
         named = re.match(r"\s*(\w+)\s*(:[^=]+)?=", error.site.source.lines[error.site.line - 1])
         raise Refusal.at(
-            error.site, f"the kernel depends on this, and {error.reason}", named and f"--set {named[1]}=VALUE"
+            error.site, f"the kernel depends on this, and {error.reason}", named and settings_for([named[1]])
         ) from None
+
+
+def _candidates(launches: Sequence[Step]) -> list[Step]:
+    places: dict[tuple[object, ...], list[Step]] = defaultdict(list)
+    for step in launches:
+        places[tuple(step.node_in(each) for each in step.activation.stack())].append(step)
+    tried = {step.time for steps in places.values() for step in (*steps[:_LAUNCHES_TRIED], steps[-1])}
+    return [step for step in launches if step.time in tried]
+
+
+def _checked_launch(selection: Selection, launches: Sequence[Step]) -> tuple[Step, list[Check]] | None:
+    """The first that is compared with a reference, or else the first with any check."""
+    weaker = None
+    for step in launches:
+        checks = find_checks(selection, step)
+        if any(each.compares for each in checks):
+            return step, [*checks, *_of_repeats(selection, step, checks, launches)]
+        weaker = weaker or (checks and (step, checks))
+    return weaker or None
+
+
+def _of_repeats(selection: Selection, first: Step, checks: Sequence[Check], launches: Sequence[Step]) -> list[Check]:
+    """The checks of the launches that the same code makes further down, which belong to the same case."""
+    home = next(each for each in first.activation.stack() if all(check.step.node_in(each) for check in checks))
+    found = {check.step.site.node: check for check in checks}
+    known, line = len(found), getattr(first.node_in(home), "lineno", 0)
+    for step in (each for each in launches if each.time > first.time):
+        node = step.node_in(home)
+        if node is None or (node is first.node_in(home)):
+            break
+        if node.lineno > line:
+            line = node.lineno
+            for check in find_checks(selection, step):
+                if check.step.node_in(home):
+                    found.setdefault(check.step.site.node, check)
+    return [*found.values()][known:]
 
 
 class _Drafter:
@@ -77,22 +119,24 @@ class _Drafter:
 
     def from_script(self, launch: Step, checks: Sequence[Check]) -> Draft:
         self._route_to_simulator()
-        in_numpy = [respell(check, launch, self.selection.recorder, self.sources) for check in checks]
-        for check in checks:
-            rewrite_check(check, self.sources)
+        comparing = [check for check in checks if check.compares]
+        in_numpy = [respell(check, launch, self.selection.recorder, self.sources) for check in comparing]
+        rewrite_checks(checks, self.sources)
         case = Case(self.retargeting, launch, checks)
         self._require_one_kernel_at_site(case)
         try:
-            body = self._assemble(case.source, case.lines, bool(checks))
+            body = self._assemble(case.source, case.lines, bool(comparing))
         except Refusal as refusal:
+            if checks:
+                raise
             raise Unrecoverable(refusal.reason, launch.site) from None
         if len(re.findall(r"\bSIMULATED_KERNEL\b", body)) < 3:  # its definition, `main`, and the case
             raise Unrecoverable("the kernel is reached in a way that cannot be routed to the simulator", launch.site)
         inputs = f"as {launch.site.source.path.name} builds them for the launch at line {launch.site.line}"
-        if not checks:
+        if not comparing:
             return Draft(body, inputs, None)
         computed = "NumPy in float32" if all(in_numpy) else "the original's own, on the CPU"
-        return Draft(body, inputs, f"{computed}, compared by {' and '.join(dict.fromkeys(map(describe, checks)))}")
+        return Draft(body, inputs, f"{computed}, compared by {' and '.join(dict.fromkeys(map(describe, comparing)))}")
 
     def made_up(self, values: Mapping[str, object], with_tuner: bool) -> Draft:
         case = MadeUpCase(self.selection, self.sources, values, with_tuner)
@@ -149,5 +193,5 @@ class _Drafter:
         body = assemble(self.selection.document, self.sources, parts)
         if mark := NPU_ONLY_MARK.search(body):
             site = self.retargeting.npu_only[int(mark[1])]
-            raise Unrecoverable(f"`{ast.unparse(site.node)}` needs an NPU", site)
+            raise NeedsNpu(f"`{ast.unparse(site.node)}` needs an NPU", site)
         return body

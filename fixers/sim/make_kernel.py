@@ -18,6 +18,7 @@ from tl_lint.targets.dtypes import HALF_FLOATS
 from tl_lint.targets.hardware import Memory
 
 from ..common.results import Refusal
+from .advice import settings_for
 from .editing import Rewriter, block
 from .lines import Line
 from .sources import Sources
@@ -139,7 +140,7 @@ class KernelFunction:
         return f"{self.sources.module_name(self.source, 'types')}.SimpleNamespace({arguments})"
 
     def _unknown(self, names: list[str], call: Site | None) -> Refusal:
-        name, flags = names[0], " ".join(f"--set {each}=VALUE" for each in names)
+        name, flags = names[0], settings_for(names)
         if self.kernel.specialisation.generic:
             reason = f"nothing calls `{self.kernel.name}` with known arguments, so `{name}` has no value"
         else:

@@ -29,7 +29,10 @@ def notes_on(selection: Selection, draft: Draft) -> Iterator[str]:
         yield "the autotuner's first configuration is used; --set chooses other values"
     count, name = max(((prod(each.static_shape or ()), each.name) for each in kernel.tensors), default=(0, ""))
     if count > _LARGE:
-        yield f"`{name}` has {count:,} elements, which is slow to simulate; --set NAME=VALUE shrinks a size"
+        sizes = {key: value for key, value in kernel.arguments.items() if type(value) is int}
+        largest = max(sizes, key=sizes.__getitem__, default=None)
+        example = f", as in --set {largest}={max(sizes[largest] // 8, 1)}" if largest else ""
+        yield f"`{name}` has {count:,} elements, which is slow to simulate; --set shrinks a size{example}"
     if kernel.options.how is None:
         yield "warning: nothing in view compiles this kernel, so it is lowered with no pass configs"
     lacking = [op for op in kernel.ops if BackEnd.PTO_A5 not in op.spec.back_ends]

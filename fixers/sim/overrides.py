@@ -87,7 +87,9 @@ def _check_name(selection: Selection, name: str, value: object) -> None:
         )
     if type(current) is int and type(value) is not int:
         raise Refusal.at(
-            site, f"`{name}` is the integer {current}, and {value!r} is not an integer", f"--set {name}=INTEGER"
+            site,
+            f"`{name}` is the integer {current}, and {value!r} is not an integer",
+            f"--set {name}={current}, or another integer",
         )
 
 
@@ -205,7 +207,8 @@ class _Search:
         overlay.setdefault(document.path, document.source.text)
         workspace = Workspace(overlay)
         try:
-            return Selection(Document(workspace.read(document.path), document.settings, workspace), self.kernel)
+            changed = Document(workspace.read(document.path), document.settings, workspace)
+            return Selection(changed, self.kernel, self.selection.case)
         except (Refusal, SyntaxError):
             return None
 

@@ -15,7 +15,7 @@ from tl_lint.readers.torch.records import Effect, Operation
 from .editing import Rewriter
 from .selection import Selection
 from .sources import Sources
-from .syntax import Spellings, is_report
+from .syntax import Spellings, announces_success
 
 NPU_ONLY = "__npu_only_{}__"  # marks what the script would have to do without; the number is its place in a list
 NPU_ONLY_MARK = re.compile(NPU_ONLY.format(r"(\d+)"))
@@ -26,7 +26,6 @@ _DEVICE_CONTROL = re.compile(r"torch(_npu)?\.npu\.|torch_npu\.profiler\.")
 _IRRELEVANT = re.compile(
     r"tilelang\.(cache\.)?(clear|disable|enable)_cache$|torch\.set_(default_device|printoptions)$|sys\.path\."
 )
-_VERDICT = re.compile(r"match|pass", re.IGNORECASE)
 _STAND_INS = {
     "tilelang.jit": "on_simulator",
     "tilelang.jit.jit": "on_simulator",
@@ -113,9 +112,8 @@ class _File(ast.NodeVisitor):
     def visit_Expr(self, node: ast.Expr) -> None:
         call = bare_call(node)
         path = self.path(call.func) if call else ""
-        announces_success = is_report(node) and _VERDICT.search(Site(self.source, node).text)
         controls_device = _DEVICE_CONTROL.match(path) or (call and root_name(call) in self.handles)
-        if controls_device or _IRRELEVANT.match(path) or announces_success:
+        if controls_device or _IRRELEVANT.match(path) or announces_success(Site(self.source, node)):
             self.rewriter.drop(node)
         else:
             self.generic_visit(node)

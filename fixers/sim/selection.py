@@ -12,15 +12,16 @@ from tl_lint.readers.torch.records import Launch
 from tl_lint.targets.toolchain import Dialect
 
 from ..common.results import Refusal
+from .cases import launches_of_case
 from .dataflow import Dataflow
 from .recording import Recorder, Step
 
 
 class Selection:
-    """The first case that the script runs, of the kernel called `name` if that is given."""
+    """The first case that the script runs, or the one that `case` names, of the kernel `name` if that is given."""
 
-    def __init__(self, document: Document, name: str | None) -> None:
-        self.document = document
+    def __init__(self, document: Document, name: str | None, case: str | None = None) -> None:
+        self.document, self.case = document, case
         self.recorder = Recorder(new_machine(document))
         self.program = Program(document, self.recorder.machine)
         every = [each for each in self.program.specialisations if not each.expects_failure]
@@ -32,10 +33,27 @@ class Selection:
             reason = f"there is no kernel named `{name}`"
             raise Refusal(reason, document.path, 1, f"--kernel with one of: {', '.join(self.names)}")
         self.specialisation = min(named, key=self._rank)
+        self._chosen: list[Step] | None = None
+        if case is not None:
+            self._choose(case)
         self.kernel = self.program.kernel(self.specialisation)
         if (dialect := self.kernel.toolchain.dialect) is not Dialect.FORK:
             reason = f"`{self.kernel.name}` is written for the {dialect.value} dialect, not tilelang-ascend"
-            raise Refusal.at(self.kernel.site, reason, "--kernel NAME" if len(self.names) > 1 else None)
+            other = next((each for each in self.names if each != self.kernel.name), None)
+            raise Refusal.at(self.kernel.site, reason, other and f"--kernel {other}")
+
+    def _choose(self, case: str) -> None:
+        if not self._launches_by_name:
+            reason = f"the script never launches `{self.specialisation.name}`, so it has no cases"
+            raise Refusal(reason, self.document.path, 1, "--set in place of --case")
+        self._chosen = launches_of_case(self.recorder, self._launches_by_name, case)
+        assert isinstance(self._chosen[0].callee, Specialisation)
+        self.specialisation = self._chosen[0].callee
+
+    @property
+    def _launches_by_name(self) -> list[Step]:
+        """Those of the chosen factory, whatever its arguments."""
+        return [step for step in self._sound_launches if getattr(step.callee, "name", "") == self.specialisation.name]
 
     def _rank(self, specialisation: Specialisation) -> tuple[bool, bool, bool, int]:
         """Ties go to the one that was compiled first."""
@@ -54,7 +72,7 @@ class Selection:
 
     @property
     def launches(self) -> list[Step]:
-        return self._launches_of(self.specialisation)
+        return self._chosen or self._launches_of(self.specialisation)
 
     @property
     def first_launch(self) -> Launch | None:

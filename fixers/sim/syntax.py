@@ -1,14 +1,15 @@
 """Small questions about the syntax of host code."""
 
 import ast
+import re
 from collections.abc import Iterable, Sequence
 
-from tl_lint.base.source import Positioned, SourceFile
+from tl_lint.base.source import Positioned, Site, SourceFile
 from tl_lint.python.syntax.blocks import bare_call, blocks_of
 from tl_lint.python.trace import Activation
 from tl_lint.readers.operator_folders.outline import imported_names
 
-_LOGGING = frozenset({"debug", "info", "warning", "error", "exception", "critical", "basicConfig", "setLevel"})
+from ..common.verdicts import is_report
 
 
 class Spellings:
@@ -48,14 +49,14 @@ def denied_by(test: ast.expr) -> ast.expr | None:
     return test.operand if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) else None
 
 
-def is_report(statement: ast.stmt) -> bool:
-    """A `print`, or a call of a logger."""
+def only_reports(statement: ast.stmt) -> bool:
     call = bare_call(statement)
-    if call is None:
-        return False
-    if isinstance(call.func, ast.Attribute):
-        return "log" in ast.unparse(call.func.value).lower() and call.func.attr in _LOGGING
-    return isinstance(call.func, ast.Name) and call.func.id in ("print", "pprint")
+    return call is not None and (is_report(call) or getattr(call.func, "attr", "") in ("basicConfig", "setLevel"))
+
+
+def announces_success(site: Site) -> bool:
+    """The script's own line alone may say so."""
+    return isinstance(site.node, ast.stmt) and only_reports(site.node) and bool(re.search("(?i)match|pass", site.text))
 
 
 def written_arguments(parameters: Iterable[str], args: Sequence[ast.expr], call: ast.Call) -> dict[str, ast.expr]:

@@ -14,6 +14,7 @@ from tl_lint.readers.torch.dtypes import BY_NAME
 from tl_lint.targets.dtypes import BITS, is_integer
 
 from ..common.results import Refusal
+from .advice import settings_for
 from .selection import Selection
 from .sources import Sources
 
@@ -74,14 +75,14 @@ class MadeUpCase:
                 raise Refusal.at(
                     parameter.site,
                     f"nothing gives the scalar `{parameter.name}` a value",
-                    f"--set {parameter.name}=VALUE",
+                    f"--set {parameter.name}=1",
                 )
             return repr(self.values[parameter.name])
         if parameter.shape is None or parameter.dtype not in BY_NAME:
             raise Refusal.at(
                 parameter.site,
                 f"the shape or dtype of `{parameter.name}` is not known without running the script",
-                "--set NAME=VALUE",
+                "--set for what it is worked out from",
             )
         shape = tuple(self._extent(parameter, each) for each in parameter.shape)
         torch = self.sources.module_name(self.source, "torch")
@@ -105,7 +106,7 @@ class MadeUpCase:
             }
             - set(self.values)
         )
-        flags = " ".join(f"--set {'NAME' if name == '?' else name}=VALUE" for name in names)
+        flags = settings_for(name for name in names if name != "?") or "--set for what it is worked out from"
         raise Refusal.at(buffer.site, f"`{buffer.name}` has the size `{extent}`, and nothing gives that a value", flags)
 
     def _may_be_indexes(self, buffer: Buffer) -> bool:

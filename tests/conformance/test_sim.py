@@ -1,5 +1,7 @@
 """Converted scripts pass when the kernel really runs, and fail when it computes nothing or something else."""
 
+import json
+
 import pytest
 
 from tests.fixers.sim.scripts import GEMM, MATCH, PLAIN, SCALE, SHIFT, convert, scaled
@@ -77,3 +79,64 @@ def test_runs_but_claims_nothing_without_a_reference(idle):
 
 def test_call_gets_scalars_and_symbolic_sizes(running):
     assert [each.split()[0] for each in running["in_place"]["call"]] == ["uint8_t", "float", "int64_t", "void"]
+
+
+# The two tiles are never alive together, so a compiler that sees no NPU makes them one.
+TWO_TILES = SCALE.replace(
+    "            T.copy(row, Y[cid * 2 + vid, 0])\n",
+    "            T.copy(row, Y[cid * 2 + vid, 0])\n"
+    "            again = T.alloc_ub((N,), dtype)\n"
+    "            T.copy(X[cid * 2 + vid, 0], again)\n"
+    "            multiply(again)\n"
+    "            T.copy(again, Y[cid * 2 + vid, 0])\n",
+).replace("pass_configs=CONFIGS", 'pass_configs=CONFIGS, compile_flags=["--cce-auto-sync=off"]')
+BUILDS = """
+import json, os, runpy, subprocess, sys, tempfile
+import no_npu, probe, torch
+from tilelang.jit.adapter import libgen
+from tilelang.transform import pass_config
+
+script = runpy.run_path(sys.argv[1])
+kernel, found = script["SIMULATED_KERNEL"], {}
+found["with_npu"] = probe.lower(kernel.define(), kernel.pass_configs, "pto", "A5")
+del torch.npu
+found["without_npu"] = probe.lower(kernel.define(), kernel.pass_configs, "pto", "A5")
+
+def build(name):
+    def stop(command, **_):
+        found[name] = command
+        sys.exit(0)
+    subprocess.run = stop
+    no_npu.exit_status(kernel.build)
+
+os.environ["ASCEND_HOME_PATH"] = tempfile.tempdir = os.path.dirname(sys.argv[1])
+build("command")
+found["script"] = kernel.source
+
+# Later releases, by their interface.
+pass_config.process_default_pass_config = lambda target, configs: {**configs, "tl.ascend_auto_sync": False}
+libgen.resolve_compile_flags = lambda target, configs, flags: [target, configs["tl.ascend_auto_sync"], *flags]
+libgen.LibraryGenerator = lambda *arguments: subprocess.run(arguments)
+build("later")
+found["later_script"] = kernel.source
+print(json.dumps(found))
+"""
+
+
+@pytest.fixture(scope="module")
+def builds(oracle, folder):
+    (script,) = written(folder, {"two_tiles": lambda: convert(TWO_TILES + PLAIN)}).values()
+    return json.loads(oracle.run("-c", BUILDS, script).splitlines()[-1])
+
+
+def test_the_script_builds_with_no_npu_what_the_original_builds_with_one(builds):
+    assert builds["script"] == builds["with_npu"] != builds["without_npu"]
+
+
+def test_the_compiler_gets_the_kernels_flags(builds):
+    assert (builds["command"][0], builds["command"][-1]) == ("bisheng", "--cce-auto-sync=off")
+
+
+def test_the_defaults_of_a_later_release_apply(builds):
+    assert builds["later"] == ["pto", "A5", ["pto", False, "--cce-auto-sync=off"]]
+    assert builds["later_script"] != builds["script"]

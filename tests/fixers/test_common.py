@@ -109,7 +109,7 @@ def test_finish_passes_ruff_without_changing_copied_code(tmp_path):
     (tmp_path / "ruff.toml").write_text("line-length = 140\n[lint]\nselect = ['E', 'F', 'I']\n")
     (tmp_path / "below").mkdir()
     path = tmp_path / "below" / "out.py"
-    path.write_text(finish(f"import sys\nimport os\ndef f():\n\tl = os.sep\nx = {[*range(30)]}\n", MADE, path))
+    path.write_text(finish(f"import sys\nimport os\ndef f():\n\tl = os.sep\nx = {[*range(30)]}\n", MADE, path)[0])
     assert "    l = os.sep" in path.read_text()
     assert "sys" not in path.read_text()
     for command in (["check"], ["format", "--check"]):

@@ -3,7 +3,8 @@
     tests/oracle/python tests/oracle/run_sim.py [--device cpu|idle|none] [--sources DIR] SCRIPT...
 
 Real: the script, tilelang.lower, the generated PTO code and ctypes' argument conversion.
-Stand-ins: the CANN folder, bisheng and the rt* functions. With --device idle the kernel computes
+Stand-ins: the CANN folder, bisheng and the rt* functions. PyTorch has no `npu`.
+With --device idle the kernel computes
 nothing, so a sound script must FAIL; with --device none the run stops once the kernel is lowered.
 Prints one JSON line a script: exit status, `call` signature, the faults seen and the last output.
 """
@@ -20,6 +21,7 @@ from types import SimpleNamespace
 
 import no_npu
 import numpy as np
+import torch
 from cpu_device import CpuKernel, call_parameters
 from tilelang.jit.adapter.libgen import LibraryGenerator
 
@@ -97,9 +99,7 @@ def lay_out_cann(home):
     os.environ["ASCEND_HOME_PATH"] = str(home)
 
 
-def run(script, machine):
-    real_cdll = ctypes.CDLL
-
+def run(script, machine, real_cdll=ctypes.CDLL):
     def cdll(path, *args, **kwargs):
         name = Path(str(path)).name
         stand_in = {"libruntime_camodel.so": machine.runtime, KERNEL_LIBRARY: machine.kernel}.get(name)
@@ -130,6 +130,7 @@ def run(script, machine):
 
 def observe(script, options):
     lay_out_cann(Path.cwd() / "cann")
+    vars(torch).pop("npu", None)  # the simulator is for machines that have none
     machine = Machine(options.device)
     status = run(script, machine)
     if options.sources and machine.source:

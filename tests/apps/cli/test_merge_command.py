@@ -127,3 +127,19 @@ def test_a_link_out_of_the_folder_is_not_written_through(pair):
     result = pair.run("merge", "twice", "--force")
     assert (result.status, (pair.root / "target.txt").exists()) == (1, False)
     assert "example_twice.py is a link to" in result.errors
+
+
+@pytest.mark.parametrize("path", [".", "ops/twice.py", "ops/examples/test_twice.py"])
+def test_the_test_may_be_in_a_subfolder(project, path):
+    project.write("ops/twice.py", OPERATOR)
+    project.write("ops/examples/test_twice.py", STYLES["equal"].test)
+    assert project.run("merge", path).output.startswith("Wrote ops/example_twice.py")
+    assert project.findings("ops/example_twice.py", "--select", "TL755") == []
+
+
+def test_a_choice_between_two_tests_is_left_to_the_user(project):
+    project.write("twice.py", OPERATOR)
+    for folder in ("examples", "tests"):
+        project.write(f"{folder}/test_twice.py", STYLES["equal"].test)
+    assert "examples/test_twice.py and tests/test_twice.py each test twice.py" in project.run("merge", ".").errors
+    assert project.run("merge", "tests/test_twice.py").status == 0

@@ -99,7 +99,7 @@ def test_one_bad_script_does_not_stop_the_others(project):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["missing.py"], ["."], ["broken.py"], ["op.py", "--set", "M"], ["op.py", "op.py", "--output", "x.py"]],
+    [["missing.py"], ["broken.py"], ["op.py", "--set", "M"], ["op.py", "op.py", "--output", "x.py"]],
 )
 def test_bad_usage(project, arguments):
     project.write("op.py", SCRIPT)
@@ -144,3 +144,38 @@ def test_a_link_out_of_the_folder_is_followed_only_when_it_is_named(project, exi
     assert f"op_sim.py is a link to {target}" in result.errors
     assert project.run("sim", "ops/op.py", "--force", "--output", "ops/op_sim.py").status == 0
     assert "tl-lint sim" in target.read_text()
+
+
+@pytest.mark.parametrize("settings", ['required-version = "==0.6.9"', '[lint]\nselect = ["E999"]', "not toml"])
+def test_ruff_settings_that_cannot_be_used_give_way_to_its_defaults(project, settings):
+    project.write("op.py", SCRIPT)
+    project.write("ruff.toml", settings)
+    result = project.run("sim", "op.py")
+    assert (result.status, "Ruff's defaults" in result.output) == (0, True)
+    assert "def make_kernel():" in project.read("op_sim.py")
+
+
+def test_ruffs_variables_are_ignored(project, monkeypatch):
+    project.write("op.py", SCRIPT)
+    monkeypatch.setenv("RUFF_OUTPUT_FILE", "report.txt")
+    assert project.run("sim", "op.py").status == 0
+    assert sorted(os.listdir(project.root)) == ["op.py", "op_sim.py"]
+
+
+@pytest.mark.parametrize("ending", ["false", "return 3", "exit 2", "set -e; false"])
+def test_the_script_goes_on_after_a_set_up_that_reports_an_error(project, ending):
+    project.write("op.py", SCRIPT)
+    project.run("sim", "op.py")
+    project.write("cann/bin/setenv.bash", f"echo noise\nexport FROM_CANN=1\n{ending}\n")
+    launcher = project.read("op_sim.py").partition("def load_camodel")[0]
+    project.write("launcher.py", f"{launcher}print(cann_variables('cann')['FROM_CANN'])\n")
+    done = subprocess.run([sys.executable, "launcher.py"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "1\n")
+
+
+def test_a_folder_stands_for_its_kernel_files(project):
+    project.write("ops/op.py", SCRIPT)
+    project.write("ops/sizes.py", "M = 8\n")
+    assert project.run("sim", "ops").status == 0
+    assert project.run("sim", "ops").output.startswith("ops/op_sim.py is up to date")
+    assert sorted(os.listdir(project.root / "ops")) == ["op.py", "op_sim.py", "sizes.py"]

@@ -139,7 +139,7 @@ def test_the_l0_case_follows_the_guide(l0, chosen):
     [
         ([("a", (32, 64)), ("b", (16, 64), (-1, 1), ALIGNED)], "b (the first tagged"),
         ([("a", (33, 64)), ("b", (32, 64))], "b (the first whose shape the block divides)"),
-        ([("a", (33, 64)), ("b", (35, 64))], "a (the first case)"),
+        ([("a", (33, 64)), ("b", (35, 64))], "a (no rule favours another)"),
         ([("a", (16, 64), (-1000, 1000), ALIGNED), ("b", (17, 64))], "b"),
     ],
 )
@@ -269,10 +269,10 @@ def test_an_operator_named_like_a_builtin_does_not_hide_it_from_the_check():
 
 
 @pytest.mark.parametrize(
-    ("last", "is_noted"),
+    ("last", "is_shared"),
     [("assert sum(errors) / len(errors) < 1e-4", True), ("assert len(errors) == 2", False), ("assert 1 < 2", False)],
 )
-def test_a_bound_over_all_cases_is_left_out_with_a_note(last, is_noted):
+def test_cases_under_one_bound_stay_together(last, is_shared):
     lines = [
         "def test_twice_l0():",
         "    errors = []",
@@ -283,9 +283,9 @@ def test_a_bound_over_all_cases_is_left_out_with_a_note(last, is_noted):
         "        errors.append((y - golden_twice(x)).abs().max().item())",
         f"    {last}",
     ]
-    test = HEAD + "\n".join(lines)
-    note = f"The assertion at test_twice.py:{len(test.splitlines())} is about all cases together, so it is left out."
-    assert (note in merged(test).notes) == is_noted
+    generated = merged(HEAD + "\n".join(lines))
+    assert (ast.unparse(ast.parse(last)) in generated.text) == is_shared
+    assert len(rows(generated)) == (1 if is_shared else 2)
 
 
 def with_records(finish):

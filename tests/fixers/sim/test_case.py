@@ -6,6 +6,8 @@ from textwrap import dedent
 
 import pytest
 
+from tl_lint.fixers import Refusal
+
 from .scripts import MATCH, PLAIN, SCALE, case_of, convert, function, scaled
 
 LAUNCH = "x = torch.randn(8, 64).npu()\ny = scale(8, 64)(x)\n"
@@ -157,12 +159,8 @@ def test_the_comparison_must_hold(comparison, written):
     "ending",
     [
         "print('Kernel Output Match!')",
-        "assert y.shape == x.shape and not torch.isnan(y).any()",
-        "torch.testing.assert_close(y, y.clone())",
         "torch.testing.assert_close(x * 2, x + x)",
         "torch.testing.assert_close(torch.empty_like(y), x)",
-        "assert not torch.equal(y, x)",
-        "assert torch.equal(torch.isnan(y), torch.isnan(x))",
         "import torch_npu\ntorch.testing.assert_close(y, torch_npu.npu_swiglu(x))",
     ],
 )
@@ -171,6 +169,40 @@ def test_without_a_sound_check_the_match_line_is_never_printed(ending):
     assert generated.notes[2].startswith("warning: no reference")
     assert "output match" not in generated.text.lower()
     assert function(generated, "run_case").endswith("x = torch.randn(8, 64)\n    y = SIMULATED_KERNEL(x)")
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "assert y.shape == x.shape and not torch.isnan(y).any()",
+        "torch.testing.assert_close(y, y.clone())",
+        "assert not torch.equal(y, x)",
+        "assert torch.equal(torch.isnan(y), torch.isnan(x))",
+    ],
+)
+def test_a_check_without_a_reference_is_kept_but_proves_no_match(ending):
+    generated = after_launch(ending)
+    assert generated.notes[2].startswith("warning: no reference")
+    assert "output match" not in generated.text.lower()
+    assert function(generated, "run_case").endswith("compares=False)")
+
+
+def test_warm_ups_are_passed_over():
+    warm_up = "x = torch.randn(8, 64).npu()\nkernel = scale(8, 64)\nfor _ in range(20):\n    kernel(x)\n"
+    case = function(convert(scaled(f"{warm_up}torch.testing.assert_close(kernel(x), x * 2)\n")), "run_case")
+    assert "verify_close(kernel(x), " in case
+    assert "range" not in case
+
+
+@pytest.mark.parametrize("request_", ["2", "wide"])
+def test_a_case_is_chosen_by_position_or_name(request_):
+    text = scaled(f"{RUN}for name, M, N in [('small', 8, 64), ('wide', 4, 256), ('tall', 32, 64)]:\n    run(M, N)\n")
+    generated = convert(text, case=request_)
+    assert "name, M, N = ('wide', 4, 256)" in function(generated, "run_case").replace("(name, M, N)", "name, M, N")
+    assert f'["--case", "{request_}"]' in generated.text
+    assert convert(text, case=request_, values={"M": 6}).notes[0].startswith("kernel: scale(M=6, N=256")
+    with pytest.raises(Refusal, match="runs 3 cases: small, wide, tall"):
+        convert(text, case="4")
 
 
 def test_inputs_that_need_an_npu_are_replaced():
@@ -202,11 +234,10 @@ def test_synchronising_through_another_name():
     assert MATCH in generated.text
 
 
-def test_one_call_with_several_sets_of_arguments_has_no_reference():
+def test_one_call_with_several_sets_of_arguments_is_refused():
     host = "def twice(x):\n    return scale(*x.shape)(x)\nx = torch.randn(8, 64).npu()\n"
-    generated = convert(scaled(f"{host}assert torch.equal(twice(twice(x).view(4, 128)), (x * 4).view(4, 128))\n"))
-    assert "several sets of arguments" in generated.notes[2]
-    assert MATCH not in generated.text
+    with pytest.raises(Refusal, match="several sets of arguments"):
+        convert(scaled(f"{host}assert torch.equal(twice(twice(x).view(4, 128)), (x * 4).view(4, 128))\n"))
 
 
 def test_a_fallback_for_a_missing_tilelang_is_dropped():

@@ -99,12 +99,17 @@ def test_operations_that_pto_lacks_are_reported():
     ("text", "line", "reason", "flag"),
     [
         ("import torch\n", 1, "no TileLang kernel", None),
-        (SCALE, 15, "`M` has no value", "--set M=VALUE --set N=VALUE"),
-        (scaled("import os\nscale(int(os.environ['ROWS']), 64)"), 32, "value of `M`", "--set M=VALUE"),
-        (SHIFT[: SHIFT.index("def shift(")] + "shift_kernel(64)", 13, "size `rows`", "--set rows=VALUE"),
-        (SCALE.replace("=CONFIGS", "=load()") + PLAIN, 14, "pass configs are not known", "--set NAME=VALUE"),
+        (SCALE, 15, "`M` has no value", "--set M=128 --set N=128"),
+        (scaled("import os\nscale(int(os.environ['ROWS']), 64)"), 32, "value of `M`", "--set M=128"),
+        (SHIFT[: SHIFT.index("def shift(")] + "shift_kernel(64)", 13, "size `rows`", "--set rows=128"),
+        (
+            SCALE.replace("=CONFIGS", "=load()") + PLAIN,
+            14,
+            "pass configs are not known",
+            "--set for what they are worked out from, or write them out",
+        ),
         (SCALE.replace("[-1]", "[2]") + PLAIN, 14, "out of range", None),
-        (SCALE.replace("FACTOR = 2.0", "FACTOR = torch.npu.device_count()") + PLAIN, 6, "NPU", "--set FACTOR=VALUE"),
+        (SCALE.replace("FACTOR = 2.0", "FACTOR = torch.npu.device_count()") + PLAIN, 6, "NPU", "--set FACTOR=128"),
     ],
 )
 def test_refusals_name_the_reason_the_line_and_the_flag(text, line, reason, flag):

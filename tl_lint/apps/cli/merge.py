@@ -1,14 +1,17 @@
 """Merges an operator's `{op}.py` and `test_{op}.py` into a standalone `example_{op}.py`."""
 
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 from pathlib import Path
 
 from tl_lint.apps.cli.common import add_settings_arguments, configurations_from, discover
 from tl_lint.apps.cli.generating import add_output_arguments, convert_each
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document, Workspace
 from tl_lint.engine.config import Configurations, absolute
-from tl_lint.fixers import merge_into_example
+from tl_lint.fixers import merge_into_example, operator_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     configurations = configurations_from(options)
     found = [file for path in options.paths for file in _files_at(path, configurations)]
-    files = list({(file.parent, file.name.removeprefix("test_")): file for file in found}.values())
+    files = list({_operator(file, configurations) or file: file for file in found}.values())
     if options.output and len(files) > 1:
         raise UsageError(f"--output takes one operator, but there are {len(files)}")
     return convert_each(
@@ -36,9 +39,19 @@ def _files_at(path: Path, configurations: Configurations) -> list[Path]:
     """A file, or the test of each pair at or under a folder."""
     if not path.is_dir():
         return [path]
-    tests = [file for file in discover([path], configurations) if file.match("test_*.py")]
-    sources = ("{}", "example_{}")
-    pairs = [file for file in tests if any(file.with_name(each.format(file.name[5:])).is_file() for each in sources)]
+    pairs: dict[Path, list[Path]] = defaultdict(list)
+    for file in discover([path], configurations):
+        if operator := _operator(file, configurations):
+            pairs[operator].append(file)
     if not pairs:
-        raise UsageError(f"{display_path(path)} holds no {{op}}.py with a test_{{op}}.py beside it")
-    return pairs
+        raise UsageError(f"{display_path(path)} holds no test_{{op}}.py with its {{op}}.py beside it or imported")
+    # From the operator's side, the test beside it is preferred, and a choice between others is refused.
+    return [tests[0] if len(tests) == 1 else operator for operator, tests in pairs.items()]
+
+
+def _operator(file: Path, configurations: Configurations) -> Path | None:
+    if not file.match("test_*.py"):
+        return None
+    # A test that cannot be read may still have its operator beside it; its conversion then names the fault.
+    source = Workspace().usable(file) or SourceFile(file, "")
+    return operator_of(Document(source, configurations.for_file(file).settings), file)

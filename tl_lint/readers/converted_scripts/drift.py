@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tl_lint.base.provenance import Stamp, read_provenance
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
+from tl_lint.python.values import is_known
 from tl_lint.readers.converted_scripts.fingerprint import defined_by, fingerprint
 from tl_lint.readers.converted_scripts.likeness import Likeness, is_prim_func, statements_of, unnumbered
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
@@ -93,7 +94,9 @@ class _Comparison:
             origin = (alike or named)[0].prim_func.function.site if named else None
             yield self._drift("the kernel in `make_kernel`", function, origin)
         elif (call := _handle(self.document.source)) and not any(_has_options(call, each) for each in alike):
-            yield self._drift("`out_idx`, `workspace_idx` or `pass_configs`", call, alike[0].options.site)
+            yield self._drift(
+                "`out_idx`, `workspace_idx`, `pass_configs` or `compile_flags`", call, alike[0].options.site
+            )
 
     def _has_same_code(self, function: ast.FunctionDef, made: TracedKernel, original: Specialisation) -> bool:
         prim_func, definer = original.prim_func, original.prim_func.activation.function
@@ -164,6 +167,9 @@ def _has_options(call: ast.Call, original: Specialisation) -> bool:
         for name in ("out_idx", "workspace_idx"):
             if (ast.literal_eval(written[name]) if name in written else []) != (original.options.indexes(name) or []):
                 return False
+        flags = ast.literal_eval(written["compile_flags"]) if "compile_flags" in written else None
+        if is_known(given := original.options.given.get("compile_flags")) and flags != given:
+            return False
         table, theirs = written.get("pass_configs", ast.Dict([], [])), original.options.pass_configs
         if isinstance(table, ast.Dict) and theirs is not None:
             keys = (

@@ -1,0 +1,51 @@
+"""Tells a script's cases apart, for `--case`."""
+
+from collections.abc import Iterator, Sequence
+
+from tl_lint.base.wording import counted
+from tl_lint.python.objects import Instance
+
+from ..common.results import Refusal
+from .recording import Recorder, Step
+
+_LISTED = 8
+
+
+def launches_of_case(recorder: Recorder, launches: Sequence[Step], request: str) -> list[Step]:
+    """`request` is a position from 1, or a text in the case's row or arguments. Raises Refusal."""
+    cases = cases_among(recorder, launches)
+    named = [steps for steps in cases if request in _words(recorder, steps[0])]
+    if matches := [steps for at, steps in enumerate(cases, 1) if request == str(at)] or named:
+        return matches[0]
+    words = [_words(recorder, steps[0]) for steps in cases]
+    names = [word for own in words for word in [each for each in own if sum(each in other for other in words) == 1][:1]]
+    listed = f": {', '.join(names[:_LISTED])}" if len(cases) > 1 and names else ""
+    reason = f"no case is called `{request}`; the script runs {counted(len(cases), 'case')}{listed}"
+    raise Refusal.at(launches[0].site, reason, f"--case with a name, or a position from 1 to {len(cases)}")
+
+
+def cases_among(recorder: Recorder, launches: Sequence[Step]) -> list[list[Step]]:
+    """Launches of one kernel, with the same sizes and under the same name, are one case."""
+    cases: dict[object, list[Step]] = {}
+    for step in launches:
+        sizes = tuple(map(str, recorder.launches[step.time].sizes.values()))
+        cases.setdefault((step.callee, sizes, _words(recorder, step)), []).append(step)
+    return [*cases.values()]
+
+
+def _words(recorder: Recorder, launch: Step) -> tuple[str, ...]:
+    values: list[object] = []
+    for activation in launch.activation.stack():
+        rows = (each for each in recorder.bindings[activation] if not isinstance(each.target, str))
+        current = {each.target: each.value for each in rows if each.time < launch.time}
+        values += [*current.values(), *activation.arguments.values()]
+    return tuple(dict.fromkeys(_texts(values)))
+
+
+def _texts(value: object, depth: int = 3) -> Iterator[str]:
+    members = value.members if isinstance(value, Instance) else value
+    if isinstance(members, str):
+        yield members
+    elif isinstance(members, (tuple, list, dict)) and depth:
+        for each in members.values() if isinstance(members, dict) else members:
+            yield from _texts(each, depth - 1)
