@@ -19,6 +19,7 @@ import no_npu, run_example, run_sim, tilelang, tilelang.language as T
 
 def once(action, key):
     made = {}
+    @functools.wraps(action)  # the parser reads an attribute of the decorator
     def cached(subject, **options):
         if key(subject) not in made:
             made[key(subject)] = action(subject, **options)
