@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.flow.outlines import one_of_each_outline
-from tl_lint.analysis.flow.rescaling import unscaled_sums
 from tl_lint.analysis.flow.results import needed_ops
+from tl_lint.targets.operations import OpKind
 
 from .._kernels import Kernel, Variants, in_kernel, is_compiled, kernel_variants
 from .._rule import Report, Rule, Severity
@@ -11,10 +11,13 @@ from ._flow import has_plainer_fault, line_of, lost_results
 
 def check(variants: Variants) -> Iterator[Report]:
     for kernel in one_of_each_outline(variants):
-        yield from _reports(kernel)
+        if kernel.ops_of(OpKind.REDUCE):
+            yield from _reports(kernel)
 
 
 def _reports(kernel: Kernel) -> Iterator[Report]:
+    from tl_lint.analysis.flow.rescaling import unscaled_sums  # most kernels do without it
+
     for adder, maximum in unscaled_sums(kernel):
         if not is_compiled(kernel, adder.context) or adder not in kernel.analysis(needed_ops):
             continue

@@ -303,6 +303,7 @@ SOUND = {
         ragged(
             "for i in T.serial(32):; >for j in T.serial(128):; >>if j > 103:; >>>a[i, j] = -1e9; T.reduce_max(a, s)"
         ),
+        ragged("for i, j in T.Parallel(10**10, 128):; >b[i, j] = a[0, j]; T.reduce_sum(b, s)"),
         chunks(0.0, ">T.tile.add(t, t, a)"),
         chunks(0.0, ">T.tile.exp(a, a); >if k == 99:; >>T.tile.fill(a[72:128], 0.0); >T.tile.add(t, t, a)"),
         script(

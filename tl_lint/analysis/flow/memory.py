@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
-from tl_lint.analysis.flow.accesses import Axes, lane_count, strides_of
+from tl_lint.analysis.flow.accesses import MOST_LANES, Axes, lane_count, strides_of
 from tl_lint.analysis.flow.contents import UNKNOWN, Content, Gap, Holds
 from tl_lint.analysis.flow.tiles import Palette, Tile, Window, put, take
 from tl_lint.analysis.flow.uses import run_in_order
@@ -83,7 +83,7 @@ class Block:
             axes = (*outer, *axes)
         first = self.number(offset)
         window = None if first is None else Window(first, axes)
-        return window if window and window.lies_within(size) else None
+        return window if window and window.lies_within(size) and window.size <= MOST_LANES else None
 
     def read(self, region: Region, window: Window | None) -> Tile:
         return take(self.tiles.get(region.buffer.storage, 0), window) if window else 0
