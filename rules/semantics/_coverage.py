@@ -8,6 +8,7 @@ from tl_lint.analysis.coverage.conflicts import Conflict, conflicts
 from tl_lint.analysis.coverage.gaps import Gap, gaps
 from tl_lint.analysis.coverage.motion import Digit
 from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, TooFewValues
+from tl_lint.analysis.coverage.slices import uneven_slices
 from tl_lint.analysis.coverage.sweeps import short_sweeps
 from tl_lint.analysis.coverage.tails import dropped_tails
 from tl_lint.analysis.coverage.tensors import coverages
@@ -70,7 +71,8 @@ def _has_known_cause(kernel: TracedKernel) -> bool:
     """Other rules say why the tiles are not where the author meant."""
     overrun = () if kernel.specialisation.tuned else kernel.analysis(overruns)  # it counts only in every candidate
     leaves_a_tensor = any(each.region.buffer.memory is Memory.GM for each in overrun)
-    return bool(leaves_a_tensor or kernel.discarded or kernel.analysis(dropped_tails) or any(lost_updates(kernel)))
+    is_ill_formed = kernel.discarded or kernel.analysis(uneven_slices) or any(lost_updates(kernel))
+    return bool(leaves_a_tensor or is_ill_formed or kernel.analysis(dropped_tails))
 
 
 def _topic(found: Gap | Conflict) -> Topic:
@@ -91,7 +93,7 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
     spans = [":" if axis in gap.tiling.unknown_axes else span for axis, span in enumerate(spans)]
     part = f"`{gap.tiling.region.buffer.name}[{', '.join(spans)}]`"
     if gap.is_in_one_pass or fault.topic is Topic.ON_CHIP:
-        message = f"This loop never {verb} {part}"
+        message = f"This {'loop' if gap.tiling.op.context.loops else 'step'} never {verb} {part}"
     else:
         message = f"{part} is never {done}"
     if not gap.tiling.unknown_axes:
@@ -108,7 +110,8 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
         message += f"{same}: add `{term}`{dimension}."
     elif isinstance(repair, TooFewValues):
         message += _more_values(repair)
-        place, related = _bound_site(kernel, repair.counter) or access, ((access, f"it is {done} here"),)
+        if not repair.is_held_back and (bound := _bound_site(kernel, repair.counter)):
+            place, related = bound, ((access, f"it is {done} here"),)
     elif isinstance(repair, Misplaced):
         starts = ", ".join(str(substitute(each, fault.sizes)) for each in gap.tiling.region.starts)
         message += f"The tiles start at `[{starts}]`, so they overlap or lie outside. Correct that index."
@@ -122,6 +125,8 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
 
 def _more_values(repair: TooFewValues) -> str:
     values, needed = repair.tiling.ranges[repair.counter], repair.needed
+    if repair.is_held_back:
+        return f"A condition stops it at `{repair.counter.name}` = {values.stop:,}: correct that, or handle the rest."
     if repair.counter.kind is Kind.BLOCK:
         return f"It takes {counted(len(needed), 'block')}, not {len(values):,}: correct the grid."
     if values.start != needed.start:

@@ -72,6 +72,7 @@ TILES = "cid // 2 * 32 + vid * 16, cid % 2 * 64"
 GEMM = {"grid": 8, "X": (64, 128), "W": (128, 128), "Y": (64, 128)}
 HANDOFF = {"grid": 2, "X": (64, 128), "W": (128, 128), "workspace": (4, 32, 128), "Y": (64, 128)}
 SUMS = "a = ub(16, 128); s = ub(128); T.copy(X[cid * 32 + vid * 16, 0], a); T.reduce_sum(a, s, dim=0)"
+EXCHANGE = "T.copy(s, W[vid, 0]); T.sync_all(); w = ub(2, 128); T.copy(W, w); T.reduce_sum(w, s, dim=0)"
 COLUMNS = "a = ub(32, 32); s = ub(32); t = ub(32); T.tile.fill(t, 0.0); for k in T.serial(4):"
 COLUMNS += "; >T.copy(X[vid * 32, k * 32], a); >T.reduce_sum(a, s, dim=-1)"
 SQUARE = {"grid": 4, "X": (128, 128), "Y": (128, 128)}
@@ -98,6 +99,8 @@ REPORTED = [
     ("TL570 warning", "3 trips, not 2", at_loop(persistent(waves=2)), {"grid": 3}),
     ("TL570 warning", "3 trips, not 2", at_loop(persistent(waves=2)).replace("t = w * 3 + cid", SWIZZLE), {"grid": 3}),
     ("TL570 warning", "4 trips, not 3", at_loop(move("k * 16, 0", loop="for k in range(3):;")), {}),
+    ("TL570 warning", "A condition stops", move("cid * 20, 0", None, "20, 128", "if cid * 20 + 20 <= 64:;"),
+     {"grid": 4}),
     ("TL570 warning", "starts at 1", at_loop(move("k * 16, 0", loop="for k in range(1, 4):;")), {}),
     ("TL570 warning", "`Y[:, 64:128]`", move("cid * 32 + vid * 16, 0", tile="16, 64"), {"grid": 2}),
     ("TL570 warning", "lacks `cid`", handoff(write="0, 0, 0").replace("T.copy(c", "!T.copy(c"),
@@ -125,6 +128,9 @@ REPORTED = [
     ("TL573 error", "writes the same tile", move("k * 16, 0", "0, 0", loop="for k in range(4):;"), {}),
     ("TL573 warning", "only the last", f"{COLUMNS}; >!T.copy(s, Y[vid * 32])", {"X": (64, 128), "Y": (64,)}),
     ("TL574 warning", "never writes `a[31, :]`", rows("!for i in range(31):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
+    ("TL575 warning", "is `16:64` when vid=1", at_load(move("vid * 16 : vid * 32 + 32, :", "vid * 32, 0", "32, 128")),
+     {}),
+    ("TL575 warning", "is `32:32` when vid=1", move("vid * 32, 0", "vid * 32 : 32, :", "32, 128"), {}),
     ("TL574 warning", "32 trips, not 16", rows("!for i, j in T.Parallel(16, 128):; >a[i, j] -= m[i]"), {}),
     ("TL574 warning", "starts at 1", rows("!for i in range(1, 32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
     ("TL574 warning", "never reads `m[1:32]`", rows("for i in range(32):; >!T.tile.sub(a[i, :], a[i, :], m[0])"), {}),
@@ -154,6 +160,14 @@ SILENT = {
     "triangle by bound": (move("cid * 32, k * 32", None, "32, 32", "for k in range(cid + 1):;"), SQUARE),
     "triangle by guard": (move("cid // 4 * 32, cid % 4 * 32", None, "32, 32", "if cid % 4 <= cid // 4:;"),
      SQUARE | {"grid": 16}),
+    "strict triangle": (move("cid * 32, k * 32", None, "32, 32", "for k in range(cid):;"), SQUARE),
+    "other triangle": ("a = ub(32, 32); for k in range(4):; >if cid + k < 4:; >>T.copy(a, Y[cid * 32, k * 32])",
+     SQUARE),
+    "first tiles only": (move("cid * 16, 0", loop="if cid < 2:;"), {"grid": 4}),
+    "first tile skipped": (move("cid * 16, 0", loop="if cid > 0:;"), {"grid": 4}),
+    "one lane of a row": ("a = ub(8); T.tile.fill(a, 1.0); Y[cid, 0] = a[0]", {"grid": 4, "Y": (4, 2)}),
+    "total on both cores": (f"{SUMS}; {EXCHANGE}; T.copy(s, Y)", {"X": (32, 128), "W": (2, 128), "Y": (128,)}),
+    "signs": (rows("T.tile.fill(m, 1.0); for i in range(16):; >m[i] = -1.0; T.tile.exp(m, m)"), {}),
     "diagonal": (move("cid * 32, cid * 32", tile="32, 32"), SQUARE),
     "masked": (move("cid * 16, 0", loop="if X[cid * 16, 0] > 0:;"), {"grid": 4}),
     "gathered": (move("T.int32(W[cid]), 0", "cid, 0", "128"), {"grid": 4, "X": (64, 128), "W": (4,), "Y": (4, 128)}),
@@ -175,6 +189,11 @@ SILENT = {
     "unknown call": (move("cid * 32, 0") + "; mystery(X, Y)", {"grid": 2}),
     "dropped tail is another rule's": (move("cid * 24, 0", tile="24, 128"), {"grid": "64 // 24"}),
     "lost update is another rule's": ("r = 0; " + move("r, 0", loop="for k in range(4):;") + "; >r += 16", {}),
+    "growing prefix": (move("0 : k * 16 + 16, :", "0 : k * 16 + 16, :", "64, 128", "for k in range(4):;"), {}),
+    "tail by T.min": (move(*["cid * 24 : T.min(cid * 24 + 24, 64), :"] * 2, "24, 128"), {"grid": 4}),
+    "tail under a guard": (move(*["cid * 24 : 64, :"] * 2, "24, 128", "if cid == 2:;"), {"grid": 3, "out": None}),
+    "no data and no blocks": (move("cid * 16, 0"), {"grid": 0, "X": (0, 128), "Y": (0, 128)}),
+    "smaller than a tile": (move("cid * 128, 0", tile="128, 128"), {"grid": "64 // 128"}),
     "all rows": (rows("for i in range(32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
     "scan": (rows("for i in range(1, 32):; >T.tile.add(a[i, :], a[i, :], a[i - 1, :])"), {}),
     "scan ahead": (rows("for i in range(31):; >T.tile.add(a[i + 1, :], a[i + 1, :], a[i, :])"), {}),
@@ -210,6 +229,11 @@ def test_a_grid_that_is_one_short_is_reported_at_the_launch():
     assert "T.Kernel" in text.split("\n")[found.span.line - 1]
     assert found.message.startswith("`Y[32:64, 96:128]` is never written")
     assert "8 blocks, not 7" in found.message
+
+
+def test_an_empty_grid():
+    text = script(move("cid * 16, 0"), grid="64 % 16")
+    assert summary(text) == [("TL576 warning", text.split("T.Kernel")[0].count("\n") + 1)]
 
 
 @pytest.mark.parametrize(("name", "line"), [("vid_missing_in_offset", 32), ("grid_split_swapped", 25)])

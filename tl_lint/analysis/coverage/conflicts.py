@@ -11,7 +11,7 @@ from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import are_apart
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
-from tl_lint.ir.symbolic import Expr, Kind, Var
+from tl_lint.ir.symbolic import Expr, Kind, Var, variables_of
 from tl_lint.targets.hardware import Memory
 
 from .motion import Digit
@@ -50,16 +50,17 @@ def _conflicts_of(coverage: Coverage, tensor: Buffer, store: Tiling) -> Iterator
     overlaps = dict(_overlaps(store))
     if not (suspects or overlaps) or not is_compiled(kernel, op.context):
         return
-    feeders = _feeders(kernel, op)
-    loads = [load for reads, writes in coverage.tensors.values() if not writes for load in reads if load.op in feeders]
-    for load in loads:
-        for digit in load.steps:
-            if digit in overlaps and digit not in dict(_overlaps(load)):
+    inputs = [load for reads, writes in coverage.tensors.values() if not writes for load in reads]
+    for counter in dict.fromkeys(each.counter for each in (*overlaps, *suspects)):
+        loads = [load for load in inputs if counter in load.movers]
+        feeders = _feeders(kernel, op, counter) if loads else set()
+        if isinstance(counter.origin, Loop) and _is_carried(counter.origin, feeders):
+            continue
+        for load, digit in [(each, digit) for each in loads if each.op in feeders for digit in each.steps]:
+            if digit.counter is counter and digit in overlaps and digit not in dict(_overlaps(load)):
                 yield Conflict(store, digit, load, overlaps[digit])
-            elif any(digit.within(each) for each in suspects) and digit.radix > 1:
-                loop = digit.counter.origin
-                if not isinstance(loop, Loop) or not _is_carried(loop, feeders):
-                    yield Conflict(store, digit, load, None)
+            elif digit.counter is counter and digit.radix > 1 and any(map(digit.within, suspects)):
+                yield Conflict(store, digit, load, None)
 
 
 def _may_conflict(kernel: Kernel, digit: Digit, is_read: bool) -> bool:
@@ -86,7 +87,7 @@ def _overlaps(tiling: Tiling) -> Iterator[tuple[Digit, tuple[int, int, int]]]:
             extents[axis] += stride * (digit.radix - 1)
 
 
-def _feeders(kernel: Kernel, store: Op) -> set[Op]:
+def _feeders(kernel: Kernel, store: Op, counter: Var) -> set[Op]:
     """The operations that the stored value comes from."""
     uses, found = kernel.analysis(buffer_uses), {store}
     pending = [store]
@@ -94,6 +95,9 @@ def _feeders(kernel: Kernel, store: Op) -> set[Op]:
         reader = pending.pop()
         for region in reader.reads:
             is_shared = region.buffer.memory is Memory.GM  # another core's section may come later in the text
+            is_own = counter.kind is Kind.LOOP or any(counter in variables_of(each) for each in region.starts)
+            if is_shared and not is_own:
+                continue  # all blocks or cores read the same there, whoever wrote it
             for op in reversed(uses[region.buffer.storage]):
                 written = [each for each in op.writes if not are_apart(each, region)]
                 if written and (is_shared or op.order < reader.order):

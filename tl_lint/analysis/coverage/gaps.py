@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Loop
 from tl_lint.ir.symbolic import Kind, Var
+from tl_lint.targets.hardware import Core
 
 from .cells import Holes, holes_in
 from .repairs import MissingTerm, Repair, TooFewValues, leaves_range, misplaced, missing_term, too_few_values
@@ -15,6 +16,7 @@ from .tensors import Coverage, Traffic
 from .tilings import Pattern, Tiling
 
 _EDGE_SHARE = 8  # a stencil or a shift leaves less than an eighth unread
+_TAIL_SHARE = 4
 
 
 class Gap(NamedTuple):
@@ -40,11 +42,11 @@ def gaps(coverage: Coverage) -> list[Gap]:
     for tensor, traffic in coverage.tensors.items():
         reads, writes = traffic
         if reads and writes:
-            gap = _gap_between(coverage, tensor, traffic)
+            gap = _gap_between(coverage, tensor, traffic) or _gap_in_a_pass(coverage, tensor, True, writes)
         elif (tilings := reads or writes) and (holes := holes_in(tilings)):
             gap = _gap(coverage, tensor, bool(writes), tilings, holes)
         else:
-            gap = _gap_in_a_pass(coverage, tensor, bool(writes), tilings) if len(tilings) > 1 else None
+            gap = _gap_in_a_pass(coverage, tensor, bool(writes), tilings)
         found += [gap] if gap else []
     return found
 
@@ -52,8 +54,8 @@ def gaps(coverage: Coverage) -> list[Gap]:
 def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling], holes: Holes) -> Gap | None:
     is_returned = is_written and tensor.position in (coverage.kernel.outputs or ())
     repair: Repair | None = missing_term(coverage, tilings, holes)
-    if isinstance(repair, MissingTerm) and not is_written and not _is_telling(coverage, repair, holes):
-        repair = None
+    if isinstance(repair, MissingTerm) and (not is_written or repair.stride == 1 or _is_guarded(tilings)):
+        repair = repair if _is_telling(coverage, repair, holes) else None
     if not repair and (is_returned or not _is_an_edge(holes)):
         repair = misplaced(coverage, tilings, holes, is_written)
     if not repair:
@@ -61,7 +63,7 @@ def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence
         if _is_meant(coverage, tensor, tilings, holes, repair, is_returned):
             return _gap_in_a_slice(coverage, tensor, is_written, tilings)
     is_padded = holes.lengths == holes.runs and any(each.shape == holes.lengths for each in coverage.kernel.tensors)
-    may_be_meant = is_padded or _is_an_edge(holes)
+    may_be_meant = is_padded or _is_an_edge(holes) or not all(each.is_exact for each in tilings)
     return Gap(tensor, is_written, holes, repair.tiling if repair else tilings[0], repair, may_be_meant=may_be_meant)
 
 
@@ -90,12 +92,14 @@ def _is_meant(
     repair: TooFewValues | None,
     is_returned: bool,
 ) -> bool:
-    if any(each.is_diagonal for each in tilings):
+    if any(each.is_diagonal for each in tilings) or _is_masked(tilings, holes, repair):
         return True
     shape = tilings[0].shape
     short = [axis for axis, length in enumerate(holes.lengths) if length < shape[axis]]
     if repair:
-        is_explained = _is_count_meant(coverage, repair, holes)
+        if is_count_asked_for(coverage, repair, holes):
+            return True
+        is_explained = _is_spent(coverage, repair)
     else:
         others = {size for each in coverage.kernel.tensors if each is not tensor for size in each.shape or ()}
         is_explained = any(holes.lengths[axis] in (1, *others) for axis in short)
@@ -105,15 +109,26 @@ def _is_meant(
     return is_explained or not is_tiled
 
 
+def _is_masked(tilings: Sequence[Tiling], holes: Holes, repair: TooFewValues | None) -> bool:
+    """Whether a condition, or a bound that varies, decides what is left out. One that cuts off a tail may be a slip."""
+    if not repair and any(not each.hidden.isdisjoint(each.movers) for each in tilings):
+        return True
+    if repair and not repair.is_held_back:
+        return False
+    is_tail = holes.missed * _TAIL_SHARE <= holes.wanted and any(span.start for span in holes.first)
+    return not is_tail and _is_guarded(tilings)
+
+
+def _is_guarded(tilings: Sequence[Tiling]) -> bool:
+    return any(guard.variables.intersection(each.movers) for each in tilings for guard in each.op.context.guards)
+
+
 def _has_gaps_between_tiles(tilings: Sequence[Tiling], holes: Holes, axis: int) -> bool:
     return holes.runs[axis] < holes.lengths[axis] and all(each.extents[axis] > 1 for each in tilings)
 
 
-def _is_count_meant(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:
-    """Whether an argument asks for this much, or more would take the counter past the end of another tensor."""
-    for length, size, tile in zip(holes.lengths, short.tiling.shape, short.tiling.extents, strict=True):
-        if length < size and is_asked_for(coverage, length, tile):
-            return True
+def _is_spent(coverage: Coverage, short: TooFewValues) -> bool:
+    """Whether more values would take the counter past the end of another tensor, which it covers."""
     for reads, writes in coverage.tensors.values():
         tilings = reads or writes
         moved = [each for each in tilings if short.counter in each.movers]
@@ -123,17 +138,25 @@ def _is_count_meant(coverage: Coverage, short: TooFewValues, holes: Holes) -> bo
     return False
 
 
-def is_asked_for(coverage: Coverage, length: int, tile: int) -> bool:
-    """Whether an argument of the factory says that only this much of the tensor counts."""
+def is_count_asked_for(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:
+    """Whether an argument of the factory says that only this much of the buffer counts."""
     kernel = coverage.kernel
     sizes = {size for each in (*kernel.tensors, *kernel.on_chip) for size in each.shape or ()}
     sizes.update(*coverage.strides.values())
     values = [each for each in kernel.arguments.values() if type(each) is int and each not in sizes]
-    return any(length - tile < value <= length for value in values)
+    for axis, length in enumerate(holes.lengths):
+        steps = [strides[axis] for digit, strides in short.tiling.steps.items() if digit.counter is short.counter]
+        last = max([short.tiling.extents[axis], *steps])
+        if length < short.tiling.shape[axis] and any(length - last < value <= length for value in values):
+            return True
+    return False
 
 
 def _passes(tilings: Sequence[Tiling]) -> list[list[Tiling]]:
-    """One for each of the loops that follow one another. What comes before or after them belongs to each."""
+    """One for each kind of core, or for each of the loops that follow one another, with what lies around them."""
+    by_core = [[each for each in tilings if each.op.core is core] for core in Core]
+    if all(by_core):
+        return by_core
     nests = [each.op.context.loops for each in tilings]
     depth = 0
     while all(len(nest) > depth and nest[depth] is nests[0][depth] for nest in nests):
@@ -146,7 +169,7 @@ def _passes(tilings: Sequence[Tiling]) -> list[list[Tiling]]:
 
 
 def _gap_in_a_pass(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling]) -> Gap | None:
-    passes = _passes(tilings)
+    passes = _passes(tilings) if len(tilings) > 1 else []
     found = [(each, holes_in(each)) for each in passes] if len(passes) > 1 else []
     if all(holes for _, holes in found):
         return None
@@ -161,8 +184,8 @@ def _slip(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: S
     if term := missing_term(coverage, tilings, holes, wanted):
         return term
     if short := too_few_values(coverage, tilings, holes, wanted):
-        is_later = short.needed.start != short.tiling.ranges[short.counter].start  # as a recurrence is
-        return None if is_later or _is_count_meant(coverage, short, holes) else short
+        is_meant = not short.is_beyond_loop or is_count_asked_for(coverage, short, holes) or _is_spent(coverage, short)
+        return None if is_meant else short
     return None if _is_an_edge(holes) else misplaced(coverage, tilings[:1], holes, is_written=False)
 
 
@@ -195,4 +218,6 @@ def _gap_in_a_slice(coverage: Coverage, tensor: Buffer, is_written: bool, tiling
         term = holes and missing_term(coverage, tilings, holes, part)
         if holes and term and term.digit.counter.kind is not Kind.LOOP and _is_telling(coverage, term, holes):
             return Gap(tensor, is_written, holes, term.tiling, term, may_be_meant=True)
+        if holes and is_written and not _is_an_edge(holes) and (repair := misplaced(coverage, [first], holes, False)):
+            return Gap(tensor, is_written, holes, first, repair, may_be_meant=True)
     return None

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import prod
+from math import inf, prod
 from typing import NamedTuple, TypeAlias
 
-from tl_lint.ir.symbolic import Kind, Var
+from tl_lint.ir.symbolic import Expr, Kind, Var
 
 from .cells import Holes, holes_in
 from .motion import Digit
@@ -34,6 +34,17 @@ class TooFewValues(NamedTuple):
     tiling: Tiling
     counter: Var
     needed: range
+
+    @property
+    def is_held_back(self) -> bool:
+        """Whether the counter has the values, and a guard keeps the access from them."""
+        return self.counter.low <= self.needed.start and not self.is_beyond_loop
+
+    @property
+    def is_beyond_loop(self) -> bool:
+        """Whether the loop or the grid itself ends too soon."""
+        stop = self.tiling.ranges[self.counter].stop
+        return self.needed.stop > stop and not stop <= self.counter.high < inf
 
 
 class Misplaced(NamedTuple):
@@ -112,7 +123,7 @@ def too_few_values(
 
 def misplaced(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, is_written: bool) -> Misplaced | None:
     """Only the accesses of one loop body add up: two passes may well take the same part."""
-    for tiling in reversed(tilings):
+    for tiling in reversed([each for each in tilings if Expr not in map(type, each.region.extents or ())]):
         together = [each for each in tilings if each.op.context[:2] == tiling.op.context[:2] and each.is_exact]
         share = sum(_share(each, holes, is_written) for each in together or [tiling])
         # One digit may have taken another's place.

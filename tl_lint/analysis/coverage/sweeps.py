@@ -15,7 +15,7 @@ from tl_lint.ir.symbolic import Kind, Var, bounds
 from tl_lint.targets.hardware import ON_CHIP
 
 from .cells import Holes, holes_in
-from .gaps import Gap, is_asked_for
+from .gaps import Gap, is_count_asked_for
 from .repairs import MissingTerm, TooFewValues, leaves_range, missing_term, too_few_values
 from .tensors import Coverage
 from .tilings import Tiling
@@ -64,6 +64,8 @@ def _gaps(
     holes = holes_in(parts, wanted) if parts and wanted else None
     if not holes or not all(is_compiled(coverage.kernel, each.op.context) for each in parts):
         return
+    if is_written and len(parts) < len(tilings) and not any(each.op.reads for each in parts):
+        return  # constants set into a buffer that is filled as a whole, as in a mask
     term = missing_term(coverage, parts, holes, wanted)
     if term and _is_meant_to_move(coverage, term):
         yield Gap(buffer, is_written, holes, term.tiling, term)
@@ -82,13 +84,14 @@ def _is_meant_to_go_on(coverage: Coverage, short: TooFewValues, holes: Holes) ->
     """Not if the buffer is padded, or if more trips would take another access out of range."""
     kernel, counter, shape = coverage.kernel, short.counter, short.tiling.shape
     start = short.tiling.ranges[counter].start
-    if counter.kind is not Kind.LOOP or (start != short.needed.start and (start > 1 or _recurs(kernel, short))):
+    is_late = start == 1 == counter.low and not short.needed.start and not _recurs(kernel, short)
+    if counter.kind is not Kind.LOOP or not (short.is_beyond_loop or is_late):
         return False
     sizes = [size for tensor in kernel.tensors for size in tensor.shape or () if type(size) is int]
-    for axis, length in enumerate(holes.lengths):
-        is_tail = any(size % shape[axis] == length for size in sizes)
-        if length < shape[axis] and (is_tail or is_asked_for(coverage, length, short.tiling.extents[axis])):
-            return False
+    short_axes = [(length, room) for length, room in zip(holes.lengths, shape, strict=True) if length < room]
+    is_padded = any(size % room == length for size in sizes for length, room in short_axes)
+    if is_padded or is_count_asked_for(coverage, short, holes):
+        return False
     inside = [(op, region) for op, region in kernel.analysis(indexed_regions) if counter.origin in op.context.loops]
     tilings = [coverage.tiler.tiling(op, region) for op, region in inside if region.extents and has_full_rank(region)]
     return not any(leaves_range(coverage, each, short) for each in tilings if each)

@@ -92,8 +92,8 @@ def _tiling(op: Op, region: Region, domain: _Domain) -> Tiling | None:
         starts.append(start)
         extents.append(int(longest))
 
-    used = frozenset[Var]().union(*map(variables_of, starts)) if domain.limits else frozenset()
-    limits = [each for each in domain.limits if each.variables <= used]
+    # A limit on counters of different axes draws a triangle.
+    limits = [each for each in domain.limits if any(each.variables <= variables_of(start) for start in starts)]
     motion = motion_of(starts, domain.ranges, limits)
     if motion is None and limits:
         limits = []
