@@ -71,7 +71,7 @@ def _has_known_cause(kernel: TracedKernel) -> bool:
     """Other rules say why the tiles are not where the author meant."""
     overrun = () if kernel.specialisation.tuned else kernel.analysis(overruns)  # it counts only in every candidate
     leaves_a_tensor = any(each.region.buffer.memory is Memory.GM for each in overrun)
-    is_ill_formed = kernel.discarded or kernel.analysis(uneven_slices) or any(lost_updates(kernel))
+    is_ill_formed = bool(kernel.analysis(uneven_slices)) or bool(kernel.discarded) or any(lost_updates(kernel))
     return bool(leaves_a_tensor or is_ill_formed or kernel.analysis(dropped_tails))
 
 

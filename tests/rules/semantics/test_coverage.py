@@ -78,6 +78,7 @@ COLUMNS += "; >T.copy(X[vid * 32, k * 32], a); >T.reduce_sum(a, s, dim=-1)"
 SQUARE = {"grid": 4, "X": (128, 128), "Y": (128, 128)}
 SYMBOLIC = {"grid": "T.ceildiv(M, 32)", "X": "(M, 128)", "Y": "(M, 128)", "tail": "kernel(torch.ones(96, 128).npu())"}
 HUGE = {"X": (1 << 24, 4096), "Y": (1 << 24, 4096), "grid": 1 << 15}
+ODD_ROW = "T.tile.abs(a[i * 2 + 1, :], a[i * 2 + 1, :])"
 IN_PLACE = {"grid": 2, "out": None}
 SWIZZLE = "t = T.use_swizzle(w * 3 + cid, 64, 128, 64, 16, 64, off=3)"
 
@@ -131,6 +132,7 @@ REPORTED = [
     ("TL575 warning", "is `16:64` when vid=1", at_load(move("vid * 16 : vid * 32 + 32, :", "vid * 32, 0", "32, 128")),
      {}),
     ("TL575 warning", "is `32:32` when vid=1", move("vid * 32, 0", "vid * 32 : 32, :", "32, 128"), {}),
+    ("TL574 warning", "add `i * 2`", rows(f"for i in range(16):; >!T.tile.exp(a[0, :], a[i * 2, :]); >{ODD_ROW}"), {}),
     ("TL574 warning", "32 trips, not 16", rows("!for i, j in T.Parallel(16, 128):; >a[i, j] -= m[i]"), {}),
     ("TL574 warning", "starts at 1", rows("!for i in range(1, 32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
     ("TL574 warning", "never reads `m[1:32]`", rows("for i in range(32):; >!T.tile.sub(a[i, :], a[i, :], m[0])"), {}),

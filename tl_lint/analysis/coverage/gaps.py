@@ -11,12 +11,10 @@ from tl_lint.ir.symbolic import Kind, Var
 from tl_lint.targets.hardware import Core
 
 from .cells import Holes, holes_in
-from .repairs import MissingTerm, Repair, TooFewValues, leaves_range, misplaced, missing_term, too_few_values
+from .intent import is_an_edge, is_count_asked_for, is_guarded, is_meant, is_spent, is_telling
+from .repairs import MissingTerm, Repair, TooFewValues, misplaced, missing_term, too_few_values
 from .tensors import Coverage, Traffic
 from .tilings import Pattern, Tiling
-
-_EDGE_SHARE = 8  # a stencil or a shift leaves less than an eighth unread
-_TAIL_SHARE = 4
 
 
 class Gap(NamedTuple):
@@ -42,7 +40,7 @@ def gaps(coverage: Coverage) -> list[Gap]:
     for tensor, traffic in coverage.tensors.items():
         reads, writes = traffic
         if reads and writes:
-            gap = _gap_between(coverage, tensor, traffic) or _gap_in_a_pass(coverage, tensor, True, writes)
+            gap = _gap_between(coverage, tensor, traffic)
         elif (tilings := reads or writes) and (holes := holes_in(tilings)):
             gap = _gap(coverage, tensor, bool(writes), tilings, holes)
         else:
@@ -54,102 +52,17 @@ def gaps(coverage: Coverage) -> list[Gap]:
 def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling], holes: Holes) -> Gap | None:
     is_returned = is_written and tensor.position in (coverage.kernel.outputs or ())
     repair: Repair | None = missing_term(coverage, tilings, holes)
-    if isinstance(repair, MissingTerm) and (not is_written or repair.stride == 1 or _is_guarded(tilings)):
-        repair = repair if _is_telling(coverage, repair, holes) else None
-    if not repair and (is_returned or not _is_an_edge(holes)):
+    if isinstance(repair, MissingTerm) and (not is_written or repair.stride == 1 or is_guarded(tilings)):
+        repair = repair if is_telling(coverage, repair, holes) else None
+    if not repair and (is_returned or not is_an_edge(holes)):
         repair = misplaced(coverage, tilings, holes, is_written)
     if not repair:
         repair = too_few_values(coverage, tilings, holes)
-        if _is_meant(coverage, tensor, tilings, holes, repair, is_returned):
+        if is_meant(coverage, tensor, tilings, holes, repair, is_returned):
             return _gap_in_a_slice(coverage, tensor, is_written, tilings)
     is_padded = holes.lengths == holes.runs and any(each.shape == holes.lengths for each in coverage.kernel.tensors)
-    may_be_meant = is_padded or _is_an_edge(holes) or not all(each.is_exact for each in tilings)
+    may_be_meant = is_padded or is_an_edge(holes) or not all(each.is_exact for each in tilings)
     return Gap(tensor, is_written, holes, repair.tiling if repair else tilings[0], repair, may_be_meant=may_be_meant)
-
-
-def _is_an_edge(holes: Holes) -> bool:
-    return holes.missed * _EDGE_SHARE < holes.wanted
-
-
-def _is_telling(coverage: Coverage, term: MissingTerm, holes: Holes) -> bool:
-    """A tensor of which half is used, beside a counter with two values, may be a coincidence."""
-    digit, axis = term.digit, term.axis
-    is_periodic = holes.lengths[axis] > holes.runs[axis]
-    if term.stride in coverage.strides.get(digit, ()):
-        return is_periodic or term.stride > 1 or digit.radix > 2 or axis < len(holes.runs) - 1
-    if any(other.shape == holes.lengths for other in coverage.kernel.tensors):
-        return False
-    if is_periodic or (digit.counter.kind is Kind.LOOP and digit not in coverage.strides):
-        return True
-    return digit.radix > 2 and digit.radix * term.stride == term.tiling.shape[axis]
-
-
-def _is_meant(
-    coverage: Coverage,
-    tensor: Buffer,
-    tilings: Sequence[Tiling],
-    holes: Holes,
-    repair: TooFewValues | None,
-    is_returned: bool,
-) -> bool:
-    if any(each.is_diagonal for each in tilings) or _is_masked(tilings, holes, repair):
-        return True
-    shape = tilings[0].shape
-    short = [axis for axis, length in enumerate(holes.lengths) if length < shape[axis]]
-    if repair:
-        if is_count_asked_for(coverage, repair, holes):
-            return True
-        is_explained = _is_spent(coverage, repair)
-    else:
-        others = {size for each in coverage.kernel.tensors if each is not tensor for size in each.shape or ()}
-        is_explained = any(holes.lengths[axis] in (1, *others) for axis in short)
-    if is_returned:
-        return is_explained and (holes.missed * 2 < holes.wanted or 1 in [holes.lengths[axis] for axis in short])
-    is_tiled = bool(repair) or (bool(short) and all(_has_gaps_between_tiles(tilings, holes, axis) for axis in short))
-    return is_explained or not is_tiled
-
-
-def _is_masked(tilings: Sequence[Tiling], holes: Holes, repair: TooFewValues | None) -> bool:
-    """Whether a condition, or a bound that varies, decides what is left out. One that cuts off a tail may be a slip."""
-    if not repair and any(not each.hidden.isdisjoint(each.movers) for each in tilings):
-        return True
-    if repair and not repair.is_held_back:
-        return False
-    is_tail = holes.missed * _TAIL_SHARE <= holes.wanted and any(span.start for span in holes.first)
-    return not is_tail and _is_guarded(tilings)
-
-
-def _is_guarded(tilings: Sequence[Tiling]) -> bool:
-    return any(guard.variables.intersection(each.movers) for each in tilings for guard in each.op.context.guards)
-
-
-def _has_gaps_between_tiles(tilings: Sequence[Tiling], holes: Holes, axis: int) -> bool:
-    return holes.runs[axis] < holes.lengths[axis] and all(each.extents[axis] > 1 for each in tilings)
-
-
-def _is_spent(coverage: Coverage, short: TooFewValues) -> bool:
-    """Whether more values would take the counter past the end of another tensor, which it covers."""
-    for reads, writes in coverage.tensors.values():
-        tilings = reads or writes
-        moved = [each for each in tilings if short.counter in each.movers]
-        is_other = moved and moved[0].region.buffer is not short.tiling.region.buffer and not (reads and writes)
-        if is_other and not holes_in(tilings) and any(leaves_range(coverage, each, short) for each in moved):
-            return True
-    return False
-
-
-def is_count_asked_for(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:
-    """Whether an argument of the factory says that only this much of the buffer counts."""
-    kernel = coverage.kernel
-    sizes = {size for each in (*kernel.tensors, *kernel.on_chip) for size in each.shape or ()}
-    sizes.update(*coverage.strides.values())
-    values = [each for each in kernel.arguments.values() if type(each) is int and each not in sizes]
-    for axis, length in enumerate(holes.lengths):
-        steps = [strides[axis] for digit, strides in short.tiling.steps.items() if digit.counter is short.counter]
-        last = max([short.tiling.extents[axis], *steps])
-        if length < short.tiling.shape[axis] and any(length - last < value <= length for value in values):
-            return True
-    return False
 
 
 def _passes(tilings: Sequence[Tiling]) -> list[list[Tiling]]:
@@ -169,7 +82,7 @@ def _passes(tilings: Sequence[Tiling]) -> list[list[Tiling]]:
 
 
 def _gap_in_a_pass(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling]) -> Gap | None:
-    passes = _passes(tilings) if len(tilings) > 1 else []
+    passes = [] if all(each.pattern.fills(each.shape) for each in tilings) else _passes(tilings)
     found = [(each, holes_in(each)) for each in passes] if len(passes) > 1 else []
     if all(holes for _, holes in found):
         return None
@@ -184,9 +97,11 @@ def _slip(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: S
     if term := missing_term(coverage, tilings, holes, wanted):
         return term
     if short := too_few_values(coverage, tilings, holes, wanted):
-        is_meant = not short.is_beyond_loop or is_count_asked_for(coverage, short, holes) or _is_spent(coverage, short)
-        return None if is_meant else short
-    return None if _is_an_edge(holes) else misplaced(coverage, tilings[:1], holes, is_written=False)
+        is_intended = (
+            not short.is_beyond_loop or is_count_asked_for(coverage, short, holes) or is_spent(coverage, short)
+        )
+        return None if is_intended else short
+    return None if is_an_edge(holes) else misplaced(coverage, tilings[:1], holes, is_written=False)
 
 
 def _gap_between(coverage: Coverage, tensor: Buffer, traffic: Traffic) -> Gap | None:
@@ -197,27 +112,40 @@ def _gap_between(coverage: Coverage, tensor: Buffer, traffic: Traffic) -> Gap | 
         if holes and (repair := _slip(coverage, tilings, holes, exact)):
             return Gap(tensor, is_written, holes, repair.tiling, repair)
     kernel = coverage.kernel
-    if tensor.position in (kernel.workspaces or ()) or not (holes := holes_in(traffic.writes)):
+    if tensor.position in (kernel.workspaces or ()):
         return None
+    if not (holes := holes_in(traffic.writes)):
+        return _gap_in_a_pass(coverage, tensor, True, traffic.writes)
     if tensor.position in (kernel.outputs or ()) and (repair := _slip(coverage, traffic.writes, holes)):
         return Gap(tensor, True, holes, repair.tiling, repair, may_be_meant=True)
-    return _gap_in_a_slice(coverage, tensor, True, traffic.writes)
+    lost = _lost_share(coverage, tensor, True, traffic.writes, holes)
+    return lost or _gap_in_a_slice(coverage, tensor, True, traffic.writes)
 
 
 def _gap_in_a_slice(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling]) -> Gap | None:
     """The kernel may mean its choice of columns, say, and still lose a block's or a core's share of the rows."""
     first = tilings[0]
-    spans = [{(*each.pattern.reach(axis), each.extents[axis]) for each in tilings} for axis in range(len(first.shape))]
-    for is_sliced in (False, True):
-        corner, extents = [0] * len(spans), list(first.shape)
-        for axis, [(low, high, extent), *others] in enumerate(spans if is_sliced else ()):
-            if not others and high - low == extent:
-                corner[axis], extents[axis] = low, extent
-        part = [first._replace(steps={}, pattern=Pattern(frozenset([tuple(corner)]), tuple(extents), ()))]
-        holes = holes_in(tilings, part)
-        term = holes and missing_term(coverage, tilings, holes, part)
-        if holes and term and term.digit.counter.kind is not Kind.LOOP and _is_telling(coverage, term, holes):
-            return Gap(tensor, is_written, holes, term.tiling, term, may_be_meant=True)
-        if holes and is_written and not _is_an_edge(holes) and (repair := misplaced(coverage, [first], holes, False)):
-            return Gap(tensor, is_written, holes, first, repair, may_be_meant=True)
-    return None
+    corner, extents = [0] * len(first.shape), list(first.shape)
+    for axis in range(len(first.shape)):
+        [(low, high, extent), *others] = {(*each.pattern.reach(axis), each.extents[axis]) for each in tilings}
+        if not others and high - low == extent:
+            corner[axis], extents[axis] = low, extent
+    part = [first._replace(steps={}, pattern=Pattern(frozenset([tuple(corner)]), tuple(extents), ()))]
+    holes = holes_in(tilings, part) if tuple(extents) != first.shape else None
+    return holes and _lost_share(coverage, tensor, is_written, tilings, holes, part)
+
+
+def _lost_share(
+    coverage: Coverage,
+    tensor: Buffer,
+    is_written: bool,
+    tilings: Sequence[Tiling],
+    holes: Holes,
+    wanted: Sequence[Tiling] = (),
+) -> Gap | None:
+    term = missing_term(coverage, tilings, holes, wanted)
+    is_slip = term and term.digit.counter.kind is not Kind.LOOP and is_telling(coverage, term, holes)
+    repair: Repair | None = term if is_slip else None
+    if not repair and is_written and not is_an_edge(holes):
+        repair = misplaced(coverage, tilings[:1], holes, is_written=False)
+    return repair and Gap(tensor, is_written, holes, repair.tiling, repair, may_be_meant=True)

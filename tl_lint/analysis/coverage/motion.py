@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf, prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tl_lint.ir.symbolic import Atom, Expr, Index, Var, floordiv, mod
 from tl_lint.ir.symbolic.summation import enumerate_values
@@ -62,6 +62,8 @@ class _Term(NamedTuple):
 
 def motion_of(starts: Sequence[Index], ranges: Ranges, limits: Sequence[Expr]) -> Motion | None:
     """Only where `limits` hold. None if too many values would have to be tried."""
+    if not limits and Expr not in map(type, starts):
+        return Motion([cast(Point, tuple(starts))], {})
     origin: list[Index] = [start.constant if type(start) is Expr else start for start in starts]
     uses: dict[Var, list[_Term]] = {}
     irregular = {counter for limit in limits for counter in limit.variables}

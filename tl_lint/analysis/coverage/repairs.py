@@ -7,6 +7,7 @@ from math import inf, prod
 from typing import NamedTuple, TypeAlias
 
 from tl_lint.ir.symbolic import Expr, Kind, Var
+from tl_lint.targets.hardware import Memory
 
 from .cells import Holes, holes_in
 from .motion import Digit
@@ -95,7 +96,7 @@ def _single_terms(
 def _sums(coverage: Coverage, tiling: Tiling, holes: Holes) -> Iterator[MissingTerm]:
     """Offsets of several terms, with which another access moves along an axis of the same size."""
     short = [axis for axis, size in enumerate(tiling.shape) if holes.lengths[axis] < size]
-    for other in coverage.tilings if short else ():
+    for other in coverage.tilings if short and tiling.region.buffer.memory is Memory.GM else ():
         for place, size in enumerate(other.shape):
             steps = [(digit, strides[place]) for digit, strides in other.steps.items() if digit.radix > 1]
             parts = tuple((digit, stride) for digit, stride in steps if stride and tiling.is_idle(digit))
@@ -148,7 +149,10 @@ def _share(tiling: Tiling, holes: Holes, counts_repeats: bool) -> float:
 
 
 def _idle_digits(coverage: Coverage, tiling: Tiling) -> list[Digit]:
-    return [*filter(tiling.is_idle, coverage.strides), *tiling.idle_digits()]
+    """Each core has its own on-chip buffers, so only a loop can move through one: the innermost, most likely."""
+    if tiling.region.buffer.memory is Memory.GM:
+        return [*filter(tiling.is_idle, coverage.strides), *tiling.idle_digits()]
+    return [each for each in tiling.idle_digits() if each.counter.kind is Kind.LOOP]
 
 
 def leaves_range(coverage: Coverage, tiling: Tiling, short: TooFewValues) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from math import inf
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
@@ -12,10 +11,11 @@ from tl_lint.analysis.regions import has_full_rank, indexed_regions
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop
 from tl_lint.ir.symbolic import Kind, Var, bounds
-from tl_lint.targets.hardware import ON_CHIP
+from tl_lint.targets.hardware import ON_CHIP, Memory
 
 from .cells import Holes, holes_in
-from .gaps import Gap, is_count_asked_for
+from .gaps import Gap
+from .intent import is_count_asked_for
 from .repairs import MissingTerm, TooFewValues, leaves_range, missing_term, too_few_values
 from .tensors import Coverage
 from .tilings import Tiling
@@ -34,11 +34,12 @@ def short_sweeps(coverage: Coverage) -> list[Gap]:
 
 
 def _suspects(kernel: Kernel) -> list[tuple[Buffer, bool]]:
-    """A quick test: a lost term or trip keeps a loop's accesses from one end of the buffer. Writes come first."""
+    """A quick test: a lost term or trip keeps a loop from one end of the buffer, or holds one access still."""
     by_loop: dict[tuple[Buffer, bool, Loop], list[Region]] = defaultdict(list)
     for op, region in kernel.analysis(indexed_regions):
         buffer, loops = region.buffer, op.context.loops
-        if loops and buffer.memory in ON_CHIP and buffer.static_shape and region.extents and has_full_rank(region):
+        shape = buffer.static_shape if loops and buffer.memory is not Memory.GM else None
+        if shape and buffer.memory in ON_CHIP and region.extents and len(region.starts) == len(shape):
             by_loop[buffer, region in op.writes, loops[-1]].append(region)
     suspects = {key[:2]: None for key, regions in by_loop.items() if not _spans(regions)}
     return sorted(suspects, key=lambda suspect: not suspect[1])
@@ -46,11 +47,14 @@ def _suspects(kernel: Kernel) -> list[tuple[Buffer, bool]]:
 
 def _spans(regions: Sequence[Region]) -> bool:
     for axis, size in enumerate(regions[0].buffer.static_shape or ()):
-        low, high = inf, -inf
+        has_start = has_end = moves = stays = False
         for region in regions:
-            first, last = bounds(region.starts[axis])
-            low, high = min(low, first), max(high, last + bounds((region.extents or ())[axis])[1])
-        if low > 0 or high < size:
+            start, extent = region.starts[axis], (region.extents or ())[axis]
+            first, last = (start, start) if type(start) is int else bounds(start)
+            has_start = has_start or first <= 0
+            has_end = has_end or last + (extent if type(extent) is int else bounds(extent)[1]) >= size
+            moves, stays = moves or first < last, stays or (first == last and extent != size)
+        if not (has_start and has_end) or (moves and stays):
             return False
     return True
 
@@ -67,17 +71,16 @@ def _gaps(
     if is_written and len(parts) < len(tilings) and not any(each.op.reads for each in parts):
         return  # constants set into a buffer that is filled as a whole, as in a mask
     term = missing_term(coverage, parts, holes, wanted)
-    if term and _is_meant_to_move(coverage, term):
+    if term and _is_meant_to_move(term, parts):
         yield Gap(buffer, is_written, holes, term.tiling, term)
     elif (short := too_few_values(coverage, parts, holes, wanted)) and _is_meant_to_go_on(coverage, short, holes):
         yield Gap(buffer, is_written, holes, short.tiling, short)
 
 
-def _is_meant_to_move(coverage: Coverage, term: MissingTerm) -> bool:
-    """Each core has its own buffers, so only a loop can move through one."""
+def _is_meant_to_move(term: MissingTerm, siblings: Sequence[Tiling]) -> bool:
     tiling, axis, digit, stride = term.tiling, term.axis, term.digit, term.stride
     is_exact = digit.radix * stride == tiling.shape[axis] or stride < tiling.pattern.reach(axis)[1]
-    return all(each.counter.kind is Kind.LOOP for each, _ in term.parts) and (is_exact or bool(tiling.steps))
+    return is_exact or bool(tiling.steps) or any(digit in each.steps for each in siblings)
 
 
 def _is_meant_to_go_on(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:

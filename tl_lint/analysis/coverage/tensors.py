@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import has_full_rank
-from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.buffers import Buffer, Form
 from tl_lint.ir.kernel import Kernel
 from tl_lint.ir.symbolic import Index, Var
 from tl_lint.readers.tilelang.traced import TracedKernel
+from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
 from .motion import Digit
@@ -36,7 +37,8 @@ class Coverage:
         self.tensors = {each: traffic for each in kernel.tensors if (traffic := self.traffic(each))}
 
     def traffic(self, storage: Buffer) -> Traffic | None:
-        traffic, views = Traffic([], []), set()
+        """Of an on-chip buffer's uses as a whole, one says all."""
+        traffic, views, on_chip = Traffic([], []), set(), storage.memory is not Memory.GM
         if not self.kernel.is_followed(storage):
             return None
         for op in self.kernel.analysis(buffer_uses).get(storage, ()):
@@ -51,8 +53,9 @@ class Coverage:
                     views.add(region.buffer)
                     if len(views) > 1 or region.extents is None or not has_full_rank(region):
                         return None
-                    is_atomic = op.spec.is_transfer and region is op.target and tilings is traffic.reads
-                    if not is_atomic and (tiling := self.tiler.tiling(op, region)):
+                    is_atomic = region is op.target and op.spec.is_transfer and tilings is traffic.reads
+                    is_repeat = on_chip and region.form is Form.WHOLE and any(map(_is_plainly_whole, tilings))
+                    if not (is_atomic or is_repeat) and (tiling := self.tiler.tiling(op, region)):
                         tilings.append(tiling)
         return traffic
 
@@ -68,6 +71,10 @@ class Coverage:
             for digit, strides in tiling.steps.items():
                 found.setdefault(digit, set()).update(filter(None, strides))
         return found
+
+
+def _is_plainly_whole(tiling: Tiling) -> bool:
+    return tiling.region.form is Form.WHOLE and tiling.is_exact
 
 
 def coverages(kernel: TracedKernel) -> list[Coverage]:

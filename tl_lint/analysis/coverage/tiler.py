@@ -9,10 +9,10 @@ from typing import NamedTuple
 from tl_lint.analysis.counters import conjuncts, counters_around
 from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+from tl_lint.ir.symbolic import Expr, Index, Var, bounds, substitute, variables_of
 
-from .motion import Ranges, motion_of
-from .tilings import Tiling, pattern_of
+from .motion import Motion, Point, Ranges, motion_of
+from .tilings import Pattern, Tiling, pattern_of
 
 
 class _Domain(NamedTuple):
@@ -22,6 +22,8 @@ class _Domain(NamedTuple):
     ranges: Ranges
     limits: list[Expr]  # guards that cut off the last values of several counters together
     hidden: frozenset[Var]
+    runs: bool
+    is_narrowed: bool  # by a guard
 
 
 class Tiler:
@@ -30,18 +32,28 @@ class Tiler:
     def __init__(self, kernel: Kernel, sizes: Mapping[Var, Index]) -> None:
         self.kernel, self.sizes = kernel, sizes
         self._domains: dict[object, _Domain] = {}
+        self._geometries: dict[object, _Geometry | None] = {}
         self._rebased: dict[Var, Var] = {}
 
     def tiling(self, op: Op, region: Region) -> Tiling | None:
         """None if it never runs."""
-        return _tiling(op, region, self._domain(op))
+        domain = self._domain(op)
+        if not domain.runs:
+            return None
+        # Where no guard bears on the counters, they have the same values in every place.
+        key = (region.buffer.shape, region.starts, region.extents, id(domain) if domain.is_narrowed else op.core)
+        if key not in self._geometries:
+            self._geometries[key] = _geometry(region, domain)
+        geometry = self._geometries[key]
+        return geometry and _tiling(op, region, domain, geometry)
 
     def with_range(self, tiling: Tiling, counter: Var, values: range) -> Tiling:
         """What it would be if a counter had other values."""
         if counter not in tiling.ranges:
             return tiling
-        domain = self._domain(tiling.op)
-        return _tiling(tiling.op, tiling.region, domain._replace(ranges={**domain.ranges, counter: values})) or tiling
+        domain = self._domain(tiling.op)._replace(ranges={**tiling.ranges, counter: values})
+        geometry = _geometry(tiling.region, domain)
+        return _tiling(tiling.op, tiling.region, domain, geometry) if geometry else tiling
 
     def _domain(self, op: Op) -> _Domain:
         key = (op.context.loops, op.context.guards, op.core)
@@ -64,28 +76,40 @@ class Tiler:
             else:
                 trip = self._rebased.setdefault(counter, Var(counter.name, counter.kind, (0, inf), counter.origin))
                 values[counter], ranges[trip] = start + Expr.of(trip), range(extent)
-        limits = []
-        for guard in [substitute(each, values) for each in op.context.guards]:
-            if not guard:
-                ranges[Var("?", Kind.LOOP)] = range(0)
-            for part in conjuncts(guard):
-                if not ranges.keys() >= part.variables or not (_narrow(ranges, part) or _is_limit(part)):
+        limits, runs, is_narrowed = [], True, False
+        for guard in op.context.guards:
+            condition = substitute(guard, values) if values else guard
+            runs = runs and bool(condition)
+            for part in conjuncts(condition):
+                if ranges.keys() >= part.variables and (_narrow(ranges, part) or _is_limit(part)):
+                    limits += [part] if len(part.variables) > 1 else []
+                    is_narrowed = True
+                else:
                     hidden.update(part.variables)
-                elif len(part.variables) > 1:
-                    limits.append(part)
-        return _Domain(values, ranges, limits, frozenset(hidden))
+        return _Domain(values, ranges, limits, frozenset(hidden), runs and all(ranges.values()), is_narrowed)
 
 
-def _tiling(op: Op, region: Region, domain: _Domain) -> Tiling | None:
-    if not all(domain.ranges.values()):
-        return None
-    shape, starts, extents, unknown_axes, hidden = [], [], [], set(), set(domain.hidden)
+class _Geometry(NamedTuple):
+    """What a tiling has apart from its place in the kernel."""
+
+    shape: Point
+    extents: Point
+    motion: Motion
+    unknown_axes: frozenset[int]
+    hidden: frozenset[Var]
+    pattern: Pattern
+
+
+def _geometry(region: Region, domain: _Domain) -> _Geometry | None:
+    shape, starts, extents, unknown_axes, hidden = [], [], [], set(), set[Var]()
     for axis, place in enumerate(zip(region.buffer.shape or (), region.starts, region.extents or (), strict=True)):
         size, start, extent = [substitute(each, domain.values) for each in place] if domain.values else place
         longest: float = extent if type(extent) is int else bounds(extent)[1]
-        hidden.update(variables_of(extent))
+        if type(extent) is Expr:
+            hidden.update(extent.variables)
         shape.append(size if type(size) is int else 1)
-        if type(size) is not int or longest == inf or not domain.ranges.keys() >= variables_of(start):
+        is_counted = type(start) is not Expr or domain.ranges.keys() >= start.variables
+        if type(size) is not int or longest == inf or not is_counted:
             unknown_axes.add(axis)
             hidden.update(variables_of(start))
             start, longest = 0, shape[axis]
@@ -98,7 +122,8 @@ def _tiling(op: Op, region: Region, domain: _Domain) -> Tiling | None:
     if motion is None and limits:
         limits = []
         motion = motion_of(starts, domain.ranges, limits)
-    hidden.update(*[each.variables for each in domain.limits if each not in limits])
+    for limit in domain.limits:
+        hidden.update(() if limit in limits else limit.variables)
     if motion is None:
         for axis, start in enumerate(starts):
             if type(start) is Expr:
@@ -108,12 +133,15 @@ def _tiling(op: Op, region: Region, domain: _Domain) -> Tiling | None:
         motion = motion_of(starts, domain.ranges, ())
     if not motion or not motion.corners or min(extents) <= 0:
         return None
-    corners, steps, enumerated = motion
-    tile, unknown = tuple(extents), frozenset(unknown_axes)
-    pattern = pattern_of(corners, tile, steps)
-    return Tiling(
-        op, region, tuple(shape), tile, corners, steps, domain.ranges, enumerated, unknown, frozenset(hidden), pattern
-    )
+    tile = tuple(extents)
+    pattern = pattern_of(motion.corners, tile, motion.steps)
+    return _Geometry(tuple(shape), tile, motion, frozenset(unknown_axes), frozenset(hidden), pattern)
+
+
+def _tiling(op: Op, region: Region, domain: _Domain, geometry: _Geometry) -> Tiling:
+    shape, tile, (corners, steps, enumerated), unknown_axes, hidden, pattern = geometry
+    hidden = hidden | domain.hidden if hidden else domain.hidden
+    return Tiling(op, region, shape, tile, corners, steps, domain.ranges, enumerated, unknown_axes, hidden, pattern)
 
 
 def _linear_bound(condition: Expr) -> Expr | None:

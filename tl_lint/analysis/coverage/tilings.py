@@ -40,7 +40,8 @@ class Pattern(NamedTuple):
 
 def pattern_of(corners: Sequence[Point], tile: Point, steps: dict[Digit, Point]) -> Pattern:
     extents, remaining, distinct = list(tile), [], frozenset(corners)
-    for digit, strides in sorted(steps.items(), key=lambda step: sum(step[1])):
+    for digit in sorted(steps, key=steps.__getitem__):
+        strides = steps[digit]
         stride = max(strides)
         axis = strides.index(stride)
         if strides.count(0) == len(strides) - 1 and 0 < stride <= extents[axis]:
