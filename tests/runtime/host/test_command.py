@@ -65,6 +65,19 @@ def test_a_launch_too_large_for_memory(run):
     assert "`Y` needs 262,144.0 GiB" in ran.errors
 
 
+def test_a_long_launch_shows_an_estimate_and_stops_at_ctrl_c(run, monkeypatch):
+    def execute(kernel, arguments, sizes, unwritten, options):
+        options.progress(0.25)
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("tl_lint.apps.output.progress._DELAY_SECONDS", 0)
+    monkeypatch.setattr("tl_lint.runtime.host.launcher.execute", execute)
+    ran = run("import sys; sys.stderr.isatty = lambda: True\nnegate(4, 64)(x.npu())\nprint('went on')")
+    assert (ran.status, ran.output, ran.report["launches"]) == (130, "", 1)
+    assert "Running build [#####               ] 25%, about 0:" in ran.errors
+
+
 def test_a_buffer_is_shown_after_a_line(passes):
     ran = passes("negate(4, 64)(x.npu())", "--show", "row:14:1", "--show", "row:2")
     assert "row float32[64] after line 14, block 1, Vector core 0:\n[-128. -129." in ran.output

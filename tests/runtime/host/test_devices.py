@@ -101,6 +101,9 @@ def test_what_an_npu_takes_and_a_cpu_refuses(passes):
         mask = torch.zeros(1, dtype=torch.int8).npu()
         mask[0] = 200
         assert mask.item() == -56
+        row = x[0, :3].npu()
+        row[1:] = row[:2]
+        assert row.tolist() == [0, 0, 1]
     """)
 
 

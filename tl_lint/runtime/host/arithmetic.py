@@ -44,15 +44,19 @@ def _with_long_targets(func: Any, args: Sequence[Any], keywords: Keywords) -> An
     return func(scores, targets.long() if targets.dtype is torch.int32 else targets, *rest, **keywords)
 
 
-def _wrapping_store(func: Any, args: Sequence[Any], keywords: Keywords) -> Any:
-    """A CPU refuses a number that int8 cannot hold."""
+def _store(func: Any, args: Sequence[Any], keywords: Keywords) -> Any:
+    """A CPU refuses a number that int8 cannot hold, and a source that overlaps its target."""
     tensor, key, value = args
-    return func(tensor, key, (value + 128) % 256 - 128 if type(value) is int and tensor.dtype is torch.int8 else value)
+    if type(value) is int and tensor.dtype is torch.int8:
+        value = (value + 128) % 256 - 128
+    elif isinstance(value, torch.Tensor) and value.untyped_storage() is tensor.untyped_storage():
+        value = value.clone()
+    return func(tensor, key, value)
 
 
 AS_ON_NPU: dict[str, Callable[[Any, Sequence[Any], Keywords], Any]] = {
     **dict.fromkeys(_PRODUCTS, _in_float32),
     **dict.fromkeys(("cross_entropy", "nll_loss"), _with_long_targets),
     "exp": _exp,
-    "__setitem__": _wrapping_store,
+    "__setitem__": _store,
 }

@@ -101,7 +101,7 @@ class Ledger:
     def of_faults(self, faults: Iterable[Fault]) -> list[Finding]:
         found: list[Finding] = []
         for fault in faults:
-            name = next((rule.name for rule in all_rules() if rule.code == fault.code), "run-time-fault")
+            name = next(rule.name for rule in all_rules() if rule.code == fault.code)
             where = f" First in {fault.place}." if fault.place else ""
             related = tuple(Related(site.source.path, site.span, note) for site, note in fault.related)
             site, message = fault.site, f"{fault.message}{where} {fault.help}".strip()
