@@ -13,6 +13,7 @@ from tl_lint.analysis.coverage.sweeps import short_sweeps
 from tl_lint.analysis.coverage.tails import dropped_tails
 from tl_lint.analysis.coverage.tensors import coverages
 from tl_lint.analysis.coverage.tilings import Tiling
+from tl_lint.analysis.initialisation import early_reads
 from tl_lint.analysis.ranges import overruns
 from tl_lint.base.source import Site
 from tl_lint.base.wording import counted, listed
@@ -72,7 +73,7 @@ def _has_known_cause(kernel: TracedKernel) -> bool:
     overrun = () if kernel.specialisation.tuned else kernel.analysis(overruns)  # it counts only in every candidate
     leaves_a_tensor = any(each.region.buffer.memory is Memory.GM for each in overrun)
     is_ill_formed = bool(kernel.analysis(uneven_slices)) or bool(kernel.discarded) or any(lost_updates(kernel))
-    return bool(leaves_a_tensor or is_ill_formed or kernel.analysis(dropped_tails))
+    return leaves_a_tensor or is_ill_formed or any(kernel.analysis(dropped_tails)) or any(kernel.analysis(early_reads))
 
 
 def _topic(found: Gap | Conflict) -> Topic:

@@ -1,13 +1,11 @@
-"""The benchmark's slips, and one small measurement from end to end."""
+"""The benchmark's slips, and one small measurement."""
 
 import ast
 import shutil
-import subprocess
-import sys
-
-import pytest
 
 from tests.harness import SAMPLES
+from tests.recall import labels
+from tests.recall.__main__ import main
 from tests.recall.slips import KINDS, slips_in
 
 SCRIPT = SAMPLES / "faults" / "grid_split_swapped_good.py"
@@ -29,11 +27,14 @@ def test_a_term_leaves_both_ends_of_a_slice():
     assert "X[1 : 9]" in slip.text
 
 
-def test_a_measurement_counts_the_slips_with_wrong_results(tmp_path):
-    pytest.importorskip("torch")
+def test_a_measurement_counts_the_slips_with_wrong_results(tmp_path, monkeypatch, capsys):
+    """Labels are given here, since running each mutant would take seconds."""
+    given = {"4-0": labels.WRONG}
+    monkeypatch.setattr(labels, "_label", lambda script, _: given.get(script.parent.name, labels.RIGHT))
     (tmp_path / "scripts").mkdir()
     shutil.copy(SCRIPT, tmp_path / "scripts")
-    command = [sys.executable, "-m", "tests.recall", tmp_path / "scripts", "--work", tmp_path, "--seconds", "20"]
-    table = subprocess.run(command, cwd=SAMPLES.parents[1], capture_output=True, text=True, check=True).stdout
+    main([str(tmp_path / "scripts"), "--work", str(tmp_path)])
+    table = capsys.readouterr().out
     assert "| dropped index term | 1 | 1 (100%) |" in table
+    assert "| all | 1 | 1 (100%) |" in table
     assert "dropped index term TL57" in (tmp_path / "reported.txt").read_text("utf-8")

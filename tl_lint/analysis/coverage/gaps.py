@@ -39,6 +39,8 @@ def gaps(coverage: Coverage) -> list[Gap]:
     found = []
     for tensor, traffic in coverage.tensors.items():
         reads, writes = traffic
+        if all(each.pattern.fills(each.shape) for each in (*reads, *writes)):
+            continue
         if reads and writes:
             gap = _gap_between(coverage, tensor, traffic)
         elif (tilings := reads or writes) and (holes := holes_in(tilings)):
@@ -82,7 +84,7 @@ def _passes(tilings: Sequence[Tiling]) -> list[list[Tiling]]:
 
 
 def _gap_in_a_pass(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling]) -> Gap | None:
-    passes = [] if all(each.pattern.fills(each.shape) for each in tilings) else _passes(tilings)
+    passes = _passes(tilings) if len(tilings) > 1 else []
     found = [(each, holes_in(each)) for each in passes] if len(passes) > 1 else []
     if all(holes for _, holes in found):
         return None

@@ -30,7 +30,7 @@ class Traffic(NamedTuple):
 
 
 class Coverage:
-    """`tensors` leaves out those that something unknown may touch, and those used through more than one view."""
+    """`tensors` leaves out those that something unknown may touch, that two views share, or of no known size."""
 
     def __init__(self, kernel: Kernel, sizes: Mapping[Var, Index]) -> None:
         self.kernel, self.sizes, self.tiler = kernel, sizes, Tiler(kernel, sizes)
@@ -39,7 +39,8 @@ class Coverage:
     def traffic(self, storage: Buffer) -> Traffic | None:
         """Of an on-chip buffer's uses as a whole, one says all."""
         traffic, views, on_chip = Traffic([], []), set(), storage.memory is not Memory.GM
-        if not self.kernel.is_followed(storage):
+        has_known_axis = storage.static_shape or self.sizes or int in map(type, storage.shape or ())
+        if not has_known_axis or not self.kernel.is_followed(storage):
             return None
         for op in self.kernel.analysis(buffer_uses).get(storage, ()):
             if op.kind in (OpKind.OTHER, OpKind.UNKNOWN):

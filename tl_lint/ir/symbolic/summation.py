@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import inf, prod
 from typing import Any, TypeAlias, cast
 
@@ -61,10 +62,15 @@ def _enumerate(ranges: Ranges, conditions: Sequence[Index], parts: Sequence[Inde
         ] or ["for _ in range(1)"]
         clauses += [f"if {_text(condition, names)}" for condition in conditions]
         term = joint.join([_text(part, names) for part in parts]) or "1"
-        functions = {function.__name__: function for function in (sum, range, min, max, all, any, swizzle)}
-        return eval(form.format(term, " ".join(clauses)), {"__builtins__": functions})
+        return _value_of(form.format(term, " ".join(clauses)))
     except (KeyError, ArithmeticError, ValueError, SyntaxError, RecursionError, MemoryError):
         return None
+
+
+@lru_cache(maxsize=16)  # a kernel's accesses, and its specialisations, often ask the same
+def _value_of(text: str) -> object:
+    functions = {function.__name__: function for function in (sum, range, min, max, all, any, swizzle)}
+    return eval(text, {"__builtins__": functions})
 
 
 def _text(index: Index, names: dict[Var, str]) -> str:
