@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from tl_lint.ir.symbolic.polynomial import Interval
 
 Witness = dict[Var, int]
 _Box = dict[Var, Interval]
+_Counter = tuple[Var, Index, Index]  # with its first value and its count of values
 
 _COUNTERS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
 _NOT_COUNTERS = tuple(kind for kind in Kind if kind not in _COUNTERS)
@@ -56,9 +57,19 @@ def find_witness(kernel: Kernel, op: Op, condition: Index) -> Witness | None:
     known = kernel.analysis(_searches)
     key = (condition, op.context.loops, op.context.guards, op.core)
     if key not in known:
-        domain = _domain(kernel, op)
-        known[key] = _search(condition, domain) if domain else None
+        left_early = kernel.analysis(loops_left_early)
+        counters = [
+            (var, start, 1 if var.origin in left_early else extent)
+            for var, start, extent in counters_around(kernel, op)
+        ]
+        known[key] = find_execution(counters, op.context.guards, condition)
     return known[key]
+
+
+def find_execution(counters: Iterable[_Counter], guards: Sequence[Index], condition: Index) -> Witness | None:
+    """The same for a place that is given by its counters, outermost first, and the conditions around it."""
+    domain = _domain(counters, guards) if condition and is_countable(condition) else None
+    return _search(condition, domain) if domain else None
 
 
 def describe_witness(witness: Witness, *indexes: Index) -> str:
@@ -72,11 +83,10 @@ def _searches(kernel: Kernel) -> dict[object, Witness | None]:
     return {}
 
 
-def _domain(kernel: Kernel, op: Op) -> _Domain | None:
+def _domain(counters: Iterable[_Counter], guards: Sequence[Index]) -> _Domain | None:
     box: _Box = {}
-    conditions = [part for guard in op.context.guards for part in conjuncts(guard)]
-    for var, start, extent in counters_around(kernel, op):
-        extent = 1 if var.origin in kernel.analysis(loops_left_early) else extent
+    conditions = [part for guard in guards for part in conjuncts(guard)]
+    for var, start, extent in counters:
         if isinstance(start, int) and isinstance(extent, int):
             box[var] = (start, start + extent - 1)
         elif box.keys() >= variables_of(start) | variables_of(extent) and -inf < var.low <= var.high < inf:

@@ -78,6 +78,19 @@ class Transfer(NamedTuple):
     moved_bytes: Callable[[], Index | None]  # fewer at the tensor's edge; slow to work out, and only audits ask
 
 
+class Access(NamedTuple):
+    """The least that one instruction covers of an on-chip buffer, in bytes from the buffer's start."""
+
+    place: Place
+    context: Context
+    instruction: str
+    buffer: str
+    buffer_bytes: int
+    item_bytes: int
+    start: Index
+    size: Index
+
+
 class Divisions(NamedTuple):
     """The integer divisions and remainders in the address of an element that change with its innermost loop."""
 

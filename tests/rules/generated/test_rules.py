@@ -89,7 +89,7 @@ ACCEPTED = {
         ),
         on_a5(pto(BIG_TILE)),
         on_a5(pto(tile("TileAcc", "c", "float", 256, 256, 0))),
-        pto(tile("tl::ascend_pto::TileUbDataND", "a_temp_0", "float", 64, 1024, "0 + 0 * 4")),
+        pto(tile("tl::ascend_pto::TileUbDataND", "a_temp_0", "float", 64, 1024, "8192 + 0 * 4")),
         ascendc("auto c = ascend_ub.GetWithOffset<uint8_t>(188160, 8192);"),
         ascendc("auto c = ascend_ub.GetWithOffset<float>(N, 8192);"),
         pto(tile("TileAcc", "c", "float", 128, 256, 0)),
@@ -102,7 +102,7 @@ ACCEPTED = {
     "TL805": [
         ascendc(repeat("a.SetValue(i, b.GetValue(i));")),
         ascendc(repeat("a.SetValue(i, b.GetValue(((i * 32) + vid)));", 32)),
-        ascendc(repeat("a.SetValue(i, (a.GetValue((i - 1)) + b.GetValue(i)));")),
+        ascendc(repeat("a.SetValue((i + 1), (a.GetValue(i) + b.GetValue(i)));", 1023)),
         ascendc(repeat("a.SetValue(0, (a.GetValue(0) + b.GetValue(i)));")),
         ascendc(repeat("a.SetValue(i, (b.GetValue(i) * 2.0f));", 8)),
         ascendc(repeat("AscendC::Muls(a[(i * 32)], a[(i * 32)], b.GetValue(i), 32);", 32)),

@@ -188,9 +188,8 @@ class ExpressionReader:
             return Expr.of(self.recorder.vector_id)
         elif name.word in ("min", "max") and len(arguments) == 2:
             return _combine(name.word, *(self.read(argument, context) for argument in arguments))
-        elif not read_helper_call(self, node, name, arguments, context):
-            for argument in arguments:
-                self.read(argument, context)
+        else:
+            read_helper_call(self, node, name, arguments, context)
         return None
 
 

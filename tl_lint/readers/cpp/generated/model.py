@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Place
 from tl_lint.ir.kernel import Kernel
-from tl_lint.ir.workload import Context, Workload
+from tl_lint.ir.workload import Access, Context, Repeat, Workload
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.hardware import Memory
@@ -26,6 +26,7 @@ class OnChipBuffer(NamedTuple):
     elements: int | None
     offset: int | None  # bytes from the start of its memory
     shape: tuple[int, int] | None = None  # `pto` alone states it
+    used_elements: int | None = None  # on `pto`: the least that its valid rows and columns span
 
     @property
     def size(self) -> int | None:
@@ -73,6 +74,8 @@ class GeneratedKernel(NamedTuple):
     buffers: list[OnChipBuffer]
     workload: Workload
     tile_work: list[TileWork]
+    accesses: list[Access]
+    loops_left_early: set[Repeat]
     damage: Damage | None = None
     origin: PythonOrigin | None = None  # the Python kernel, when tl-lint lowered it
 

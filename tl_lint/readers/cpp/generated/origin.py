@@ -52,4 +52,5 @@ def _use_in(op: Op, buffer: Buffer | None, role: str) -> Place | None:
         return next((each.site for each in regions if each.buffer is buffer and each.form is Form.ELEMENT), None)
     touches = buffer is None or any(region.buffer is buffer for region in (*op.reads, *op.writes))
     is_transfer = role == "transfer" and (op.kind is OpKind.COPY or op.name == "tile.atomic_add")
-    return op.site if touches and (is_transfer or op.name.removeprefix("tile.") == role) else None
+    spellings = [each.replace("_", "") for each in (op.name.removeprefix("tile."), *op.spec.spellings)]
+    return op.site if touches and (is_transfer or role.replace("_", "") in spellings) else None

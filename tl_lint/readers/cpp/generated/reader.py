@@ -10,7 +10,7 @@ from tl_lint.base.source import Location, SourceFile
 from tl_lint.ir.symbolic import Index, Kind, variable
 from tl_lint.ir.workload import Context
 from tl_lint.readers.cpp import CppFile, called_name, children_of, declared_name, text_of, walk
-from tl_lint.readers.cpp.generated.dialect import TILE_VIEW, as_standard_cpp, dtype_of
+from tl_lint.readers.cpp.generated.dialect import as_standard_cpp, dtype_of
 from tl_lint.readers.cpp.generated.expressions import ExpressionReader
 from tl_lint.readers.cpp.generated.model import Damage, GeneratedKernel
 from tl_lint.readers.cpp.generated.recorder import Recorder, unknown
@@ -81,11 +81,11 @@ class _FileReader:
             target=self.target,
             settings=self.settings,
             tensors=list(recorder.tensors.values()),
-            buffers=[
-                each for each in recorder.buffers.values() if self.target != "pto" or not TILE_VIEW.search(each.name)
-            ],
+            buffers=[each for each in recorder.buffers.values() if not recorder.is_view(each.name)],
             workload=recorder.workload(complete=damage is None),
             tile_work=[*recorder.tile_work, *elementwise_loops(recorder)],
+            accesses=recorder.accesses,
+            loops_left_early=recorder.loops_left_early,
             damage=damage,
         )
 
@@ -113,7 +113,7 @@ class _FileReader:
         start = Location(self.file.source, self.file.source.line_span(1))
         damage = self._syntax_damage(self.file.root) or Damage(start, "has no whole kernel function")
         workload = Recorder(self.file, self.target, self.platform, unknown("blocks")).workload(complete=False)
-        return GeneratedKernel(damage.place, "?", self.target, self.settings, [], [], workload, [], damage)
+        return GeneratedKernel(damage.place, "?", self.target, self.settings, [], [], workload, [], [], set(), damage)
 
 
 def _integer_parameters(declarator: Node) -> dict[str, Index]:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, variable
 from tl_lint.ir.symbolic.addresses import varying_divisions
-from tl_lint.ir.workload import Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
+from tl_lint.ir.workload import Access, Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
 from tl_lint.readers.cpp import CppFile, text_of
+from tl_lint.readers.cpp.generated.dialect import TILE_VIEW
 from tl_lint.readers.cpp.generated.model import OnChipBuffer, Tensor, TileWork
-from tl_lint.targets.dtypes import byte_size, is_integer
+from tl_lint.targets.dtypes import BITS, byte_size, is_integer
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -43,10 +44,27 @@ class Recorder:
         self.scalar_accesses: list[ScalarAccess] = []
         self.transfers: list[Transfer] = []
         self.tile_work: list[TileWork] = []
+        self.accesses: list[Access] = []
+        self.loops_left_early: set[Repeat] = set()
+        self.reinterpreted: set[str] = set()  # names of buffers that are declared again, over other storage
         self._reached: dict[str, float] = {}  # elements from a tensor's start to the last one accessed
 
     def knows(self, name: str) -> bool:
         return name in self.tensors or name in self.buffers
+
+    def is_view(self, name: str) -> bool:
+        return self.target == "pto" and TILE_VIEW.search(name) is not None
+
+    def item_bytes(self, name: str) -> int:
+        """Of an on-chip buffer. 0 if it is unknown, or less than a byte."""
+        buffer = self.buffers.get(name)
+        return BITS[buffer.dtype] // 8 if buffer and buffer.dtype else 0
+
+    def cover(self, node: Node, context: Context, instruction: str, name: str, start: Index, size: Index) -> None:
+        """`start` and `size` are in bytes."""
+        item = self.item_bytes(name)
+        if item and (room := self.buffers[name].size) and name not in self.reinterpreted and not self.is_view(name):
+            self.accesses.append(Access(self.file.at(node), context, instruction, name, room, item, start, size))
 
     def is_pointer(self, node: Node | None) -> bool:
         return self.target == "pto" and text_of(node) in self.tensors
@@ -69,6 +87,9 @@ class Recorder:
             place = self.file.at(element.node)
             self.scalar_accesses.append(ScalarAccess(place, context, tensor.name, size, is_store, is_index))
             self.reach(tensor, element.offset + 1, context)
+        else:
+            item, instruction = self.item_bytes(element.buffer), "SetValue" if is_store else "GetValue"
+            self.cover(element.node, context, instruction, element.buffer, element.offset * item, item)
 
     def reach(self, tensor: Tensor, end: Index | None, context: Context) -> None:
         """Under a condition, the last address that the loops could form may never be used."""

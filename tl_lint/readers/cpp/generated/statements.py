@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, ceildiv, negate, select
 from tl_lint.ir.workload import BOTH_CORES, Context, Repeat, cut_short, until
 from tl_lint.readers.cpp import children_of, declared_name, text_of, walk
-from tl_lint.readers.cpp.generated.dialect import POSITIONS, TILES, core_tested_by, dtype_of, name_of
+from tl_lint.readers.cpp.generated.dialect import POSITIONS, TILES, Name, core_tested_by, dtype_of, name_of
 from tl_lint.readers.cpp.generated.expressions import ExpressionReader
 from tl_lint.readers.cpp.generated.helpers import HELPER_NAMES
 from tl_lint.readers.cpp.generated.model import OnChipBuffer, Tensor
@@ -19,8 +19,8 @@ from tl_lint.targets.hardware import Core, Memory
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# Most statements are flags, barriers and vector instructions, which access no element and assign nothing.
-_WORTH_READING = re.compile("|".join(["etValue", "_handle", "=", r"\+\+", "--", *HELPER_NAMES]).encode())
+# Most statements are flags and barriers, which address no buffer and assign nothing.
+_WORTH_READING = re.compile("|".join(["etValue", "_handle", "=", r"\[", r"\+\+", "--", *HELPER_NAMES]).encode())
 _JUMPS = ("break_statement", "continue_statement", "return_statement")
 _LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
 
@@ -53,6 +53,8 @@ class StatementReader:
         elif node.type in _LOOPS:
             self._read_loop(node, context)
         elif node.type in _JUMPS:
+            left = {"break_statement": context.loops[-1:], "return_statement": context.loops}
+            self.recorder.loops_left_early.update(left.get(node.type, ()))
             return context.inside(False)
         elif node.type in ("compound_statement", "else_clause", "preproc_else"):
             self.read_block(children_of(node), context)
@@ -77,9 +79,23 @@ class StatementReader:
                 shape = None if rows is None or columns is None else (rows, columns)
                 elements = shape and shape[0] * shape[1]
                 place, dtype = self.recorder.file.at(node), dtype_of(templates[0])
-                self.recorder.buffers[name] = OnChipBuffer(place, name, TILES[kind.word], dtype, elements, None, shape)
+                used = self._used_elements(kind, shape, context)
+                buffer = OnChipBuffer(place, name, TILES[kind.word], dtype, elements, None, shape, used)
+                self.recorder.buffers[name] = buffer
             elif not self._read_allocation(node, name, value, context):
+                if name in self.recorder.buffers:
+                    self.recorder.reinterpreted.add(name)
                 self.expressions.assign(name, self.expressions.read(value, context) if value else unknown(name))
+
+    def _used_elements(self, kind: Name, shape: tuple[int, int] | None, context: Context) -> int | None:
+        """From a `pto` tile's start to its last valid element."""
+        valid = [self.expressions.constant(each, context) or 0 for each in kind.template_arguments[3:5]] or shape
+        if not shape or not valid or len(valid) != 2 or min(valid) <= 0:
+            return None
+        rows, columns = valid
+        if kind.word == "TileUbDataND":
+            return (rows - 1) * shape[1] + columns
+        return rows * columns
 
     def _read_allocation(self, node: Node, name: str, value: Node | None, context: Context) -> bool:
         if value is None or value.type != "call_expression":
