@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import named, tile
-from tl_lint.ir.scalars import truth
-from tl_lint.targets.toolchain import FORK_ON_ASCENDC
+from tl_lint.analysis.half_sums import half_sums
+from tl_lint.targets.fork.revisions import HALF_SUMS_WIDEN
+from tl_lint.targets.toolchain import Toolchains
 
 from .._kernels import Kernel, in_kernel, kernels
 from .._rule import Example, Report, Rule, Severity
@@ -10,21 +10,12 @@ from ._reports import with_dtype_arguments
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for op in named(kernel, "reduce_sum") if not kernel.toolchain.target_is_assumed else ():
-        source = tile(op, "buffer")
-        extents = (op.arguments["real_shape"] or source.extents or ()) if source else ()
-        is_matrix = isinstance(extents, tuple) and len(extents) > 1 and 1 not in extents[-2:]
-        if (
-            source
-            and is_matrix
-            and source.dtype == "float16"
-            and op.arguments["dim"] in (0, -2)
-            and truth(op.arguments["clear"])
-        ):
+    for op, source, extents in half_sums(kernel):
+        if len(extents) > 1 and 1 not in extents[-2:] and op.arguments["dim"] in (0, -2):
             message = (
-                f"On `ascendc`, a float16 `T.reduce_sum` down the columns of `{source.buffer.name}` adds neighbours "
+                f"On `ascendc`, a float16 `T.reduce_sum` down the columns of `{source.name}` adds neighbours in a row "
+                "instead. Convert the tile to float32 with `T.tile.cast` first."
             )
-            message += "in a row instead. Convert the tile to float32 with `T.tile.cast` first."
             yield with_dtype_arguments(kernel, Report(op.site, message), "float16")
 
 
@@ -44,7 +35,10 @@ RULE = Rule(
     name="half-column-sum",
     severity=Severity.ERROR,
     summary="A float16 `reduce_sum` along dimension 0 sums rows",
-    reason="For float16, `ascendc` uses one instruction that adds consecutive elements, whatever the dimension.",
+    reason="""
+        For float16, `ascendc` uses one instruction that adds consecutive elements, whatever the dimension. That is
+        mended in 0.1.4.post1724; where the version is not known, the finding is a warning.
+    """,
     evidence="""
         tilelang-ascend 0.1.4 generates `reduce_sum_half`, which is `WholeReduceSum` with the two extents exchanged
         (`src/target/codegen_ascend.cc`). Upstream's issue 1683 reports the wrong sums on a device.
@@ -52,6 +46,6 @@ RULE = Rule(
     bad=_example("float16"),
     good=_example("float32"),
     subjects=kernels,
-    holds_for=FORK_ON_ASCENDC,
+    holds_for=Toolchains(target="ascendc", mended_in=HALF_SUMS_WIDEN),
     check=check,
 )

@@ -24,8 +24,9 @@ def check(kernel: GeneratedKernel) -> Iterator[Report]:
         reached = f"element {first:,}" if first == last else f"elements {first:,} to {last:,}"
         message = (
             f"`{instruction}` covers {reached} of `{access.buffer}`"
-            f"{describe_witness(escape.witness, access.start, access.size)}, which has {access.buffer_bytes // item:,}. "
-            "Correct the index or the count, or enlarge the buffer. Under `threads=2`, a UB buffer has half of its rows."
+            f"{describe_witness(escape.witness, access.start, access.size)}, which has "
+            f"{access.buffer_bytes // item:,}. Correct the index or the count, or enlarge the buffer. "
+            "Under `threads=2`, a UB buffer has half of its rows."
         )
         role = "transfer" if "_to_" in instruction else _ROLES.get(instruction, instruction.lower())
         yield placed(kernel, Report(access.place, message, weight=escape.end), access.buffer, role, access.context)
@@ -50,8 +51,9 @@ RULE = Rule(
         an access that really happens, given the loops and conditions around it.
     """,
     evidence="""
-        Under `threads=2`, tilelang-ascend 0.1.4 generates `Cast`, `Clamp` and `Broadcast` over 4,096 elements of buffers
-        that it has halved to 2,048. Extents are those of the helpers in `src/tl_templates/{ascend,pto}/common.h`.
+        Under `threads=2`, tilelang-ascend 0.1.4 generates `Cast`, `Clamp` and `Broadcast` over 4,096 elements of
+        buffers that it has halved to 2,048. Extents are those of the helpers in
+        `src/tl_templates/{ascend,pto}/common.h`.
     """,
     bad=_example(4096),
     good=_example(2048),

@@ -1,19 +1,24 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.conditionals import stored_conditionals
+from tl_lint.targets.fork.revisions import STORES_PRINT_VALUE_FIRST
 
 from .._examples import AUTOMATIC
 from .._kernels import Kernel, in_kernel, kernels
-from .._rule import Example, Report, Rule, Severity
+from .._rule import Example, Report, Rule, Severity, until
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
+    mended_in = STORES_PRINT_VALUE_FIRST if kernel.toolchain.target != "pto" else None
+    if mended_in and kernel.toolchain.is_at_least(mended_in):
+        return
     for op in stored_conditionals(kernel):
-        yield Report(
+        report = Report(
             op.site,
             f"The compiler prints `T.if_then_else` as statements in the middle of this assignment to "
             f"`{op.writes[0].buffer.name}`, so the C++ does not build. Use `T.Select`, or assign under an `if`.",
         )
+        yield until(mended_in, kernel.toolchain, report)
 
 
 def _example(function: str) -> Example:
@@ -36,6 +41,8 @@ RULE = Rule(
     reason="""
         The code generators write the start of the assignment before they work out its value, and `T.if_then_else` needs
         statements of its own. `T.Select` is an expression, but works out both of its arms.
+
+        `ascendc` is mended in 0.1.4.post1364; where the version is not known, the finding is a warning there.
     """,
     evidence="Both back ends of tilelang-ascend 0.1.4 generate `row = int32_t condval; if (...`, which GCC refuses.",
     bad=_example("if_then_else"),

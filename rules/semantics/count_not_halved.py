@@ -9,11 +9,15 @@ from .._rule import Example, Report, Rule, Severity
 
 def check(kernel: Kernel) -> Iterator[Report]:
     for op, count, buffer, room in overruns(kernel):
+        if op.spec.is_halved is False:
+            word, remedy = "size", "Pass `threads=1`, or leave `threads` out and split the rows by `vid`."
+        else:
+            word, remedy = "count", "Give the count for one core."
         yield report_on(
             kernel,
             op.site,
             f"`threads=2` leaves each Vector core {room:,} elements of `{buffer.name}`{{arguments}}, but "
-            f"does not halve this count of {count:,}, so `T.{op.name}` overruns it. Give the count for one core.",
+            f"does not halve this {word} of {count:,}, so `T.{op.name}` overruns it. {remedy}",
         )
 
 
@@ -32,10 +36,11 @@ RULE = Rule(
     code="TL545",
     name="count-not-halved",
     severity=Severity.ERROR,
-    summary="Under `threads=2`, an operation's count is for the whole buffer",
+    summary="Under `threads=2`, an operation's count or size is for the whole buffer",
     reason="""
-        With `threads=2` the compiler halves UB buffers, and the sizes that it works out from them. A count that is
-        written out stays as it is. `pto` ignores these counts.
+        With `threads=2` the compiler halves UB buffers, and the sizes of the common operations on them. A count that is
+        written out stays as it is. So does the size of `broadcast`, `sigmoid`, `silu`, `mul_add_dst`, `select` and
+        `createvecindex`. `pto` takes sizes from the halved tiles.
     """,
     evidence="""
         For `ascendc`, tilelang-ascend 0.1.4 generates `AscendC::Cast(..., 4096)` and `Clamp(..., 4096)` on buffers of

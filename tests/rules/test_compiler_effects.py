@@ -55,6 +55,30 @@ def gemm(depth, target, more="", mark=""):
     )
 
 
+def typed_gemm(dtype, depth, more="", target="ascendc"):
+    shape = (64, depth) if "transpose_B" in more else (depth, 64)
+    tiles = f'a = T.alloc_L1((32, {depth}), "{dtype}");w = T.alloc_L1({shape}, "{dtype}");'
+    return kernel(f'{tiles}c = T.alloc_L0C((32, 64), "int32");T.gemm_v0(a, w, c{more}) #!', target=target)
+
+
+def row_sum(width, arguments="", dtype="float16", target="ascendc"):
+    tiles = f'h = T.alloc_ub((32, {width}), "{dtype}");t = T.alloc_ub((32,), "{dtype}");'
+    return kernel(f"{tiles}T.reduce_sum(h, t{arguments}) #!", target=target)
+
+
+def ramp(step, target="pto"):
+    return kernel(f'r = T.alloc_ub((128,), "int32");T.tile.arith_progression(r, 0, {step}, 128) #!', target=target)
+
+
+def row_at(index, guard="True"):
+    return kernel(f"for i in T.serial(8):; if {guard}:;  T.copy(X[{index}, :], x[i, :]) #!")
+
+
+def pipeline(span, guard="True", stages=2):
+    body = f"; if {guard}:;  T.gemm_v0(a, w, c, init=True);  T.copy(c, x);  T.tile.abs(x, x)"
+    return product(f"for k in T.Pipelined({span}, num_stages={stages}): #!{body}")
+
+
 def half_sum(arguments, target="ascendc", rows=32):
     return kernel(
         f'h = T.alloc_ub(({rows}, 32), "float16");t = T.alloc_ub((32,), "float16");{arguments}', target=target
@@ -68,6 +92,8 @@ def estimated(body, tolerances="rtol=1e-5, atol=1e-5", **options):
     )
 
 
+ONE_ROW = 'r = T.alloc_ub((1, 128), "float32");'
+OTHER = 'y = T.alloc_ub((32, 128), "float32");r = T.alloc_ub((32, 1), "float32");'
 BY_COLUMN = "for i, j in T.Parallel(32, 128):; x[i, j] = x[i, j] + b[{}]"
 BY_ROW = "for i, j in T.Parallel(32, 128):; {}[i, j] = x[i, j] * s[i]"
 VARIABLE = 'v = T.alloc_var("int32", init=0);'
@@ -78,6 +104,13 @@ FIRING = {
     "TL309": [gemm(208, "pto", mark=" #!"), gemm(136, "ascendc", mark=" #!"), gemm(96, "pto", ", kL0Size=64", " #!")],
     "TL330": [half_sum("T.reduce_sum(h, t, dim=-2) #!")],
     "TL331": [estimated("T.tile.reciprocal(x, x) #!"), estimated("T.tile.rsqrt(x, x) #!;T.tile.mul(x, x, 2.0)", "")],
+    "TL332": [typed_gemm("int8", 256), typed_gemm("float32", 256), typed_gemm("int8", 128, ", kL0Size=64")],
+    "TL333": [row_sum(256), row_sum(144, ", dim=1")],
+    "TL453": [kernel("T.copy(X[::2, :], x) #!"), kernel("T.copy(x[0, :64], Y[0, 1::2]) #!")],
+    "TL516": [row_at("(i - cid) % 8"), row_at("(i - cid + 8) % 8"), row_at("(i - 1) // 2 + 1")],
+    "TL517": [ramp(2), ramp(0), ramp(-1.0)],
+    "TL547": [kernel(ONE_ROW + "T.tile.fill(r, 1.0) #!", 2), kernel("T.tile.exp(x[0, :], x[0, :]) #!", 2)],
+    "TL609": [pipeline("2, 6"), pipeline("n")],
     "TL514": [
         kernel(VARIABLE + "v = 1 + T.if_then_else(n > 0, n, 0) #!"),
         kernel('v = T.alloc_var("int32", init=T.if_then_else(n > 0, n, 3)) #!'),
@@ -94,7 +127,11 @@ FIRING = {
         bias("T.tile.mul(x, x, b[100])", mark=" #!"),
         kernel('r = T.alloc_ub((128,), "float32") #!;T.reduce_sum(x, r, dim=0)', 2),
     ],
-    "TL545": [kernel("T.tile.clamp(x, x, 0.0, 1.0, 32 * 128) #!", 2)],
+    "TL545": [
+        kernel("T.tile.clamp(x, x, 0.0, 1.0, 32 * 128) #!", 2),
+        kernel(OTHER + "T.tile.broadcast(y, r) #!", 2),
+        kernel(OTHER + "T.tile.silu(y, x) #!", 2),
+    ],
     "TL546": [product("T.copy(c, x);" + BY_ROW.format("x") + " #!")],
     "TL606": [product("T.copy(c, x) #!", configs=AUTOMATIC)],
 }
@@ -127,6 +164,36 @@ SILENT = {
         kernel("for k in T.Pipelined(2, 2, num_stages=2):; T.tile.abs(x, x)"),
         kernel("for k in T.serial(4, n):; T.tile.abs(x, x)"),
     ],
+    "TL332": [
+        typed_gemm("int8", 128),
+        typed_gemm("float16", 256),
+        typed_gemm("int8", 256, ", transpose_B=True"),
+        typed_gemm("int8", 256, target="pto"),
+    ],
+    "TL333": [
+        row_sum(128),
+        row_sum(256, ", real_shape=[32, 128]"),
+        row_sum(256, ", clear=False"),
+        row_sum(256, dtype="float32"),
+        row_sum(256, target="pto"),
+    ],
+    "TL453": [kernel("T.copy(X[0:32:1, :], x)"), kernel("T.copy(X[0:1:2, :], x[0, :])"), kernel("pass")],
+    "TL516": [
+        row_at("(i - 1) % 8"),
+        row_at("(i + 7 * cid) % 8"),
+        row_at("(i - cid) % 8", "i >= cid"),
+        row_at("(i - 1) // 2", "i > 0"),
+        row_at("T.max((i - 1) // 2, 0)"),
+        row_at("(i - n) % 8"),
+    ],
+    "TL517": [ramp(1), ramp(-1), ramp("n"), ramp(2, "ascendc")],
+    "TL547": [
+        kernel(ONE_ROW + "T.tile.fill(r, 1.0)", 1),
+        kernel("T.tile.exp(x, x)", 2),
+        kernel("for i in T.serial(32):; T.tile.exp(x[i, :], x[i, :])", 2),
+        kernel('r = T.alloc_ub((1, 1), "float32");T.tile.fill(r, 1.0)', 2),
+    ],
+    "TL609": [pipeline("0, 6"), pipeline("n", "k < n"), pipeline("2, 6", stages=1)],
     "TL522": [kernel("pass", blocks=65_535), kernel("pass", blocks="n")],
     "TL533": [kernel("pass", out_idx=-1), product("T.copy(c, x)"), product("T.copy(c, Y[0, 0])", out_idx=-1)],
     "TL544": [
@@ -142,6 +209,9 @@ SILENT = {
         kernel("T.tile.clamp(x, x, 0.0, 1.0, 16 * 128)", 2),
         kernel("T.tile.clamp(x, x, 0.0, 1.0, 32 * 128)", 2, "pto"),
         kernel("T.tile.clamp(x, x, 0.0, 1.0, 32 * 128)", 1),
+        kernel(OTHER + "T.tile.broadcast(y, r)", 2, "pto"),
+        kernel(OTHER + "T.tile.exp(y, x)", 2),
+        kernel(OTHER + "for i in T.serial(32):; T.tile.silu(y[i, :], x[i, :])", 2),
     ],
     "TL546": [
         product('z = T.alloc_ub((32, 128), "float32");T.copy(c, x);' + BY_ROW.format("z")),
@@ -173,3 +243,11 @@ def test_reported(code, text):
 @pytest.mark.parametrize(("code", "text"), by_rule(SILENT), ids=lambda value: value[:5])
 def test_silent(code, text):
     assert findings(code, text) == []
+
+
+@pytest.mark.parametrize(("code", "mended"), [("TL309", 1387), ("TL330", 1724), ("TL332", 1401), ("TL514", 1364)])
+def test_a_mended_defect_is_an_error_only_on_an_older_version(code, mended):
+    def severities(version):
+        return [each.severity.name for each in findings(code, FIRING[code][0], tilelang_version=version)]
+
+    assert list(map(severities, [(0, 1, 4), None, (0, 1, 4, mended)])) == [["ERROR"], ["WARNING"], []]

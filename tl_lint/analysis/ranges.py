@@ -35,7 +35,7 @@ def overruns(kernel: Kernel) -> list[Overrun]:
     found: dict[tuple[Op, Buffer], Overrun] = {}
     for op, region in kernel.analysis(indexed_regions):
         overrun = _overrun(kernel, op, region)
-        if overrun and _is_evaluated(op, region):
+        if overrun and is_evaluated(op, region):
             found.setdefault((op, region.buffer), overrun)
     return list(found.values())
 
@@ -132,7 +132,7 @@ def _becomes_cube_copy(op: Op, region: Region) -> bool:
     return region.buffer.memory in CUBE_MEMORIES and in_parallel_loop(op)
 
 
-def _is_evaluated(op: Op, region: Region) -> bool:
+def is_evaluated(op: Op, region: Region) -> bool:
     """False where `T.if_then_else` or `and` may protect it. Elements in indexes and conditions keep no such trace."""
     pending = list(op.arguments.values())
     while pending:

@@ -123,6 +123,7 @@ class OpSpec(NamedTuple):
     overwrites_on_pto: str | None = None  # a source that it uses as scratch
     works_in_place: bool = True
     ignores_count_on_pto: bool = False
+    is_halved: bool | None = None  # whether `threads=2` halves the size that the front end takes from its tiles
     is_estimate: bool = False  # on A2 and A3
 
     def like(self, name: str, summary: str, **differences: Any) -> OpSpec:

@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.lowering.threads import core_shape
+from tl_lint.analysis.regions import flat_offset
 from tl_lint.analysis.sizes import halved_buffers
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import variable_of
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.operations import OpKind
+from tl_lint.targets.operations import Length, OpKind
 
 
 class Overrun(NamedTuple):
-    """A count that the compiler leaves as it is written."""
+    """A count or a size that the compiler leaves as it is."""
 
     op: Op
     elements: int
@@ -86,8 +87,10 @@ def _differs_by_core(kernel: Kernel, buffer: Buffer) -> bool:
 def overruns(kernel: Kernel) -> Iterator[Overrun]:
     halved = kernel.analysis(halved_buffers)
     for op in kernel.ops_of(OpKind.TILE) if halved else ():
-        length = op.spec.length
+        length = Length("dst", ("dst",)) if op.spec.is_halved is False else op.spec.length
         count = length and op.arguments.get(length.measure)
+        if op.spec.is_halved is False and isinstance(count, Region):
+            count = count.size
         if not length or not isinstance(count, int) or not is_compiled(kernel, op.context):
             continue
         for region in filter(None, map(op.region, length.operands)):
@@ -97,3 +100,16 @@ def overruns(kernel: Kernel) -> Iterator[Overrun]:
                 if room < count * length.factor <= prod(buffer.static_shape):
                     yield Overrun(op, count, buffer, room)
                     break
+
+
+def cut_in_half(kernel: Kernel) -> Iterator[tuple[Op, Region]]:
+    """Operations on one row whose size is halved all the same, because their first operand starts its buffer."""
+    halved = kernel.analysis(halved_buffers)
+    for op in kernel.ops_of(OpKind.TILE) if halved else ():
+        first = op.writes[0] if op.spec.is_halved and op.writes else None
+        if not first or first.buffer not in halved or first.form is Form.ELEMENT or flat_offset(first) != 0:
+            continue
+        shape, extents = _shape(first), first.extents or ()
+        is_row = len(shape) > 1 and extents[:1] == (1,) and isinstance(first.size, int) and first.size > 1
+        if is_row and is_compiled(kernel, op.context):
+            yield op, first

@@ -2,7 +2,8 @@
 
 Dtypes for `ascendc` are from upstream's API pages and the device runs reported with them (docs/api_docs,
 docs/language), since CANN's headers are not public. Those for `pto` are from the static_asserts in pto-isa's
-include/pto/npu/{a2a3,a5}/T*.hpp. Scratch is from src/transform/allocate_tmp_buffer.cc.
+include/pto/npu/{a2a3,a5}/T*.hpp. Scratch is from src/transform/allocate_tmp_buffer.cc, and `is_halved` from
+`IsTileOp` in src/transform/ascend_vid_reduction.cc.
 """
 
 from typing import Any
@@ -76,12 +77,12 @@ _THREE, _SECOND_SOURCE = ("dst", "src0", "src1"), Length("src0", ("src1",))
 
 def _binary(name: str, summary: str, dtypes: dict[BackEnd, Dtypes], **facts: Any) -> OpSpec:
     facts = {"computes": name, "one_dtype": _THREE, "same_size": ("src0",), "length": _SECOND_SOURCE} | facts
-    return tile_spec(name, "dst:w src0:r src1:r", summary, dtypes=dtypes, **facts)
+    return tile_spec(name, "dst:w src0:r src1:r", summary, dtypes=dtypes, is_halved=True, **facts)
 
 
 def _unary(name: str, summary: str, *dtypes: Dtypes, text: str = "dst:w src0:r", **facts: Any) -> OpSpec:
     facts = {"computes": name, "one_dtype": ("dst", "src0"), "same_size": ("src0",)} | facts
-    return tile_spec(name, text, summary, dtypes=_on(*dtypes), **facts)
+    return tile_spec(name, text, summary, dtypes=_on(*dtypes), is_halved=True, **facts)
 
 
 def _mapping(name: str, summary: str, *, text: str = "dst:w src:r + * tmp:w", **facts: Any) -> OpSpec:
@@ -115,7 +116,12 @@ _SHIFT = _unary(
     spellings=("shiftleft",),
 )
 _SIGMOID = _mapping(
-    "sigmoid", "dst = 1 / (1 + exp(-src))", dtypes=_on(_FLOATS), length=Length("dst", ("src",)), overwrites_on_pto="src"
+    "sigmoid",
+    "dst = 1 / (1 + exp(-src))",
+    dtypes=_on(_FLOATS),
+    length=Length("dst", ("src",)),
+    overwrites_on_pto="src",
+    is_halved=False,
 )
 _SIN = _mapping(
     "sin",
@@ -123,6 +129,7 @@ _SIN = _mapping(
     dtypes=_on(_FLOATS, None, None),
     back_ends=(BackEnd.ASCENDC,),
     scratch={"ascendc": Scratch("src", 2)},
+    is_halved=True,
 )
 _REDUCE = OpSpec(
     "reduce_sum",
@@ -190,6 +197,7 @@ OPERATIONS = (
         one_dtype=_THREE,
         widens=True,
         same_size=("src0", "src1"),
+        is_halved=False,
     ),
     _unary("exp", "dst = exp(src0)", _FLOATS),
     _unary("ln", "dst = log(src0)", _FLOATS, spellings=("log",), computes="log"),
@@ -259,6 +267,7 @@ OPERATIONS = (
         one_dtype=_THREE,
         modes={"selMode": (MASK_REGISTER_SELECT, SCALAR_SELECT, TENSOR_SELECT)},
         mask="selMask",
+        is_halved=False,
         same_size=("src0",),
         length=_SECOND_SOURCE,
         scratch={"pto": Scratch("dst", 1)},
@@ -268,11 +277,19 @@ OPERATIONS = (
         "buffer:w value:r",
         "Sets every element",
         spellings=("duplicate",),
+        is_halved=True,
         computes="fill",
         dtypes=_on(_WORDS, None, _ALL),
     ),
     tile_spec("clear", "buffer:w", "Sets every element to zero", computes="fill", dtypes=_on(_WORDS, None, _ALL)),
-    tile_spec("createvecindex", "dst:w firstValue:r", "dst[i] = firstValue + i", computes="count", dtypes=_on(_WORDS)),
+    tile_spec(
+        "createvecindex",
+        "dst:w firstValue:r",
+        "dst[i] = firstValue + i",
+        computes="count",
+        dtypes=_on(_WORDS),
+        is_halved=False,
+    ),
     tile_spec(
         "arith_progression",
         _PROGRESSION,
@@ -287,6 +304,7 @@ OPERATIONS = (
         "Repeats a row or a column over a tile",
         text="dst:w src:r axis=None + * tmp:w",
         scratch={"ascendc": Scratch("dst", 0.25)},
+        is_halved=False,
     ),
     _mapping(
         "transpose", "Transposes a 2-D tile", text="dst:w src:r", length=Length("src", ("dst",)), works_in_place=False
