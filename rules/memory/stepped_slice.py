@@ -11,29 +11,40 @@ def check(kernel: Kernel) -> Iterator[Report]:
         for parameter, region in (("src", op.source), ("dst", op.target)):
             if not region or not region.steps or not is_compiled(kernel, op.context):
                 continue
-            axes = zip(region.steps, region.extents or (), strict=False)
-            if steps := [step for step, extent in axes if isinstance(step, int) and step != 1 and extent != 1]:
-                yield Report(
-                    op.site_of(parameter),
-                    f"`T.copy` ignores the step of {steps[0]} in this slice of `{region.buffer.name}`. Copy row by "
-                    "row, give the tensor a dimension for the step, or pick the elements in UB with `T.tile.gather`.",
-                )
+            for axis, (step, extent) in enumerate(zip(region.steps, region.extents or (), strict=False)):
+                if isinstance(step, int) and step != 1 and extent != 1:
+                    what = f"the step of {step} in this slice of `{region.buffer.name}`"
+                    message = (
+                        f"`T.copy` ignores {what}. Copy whole rows, and pick the elements in UB with `T.tile.gather`."
+                        if axis == len(region.steps) - 1
+                        else f"The parser refuses {what}. Copy row by row, or give the tensor a dimension for the step."
+                    )
+                    yield Report(op.site_of(parameter), message)
+                    break
 
 
 def _example(load: str) -> Example:
-    body = f'x_ub = T.alloc_ub((16, 128), "float32")\n{load}\nT.copy(x_ub, Y[vid * 16, 0])'
-    return in_kernel(body, parameters='X: T.Tensor((64, 128), "float32"), Y: T.Tensor((32, 128), "float32")')
+    body = f'x_ub = T.alloc_ub((64,), "float32")\n{load}\nT.copy(x_ub, Y[vid, :])'
+    return in_kernel(body, parameters='X: T.Tensor((2, 128), "float32"), Y: T.Tensor((2, 64), "float32")')
 
 
 RULE = Rule(
     code="TL453",
     name="stepped-slice",
     severity=Severity.ERROR,
-    summary="A slice in `T.copy` has a step, which is ignored",
-    reason="The parser keeps a slice's start and stop and drops its step, so the copy moves neighbouring elements.",
-    evidence="For `X[0:32:2, :]`, tilelang-ascend 0.1.4 generates a copy of consecutive rows, with no message.",
-    bad=_example("T.copy(X[vid * 32 : vid * 32 + 32 : 2, :], x_ub)"),
-    good=_example("for row in T.serial(16):\n    T.copy(X[vid * 32 + row * 2, :], x_ub[row, :])"),
+    summary="A slice in `T.copy` has a step",
+    reason="""
+        A slice with a step becomes a vector of indexes. In the last dimension `T.copy` keeps only its start, and moves
+        neighbouring elements. In any other, the parser refuses it.
+    """,
+    evidence="""
+        `Buffer.__getitem__` in the TVM of tilelang-ascend 0.1.4 makes the slice a `Ramp`, and the copy that is
+        generated has no stride for it.
+    """,
+    bad=_example("T.copy(X[vid, 0:128:2], x_ub)"),
+    good=_example(
+        'row_ub = T.alloc_ub((128,), "float32")\nT.copy(X[vid, :], row_ub)\nT.tile.gather_mask(x_ub, row_ub, "P0101")'
+    ),
     subjects=kernels,
     check=check,
 )

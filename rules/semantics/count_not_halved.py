@@ -44,7 +44,7 @@ RULE = Rule(
     """,
     evidence="""
         For `ascendc`, tilelang-ascend 0.1.4 generates `AscendC::Cast(..., 4096)` and `Clamp(..., 4096)` on buffers of
-        2,048 elements.
+        2,048 elements, and the same size for each of the six operations.
     """,
     bad=_example("64 * 128"),
     good=_example("32 * 128"),

@@ -65,7 +65,7 @@ RULE = Rule(
     """,
     evidence="""
         A defect confirmed on 0.1.4 (`ModifyOuterLoop` in `src/transform/cross_core_pipeline.cc`): the generated source
-        of `T.Pipelined(5, num_stages=2)` runs four trips. Upstream's issue 1378 reports the other two cases.
+        of `T.Pipelined(5, num_stages=2)` runs four trips. That of `T.Pipelined(2, 6, num_stages=2)` runs trips 4 to 7.
     """,
     bad=_example(3),
     good=_example(4),

@@ -177,9 +177,10 @@ SILENT = {
         row_sum(256, dtype="float32"),
         row_sum(256, target="pto"),
     ],
-    "TL453": [kernel("T.copy(X[0:32:1, :], x)"), kernel("T.copy(X[0:1:2, :], x[0, :])"), kernel("pass")],
+    "TL453": [kernel("T.copy(X[0, 0:128:1], x[0, :])"), kernel("T.copy(X[0:1:2, :], x[0, :])"), kernel("pass")],
     "TL516": [
         row_at("(i - 1) % 8"),
+        row_at("(i - 3 * cid) % 8"),
         row_at("(i + 7 * cid) % 8"),
         row_at("(i - cid) % 8", "i >= cid"),
         row_at("(i - 1) // 2", "i > 0"),

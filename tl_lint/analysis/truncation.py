@@ -43,8 +43,14 @@ def _signed_divisions(index: Expr) -> Iterator[Division]:
             dividend, divisor = monomial[0].args
             if isinstance(dividend, Expr) and isinstance(divisor, int) and divisor > 0:
                 is_remainder = monomial[0].op == "mod"
-                if bounds(dividend)[0] < 0 or (is_remainder and dividend.constant >= divisor):
+                may_be_negative = bounds(dividend)[0] < 0 or (is_remainder and dividend.constant >= divisor)
+                if may_be_negative and not _subtracts_multiple(dividend):
                     # The simplifier reduces a remainder's constant: `(i - 1) % 8` becomes `(i + 7) % 8`.
                     whole = dividend.constant // divisor * divisor if is_remainder else 0
                     yield Division(dividend - whole, divisor, is_remainder)
                 yield from _signed_divisions(dividend)
+
+
+def _subtracts_multiple(dividend: Expr) -> bool:
+    """The simplifier may make such a factor positive: `(i - 3 * j) % 8` becomes `(i + 5 * j) % 8`."""
+    return any(monomial and coefficient < -1 for monomial, coefficient in dividend.terms.items())
