@@ -91,3 +91,8 @@ def test_importing_the_package_loads_no_engine():
 def test_selecting_nothing_is_refused(nothing):
     with pytest.raises(ValueError, match="rule"):
         tl_lint.assert_kernel_clean(BAD, select=nothing)
+
+
+def test_an_overrun_is_reported():
+    source = (SAMPLES / "generated/threads_cast_full_count_bad.ascendc.cpp").read_text()
+    assert codes(tl_lint.check_kernel(source)) == ["TL809"]

@@ -210,3 +210,12 @@ def test_a_pass_that_is_not_ascends_goes_by_the_compilers_key(lower):
 def test_the_whole_of_the_compilers_message_is_shown(lower):
     (finding,) = lower(FACTORY + "double(320, 64, 8)\n")
     assert finding["message"].endswith("RuntimeError: Mismatch in sync points: cube has 1, vec has 2.")
+
+
+def test_an_overrun_stands_at_the_operation_that_makes_it(lower):
+    source = SAMPLES / "generated/threads_cast_full_count_bad.ascendc.cpp"
+    stand_in = STAND_IN.replace(repr(str(BAD_SOURCE)), repr(str(source))).replace('["X"]', '["Update"]')
+    (lower.site / "tilelang/__init__.py").write_text(stand_in.replace("func.shape[0] ==", "None =="))
+    script = (SAMPLES / "faults/threads_cast_full_count_bad.py").read_text()
+    line = script[: script.index("# FAULT")].count("\n") + 1
+    assert [(each["code"], each["line"]) for each in lower(script)] == [("TL809", line)]
