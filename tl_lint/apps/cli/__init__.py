@@ -33,10 +33,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIG
 def console_main() -> int:
     """`main`, for a process that does nothing else."""
     # Trees and models are many small objects, which the default threshold rescans as they are built. A command
-    # collects after about 200 MB of them; the server, which stays around, does so sooner.
+    # collects after about 250 MB of them; the server, which stays around, does so sooner.
     if sys.argv[1:2] == ["run"]:  # the user's script gets Python's own collector
         return main()
-    gc.set_threshold(200_000 if sys.argv[1:2] == ["server"] else 1_400_000, 10, 10)
+    gc.set_threshold(200_000 if sys.argv[1:2] == ["server"] else 2_400_000, 10, 10)
     status = main()
     gc.freeze()  # spares the collections that the interpreter makes as it exits
     return status

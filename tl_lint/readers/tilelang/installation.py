@@ -1,5 +1,6 @@
 """The tilelang-ascend that a file is written for: the one at `tilelang-path`, or the checkout around the file."""
 
+from functools import lru_cache
 import re
 from pathlib import Path
 
@@ -43,7 +44,12 @@ def compiler_version(document: Document) -> tuple[Version | None, Version | None
         found = (document.neighbour(root / name) for root in language.parents[:2])  # in the package, or beside it
         return next((each.text for each in found if each), "")
 
-    present = [version for version, (name, pattern) in LANDMARKS.items() if re.search(pattern, text(name))]
+    present = [version for version, (name, pattern) in LANDMARKS.items() if _holds(text(name), pattern)]
     version = max(filter(None, [parse_version(text("VERSION")), *present]), default=None)
     later = [each for each in LANDMARKS if version and each > version]
     return version, version and min(later, default=(*version[:2], version[2] + 1))
+
+
+@lru_cache(maxsize=8)  # every file of a checkout asks the same
+def _holds(text: str, pattern: str) -> bool:
+    return bool(re.search(pattern, text))
