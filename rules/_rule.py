@@ -70,7 +70,8 @@ class Rule(Generic[Subject]):
         for subject in document.model(self.subjects):
             toolchain = getattr(subject, "toolchain", None)
             if toolchain is None or self.holds_for.include(toolchain):
-                yield from (until(self.holds_for.mended_in, toolchain, report) for report in self.check(subject))
+                for report in self.check(subject):
+                    yield until(self.holds_for.mended_in, toolchain, report)
 
 
 def until(mended_in: Version | None, toolchain: Toolchain | None, report: Report) -> Report:

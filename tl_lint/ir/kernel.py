@@ -158,7 +158,7 @@ class Kernel:
 
     def is_followed(self, buffer: Buffer) -> bool:
         """Whether every use of a buffer is known. An unknown call touches only what it is given."""
-        return not any(
+        return not self.gaps or not any(
             gap.reason is not Reason.CALL
             or any(
                 isinstance(each, Unknown) or (isinstance(each, Region) and each.buffer.storage is buffer.storage)
@@ -180,6 +180,8 @@ class Kernel:
 
     def ops_of(self, *kinds: OpKind) -> list[Op]:
         """In source order."""
+        if len(kinds) == 1:
+            return self.ops_by_kind[kinds[0]]
         return sorted([op for kind in kinds for op in self.ops_by_kind[kind]], key=attrgetter("order"))
 
     @property
@@ -213,8 +215,9 @@ def walk(body: list[Statement]) -> Iterator[Statement]:
 def unknowns(kernel: Kernel, *, operands: bool = True) -> list[Unknown]:
     """All that could not be read, each where it is first needed. `operands` are outside values in no index."""
     found: dict[object, Unknown] = {gap: gap for gap in kernel.gaps}
+    seen: set[object] = set()
     for site, values in _values(kernel):
-        for source in sources_of(values):
+        for source in sources_of(values, seen):
             if isinstance(source, Unknown) and (operands or source.reason is not Reason.OUTSIDE):
                 found[source] = source
             elif isinstance(source, Var) and is_unknown(source):
@@ -239,8 +242,13 @@ def _values(kernel: Kernel) -> Iterator[tuple[Site, list[object]]]:
         yield kernel.launch.site, [kernel.grid, kernel.threads]
     for statement in walk(kernel.body):
         if isinstance(statement, Op):
-            yield statement.site, list(statement.arguments.values())
+            yield statement.site, [each for each in statement.arguments.values() if not _is_plain(each)]
         elif isinstance(statement, Branch):
             yield statement.site, [statement.condition]
         elif isinstance(statement, Loop) and statement.kind != "while":
             yield statement.site, [statement.starts, statement.extents, statement.num_stages]
+
+
+def _is_plain(value: object) -> bool:
+    """Most arguments are. The shape of a whole buffer is listed with the buffer."""
+    return value.form is Form.WHOLE if isinstance(value, Region) else value is None or type(value) in (int, bool, str)

@@ -148,15 +148,20 @@ def regions_in(value: object) -> Iterator[Region]:
             pending += reversed(value)
 
 
-def sources_of(values: Iterable[object]) -> Iterator[Region | Var | Unknown]:
-    """All that the values are computed from, through indexes and through every name that they were bound to."""
-    pending, seen = list(values), set[object]()
+def sources_of(values: Iterable[object], seen: set[object] | None = None) -> Iterator[Region | Var | Unknown]:
+    """All that the values are computed from, through indexes and through every name that they were bound to.
+
+    What is in `seen` is passed over, and what is found is added to it.
+    """
+    pending, seen = list(values), set() if seen is None else seen
     while pending:
         value = pending.pop()
-        if isinstance(value, (tuple, list)):
+        if type(value) is int:
+            continue
+        if type(value) is Expr:
+            pending += value.variables - seen
+        elif isinstance(value, (tuple, list)):
             pending += value
-        elif isinstance(value, Expr):
-            pending += value.variables
         elif isinstance(value, Variable):
             pending.append(value.var)
         elif isinstance(value, Calculation):

@@ -13,7 +13,7 @@ from tl_lint.python.presumed import Presumed, presumed_truth
 from tl_lint.python.scope import MISSING, Scope
 from tl_lint.python.values import SPREAD as SPREAD
 from tl_lint.python.values import SPREAD_KEYWORD as SPREAD_KEYWORD
-from tl_lint.python.values import Items, Keywords, Table, Unknown, Value, is_known, table_of
+from tl_lint.python.values import External, Items, Keywords, Table, Unknown, Value, is_known, table_of
 
 SPELLING: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -67,7 +67,7 @@ def _constant(machine: Machine, node: ast.Constant, scope: Scope) -> object:
 def _attribute(machine: Machine, node: ast.Attribute, scope: Scope) -> object:
     owner = evaluate(machine, node.value, scope)
     machine.node = node
-    return machine.attribute(owner, node.attr)
+    return owner.attribute(machine, node.attr) if type(owner) is External else machine.attribute(owner, node.attr)
 
 
 def _subscript(machine: Machine, node: ast.Subscript, scope: Scope) -> object:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from tl_lint.base.workspace import Document, real_path
@@ -26,12 +27,16 @@ _ANCESTORS_SEARCHED = 6
 
 def find_module(document: Document, folders: Iterable[Path], dotted_name: str) -> Path | None:
     for folder in folders:
-        stem = folder.joinpath(*dotted_name.split(".")) if dotted_name else folder
-        candidates = [stem.with_name(f"{stem.name}.py")] if dotted_name else []
-        for path in (*candidates, stem / "__init__.py"):
+        for path in _candidates(folder, dotted_name):
             if document.is_file(path):
                 return path
     return None
+
+
+@lru_cache(maxsize=4096)  # files ask for the same modules, and paths are slow to build
+def _candidates(folder: Path, dotted_name: str) -> tuple[Path, ...]:
+    stem = folder.joinpath(*dotted_name.split("."))
+    return (stem.with_name(f"{stem.name}.py"), stem / "__init__.py") if dotted_name else (stem / "__init__.py",)
 
 
 def search_path(document: Document, importer: Path, dotted_name: str, level: int) -> Sequence[Path]:

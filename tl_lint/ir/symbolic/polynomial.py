@@ -147,6 +147,8 @@ class Expr:
         return render(self)
 
     def __add__(self, other: Index, sign: int = 1) -> Index:
+        if type(other) is int and not other:
+            return self
         terms = self.terms.copy()
         for monomial, coefficient in other.terms.items() if type(other) is Expr else [((), other)]:
             if total := terms.get(monomial, 0) + sign * coefficient:
@@ -229,8 +231,11 @@ def bounds(index: Index) -> Interval:
 
 def interval_product(low: float, high: float, other_low: float, other_high: float) -> Interval:
     """Zero times infinity is zero, and the ends are kept within what a float can hold."""
-    corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
-    low, high = min(corners), max(corners)
+    if low >= 0 and other_low >= 0:  # as nearly all indexes are
+        low, high = low and other_low and low * other_low, high and other_high and high * other_high
+    else:
+        corners = [a * b if a and b else 0 for a in (low, high) for b in (other_low, other_high)]
+        low, high = min(corners), max(corners)
     if low < _LOWEST:
         low, high = -inf, high if high > _LOWEST else _LOWEST
     if high > MAX_COEFFICIENT:

@@ -24,6 +24,7 @@ from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.fork import OPERATIONS
 
 _ROOTS = ("T", "tilelang", "tvm")
+_DECLARATIONS = {"T.Tensor", "T.Buffer", "T.Tensor[]", "T.Buffer[]", "T.prim_func", "T.macro", "T.symbolic"}
 _ASCEND_950_PACKAGE = "tilelang.ascend"
 _LANGUAGE = re.compile(r"tilelang(\.ascend)?\.language(?=\.|$)")
 _SUBMODULE = re.compile(r"^T\.(ascend|allocate|reduce_ascend|kernel|proxy|customize)\.")
@@ -86,6 +87,8 @@ class Dsl(Library):
         machine = self.machine
         if path == "range" and machine.parser and machine.scope.on_device:
             path = "T.range"
+        if isinstance(machine.parser, Builder) and path.startswith("T.") and path not in _DECLARATIONS:
+            return intrinsics.apply(machine.parser, path[2:], args, keywords)
         if path.partition(".")[0] not in _ROOTS:
             return super().call(path, args, keywords)
         machine.log_call(path, args, keywords)
@@ -93,8 +96,6 @@ class Dsl(Library):
             return self._tensor_type(path, args, keywords)
         if path in ("T.prim_func", "T.macro"):
             return self._device_function(path, args, keywords)
-        if path.startswith("T.") and path != "T.symbolic" and isinstance(machine.parser, Builder):
-            return intrinsics.apply(machine.parser, path[2:], args, keywords)
         if path in ("T.symbolic", "T.dynamic", "T.dyn", "T.dyn[]", "tvm.te.var", "tvm.tir.Var"):
             name = args[0] if args else keywords.get("name")
             return variable(name if isinstance(name, str) else "?", Kind.SIZE, low=1, origin=machine.site)

@@ -1,7 +1,7 @@
 """The tilelang-ascend that a file is written for: the one at `tilelang-path`, or the checkout around the file."""
 
-from functools import lru_cache
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from tl_lint.base.compiler_version import Version, parse_version
@@ -22,7 +22,13 @@ def configured_language(document: Document) -> Path | None:
 
 
 def surrounding_language(document: Document) -> Path | None:
-    return _first_language(document, [each / "tilelang" / "language" for each in document.path.parents])
+    return next((marker.parent for marker in _markers_above(document.path.parent) if document.is_file(marker)), None)
+
+
+@lru_cache(maxsize=64)
+def _markers_above(folder: Path) -> tuple[Path, ...]:
+    above = () if folder == folder.parent else _markers_above(folder.parent)
+    return (folder / "tilelang/language/ascend.py", *above)
 
 
 def _first_language(document: Document, folders: list[Path]) -> Path | None:
@@ -41,7 +47,7 @@ def compiler_version(document: Document) -> tuple[Version | None, Version | None
         return None, None
 
     def text(name: str) -> str:
-        found = (document.neighbour(root / name) for root in language.parents[:2])  # in the package, or beside it
+        found = map(document.neighbour, _places(language, name))
         return next((each.text for each in found if each), "")
 
     present = [version for version, (name, pattern) in LANDMARKS.items() if _holds(text(name), pattern)]
@@ -53,3 +59,9 @@ def compiler_version(document: Document) -> tuple[Version | None, Version | None
 @lru_cache(maxsize=8)  # every file of a checkout asks the same
 def _holds(text: str, pattern: str) -> bool:
     return bool(re.search(pattern, text))
+
+
+@lru_cache(maxsize=16)
+def _places(language: Path, name: str) -> list[Path]:
+    """In the package, or beside it."""
+    return [root / name for root in language.parents[:2]]

@@ -112,19 +112,21 @@ def _operation(builder: Builder, call: Call) -> Op:
     if signature.takes_any_positional:
         given["values"] = call.args[len(signature.positional) :]
     arguments = {
-        name: _argument(builder, call, value, name in access or name == "values") for name, value in given.items()
+        name: value if type(value) in SCALARS else _argument(builder, call, value, name in access or name == "values")
+        for name, value in given.items()
     }
     if spec.is_transfer:
         _size_corners(arguments)
     op = Op(spec, arguments, builder.site(call.site), call)
     for name, value in arguments.items():
-        mode = access.get(name, "r" if not _is_tile(value) else "")
-        if "r" in mode:
-            op.reads += regions_in(value)
-        if "w" in mode and isinstance(value, Region):
-            op.writes.append(value)
-        elif name in access and not isinstance(value, Region | None) and (mode != "r" or name in _ALWAYS_TILES):
-            builder.gap(call.site, Reason.OUTSIDE, getattr(value, "name", name))
+        mode = access.get(name)
+        if mode and isinstance(value, Region):
+            op.reads += [value] * (mode != "w")
+            op.writes += [value] * (mode != "r")
+        elif value is not None:
+            op.reads += () if type(value) in SCALARS or _is_tile(value) else regions_in(value)
+            if mode and (mode != "r" or name in _ALWAYS_TILES):
+                builder.gap(call.site, Reason.OUTSIDE, getattr(value, "name", name))
     if spec.adds_unless and scalars.truth(arguments[spec.adds_unless]) is False:
         op.reads += op.writes  # with a run-time switch it reads them on some trips only, which is not counted
     view, source = op.target, op.source
@@ -139,6 +141,8 @@ def _argument(builder: Builder, call: Call, value: object, is_operand: bool) -> 
         return value
     if isinstance(value, Buffer):
         return value.whole(call.site)
+    if is_operand and isinstance(value, Region):
+        return value
     if isinstance(value, (tuple, list)):
         return tuple(_argument(builder, call, each, is_operand) for each in value)
     node = builder.scalar(value)
@@ -146,7 +150,7 @@ def _argument(builder: Builder, call: Call, value: object, is_operand: bool) -> 
 
 
 def _region(operand: object) -> Region | None:
-    if var := variable_of(operand):  # a name bound to a point
+    if not isinstance(operand, Region) and (var := variable_of(operand)):  # a name bound to a point
         operand = definition_of(var)
     return operand if isinstance(operand, Region) else None
 
