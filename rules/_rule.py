@@ -56,6 +56,7 @@ class Rule(Generic[Subject]):
         subjects: Callable[[Document], Sequence[Subject]],  # asked once a document, and shared between rules
         check: Callable[[Subject], Iterable[Report]],
         holds_for: Toolchains = FORK,  # a subject with another toolchain is passed over
+        garbles: bool = False,  # a defect of the compiler that gives wrong numbers, which `run` does not reproduce
         cures: Sequence[Cure] = (),
         evidence: str = "",  # required of errors: what shows the failure, and on which compiler version
         fix: Safety | None = None,  # the safest fix that the rule offers
@@ -63,7 +64,7 @@ class Rule(Generic[Subject]):
     ) -> None:
         self.code, self.name, self.severity, self.fix = code, name, severity, fix
         self.summary, self.reason, self.evidence, self.bad, self.good = summary, reason, evidence, bad, good
-        self.cures = cures
+        self.cures, self.garbles = cures, garbles
         self.subjects, self.check, self.holds_for, self.is_advice_in = subjects, check, holds_for, is_advice_in
 
     def reports(self, document: Document) -> Iterator[Report]:

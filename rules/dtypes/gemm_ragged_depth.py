@@ -51,4 +51,5 @@ RULE = Rule(
     good=_example(256),
     subjects=kernel_variants,
     check=unless_tuned_away(check),
+    garbles=True,
 )

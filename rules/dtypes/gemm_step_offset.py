@@ -61,4 +61,5 @@ RULE = Rule(
     subjects=kernel_variants,
     holds_for=Toolchains(target="ascendc", mended_in=GEMM_STEPS_BY_DTYPE),
     check=unless_tuned_away(check),
+    garbles=True,
 )

@@ -52,4 +52,5 @@ RULE = Rule(
     subjects=kernels,
     holds_for=Toolchains(target="ascendc", mended_in=HALF_SUMS_WIDEN),
     check=check,
+    garbles=True,
 )

@@ -57,8 +57,10 @@ def arithmetic():
     yield Case("T.tile.div(d, a, 3.0)", two(values, "float32"))
     yield Case("T.tile.mul(d, a, b)", three(whole, "int16", low=-3000, high=3000))
     yield Case("T.tile.add(d[2, :], a[5, :], b[0, :])", three(values, "float32"))
-    for name in ("exp", "ln", "sqrt", "rsqrt", "reciprocal"):
+    for name in ("exp", "ln", "sqrt"):
         yield Case(f"T.tile.{name}(d, a)", two(values, "float32", low=0.1), 1e-6)
+    for name in ("rsqrt", "reciprocal"):  # exact on the CPU back end
+        yield Case(f"T.tile.{name}(d, a)", two(values, "float32", low=0.1), 4e-3)
     for name in ("abs", "relu"):
         yield Case(f"T.tile.{name}(d, a)", two(values, "float32"))
     for name in ("sigmoid", "silu"):

@@ -1,5 +1,7 @@
 """The static rules, on what a run really does."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.runtime.host.conftest import KERNEL
@@ -167,3 +169,12 @@ def test_a_reference_on_the_npu_is_not_reported(passes):
         a = x.npu().t().contiguous().t().contiguous()
         torch.testing.assert_close(negate(4, 64)(a), opposite(a))
     """)
+
+
+@pytest.mark.parametrize(("version", "status"), [(None, 3), ("0.1.4", 1), ("0.1.4.post1723", 0)])
+def test_a_result_that_a_compiler_may_garble_passes_only_with_a_version_that_does_not(run, project, version, status):
+    if version:
+        project.write("tl-lint.toml", f'tilelang-version = "{version}"')
+    ran = run("", kernel=(Path(__file__).parents[2] / "samples/faults/gemm_ragged_depth_bad.py").read_text())
+    assert (ran.status, ran.report["script_exit"]) == (status, 0)
+    assert ["T.gemm_v0" in line for line in ran.lines(ran.report["unsupported"])] == [True] * (status == 3)

@@ -163,3 +163,20 @@ def test_a_deep_product_of_bytes_is_exact():
     left = np.full((16, 2049), 127, "int8")
     result = perform("T.gemm_v0(a, a, c, transpose_B=True)", a=left, c=blank(16, 16, dtype="int32"))
     assert (result.c == 2049 * 127 * 127 - 1).all()
+
+
+@pytest.mark.parametrize(("name", "exact"), [("rsqrt", lambda x: x**-0.5), ("reciprocal", np.reciprocal)])
+def test_estimates_are_wrong_by_a_few_parts_in_a_thousand_except_on_a5(name, exact):
+    values = np.geomspace(1e-6, 1e6, 4096, dtype="float32")
+
+    def worst_error(back_end):
+        return np.abs(perform(f"T.tile.{name}(d, a)", back_end, d=blank(4096), a=values).d / exact(values) - 1).max()
+
+    assert 2e-3 < worst_error(BackEnd.ASCENDC) < 3.5e-3
+    assert worst_error(BackEnd.PTO_A5) < 1e-6
+
+
+def test_estimates_keep_zero_and_infinity():
+    values = np.array([0, inf] * 4, "float32")
+    with np.errstate(all="ignore"):
+        assert list(perform("T.tile.rsqrt(d, a)", BackEnd.ASCENDC, d=blank(8), a=values).d) == [inf, 0] * 4

@@ -21,6 +21,7 @@ from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import PrimFunc, Specialisation
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.records import Launch
+from tl_lint.rules import all_rules
 from tl_lint.runtime.execution.results import Watch
 from tl_lint.runtime.host.code import Scripts
 from tl_lint.runtime.host.devices import Devices, unobserved
@@ -104,6 +105,17 @@ class Session:
     def stop(self, site: Site, reason: str) -> NoReturn:
         self._unsupported[site, reason] = None
         raise NotModelled(f"{site.source.path.name}:{site.line}: {reason}") from None
+
+    def doubt_results(self, kernel: TracedKernel, findings: Sequence[Finding]) -> None:
+        """A run cannot pass if only the compiler's version decides whether its numbers are right."""
+        garbling = {rule.code for rule in all_rules() if rule.garbles}
+        for each in findings:
+            if each.code in garbling and each.severity is Severity.WARNING:
+                site = next((op.site for op in kernel.ops if op.site.line == each.span.line), kernel.site)
+                reason = (
+                    f"the result depends on the compiler's version ({each.code}), and `tilelang-version` is not set"
+                )
+                self._unsupported[site, reason] = None
 
     def note_timing(self) -> None:
         if not self._has_timed:

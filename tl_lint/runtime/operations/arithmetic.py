@@ -16,6 +16,8 @@ from tl_lint.targets.toolchain import BackEnd
 
 Formula = Callable[..., Array]
 
+_ESTIMATE_BITS = 9
+
 
 def _operands(count: int, *operands: Tile | Array) -> list[Array]:
     return [each if isinstance(each, np.ndarray) else each.flat(count) for each in operands]
@@ -35,6 +37,21 @@ def _counted(function: Formula, kind: Kind = "") -> Function:
         *sources, count = arguments
         operands = _operands(count if back_end is BackEnd.ASCENDC else dst.size, dst, *sources)
         return [computed(function, *operands, kind=kind)]
+
+    return model
+
+
+def _estimate(function: Formula, table_bits: int) -> Function:
+    """A2 and A3 give nine significant bits, as from a table that the operand's leading bits index."""
+
+    def estimated(values: Array) -> Array:
+        fraction, exponent = np.frexp(values)
+        middle = np.ldexp((np.trunc(fraction * 2**table_bits) + np.sign(fraction) / 2) / 2**table_bits, exponent)
+        fraction, exponent = np.frexp(function(middle))
+        return np.asarray(np.ldexp(np.rint(fraction * 2**_ESTIMATE_BITS) / 2**_ESTIMATE_BITS, exponent))
+
+    def model(back_end: BackEnd, dst: Tile, source: Tile) -> Steps:
+        return _whole(function if back_end is BackEnd.PTO_A5 else estimated)(back_end, dst, source)
 
     return model
 
@@ -134,8 +151,8 @@ FUNCTIONS: dict[str, Function] = {
     "tile.exp": _whole(np.exp),
     "tile.ln": _whole(np.log),
     "tile.sqrt": _whole(np.sqrt),
-    "tile.rsqrt": _whole(lambda values: 1 / np.sqrt(values)),
-    "tile.reciprocal": _whole(np.reciprocal),
+    "tile.rsqrt": _estimate(lambda values: 1 / np.sqrt(values), table_bits=8),
+    "tile.reciprocal": _estimate(np.reciprocal, table_bits=9),
     "tile.abs": _whole(np.abs),
     "tile.relu": _whole(lambda values: np.maximum(values, 0)),
     "tile.leaky_relu": _whole(lambda values, slope: np.where(values < 0, values * slope, values)),

@@ -139,6 +139,7 @@ class Compiler:
         self.session.stack.locate()
         if not self.session.stack.expects_failure():
             self.session.ledger.add(findings)
+            self.session.doubt_results(kernel, findings)
         elif error := first_error(findings):
             raise CompileError(f"{error.code}: {error.message}")
         return kernel
