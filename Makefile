@@ -30,7 +30,7 @@ format: $(VENV)/.has-tool ## Format the code
 
 conformance: $(VENV)/.has-test ## Install the real compiler (about 2 GB; see tests/oracle) and test against it
 	bash tests/oracle/setup.sh
-	$(BIN)/python -m pytest -m conformance
+	$(BIN)/python -m pytest -m conformance --numprocesses 2 --dist loadfile
 
 installs: $(VENV)/.has-dev ## Install the last commit from a wheel, from a git URL and through pre-commit, and run it
 	bash .ci/installs $(abspath $(BIN))

@@ -133,3 +133,12 @@ def test_callers_that_are_left_out_are_recorded(project, monkeypatch):
     project.write("b.py", CALLER)
     monkeypatch.setattr(limits, "CALLERS", 1)
     assert set(cutoffs(path)) == {Dropped.CALLER}
+
+
+def test_an_import_that_stands_in_a_string_makes_no_caller(project, monkeypatch):
+    monkeypatch.setattr(limits, "CALLERS", 0)
+    project.write("kernels.py", KERNELS)
+    project.write("manual.py", f'USAGE = """\n{CALLER}"""\n')
+    assert Dropped.CALLER not in cutoffs(project.root / "kernels.py")
+    project.write("use.py", CALLER)
+    assert Dropped.CALLER in cutoffs(project.root / "kernels.py")

@@ -123,12 +123,19 @@ class Discovery:
             for file in (folder / ".git/info/exclude", folder / ".gitignore"):
                 with suppress(OSError):
                     lines += file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else ()
-            self._gitignores[folder] = (Patterns(folder, filter(_is_well_formed, lines)),) if lines else ()
+            self._gitignores[folder] = (_patterns(folder, lines),) if lines else ()
         return self._gitignores[folder]
 
 
-def _is_well_formed(line: str) -> bool:
+def _patterns(folder: Path, lines: list[str]) -> Patterns:
     """Git passes over a malformed line, so it is no error here either."""
+    try:
+        return Patterns(folder, lines)
+    except ValueError:
+        return Patterns(folder, filter(_is_well_formed, lines))
+
+
+def _is_well_formed(line: str) -> bool:
     try:
         return bool(Patterns(Path(), [line]))
     except ValueError:

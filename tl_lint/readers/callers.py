@@ -1,5 +1,6 @@
 """Evaluates the other files of the project that use a file's kernels, for the specialisations that they make."""
 
+import ast
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -92,16 +93,17 @@ class Callers:
                 continue
             if path.name != "__init__.py" and not any(re.search(rf"{name}\b", source.text) for name in names):
                 continue
-            if self._imports(source, module.path, is_unique):
-                if self.document.python_neighbour(path):
-                    yield source
-                else:
-                    self._cut_off(0, why_unreadable(self.document, path))
+            if not self._imports(source, source.text, module.path, is_unique):
+                continue
+            if not self.document.python_neighbour(path):
+                self._cut_off(0, why_unreadable(self.document, path))
+            elif self._imports(source, _importing_code(source), module.path, is_unique):
+                yield source
 
-    def _imports(self, source: SourceFile, module: Path, is_unique: bool) -> bool:
-        """Whether an import in it leads to the module, or leads nowhere else and can mean only that."""
+    def _imports(self, source: SourceFile, text: str, module: Path, is_unique: bool) -> bool:
+        """Whether an import in `text` leads to the module, or leads nowhere else and can mean only that."""
         own_name = module_name(module)
-        for level, name in imported_names(source.text):
+        for level, name in imported_names(text):
             parts = name.split(".")
             if own_name not in parts:
                 continue
@@ -122,3 +124,11 @@ class Callers:
 
 def _defined(source: SourceFile) -> set[str]:
     return {"".join(groups) for groups in _DEFINED.findall(source.text)}
+
+
+def _importing_code(source: SourceFile) -> str:
+    """Its import statements, without those that only stand in strings. A module can be loaded by name anywhere."""
+    imports = "\n".join(
+        ast.unparse(each) for each in ast.walk(source.tree) if isinstance(each, ast.Import | ast.ImportFrom)
+    )
+    return source.text if "importlib" in imports or "importorskip" in source.text else imports

@@ -76,7 +76,7 @@ def test_one_refusal_does_not_stop_the_others(pair):
     ("files", "path", "status", "message"),
     [
         ({}, "missing.py", 2, "cannot read missing.py"),
-        ({"a.py": ""}, ".", 2, "holds no {op}.py with a test_{op}.py"),
+        ({"a.py": ""}, ".", 2, "holds no test_{op}.py with its {op}.py"),
         ({"a.py": OPERATOR}, "a.py", 1, "there is no test_a.py beside a.py"),
         ({"test_a.py": TEST}, "test_a.py", 1, "there is no a.py beside test_a.py"),
         ({"a.py": "x = 1\ndef (", "test_a.py": TEST}, ".", 1, "a.py:2: refused: syntax error"),

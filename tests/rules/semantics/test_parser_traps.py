@@ -46,7 +46,7 @@ LOGIC = {
     "unknown arguments": with_init("init=n > 1 and m > 1)", signature="n, m", after=""),
     "helper on constants": with_init("init=first(0, 0))", before=FIRST),
     "condition": in_loop("if i > 0 and not cid == 1:\n    u[0, i] = 1.0"),
-    "assigned": in_loop("both = i > 0 and cid == 1\nu[0, i] = T.if_then_else(both, 1.0, 0.0)"),
+    "assigned": in_loop("both = i > 0 and cid == 1\nu[0, i] = T.Select(both, 1.0, 0.0)"),
     "in a macro's condition": in_loop("m(i=i)", before="@T.macro\ndef m(i):\n    if i > 0 or i < 5:\n        pass"),
     "static conditional": in_loop("u[0, i] = 1.0 if n > 2 else 2.0", signature="n", after=""),
     "static min": in_loop("u[0, min(n, 2)] = 1.0", signature="n", after=""),

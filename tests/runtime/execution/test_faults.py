@@ -62,6 +62,11 @@ def test_zeros_do_not_change_a_sum_that_is_nan():
     assert on_rows("T.tile.fill(t, x[0, 0]); T.tile.add(t, t, x); T.reduce_sum(t, y)", values=float("nan")).found == []
 
 
+def test_zeros_do_not_change_a_sum_that_an_operation_made_infinite():
+    statements = "T.tile.fill(t, 1e30); T.tile.mul(t, t, t); T.tile.add(t, t, x); T.reduce_sum(t, y)"
+    assert on_rows(statements).found == [("TL590", 5)]
+
+
 @pytest.mark.parametrize(("width", "start", "found"), [(40, 0, []), (64, 24, [("TL585", 4)])])
 def test_padding_may_fill_an_output_that_is_rounded_up(width, start, found):
     body = f'x = T.alloc_ub((16, 64), "float32")\nT.copy(X[0, {start}], x)\nT.tile.exp(x, x)\nT.copy(x, Y)'

@@ -109,7 +109,8 @@ def _elementwise(flow: Flow, step: Elementwise, marks: Marks) -> Array | None:
     tiles = [(values.copy(), own) for values, own in sources if values.ndim] if len(sources) > 1 else []
     step.run()
     for values, own in tiles if len(tiles) > 1 else ():
-        result = without_padding(result, same(widen(values), widen(step.out)) & (_or_none(own) == 0))
+        is_unchanged = same(widen(values), widen(step.out)) & (_or_none(own) < CHOSEN)
+        result = np.where(is_unchanged & _is_padding(result), _or_none(own), result)
     return result * ((result < RAISED) | (result >= SPOILED)) if flow.op.name == "tile.exp" else result
 
 
