@@ -64,7 +64,7 @@ def test_zeros_do_not_change_a_sum_that_is_nan():
 
 def test_zeros_do_not_change_a_sum_that_an_operation_made_infinite():
     statements = "T.tile.fill(t, 1e30); T.tile.mul(t, t, t); T.tile.add(t, t, x); T.reduce_sum(t, y)"
-    assert on_rows(statements).found == [("TL590", 5)]
+    assert on_rows(statements).found == [("TL590", 6)]
 
 
 @pytest.mark.parametrize(("width", "start", "found"), [(40, 0, []), (64, 24, [("TL585", 4)])])
