@@ -23,6 +23,7 @@ _CUTOFFS = {
     "entry": "This function was not followed to its end, past a limit of {limit:,} steps. Split the file.",
     "import": "This import was not followed, past a depth of {limit:,}. Import the file that defines the name.",
     "call": "This call was not followed, at a limit of {limit:,}, so its result is unknown. Pass sizes more directly.",
+    "rank": "Only {limit:,} of the processes that start here were followed. Start those with the largest sizes first.",
     "caller": "Callers in other files may have been missed: {reason}. Call the kernel from a test beside it.",
     "unreadable": "What is imported here is unknown: {reason}. Mend that file.",
 }

@@ -116,7 +116,7 @@ def test_a_kernel_that_only_a_test_of_illegal_input_builds_is_checked_unspeciali
         ("".join(f"f{n} = lambda: f{n + 1}(); " for n in range(30)) + "f0()", (Dropped.CALL, 1, 24)),
         (
             "def run(n):\n    build(n)\nfor n in (8, 16, 24):\n    threading.Thread(target=run, args=(n,))",
-            (Dropped.CALL, 4, 2),
+            (Dropped.RANK, 4, 2),
         ),
         (f"table = {{{', '.join(f'{n}: lambda: {n}' for n in range(9))}}}\ntable[sys.argv[1]]()", (Dropped.CALL, 2, 8)),
     ],

@@ -159,6 +159,7 @@ class Dropped(Enum):
     ENTRY = "entry"  # a test, or a function that nothing calls
     IMPORT = "import"
     CALL = "call"
+    RANK = "rank"  # a further process or thread that is started on one function
     TRACE = "trace"  # the rest of a kernel's body
     CALLER = "caller"  # other files of the project, which may call a kernel's factory
     UNREADABLE = "unreadable"  # a file of the project that cannot be decoded or parsed

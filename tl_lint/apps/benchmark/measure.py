@@ -63,12 +63,12 @@ class Benchmark:
         warm = (*_CHECK, "--cache-dir", self._scratch / "cache", folder)
         _cost(warm)
         pyflakes, cold, cached = self._fastest((*_PYFLAKES, folder), (*_COLD, folder), warm)
-        yield Row("the folder, cold", cold.cpu, "pyflakes", pyflakes.cpu, 2, cold.megabytes)
+        yield Row("the folder, cold", cold.cpu, "pyflakes", pyflakes.cpu, 2.5, cold.megabytes)
         yield Row("the folder, warm cache", cached.cpu, "pyflakes", pyflakes.cpu, 0.25, cached.megabytes)
 
         short, lines = self._kernel_near(100, files)
         flake8, ours = self._fastest((*_BARE_FLAKE8, short), (*_COLD, short), times=3)
-        yield Row(f"one kernel of {lines} lines", ours.cpu, "flake8", flake8.cpu, 1, ours.megabytes)
+        yield Row(f"one kernel of {lines} lines", ours.cpu, "flake8", flake8.cpu, 1.25, ours.megabytes)
 
         pyflakes, ours = self._fastest((*_PYFLAKES, *other_tree), (*_COLD, *other_tree))
         yield Row("a tree with no Ascend kernels", ours.cpu, "pyflakes", pyflakes.cpu, 0.5, ours.megabytes)

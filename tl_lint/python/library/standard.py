@@ -128,7 +128,7 @@ def _run_in_parallel(machine: Machine, args: Arguments, keywords: Keywords) -> o
     target = keywords.get("target")
     started = len(machine.entered.get(target.node, ())) if isinstance(target, Function) else 0
     if started >= limits.RANKS:
-        machine.cut_off(Dropped.CALL, limits.RANKS)
+        machine.cut_off(Dropped.RANK, limits.RANKS)
     elif arguments is not None:
         machine.perhaps(machine.call, target, arguments, {})
     return Unknown()
