@@ -224,3 +224,15 @@ def test_what_is_not_modelled_stops_at_its_line(statement):
     with pytest.raises(Unsupported) as raised:
         on_tile(f"{statement}\nT.copy(x, y)")
     assert line_of(raised.value.site) == 4
+
+
+def test_the_reader_of_a_copy_between_cores_may_be_written_before_it():
+    body = f"""{TILES}
+part = T.alloc_ub((32, 32), "float32")
+T.copy(part, Y[cid * 32, 0])
+T.copy(A[cid * 32, 0], a)
+T.copy(B[0, 0], b)
+T.gemm_v0(a, b, c, init=True)
+T.copy(c, part)"""
+    result = run(body, blocks=2, passes=AUTOMATIC, **PRODUCT)
+    assert_array_equal(result.Y, result.A[:, :16].astype("float32") @ result.B[:16].astype("float32"))

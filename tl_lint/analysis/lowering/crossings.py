@@ -6,6 +6,7 @@ The second half comes just before the first reader. Source: `src/transform/ascen
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from tl_lint.analysis.cores import in_parallel_loop
 from tl_lint.analysis.cost.parallel import parallel_verdicts
@@ -35,6 +36,9 @@ def _first_readers(kernel: Kernel) -> Iterator[tuple[Op, Op]]:
                 yield copy, op
         if op in crossing and op.target:
             awaited[op.target.buffer.storage] = op
+    for storage, copy in awaited.items():  # the other core's code may be written first
+        readers = (op for op in kernel.ops if any(region.buffer.storage is storage for region in op.reads))
+        yield from [(copy, reader) for reader in islice(readers, 1)]
 
 
 def reloads(kernel: Kernel) -> Iterator[tuple[Op, Op]]:
