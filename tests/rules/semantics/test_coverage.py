@@ -138,7 +138,12 @@ REPORTED = [
     ("TL574 warning", "never reads `m[1:32]`", rows("for i in range(32):; >!T.tile.sub(a[i, :], a[i, :], m[0])"), {}),
 ]  # fmt: skip
 
+SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 16, 0], a); T.tile.fill(b, 0.0);
+    if cid < 3:; >T.copy(a, W[cid, vid * 16, 0]); >T.copy(W[cid, vid * 16, 0], a);
+    else:; >T.copy(b, W[cid, vid * 16, 0]); >T.copy(W[cid, vid * 16, 0], b);
+    T.copy(a, Y[cid * 32 + vid * 16, 0])"""
 SILENT = {
+    "scratch that blocks use unequally": (SHARED_SCRATCH, {"grid": 4, "X": (128, 128), "W": (4, 32, 128), "Y": (128, 128)}),
     "tiles": (move(TILES, tile="16, 64"), {"grid": 4}),
     "ragged tiles": (move(TILES, tile="16, 64"), {"grid": 4, "X": (40, 100), "Y": (40, 100)}),
     "more blocks than tiles": (move(TILES, tile="16, 64"), {"grid": 7}),

@@ -148,6 +148,9 @@ def _lost_share(
     term = missing_term(coverage, tilings, holes, wanted)
     is_slip = term and term.digit.counter.kind is not Kind.LOOP and is_telling(coverage, term, holes)
     repair: Repair | None = term if is_slip else None
-    if not repair and is_written and not is_an_edge(holes):
+    # Blocks with different jobs may share a scratch tensor, and each use its own part of a slot.
+    is_shared = len({tuple(each.op.context.guards) for each in tilings}) > 1
+    may_be_scratch = is_shared and tensor.position not in (coverage.kernel.outputs or ())
+    if not repair and is_written and not may_be_scratch and not is_an_edge(holes):
         repair = misplaced(coverage, tilings[:1], holes, is_written=False)
     return repair and Gap(tensor, is_written, holes, repair.tiling, repair, may_be_meant=True)
