@@ -25,6 +25,7 @@ from tl_lint.engine.selection import Selection
 Progress = Callable[[int, int], None]  # files done, files in all
 
 _LONG_RUN = 200  # files. Their models are cycles, which pile up; a shorter run leaves them to the exit
+_FULL_COLLECTION = 50  # files. What outlived a young collection is freed by nothing else
 
 
 class Run:
@@ -107,7 +108,7 @@ class Run:
         for done, (path, parse) in enumerate(files):
             yield path, self.examine_file(path, parse=parse)
             if done > _LONG_RUN:
-                gc.collect(0)
+                gc.collect(0 if done % _FULL_COLLECTION else 2)
 
     def _examine(self, document: Document, *, parse: bool) -> Outcome:
         selection = self.configurations.selection_for(document.path)

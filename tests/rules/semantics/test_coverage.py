@@ -143,7 +143,7 @@ SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 1
     else:; >T.copy(b, W[cid, vid * 16, 0]); >T.copy(W[cid, vid * 16, 0], b);
     T.copy(a, Y[cid * 32 + vid * 16, 0])"""
 SILENT = {
-    "scratch that blocks use unequally": (SHARED_SCRATCH, {"grid": 4, "X": (128, 128), "W": (4, 32, 128), "Y": (128, 128)}),
+    "scratch used unequally": (SHARED_SCRATCH, {"grid": 4, "X": (128, 128), "W": (4, 32, 128), "Y": (128, 128)}),
     "tiles": (move(TILES, tile="16, 64"), {"grid": 4}),
     "ragged tiles": (move(TILES, tile="16, 64"), {"grid": 4, "X": (40, 100), "Y": (40, 100)}),
     "more blocks than tiles": (move(TILES, tile="16, 64"), {"grid": 7}),
