@@ -6,7 +6,6 @@ The second half comes just before the first reader. Source: `src/transform/ascen
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 
 from tl_lint.analysis.cores import in_parallel_loop
 from tl_lint.analysis.cost.parallel import parallel_verdicts
@@ -29,16 +28,18 @@ def crossings(kernel: Kernel) -> list[Op]:
 def _first_readers(kernel: Kernel) -> Iterator[tuple[Op, Op]]:
     """Each crossing, with the operation that its second half is put before."""
     awaited: dict[Buffer, Op] = {}
+    earliest: dict[Buffer, Op] = {}
     crossing = set(crossings(kernel))
     for op in kernel.ops if crossing else ():
         for region in op.reads:
+            earliest.setdefault(region.buffer.storage, op)
             if copy := awaited.pop(region.buffer.storage, None):
                 yield copy, op
         if op in crossing and op.target:
             awaited[op.target.buffer.storage] = op
     for storage, copy in awaited.items():  # the other core's code may be written first
-        readers = (op for op in kernel.ops if any(region.buffer.storage is storage for region in op.reads))
-        yield from [(copy, reader) for reader in islice(readers, 1)]
+        if storage in earliest:
+            yield copy, earliest[storage]
 
 
 def reloads(kernel: Kernel) -> Iterator[tuple[Op, Op]]:

@@ -19,6 +19,7 @@ from tl_lint.runtime.execution.marks import (
     UNWRITTEN,
     has_padding,
     merged,
+    padded,
     same,
     without_padding,
 )
@@ -110,12 +111,8 @@ def _elementwise(flow: Flow, step: Elementwise, marks: Marks) -> Array | None:
     step.run()
     for values, own in tiles if len(tiles) > 1 else ():
         is_unchanged = same(widen(values), widen(step.out)) & (_or_none(own) < CHOSEN)
-        result = np.where(is_unchanged & _is_padding(result), _or_none(own), result)
+        result = np.where(is_unchanged & padded(result), _or_none(own), result)
     return result * ((result < RAISED) | (result >= SPOILED)) if flow.op.name == "tile.exp" else result
-
-
-def _is_padding(marks: Array) -> Array:
-    return (marks >= CHOSEN) & (marks < UNWRITTEN)
 
 
 def _reduction(flow: Flow, step: Reduction, marks: Marks) -> Array | None:
@@ -123,7 +120,7 @@ def _reduction(flow: Flow, step: Reduction, marks: Marks) -> Array | None:
     if own is None:
         step.run()
         return before
-    values, is_padding = widen(step.source), _is_padding(own)
+    values, is_padding = widen(step.source), padded(own)
     if step.kind == "sum":
         counts = values != 0
     else:
@@ -164,7 +161,7 @@ def _lines(
         return None
     meets_something = (~_is_zero(other) | (_or_none(others) >= UNWRITTEN)).any(1)
     changed = (without_padding(own, _is_zero(values)) * meets_something).max(1)
-    only_padding = _is_padding(own).all(1) & ((_or_none(before) != 0) | (not adds))
+    only_padding = padded(own).all(1) & ((_or_none(before) != 0) | (not adds))
     changed = flow.core.origins.spoil(changed * ~only_padding, SPOILED, flow.op.site)
     return np.where(only_padding, own.max(1), changed)
 

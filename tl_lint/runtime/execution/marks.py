@@ -74,13 +74,17 @@ def same(first: Any, second: Any) -> Any:
     return (first == second) | ((first != first) & (second != second))
 
 
+def padded(marks: Array) -> Array:
+    return (marks >= CHOSEN) & (marks < UNWRITTEN)
+
+
 def has_padding(marks: Array) -> bool:
     """Through bytes, which is quicker than NumPy on a small tile."""
     return 1 in marks.tobytes().translate(_IS_PADDING)
 
 
 def without_padding(marks: Array, where: Array) -> Array:
-    return np.asarray(marks * ~(where & (marks >= CHOSEN) & (marks < UNWRITTEN)))
+    return np.asarray(marks * ~(where & padded(marks)))
 
 
 def still_non_finite(marks: Array, values: Array) -> Array:
