@@ -9,9 +9,9 @@ from typing import NamedTuple
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers import entries
 from tl_lint.readers.program import Program, program_of
-from tl_lint.readers.tilelang.specialisation import PrimFunc, Specialisation
+from tl_lint.readers.respecialising import respecialise
+from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.hardware import BLOCK_BYTES, Memory
@@ -135,10 +135,7 @@ class _Trials:
 
     def _respecialise(self, kernel: TracedKernel, name: str, value: int) -> TracedKernel | None:
         twin = self.twins.get(kernel.specialisation)
-        factory = twin.factory.function if twin else None
-        if not twin or not factory:
+        built = twin and respecialise(self.program.machine, twin, {name: value})
+        if not isinstance(built, Specialisation) or built.prim_func.function.node is not kernel.site.node:
             return None
-        built = entries.enter(self.program.machine, factory, factory, [], {**twin.arguments, name: value})
-        if not isinstance(built, PrimFunc) or built.function.node is not kernel.site.node:
-            return None
-        return self.program.kernel(Specialisation(built, twin.options, built.activation))
+        return self.program.kernel(built)

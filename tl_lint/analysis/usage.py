@@ -41,6 +41,7 @@ class Usage(NamedTuple):
     capacity: int  # that the compiler sets aside
     limit: int  # past which the kernel fails: the planner's when it is on, or else the hardware's
     is_complete: bool  # False if a buffer or an operation is unknown, so that more may be needed
+    blocks: tuple[Block, ...] = ()  # all that it ever holds, scratch included
 
     @property
     def needed(self) -> int:
@@ -71,6 +72,7 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
             PLANNER_CAPACITY[memory] if planned else capacity(memory, platform),
             PLANNER_CAPACITY[memory] if planned else physical_capacity(memory, kernel.toolchain.platform or "A5"),
             kernel.complete and unknown.isdisjoint((memory, None)),
+            (*blocks[memory], *(scratch if memory is Memory.UB else ())),
         )
     return usage
 

@@ -83,6 +83,19 @@ def summarise(workload: Workload) -> Cost:
     )
 
 
+def tail_share(workload: Workload) -> float | None:
+    """How much of the tiles that are copied lies past the data: 0 if every transfer is as large as its largest."""
+    whole = moved = 0
+    for transfer in workload.transfers:
+        size, number = transfer.moved_bytes(), executions(workload.grid, transfer.context).value
+        largest = None if transfer.tile_bytes is None else bounds(transfer.tile_bytes)[1]
+        in_all = None if size is None else executions(workload.grid, transfer.context, size).value
+        if in_all is None or number is None or not isinstance(largest, int):
+            return None
+        whole, moved = whole + number * largest, moved + in_all
+    return (1 - moved / whole if whole else 0.0) if workload.complete else None
+
+
 def _traffic(workload: Workload, moved: list[tuple[Transfer | ScalarAccess, Count]]) -> list[Traffic]:
     traffic = []
     for tensor in dict.fromkeys([*workload.tensor_bytes, *(access.tensor for access, _ in moved)]):

@@ -8,12 +8,14 @@ from typing import Any
 from tl_lint.analysis.cost.counting import Count
 from tl_lint.analysis.cost.summary import Cost
 from tl_lint.apps.audit.record import Audit
+from tl_lint.apps.audit.sweep import Sweep
+from tl_lint.apps.output.plain import finding_as_json
 from tl_lint.apps.output.text import display_path
 from tl_lint.ir.symbolic import Index, Kind, render
 from tl_lint.targets.hardware import ON_CHIP
 
 
-def as_data(audit: Audit) -> dict[str, Any]:
+def as_data(audit: Audit, *, layout: bool = False) -> dict[str, Any]:
     fills = {memory.value: audit.usage.get(memory) for memory in ON_CHIP}
     return {
         "path": display_path(audit.path),
@@ -37,8 +39,41 @@ def as_data(audit: Audit) -> dict[str, Any]:
         ],
         "usage": {name: fill.needed if fill and fill.is_complete else None for name, fill in fills.items()},
         "capacity": {name: fill and fill.capacity for name, fill in fills.items()},
+        "fits": audit.fits,
         "cost": _cost(audit.cost or Cost.unknown()),
+        **({"layout": _layout(audit)} if layout else {}),
     }
+
+
+def sweep_data(sweep: Sweep, *, layout: bool) -> list[dict[str, Any]]:
+    """In the order of the values."""
+    ranks = {id(trial): rank for rank, trial in enumerate(sweep.ranked(), 1)}
+    return [
+        {
+            **as_data(trial.audit, layout=layout),
+            "set": _plain(trial.values),
+            "rank": ranks[id(trial)],
+            "tail_share": (share := trial.audit.tail_share()) and round(share, 6),
+            "findings": list(map(finding_as_json, trial.findings)),
+            "not_built": trial.refusal,
+        }
+        for trial in sweep.trials
+    ]
+
+
+def _layout(audit: Audit) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": slot.name,
+            "memory": memory.value,
+            "offset": slot.start,
+            "bytes": slot.size,
+            "lines": slot.life and slot.life.lines,
+            "at_peak": slot.counts,
+        }
+        for memory, layout in audit.layouts().items()
+        for slot in layout.slots
+    ]
 
 
 def _cost(cost: Cost) -> dict[str, Any]:

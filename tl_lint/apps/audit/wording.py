@@ -1,10 +1,12 @@
 """The phrases that the table and the blocks share."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tl_lint.analysis.cost.summary import Cost, Traffic
 from tl_lint.apps.audit.record import Audit
 from tl_lint.apps.output.text import display_path
+from tl_lint.base.wording import listed
 
 UNKNOWN = "unknown"
 
@@ -20,8 +22,33 @@ class CostPhrases(NamedTuple):
 
 
 def title(audit: Audit) -> str:
-    arguments = ", ".join(f"{name}={value!r}" for name, value in audit.arguments.items())
-    return f"{audit.name}({arguments})" if audit.dialect != "generated" else audit.name
+    return f"{audit.name}({assigned(audit.arguments)})" if audit.dialect != "generated" else audit.name
+
+
+def assigned(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in values.items())
+
+
+def setting(audit: Audit) -> str:
+    parts = [location(audit)]
+    if call := audit.called_at:
+        place = (
+            f"line {call.line}" if call.source.path == audit.path else f"{display_path(call.source.path)}:{call.line}"
+        )
+        parts.append(f"called at {place}")
+    if audit.target or audit.platform or audit.cost:
+        parts.append(f"{audit.target or 'any target'} on {audit.platform or 'any platform'}")
+    else:
+        parts.append(f"{audit.dialect}, whose memory and cost are not modelled")
+    return ", ".join(parts)
+
+
+def missing_sizes(audit: Audit) -> str | None:
+    """For a kernel whose figures are unknown for want of its arguments."""
+    if not audit.missing or (audit.fits is not None and audit.cost and audit.cost.dma_transactions.value is not None):
+        return None
+    example = next((f"{name}=128" for name in audit.missing if "type" not in name), f"{audit.missing[0]}=float16")
+    return f"No call in view gives {listed(audit.missing)} a value. Give one with --set, as in --set {example}."
 
 
 def location(audit: Audit) -> str:
