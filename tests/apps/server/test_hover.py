@@ -59,6 +59,6 @@ def test_tensor_parameters(hover):
     assert "Y: GM, [64, 128], float32, 32,768 bytes\n" in hover("Y: T.Tensor")
 
 
-@pytest.mark.parametrize("words", ["x_ub = 1", "x_ub holds", "cid, vid", "alloc_ub", "tile.add"])
+@pytest.mark.parametrize("words", ["x_ub = 1", "x_ub holds", "cid, vid", "tile.add", "😀"])
 def test_other_words_have_none(hover, words):
     assert hover(words) is None

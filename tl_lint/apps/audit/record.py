@@ -90,7 +90,7 @@ def audits_of(document: Document) -> list[Audit]:
 def audit_of(kernel: TracedKernel) -> Audit:
     is_modelled = kernel.toolchain.dialect is Dialect.FORK
     sizes = {buffer: size.data_bytes for buffer, size in kernel.analysis(buffer_sizes).items()}
-    usage = kernel.analysis(memory_usage) if is_modelled else {}
+    usage = kernel.analysis(memory_fills)
     workload = kernel.analysis(workload_of) if is_modelled else None
     return Audit(
         path=kernel.site.source.path,
@@ -103,13 +103,19 @@ def audit_of(kernel: TracedKernel) -> Audit:
         called_at=kernel.call_site,
         tensors=[TensorRow(tensor.name, tensor.shape, tensor.dtype) for tensor in kernel.tensors],
         on_chip=[BufferRow(each.name, each.memory, each.shape, each.dtype, sizes.get(each)) for each in kernel.on_chip],
-        usage={memory: _fill(kernel, each) for memory, each in usage.items()},
+        usage=usage,
         cost=summarise(workload) if workload else None,
         faults=_faults(kernel.analysis(slow_scalar_loops), workload, kernel.settings) if workload else [],
         missing=[name for name, value in kernel.specialisation.arguments.items() if isinstance(value, Unknown)],
         layouts=partial(python_layouts, kernel) if usage else dict,
         tail_share=cache(lambda: workload and tail_share(workload)),
     )
+
+
+def memory_fills(kernel: TracedKernel) -> dict[Memory, Fill]:
+    """Empty for a dialect whose memory is not modelled."""
+    usage = kernel.analysis(memory_usage) if kernel.toolchain.dialect is Dialect.FORK else {}
+    return {memory: _fill(kernel, each) for memory, each in usage.items()}
 
 
 def _fill(kernel: TracedKernel, usage: Usage) -> Fill:

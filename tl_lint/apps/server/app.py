@@ -9,10 +9,12 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from tl_lint.apps.server import actions, conversions
+from tl_lint.apps.server import actions, completion, conversions, memory
 from tl_lint.apps.server.capabilities import Capabilities
 from tl_lint.apps.server.diagnostics import View
 from tl_lint.apps.server.hover import hover
+from tl_lint.apps.server.positions import Positions
+from tl_lint.apps.server.reading import Reading
 from tl_lint.apps.server.session import Session
 from tl_lint.base.intake import is_checked_kind
 from tl_lint.base.version import VERSION
@@ -48,6 +50,13 @@ class Server(LanguageServer):
         uris = {path: uri for uri, path in self.paths.items()}
         return View(self.session.checked[path], self.workspace.position_codec, uris)
 
+    def reading(self, uri: str) -> tuple[Reading, Positions] | None:
+        path = self.paths.get(uri)
+        reading = path and self.session.reading(path)
+        if not path or not reading:
+            return None
+        return reading, Positions(self.session.texts[path], self.workspace.position_codec)
+
     def publish_soon(self) -> None:
         if self._pending:
             self._pending.cancel()
@@ -57,11 +66,20 @@ class Server(LanguageServer):
         if self._pending:
             self._pending.cancel()
             self._pending = None
+        unedited = set(self.session.checked)
         changed = self.session.refresh()
+        if not unedited.isdisjoint(changed):  # the client asks again by itself only about the file that it changed
+            self._refresh_figures()
         for uri, path in self.paths.items():
             if (path in changed or uri == saved_uri) and (view := self.view(uri)):
                 version = self.workspace.get_text_document(uri).version
                 self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, view.diagnostics(), version))
+
+    def _refresh_figures(self) -> None:
+        if self.client.refreshes_hints:
+            self.workspace_inlay_hint_refresh(None)
+        if self.client.refreshes_lenses:
+            self.workspace_code_lens_refresh(None)
 
     def poll(self) -> None:
         """Few editors report changes to files that are not open, so the server looks for itself."""
@@ -97,8 +115,7 @@ def _opened(server: Server, params: types.DidOpenTextDocumentParams) -> None:
 def _changed(server: Server, params: types.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
     if path := server.paths.get(uri):
-        server.session.texts[path] = server.workspace.get_text_document(uri).source
-        server.session.checked.pop(path, None)  # the client waits for this version, even if the text is the same
+        server.session.edit(path, server.workspace.get_text_document(uri).source)
         server.publish_soon()
 
 
@@ -159,8 +176,30 @@ def _show_message(server: Server, message: str) -> None:
 
 
 def _hover(server: Server, params: types.HoverParams) -> types.Hover | None:
-    view = server.view(params.text_document.uri)
-    return hover(view, params.position, server.client.shows_markdown) if view else None
+    found = server.reading(params.text_document.uri)
+    return hover(*found, params.position, server.client.shows_markdown) if found else None
+
+
+def _completion(server: Server, params: types.CompletionParams) -> list[types.CompletionItem]:
+    if found := server.reading(params.text_document.uri):
+        return completion.completions(found[0], *found[1].point(params.position), server.client)
+    return []
+
+
+def _signature_help(server: Server, params: types.SignatureHelpParams) -> types.SignatureHelp | None:
+    if found := server.reading(params.text_document.uri):
+        return completion.signature_help(found[0], *found[1].point(params.position), server.client)
+    return None
+
+
+def _inlay_hints(server: Server, params: types.InlayHintParams) -> list[types.InlayHint]:
+    found = server.reading(params.text_document.uri)
+    return memory.inlay_hints(*found, params.range) if found else []
+
+
+def _code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+    found = server.reading(params.text_document.uri)
+    return memory.code_lenses(*found) if found else []
 
 
 def create_server(overrides: Overrides) -> Server:
@@ -176,11 +215,18 @@ def create_server(overrides: Overrides) -> Server:
         types.WORKSPACE_DID_CHANGE_CONFIGURATION: _surroundings_changed,
         types.CODE_ACTION_RESOLVE: _resolve,
         types.TEXT_DOCUMENT_HOVER: _hover,
+        types.TEXT_DOCUMENT_CODE_ACTION: _code_actions,
+        types.TEXT_DOCUMENT_COMPLETION: _completion,
+        types.TEXT_DOCUMENT_SIGNATURE_HELP: _signature_help,
+        types.TEXT_DOCUMENT_INLAY_HINT: _inlay_hints,
+        types.TEXT_DOCUMENT_CODE_LENS: _code_lenses,
+    }
+    options = {
+        types.TEXT_DOCUMENT_CODE_ACTION: types.CodeActionOptions(_KINDS, resolve_provider=True),
+        types.TEXT_DOCUMENT_COMPLETION: types.CompletionOptions(trigger_characters=[".", '"', "'"]),
+        types.TEXT_DOCUMENT_SIGNATURE_HELP: types.SignatureHelpOptions(["(", ","], ["="]),
     }
     for method, handler in handlers.items():
-        server.feature(method)(handler)
-    server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(_KINDS, resolve_provider=True))(
-        _code_actions
-    )
+        server.feature(method, options.get(method))(handler)
     server.command(conversions.SHOW_MESSAGE)(_show_message)
     return server

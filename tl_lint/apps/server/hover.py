@@ -1,20 +1,20 @@
-"""Hover: what the model knows of the buffer under the cursor."""
+"""Hover: what the model knows of the buffer or the operation under the cursor."""
 
 import ast
-import re
 from collections.abc import Iterator
 from math import prod
 
 from lsprotocol import types
 
 from tl_lint.analysis.sizes import buffer_sizes
-from tl_lint.apps.server.diagnostics import View
-from tl_lint.base.intake import obstacles
+from tl_lint.apps.server import describing
+from tl_lint.apps.server.cursor import name_at
+from tl_lint.apps.server.positions import Positions
+from tl_lint.apps.server.reading import Reading
 from tl_lint.base.source import Site, SourceFile, Span
 from tl_lint.base.wording import printable
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
-from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.targets.dtypes import byte_size
 from tl_lint.targets.hardware import ON_CHIP, capacity
@@ -22,43 +22,49 @@ from tl_lint.targets.hardware import ON_CHIP, capacity
 _DESCRIPTIONS_SHOWN = 6
 
 
-def hover(view: View, position: types.Position, as_markdown: bool) -> types.Hover | None:
-    document = view.checked.document
-    span = _name_at(document.source, *view.positions.point(position))
-    if span is None or not view.checked.outcome.relevant or document.model(obstacles):
+def hover(reading: Reading, positions: Positions, position: types.Position, as_markdown: bool) -> types.Hover | None:
+    found = name_at(reading.source, *positions.point(position))
+    if found is None:
         return None
+    name, span = found
+    text = _of_buffers(reading, name, span) or _of_operation(reading, name, span)
+    return types.Hover(describing.markup(text, as_markdown), positions.range(span)) if text else None
+
+
+def _of_operation(reading: Reading, name: str, span: Span) -> str | None:
+    word = reading.word_at(span.line, name)
+    if word is None:
+        return None
+    uses = [
+        (kernel, op)
+        for kernel in reading.kernels
+        for op in kernel.ops
+        if op.name == word.name and op.site.source is reading.document.source and op.site.line == span.line
+    ]
+    toolchains = [kernel.toolchain for kernel, _ in uses] or reading.toolchains_at(span.line)
+    about = describing.description(word, toolchains, [op for _, op in uses])
+    return f"```python\n{describing.call_form(word)}\n```\n\n{about}".rstrip()
+
+
+def _of_buffers(reading: Reading, name: str, span: Span) -> str | None:
     found: dict[str, str] = {}  # each description, with the first specialisation that gives it
-    for kernel in document.model(kernels):
-        for buffer in _buffers_named(kernel, document.source, span):
+    for kernel in reading.kernels if "." not in name else ():
+        for buffer in _buffers_named(reading, kernel, name, span):
             found.setdefault(_description(kernel, buffer), f"{kernel.name}{describe_arguments(kernel)}")
-    if not found:
-        return None
     lines = [line for text, origin in list(found.items())[:_DESCRIPTIONS_SHOWN] for line in (text, f"    in {origin}")]
     if len(found) > _DESCRIPTIONS_SHOWN:
         lines.append(f"and {len(found) - _DESCRIPTIONS_SHOWN} more; `tl-lint audit` shows them all")
-    content = types.MarkupContent(types.MarkupKind.PlainText, "\n".join(map(printable, lines)))
-    if as_markdown:
-        content = types.MarkupContent(types.MarkupKind.Markdown, f"```text\n{content.value}\n```")
-    return types.Hover(content, view.positions.range(span))
+    return "\n".join(["```text", *map(printable, lines), "```"]) if lines else None
 
 
-def _name_at(source: SourceFile, line: int, column: int) -> Span | None:
-    """A word that is neither an attribute nor in a comment."""
-    code = "".join(source.lines[line - 1 : line]).partition("#")[0]
-    for word in re.finditer(r"(?<![\w.])\w+", code):
-        if word.start() < column <= word.end() + 1:
-            return Span(line, word.start() + 1, line, word.end() + 1)
-    return None
-
-
-def _buffers_named(kernel: Kernel, source: SourceFile, span: Span) -> list[Buffer]:
+def _buffers_named(reading: Reading, kernel: Kernel, name: str, span: Span) -> list[Buffer]:
     """An operand is known by its place, so a macro's parameter gives the buffer passed. Elsewhere, names decide."""
-    operands = [buffer for site, buffer in _operands(kernel) if _starts_with_name(site, source, span)]
+    operands = [buffer for site, buffer in _operands(kernel) if _starts_with_name(site, reading.document.source, span)]
     if operands:
         return list(dict.fromkeys(operands))
-    named = [buffer for buffer in (*kernel.tensors, *kernel.allocations) if buffer.name == source.text_of(span)]
-    declared_here = [buffer for buffer in named if _holds_line(buffer.site, source, span.line)]
-    return declared_here or (named if _holds_line(kernel.site, source, span.line) else [])
+    named = [buffer for buffer in (*kernel.tensors, *kernel.allocations) if buffer.name == name]
+    declared_here = [buffer for buffer in named if reading.holds_line(buffer.site, span.line)]
+    return declared_here or (named if reading.holds_line(kernel.site, span.line) else [])
 
 
 def _operands(kernel: Kernel) -> Iterator[tuple[Site, Buffer]]:
@@ -70,10 +76,6 @@ def _operands(kernel: Kernel) -> Iterator[tuple[Site, Buffer]]:
 def _starts_with_name(site: Site, source: SourceFile, span: Span) -> bool:
     node = site.node.value if isinstance(site.node, ast.Subscript) else site.node
     return site.source is source and isinstance(node, ast.Name) and source.span_of(node) == span
-
-
-def _holds_line(site: Site, source: SourceFile, line: int) -> bool:
-    return site.source is source and site.line <= line <= site.span.end_line
 
 
 def _description(kernel: Kernel, buffer: Buffer) -> str:

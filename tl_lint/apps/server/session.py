@@ -7,7 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from tl_lint.apps.server.mending import mended
+from tl_lint.apps.server.reading import Reading
 from tl_lint.base.errors import UsageError
+from tl_lint.base.intake import RefusedSource, obstacles
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
 from tl_lint.engine.baseline import DEFAULT_NAME, Baselines
@@ -39,6 +42,8 @@ class Session:
     def __init__(self, overrides: Overrides) -> None:
         self.texts: dict[Path, str] = {}
         self.checked: dict[Path, Checked] = {}
+        self._edited_lines: dict[Path, int] = {}
+        self._unchecked: dict[Path, Document] = {}  # read for the typing aids, ahead of a check or mended
         self._overrides = overrides
         self._configured: Run | None = None
         self._configuration_stamps: Stamps = {}
@@ -51,6 +56,35 @@ class Session:
             self._configured = Run(configurations, Baselines(configurations))
         return self._configured.over(self.texts)
 
+    def edit(self, path: Path, text: str) -> None:
+        old, new = (SourceFile(path, each).lines for each in (self.texts.get(path, ""), text))
+        self._edited_lines[path] = next(
+            (at for at, pair in enumerate(zip(old, new, strict=False), 1) if len(set(pair)) > 1), len(new)
+        )
+        self.texts[path] = text
+        self.checked.pop(path, None)  # the client waits for this version, even if the text is the same
+        self._unchecked = {each: document for each, document in self._unchecked.items() if each == path}
+
+    def reading(self, path: Path) -> Reading | None:
+        """Of a Python file's present text. It runs no rule, so typing does not wait for a check."""
+        try:
+            run = self.run()
+            checked = self.checked.get(path)
+            document = checked.document if checked else run.document(run.source(path))
+        except UsageError:
+            return None
+        source = document.source
+        if not document.is_python or isinstance(source, RefusedSource):
+            return None
+        if any(not obstacle.is_limit for obstacle in document.model(obstacles)):
+            document = run.document(mended(source, self._edited_lines.get(path)) or source)
+        elif checked:
+            return Reading(source, document)
+        earlier = self._unchecked.get(path)  # each keystroke on a broken line is mended to the same text
+        if not earlier or earlier.source.text != document.source.text:
+            earlier = self._unchecked[path] = document
+        return Reading(source, earlier)
+
     def has_disk_changed(self) -> bool:
         """A cheap test, for editors that do not watch files."""
         return any(_stamps(stamps) != stamps for stamps in (self._configuration_stamps, self._dependency_stamps))
@@ -59,6 +93,8 @@ class Session:
         """Checks again each open file whose text, neighbours or configuration changed, and returns those."""
         if _stamps(self._configuration_stamps) != self._configuration_stamps:
             self._configured, self._configuration_stamps, self.checked = None, {}, {}
+        if self.has_disk_changed() or not self._configured or self._unchecked.keys() - self.texts.keys():
+            self._unchecked = {}
         self._dependency_stamps = _stamps(self._dependency_stamps)
         self.checked = {path: checked for path, checked in self.checked.items() if path in self.texts}
         observer = Observer(self._configured.over(self.texts).workspace if self._configured else Workspace(self.texts))

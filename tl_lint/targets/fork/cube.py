@@ -3,6 +3,7 @@
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind, OpSpec, signature
+from tl_lint.targets.toolchain import BackEnd
 
 # pto-isa: the type asserts of include/pto/npu/a2a3/TMatmul.hpp, and CheckMadValid in a5/TMatmul.hpp.
 # docs/api_docs/T.gemm_v0.md gives the same pairs for `ascendc`.
@@ -13,6 +14,7 @@ ACCUMULATOR = {
 ACCUMULATOR_DTYPES = frozenset(ACCUMULATOR.values())
 UNVERIFIED_INPUTS = frozenset({"int4"})
 A5_ONLY_INPUTS = frozenset({"e4m3_float8", "e5m2_float8"})
+_INPUTS_BEFORE_A5 = tuple(name for name in ACCUMULATOR if name not in A5_ONLY_INPUTS)
 
 # What L0C converts to on its way out: catlass, include/catlass/gemm/tile/copy_l0c_to_gm.hpp. The other conversions
 # there need a quantisation scale, which `T.copy` cannot give.
@@ -50,6 +52,7 @@ _GEMM = OpSpec(
     pipe="m",
     adds_unless="init",
     computes="@",
+    dtypes={each: tuple(ACCUMULATOR) if each is BackEnd.PTO_A5 else _INPUTS_BEFORE_A5 for each in BackEnd},
     memories={"A": (Memory.L1,), "B": (Memory.L1,), "C": (Memory.L0C,)},
 )
 OPERATIONS = (
