@@ -10,8 +10,9 @@ _UNDECIDED = (Kind.ARGUMENT, Kind.DATA)
 
 def is_compiled(kernel: Kernel, context: Context) -> bool:
     """False under a condition on an unknown argument, which may never hold together with the known ones."""
-    is_static = any(all(var.kind is Kind.ARGUMENT for var in guard.variables) for guard in context.guards)
-    return not (is_static and kernel.arguments)
+    if not context.guards or not kernel.arguments:
+        return True
+    return not any(all(var.kind is Kind.ARGUMENT for var in guard.variables) for guard in context.guards)
 
 
 def is_run_time(value: object) -> bool:

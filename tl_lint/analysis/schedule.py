@@ -70,6 +70,7 @@ class _Replay:
         self._trips_left = limit  # a trip may add no step
         self._by_loop: dict[Loop, list[Op]] = defaultdict(list)
         self._shapes: dict[Loop, _Shape] = {}
+        self._conditions: dict[tuple[Index | None, ...], Index] = {}  # by the values of their variables
         for op, cores in zip(kernel.ops, kernel.analysis(placements), strict=True):
             if (cores is None or core in cores) and (op.kind in SYNC_KINDS or wanted(op)):
                 self._ops.add(op)
@@ -99,7 +100,10 @@ class _Replay:
             self.steps.append(Doubt(number, False))
 
     def _branch(self, branch: Branch) -> None:
-        condition = substitute(branch.condition, self.values)
+        key = (branch.condition, *map(self.values.get, branch.condition.variables))
+        if key not in self._conditions:
+            self._conditions[key] = substitute(branch.condition, self.values)
+        condition = self._conditions[key]
         if not isinstance(condition, Expr):
             self.block(branch.then if condition else branch.otherwise)
             return

@@ -11,7 +11,7 @@ from typing import NamedTuple
 MAX_FILE_BYTES = 2_000_000
 MAX_PROJECT_FILES = 5_000
 
-_IMPORT = re.compile(rb"import[ \t]*(?:\([^()]{0,4000}\)|(?:\\\r?\n|[^\r\n]){0,4000})")
+_IMPORT = re.compile(rb"import[ \t]*(?:\([^()]{0,4000}\)|(?:[^\r\n]{0,400}\\\r?\n){0,100}[^\r\n]{0,4000})")
 _LOADERS = (b"importlib", b"importorskip")
 _QUOTED = re.compile(rb"""["'][\w./]+["']""")
 _WORD = re.compile(r"\w+")

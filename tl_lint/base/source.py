@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from importlib.util import decode_source
+from importlib.util import decode_source, source_hash
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -17,6 +17,11 @@ PYTHON_SUFFIXES = (".py", ".pyi")
 CMAKE_NAME = "CMakeLists.txt"
 
 Positioned = ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias | ast.excepthandler
+
+
+def digest(text: str) -> str:
+    """The hash by which Python itself validates bytecode. It needs no OpenSSL, but differs between Python versions."""
+    return source_hash(text.encode(errors="surrogatepass")).hex()
 
 
 class Span(NamedTuple):
@@ -42,6 +47,10 @@ class SourceFile:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.text)
 
     @cached_property
     def tree(self) -> ast.Module:

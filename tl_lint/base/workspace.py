@@ -16,7 +16,7 @@ from tl_lint.base.source import PYTHON_SUFFIXES, SourceFile
 
 Model = TypeVar("Model")
 
-_FILES_KEPT = 16
+_FILES_KEPT = 48
 
 
 def real_path(path: Path) -> Path:

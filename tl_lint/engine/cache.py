@@ -12,12 +12,12 @@ from typing import Any
 
 from tl_lint.base.findings import Edit, Finding, Fix, Related, Safety, Severity
 from tl_lint.base.settings import Settings
-from tl_lint.base.source import Span
+from tl_lint.base.source import Span, digest
 from tl_lint.base.version import VERSION
 from tl_lint.base.workspace import Workspace, real_path
 from tl_lint.engine.check import Coverage, Outcome
 from tl_lint.engine.config import Configurations
-from tl_lint.engine.dependencies import Dependencies, Observer, digest
+from tl_lint.engine.dependencies import Dependencies, Observer
 from tl_lint.engine.selection import Selection
 
 _SUFFIX = ".tl-lint-cache"

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib.util import source_hash
 from pathlib import Path
 from typing import NamedTuple
 
 from tl_lint.base.source import SourceFile
+from tl_lint.base.source import digest as digest
 from tl_lint.base.workspace import Document, Workspace
-
-
-def digest(text: str) -> str:
-    """The hash by which Python itself validates bytecode. It needs no OpenSSL, but differs between Python versions."""
-    return source_hash(text.encode(errors="surrogatepass")).hex()
 
 
 class Dependencies(NamedTuple):
@@ -51,7 +46,7 @@ class Observer:
 
 
 def _text_digest(source: SourceFile | None) -> str | None:
-    return digest(source.text) if source else None
+    return source.digest if source else None
 
 
 def _search(module: Path, workspace: Workspace) -> str:

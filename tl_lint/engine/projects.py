@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from tl_lint.base.errors import UsageError
@@ -14,6 +15,7 @@ from tl_lint.engine.discovery import SKIPPED_FOLDERS, Discovery, is_matched
 
 MAX_PROJECT_ENTRIES = 50_000  # files and folders of any kind
 
+_UNFILTERED_ENTRIES = 4_000  # more are likely to be build output or data, which is quicker to exclude than to list
 _MARKERS = (*CONFIGURATION_NAMES, "setup.py", "setup.cfg")
 _CALLER_FOLDERS = ("tests", "test", "examples")
 
@@ -23,9 +25,10 @@ class Projects:
 
     def __init__(self, configurations: Configurations, unsaved: Mapping[Path, str]) -> None:
         self._overrides = configurations.overrides
-        self._unsaved = unsaved
-        self._listings: dict[Path, _Listing] = {}
-        self._by_folder: dict[Path, tuple[Project, bool]] = {}
+        self._listing = cache(lambda root: _Listing(root, self._configurations, unsaved))
+        self._unfiltered = cache(lambda root: _Listing(root, None, unsaved))
+        self._root_of = cache(root_of)
+        self._project_of = cache(self._find_project)
 
     @cached_property
     def _configurations(self) -> Configurations:
@@ -33,29 +36,29 @@ class Projects:
         return Configurations(self._overrides)
 
     def importers(self, module: Path) -> Importers:
-        if module.parent not in self._by_folder:
-            self._by_folder[module.parent] = self._project_of(module.parent)
-        project, is_whole = self._by_folder[module.parent]
+        # Most kernel files are named nowhere, and then it does not matter what is excluded, which is slow to find out.
+        everything = self._unfiltered(self._root_of(module.parent))
+        if everything.covers(module.parent) and not everything.project.mentioning(module):
+            return Importers((), is_whole=True)
+        project, is_whole = self._project_of(module.parent)
         return Importers(project.mentioning(module), is_whole)
 
-    def _project_of(self, folder: Path) -> tuple[Project, bool]:
+    def _find_project(self, folder: Path) -> tuple[Project, bool]:
         """A root that is too large, or that leaves the folder out, gives way to the next on the way to the folder."""
         steps = [folder, *folder.parents]
         is_whole = True
-        for root in reversed(steps[: steps.index(root_of(folder)) + 1]):
-            if root not in self._listings:
-                self._listings[root] = _Listing(root, self._configurations, self._unsaved)
-            listing = self._listings[root]
+        for root in reversed(steps[: steps.index(self._root_of(folder)) + 1]):
+            listing = self._listing(root)
             is_whole &= listing.is_whole
-            if listing.is_whole and listing.passed_over.isdisjoint(steps):
+            if listing.covers(folder):
                 break
-        return listing.project(), is_whole
+        return listing.project, is_whole
 
 
 def root_of(folder: Path) -> Path:
     """The enclosing repository, or else configuration. With neither, what the layout and the working folder suggest."""
-    own = [folder, *folder.parents]
-    del own[next(at for at, each in enumerate(own) if _is_shared(each)) :]
+    shared = _shared_folders(folder.anchor)
+    own = list(takewhile(lambda each: each not in shared, [folder, *folder.parents]))
     for names in ((".git",), _MARKERS):
         if found := next((each for each in own if any(os.path.exists(each / name) for name in names)), None):
             return found
@@ -66,35 +69,37 @@ def root_of(folder: Path) -> Path:
     return max([*own[top : top + 1], *near], key=own.index, default=folder)
 
 
-def _is_shared(folder: Path) -> bool:
-    """A folder that holds unrelated things: the root, one for temporary files, the home folder and those above it."""
+def _shared_folders(anchor: str) -> set[Path]:
+    """Those that hold unrelated things: the root, those for temporary files, the home folder and those above it."""
     temporary = ("/tmp", "/var/tmp", "/private/tmp", *map(os.environ.get, ("TMPDIR", "TEMP")))
-    is_temporary = any(folder == Path(each) for each in temporary if each)
-    return is_temporary or folder == folder.parent or Path(os.path.expanduser("~")).is_relative_to(folder)
+    home = Path(os.path.expanduser("~"))
+    return {Path(anchor), *map(Path, filter(None, temporary)), home, *home.parents}
 
 
 class _Listing:
-    """Other repositories, environments, links and excluded folders are passed over."""
+    """Other repositories, environments and links are passed over, and so is what `configurations` exclude."""
 
-    def __init__(self, root: Path, configurations: Configurations, unsaved: Mapping[Path, str]) -> None:
+    def __init__(self, root: Path, configurations: Configurations | None, unsaved: Mapping[Path, str]) -> None:
         self.is_whole = True
-        self.passed_over: set[Path] = set()
+        self._passed_over: set[Path] = set()
         self._root, self._configurations, self._unsaved = root, configurations, unsaved
-        self._discovery = Discovery(configurations)
         self._gitignores: dict[Path, tuple[Patterns, ...]] = {}  # those that speak of each folder's entries
         self._files = list(self._walk())
-        self._project: Project | None = None
 
+    def covers(self, folder: Path) -> bool:
+        return self.is_whole and self._passed_over.isdisjoint([folder, *folder.parents])
+
+    @cached_property
     def project(self) -> Project:
-        if self._project is None:
-            new = [path for path in self._unsaved if path.suffix == ".py" and self._is_listed(path.parent)]
-            self._project = Project(dict.fromkeys([*self._files, *new]), self._unsaved, self._admits)
-        return self._project
+        new = [path for path in self._unsaved if path.suffix == ".py" and self._is_listed(path.parent)]
+        return Project(dict.fromkeys([*self._files, *new]), self._unsaved, self._admits)
 
     def _is_listed(self, folder: Path) -> bool:
         return folder in self._gitignores or (folder.is_relative_to(self._root) and not os.path.exists(folder))
 
     def _admits(self, path: Path, is_folder: bool = False) -> bool:
+        if self._configurations is None:
+            return True
         try:
             configuration = self._configurations.for_file(path)
         except UsageError:  # it is reported when a file under it is checked
@@ -105,19 +110,21 @@ class _Listing:
         return not is_excluded and not is_matched(gitignores, path, is_folder)
 
     def _walk(self) -> Iterator[Path]:
-        entries_left, files_left = MAX_PROJECT_ENTRIES, MAX_PROJECT_FILES
-        goes_down = not _is_shared(self._root)
-        pending = [(self._root, self._discovery.patterns_above(self._root))]
+        discovery = Discovery(self._configurations) if self._configurations else None
+        entries_left = MAX_PROJECT_ENTRIES if discovery else _UNFILTERED_ENTRIES
+        files_left = MAX_PROJECT_FILES
+        goes_down = self._root not in _shared_folders(self._root.anchor)
+        pending = [(self._root, discovery.patterns_above(self._root) if discovery else ())]
         for folder, gitignores in pending:
             try:
                 entries = {entry.name: entry for entry in os.scandir(folder)}
             except OSError:
                 continue
             if folder != self._root and (".git" in entries or "pyvenv.cfg" in entries):
-                self.passed_over.add(folder)
+                self._passed_over.add(folder)
                 continue
-            if ".git" in entries or ".gitignore" in entries:
-                gitignores = (*self._discovery.patterns_in(folder), *(() if ".git" in entries else gitignores))
+            if discovery and (".git" in entries or ".gitignore" in entries):
+                gitignores = (*discovery.patterns_in(folder), *(() if ".git" in entries else gitignores))
             self._gitignores[folder] = gitignores
             files = [name for name in entries if name.endswith(".py") and entries[name].is_file(follow_symlinks=False)]
             entries_left, files_left = entries_left - len(entries), files_left - len(files)
@@ -129,4 +136,4 @@ class _Listing:
                 if name not in SKIPPED_FOLDERS and self._admits(folder / name, is_folder=True):
                     pending.append((folder / name, gitignores))
                 else:
-                    self.passed_over.add(folder / name)
+                    self._passed_over.add(folder / name)

@@ -1,22 +1,22 @@
 """What a function would read if it were called now, for running it later."""
 
-import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from string import punctuation
 from typing import Any
 
 from tl_lint.python.objects import Class, Function, Instance, Module, Partial
 from tl_lint.python.scope import Scope
 from tl_lint.python.values import SCALARS, External, Items, Table, identity_of
 
-_WORD = re.compile(r"\w+")
+_SIGNS_TO_SPACES = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 _LARGEST = 64  # items of a list or dict of settings; a longer one is data
 
 
 @lru_cache(maxsize=64)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text))
+    return frozenset(text.translate(_SIGNS_TO_SPACES).split())
 
 
 class Snapshot:

@@ -5,12 +5,13 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from tl_lint.base.project import module_name
+from tl_lint.base.project import Importers, module_name
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.python import limits
 from tl_lint.python.imports import Importer, why_unreadable
 from tl_lint.python.machine import Machine
 from tl_lint.python.module_search import LIBRARIES, find_module, search_path
+from tl_lint.python.syntax.blocks import IMPORTS, all_statements
 from tl_lint.python.trace import Dropped
 from tl_lint.readers import entries
 from tl_lint.readers.evaluation import new_machine
@@ -60,6 +61,8 @@ class Callers:
     def _find(self) -> Iterator[SourceFile]:
         """Those that import the file and name something of it, then those that so use one of them, and so on."""
         own = self.document.source
+        if self.document.importers(own.path) == Importers((), is_whole=True):
+            return
         seen = {own}
         pending = [(own, _defined(own), 0)]
         for module, names, depth in pending:
@@ -128,7 +131,5 @@ def _defined(source: SourceFile) -> set[str]:
 
 def _importing_code(source: SourceFile) -> str:
     """Its import statements, without those that only stand in strings. A module can be loaded by name anywhere."""
-    imports = "\n".join(
-        ast.unparse(each) for each in ast.walk(source.tree) if isinstance(each, ast.Import | ast.ImportFrom)
-    )
+    imports = "\n".join(ast.unparse(each) for each in all_statements(source.tree.body) if isinstance(each, IMPORTS))
     return source.text if "importlib" in imports or "importorskip" in source.text else imports

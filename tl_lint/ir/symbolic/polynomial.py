@@ -50,8 +50,12 @@ class Atom:
         self.args = args
         self.low, self.high = interval
         self.order = hash((op, args)) % _AFTER_VARIABLES + _AFTER_VARIABLES
-        self.nodes: int = 1 + sum(arg.nodes for arg in args if type(arg) is Expr)
-        self.variables: frozenset[Var] = _NO_VARIABLES.union(*map(variables_of, args))
+        self.nodes: int = 1
+        self.variables: frozenset[Var] = _NO_VARIABLES
+        for arg in args:
+            if type(arg) is Expr:
+                self.nodes += arg.nodes
+                self.variables = self.variables | arg.variables if self.variables else arg.variables
 
     def __hash__(self) -> int:
         return self.order
@@ -130,7 +134,7 @@ class Expr:
 
     @property
     def nodes(self) -> int:
-        return sum(atom.nodes for monomial in self.terms for atom in monomial)
+        return sum([atom.nodes for monomial in self.terms for atom in monomial])
 
     def involves(self, *kinds: Kind) -> bool:
         return not set(map(_kind_of, self.variables)).isdisjoint(kinds)

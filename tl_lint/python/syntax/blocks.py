@@ -31,5 +31,13 @@ def statements_in(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
             yield from statements_in(inner)
 
 
+def all_statements(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    """Those of its functions and classes too."""
+    for statement in statements_in(block):
+        yield statement
+        if isinstance(statement, DEFINITIONS):
+            yield from all_statements(statement.body)
+
+
 def bare_call(statement: ast.AST) -> ast.Call | None:
     return statement.value if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) else None
