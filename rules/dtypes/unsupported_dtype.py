@@ -3,7 +3,7 @@ from collections.abc import Iterator, Mapping
 from tl_lint.analysis.operands import is_computed_scalar, tile, vector_operations
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer, Region
-from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.dtypes import BITS, ONLY_ON_950
 from tl_lint.targets.operations import Dtypes
 from tl_lint.targets.toolchain import BackEnd
 
@@ -44,7 +44,7 @@ def _report(kernel: Kernel, op: Op, buffer: Buffer, form: Mapping[BackEnd, Dtype
     back_end, *others = kernel.toolchain.back_ends
     supported = form[back_end] or ()
     widths = sorted({BITS[each] for each in supported})
-    is_by_width = len(supported) == sum(bits in widths for bits in BITS.values())
+    is_by_width = len(supported) == sum(BITS[each] in widths for each in BITS.keys() - ONLY_ON_950)
     takes = f"dtypes of {listed(map(str, widths))} bits" if is_by_width else listed(supported)
     message = f"`T.{op.name}` does not take {buffer.dtype} (`{buffer.name}`). On {back_end.value} it takes {takes}. "
     message += "Convert with `T.tile.cast` first."

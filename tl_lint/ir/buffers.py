@@ -23,6 +23,8 @@ class Buffer:
         self.position: int | None = None  # among the kernel's parameters
         self.allocation: Call | None = None  # its arguments are `shape` and `dtype`
         self.address: Index | None = None  # from `T.annotate_address`
+        self.strides: tuple[Index, ...] | None = None  # in elements; None if it is row-major, and () if unknown
+        self.versions: Index | None = None  # from `T.annotate_buffer_versions`; None if the scheduler chooses
         self.storage = self  # another's after `T.view`, `T.reshape` or `T.reinterpretcast`
 
     def __repr__(self) -> str:

@@ -21,6 +21,14 @@ AnyKernel = TypeVar("AnyKernel", bound="Kernel")
 Statement: TypeAlias = "Op | Loop | Branch | Section"
 
 
+class Wave(NamedTuple):
+    """`T.Persistent` gives a core every `size`-th of its `tasks`, from `first` on."""
+
+    tasks: Index
+    size: Index
+    first: Index
+
+
 class Loop:
     """`kind` is the `T.` name: serial, grid, unroll, vectorized, Parallel, Pipelined, Persistent; or range, or while.
 
@@ -33,6 +41,7 @@ class Loop:
         self.trips = product(extents)
         self.variables: tuple[Var, ...] = ()
         self.num_stages: Index = 0
+        self.wave: Wave | None = None
         self.condition: Index = True
         self.call: Call | None = None
         self.context = _OUTERMOST  # around it
@@ -54,11 +63,13 @@ class Branch:
 
 
 class Section:
-    """`with T.Scope(name)`. The compiler takes every name but "V" to mean the Cube core."""
+    """Code for one kind of core: the fork's `T.Scope(name)`, or the 950's Cube, Vector, SimtVF or SimdVF."""
 
-    def __init__(self, name: str | None, call: Call) -> None:
-        self.name, self.call = name, call
-        self.core = None if name is None else Core.VECTOR if name == "V" else Core.CUBE
+    def __init__(self, name: str | None, call: Call, core: Core | None) -> None:
+        self.name, self.call, self.core = name, call, core
+        self.is_vector_function = call.name in ("SimtVF", "SimdVF")
+        self.threads: tuple[Index, ...] = ()  # of a SimtVF, along each axis
+        self.thread_ids: tuple[Var, ...] = ()
         self.body: list[Statement] = []
 
 
@@ -67,8 +78,12 @@ class Context(NamedTuple):
 
     loops: tuple[Loop, ...] = ()
     guards: tuple[Expr, ...] = ()
-    section: Section | None = None
+    section: Section | None = None  # the innermost
     macro_calls: tuple[Site, ...] = ()
+
+    @property
+    def vector_function(self) -> Section | None:
+        return self.section if self.section and self.section.is_vector_function else None
 
 
 _OUTERMOST = Context()
@@ -92,6 +107,7 @@ class Op:
         self.source, self.target = self.region("src"), self.region("dst")
         self.context = _OUTERMOST
         self.order = -1  # its index in `Kernel.ops`
+        self.is_atomic: bool | None = spec.is_atomic  # None if it is so on some paths only
         self.core = spec.core  # that can do it; None if either can, or if the data moves between them
         self.pipe = spec.pipe  # mte2, mte3, mte1, m, fix, v or s; None for synchronisation
 
@@ -138,7 +154,7 @@ class Kernel:
         self.vector_id: Var | None = None
 
         self.allocations: dict[Buffer, Context] = {}  # `T.alloc_var` included, views not
-        self.on_chip: list[Buffer] = []  # the same without `T.alloc_var`
+        self.on_chip: list[Buffer] = []  # those in a memory that has a capacity
         self.views: list[Buffer] = []
         self.body: list[Statement] = []
         self.ops: list[Op] = []

@@ -93,6 +93,18 @@ def place_operations(kernel: Kernel) -> None:
     for op in kernel.ops_of(OpKind.STORE, OpKind.LOAD):
         if Memory.UB in [region.buffer.memory for region in op.reads + op.writes]:
             op.core = Core.VECTOR
+    if kernel.toolchain.is_950:
+        _place_on_950(kernel)
+
+
+def _place_on_950(kernel: Kernel) -> None:
+    """Mainline TileLang 0.1.16, `src/ascend/transform/ascend_pipe.h`."""
+    for op in kernel.ops:
+        if op.context.vector_function:
+            op.core, op.pipe = Core.VECTOR, "v"
+        elif op.spec.computes == "fill" and op.writes and not op.core:
+            in_l1 = op.writes[0].buffer.memory is Memory.L1
+            op.core, op.pipe = (Core.CUBE, "mte2") if in_l1 else (Core.VECTOR, None)
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from tl_lint.base.compiler_version import version_text
 from tl_lint.ir.buffers import Buffer, Form, Region
-from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement, is_unknown, unknowns
+from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Section, Statement, is_unknown, unknowns
 from tl_lint.ir.scalars import Calculation, Constant, Reason, Unknown, Variable, definition_of, variable_of
 from tl_lint.ir.symbolic import Expr, Var, render
 from tl_lint.targets.hardware import Memory
@@ -63,8 +63,15 @@ class _Printer:
                     yield f"{indent}else:"
                     yield from self.block(statement.otherwise, f"{indent}  ")
             else:
-                yield f"{indent}{self.loop(statement) if isinstance(statement, Loop) else f'scope {statement.name!r}'}:"
+                yield f"{indent}{self.loop(statement) if isinstance(statement, Loop) else self.section(statement)}:"
                 yield from self.block(statement.body, f"{indent}  ")
+
+    def section(self, section: Section) -> str:
+        ids = [
+            f"{self.name(var)} < {self.value(size)}"
+            for var, size in zip(section.thread_ids, section.threads, strict=True)
+        ]
+        return f"scope {section.name!r}" + "".join(f", {each}" for each in ids)
 
     def loop(self, loop: Loop) -> str:
         if loop.kind == "while":
@@ -87,7 +94,8 @@ class _Printer:
             return self.value(arguments["value"])
         names = [*op.spec.signature.positional, *arguments]
         given = {name: arguments[name] for name in names if arguments.get(name) is not defaults.get(name)}
-        return f"{op.name}({self.keywords(given.items())})"
+        is_in_mode = op.is_atomic is not op.spec.is_atomic
+        return f"{'atomic ' * is_in_mode}{op.name}({self.keywords(given.items())})"
 
     def keywords(self, pairs: Iterable[tuple[str, object]]) -> str:
         return ", ".join(f"{name}={self.value(value)}" for name, value in pairs)
@@ -95,6 +103,8 @@ class _Printer:
     def buffer(self, buffer: Buffer) -> str:
         shape = "?" if buffer.shape is None else ", ".join(map(self.value, buffer.shape))
         text = f"{self.name(buffer)}: {buffer.dtype or '?'}[{shape}] in {buffer.memory.label if buffer.memory else '?'}"
+        text += "" if buffer.strides is None else f" with strides {self.value(buffer.strides)}"
+        text += "" if buffer.versions is None else f" in {self.value(buffer.versions)} versions"
         text += "" if buffer.address is None else f" at {self.value(buffer.address)}"
         return f"{text}, a view of {self.name(buffer.storage)}" if buffer.base else text
 

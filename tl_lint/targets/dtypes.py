@@ -4,8 +4,10 @@ BITS = {
     "bool": 8,
     "int4": 4,
     **{f"{sign}int{bits}": bits for sign in ("", "u") for bits in (8, 16, 32, 64)},
+    "float4_e2m1fn": 4,
     "e4m3_float8": 8,
     "e5m2_float8": 8,
+    "float8_e8m0fnu": 8,
     "float16": 16,
     "bfloat16": 16,
     "float32": 32,
@@ -21,7 +23,11 @@ _OTHER_SPELLINGS = {
     "float8_e5m2": "e5m2_float8",
 }
 
+ONLY_ON_950 = frozenset({"float4_e2m1fn", "float8_e8m0fnu"})
+
 _LARGEST_FLOAT = {
+    "float4_e2m1fn": 6.0,
+    "float8_e8m0fnu": 2.0**127,
     "e4m3_float8": 448.0,
     "e5m2_float8": 57344.0,
     "float16": 65504.0,
@@ -39,6 +45,13 @@ def canonical(spelling: object) -> str | None:
         return None
     name = _OTHER_SPELLINGS.get(spelling, spelling)
     return name if name in BITS else None
+
+
+def vector_type(spelling: object) -> tuple[str, int] | None:
+    """The dtype and the lanes of a spelling such as "float32x64"."""
+    element, _, lanes = spelling.rpartition("x") if isinstance(spelling, str) else ("", "", "")
+    dtype = canonical(element)
+    return (dtype, int(lanes)) if dtype and lanes.isdecimal() and len(lanes) < 5 else None
 
 
 def byte_size(dtype: str, elements: int = 1) -> int:

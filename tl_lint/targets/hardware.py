@@ -10,6 +10,9 @@ class Memory(Enum):
     L0A = "l0a"
     L0B = "l0b"
     L0C = "l0c"
+    SS = "ss"  # on the 950: scalars that a block's three cores share
+    SF = "sf"  # on the 950: the block scales of a tile in L0A or L0B, which take none of its room
+    REGISTER = "register"  # on the 950: fragments, local arrays and vector registers
     VAR = "var"  # `T.alloc_var`: a scalar register, which takes no buffer space
 
     @property
@@ -38,9 +41,20 @@ _A5_COMPILER_CAPACITY = dict(zip(ON_CHIP, (262_144, 524_032, 65_536, 65_536, 262
 _PHYSICAL_CAPACITY = dict(zip(ON_CHIP, (196_608, 524_288, 65_536, 65_536, 131_072), strict=True))
 _A5_PHYSICAL_CAPACITY = dict(zip(ON_CHIP, (262_144, 524_288, 65_536, 65_536, 262_144), strict=True))
 
+PLATFORM_950 = "950"
+# Mainline TileLang 0.1.16, src/ascend/target_utils.h
+_950_CAPACITY = dict(zip((*ON_CHIP, Memory.SS), (253_952, 524_288, 65_536, 65_536, 262_144, 3_072), strict=True))
+SIMT_RESERVE = 32_768  # of UB, in a kernel that has a `T.SimtVF`
+
+
+def memories_of(platform: str | None) -> tuple[Memory, ...]:
+    return tuple(_950_CAPACITY) if platform == PLATFORM_950 else ON_CHIP
+
 
 def capacity(memory: Memory, platform: str) -> int:
     """The bytes that the compiler sets aside for a core's buffers."""
+    if platform == PLATFORM_950:
+        return _950_CAPACITY[memory]
     return (_A5_COMPILER_CAPACITY if platform == "A5" else PLANNER_CAPACITY)[memory]
 
 

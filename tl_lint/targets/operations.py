@@ -13,7 +13,8 @@ from tl_lint.targets.toolchain import BackEnd
 
 Dtypes = tuple[str, ...] | None  # None is unverified
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
-_LITERALS: dict[str, object] = {"None": None, "True": True, "False": False, "-1": -1, "0": 0, "2": 2}
+_LITERALS: dict[str, object] = {"None": None, "True": True, "False": False, "-1": -1, "0": 0, "1": 1, "2": 2}
+_LITERALS |= {"8": 8, "32": 32, "128": 128}
 
 
 class OpKind(Enum):
@@ -29,6 +30,7 @@ class OpKind(Enum):
     SYNC_ALL = "sync all"
     STORE = "store"  # `buffer[i] = value`, or an assignment to a `T.alloc_var`
     LOAD = "load"  # a value bound to a name, or elements read for a condition or a loop bound
+    MODE = "mode"  # changes how later operations work
     OTHER = "other"
     UNKNOWN = "unknown"  # it may read and write every buffer that it is given
 
@@ -103,6 +105,9 @@ class OpSpec(NamedTuple):
     core: Core | None = None  # None if either can do it, or if its operands' memories decide
     pipe: str | None = None
     is_transfer: bool = False  # moves a tile between memories; a point as an operand is the tile's corner
+    is_atomic: bool = False  # combines its value with what its target holds, in one step
+    # For each register that it gives: "same" dtype as its first operand, "mask", "other", or the parameter that says.
+    returns: tuple[str, ...] = ()
     adds_unless: str | None = None  # the switch that makes it overwrite its result, and not add to it
     # The function that gives every element of its result, from the operands that it reads, in their order. A reduction
     # folds with it. None if it may write only a part of its result, or reach past the operands as they are written.

@@ -5,6 +5,7 @@ MEMORY_PLANNING = "tl.ascend_memory_planning"
 AUTO_CV_COMBINE = "tl.ascend_auto_cv_combine"
 AUTO_CV_SYNC = "tl.ascend_auto_cross_core_sync"
 AUTO_SYNC_VS = "tl.ascend_auto_sync_vs"
+AUTO_SCHEDULE = "tl.enable_auto_schedule"  # of the 950 dialect, where it is on by default
 
 # Members of `tilelang.PassConfigKey`, and the strings that they stand for.
 KEYS = {

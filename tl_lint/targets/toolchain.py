@@ -34,6 +34,10 @@ class Toolchain(NamedTuple):
     lacks_from: Version | None = None  # a checkout may have any change between `version` and this one
 
     @property
+    def is_950(self) -> bool:
+        return self.dialect is Dialect.MAINLINE_950
+
+    @property
     def back_ends(self) -> tuple[BackEnd, ...]:
         """Those that may compile the kernel. A5 implies `pto`, since `ascendc` cannot build for it."""
         if self.platform == "A5":
@@ -65,4 +69,6 @@ class Toolchains(NamedTuple):
 FORK = Toolchains()
 FORK_ON_ASCENDC = Toolchains(target="ascendc")
 FORK_ON_PTO = Toolchains(target="pto")
+ASCEND_950 = Toolchains((Dialect.MAINLINE_950,))
+FORK_AND_950 = Toolchains((Dialect.FORK, Dialect.MAINLINE_950))
 ASCEND = Toolchains((Dialect.FORK, Dialect.MAINLINE_950, Dialect.NPUIR))

@@ -9,11 +9,11 @@ import numpy as np
 from tl_lint.runtime.operations import MODELS
 from tl_lint.runtime.operations.dtypes import numpy_dtype
 from tl_lint.runtime.steps import Invocation
-from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.dtypes import BITS, ONLY_ON_950
 from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.toolchain import BackEnd
 
-NAMES = {numpy_dtype(name): name for name in BITS}
+NAMES = {numpy_dtype(name): name for name in BITS.keys() - ONLY_ON_950}
 
 
 class Tile:

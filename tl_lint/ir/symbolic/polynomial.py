@@ -30,6 +30,7 @@ class Kind(Enum):
     LOOP = "loop"
     BLOCK = "block"  # the first name of `T.Kernel`
     VECTOR_ID = "vector id"  # the second
+    THREAD = "thread"  # inside a `T.SimtVF`
     SIZE = "size"  # `T.symbolic`: bound at launch
     SCALAR = "scalar"  # a run-time scalar parameter
     DATA = "data"  # read from memory, or beyond the model: may differ each time it is computed

@@ -11,9 +11,10 @@ from tl_lint.readers.tilelang.arithmetic import ScalarValue
 
 class BufferValue(Buffer, Value):
     def attribute(self, machine: Machine, name: str) -> object:
-        known = {"shape": self.shape, "dtype": self.dtype, "name": self.name}
+        known = {"shape": self.shape, "dtype": self.dtype, "name": self.name, "strides": self.strides or None}
         if name not in known and machine.parser:
-            machine.parser.unknown_call(name, [self], {})  # such as `access_ptr`: the buffer escapes
+            found = machine.parser.unknown_call(name, [self], {})  # such as `access_ptr`: the buffer escapes
+            return found if isinstance(found, Region) else Unknown()
         return Unknown() if known.get(name) is None else known[name]
 
     def item(self, machine: Machine, key: object) -> object:
@@ -41,5 +42,10 @@ class BufferValue(Buffer, Value):
 
 
 class RegionValue(Region, ScalarValue):
+    is_variable = False  # an assignment to its name stores into it
+
+    def item(self, machine: Machine, key: object) -> object:
+        return self if self.is_variable and key == 0 else Unknown()
+
     def attribute(self, machine: Machine, name: str) -> object:
         return self.buffer if name == "buffer" else super().attribute(machine, name)

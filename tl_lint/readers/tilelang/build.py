@@ -1,7 +1,5 @@
 """Traces a specialisation into a `Kernel`."""
 
-import ast
-
 from tl_lint.ir import placement
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.scalars import Reason
@@ -9,7 +7,7 @@ from tl_lint.python import limits
 from tl_lint.python.machine import Machine
 from tl_lint.python.scope import Scope
 from tl_lint.python.trace import Activation
-from tl_lint.readers.tilelang import tracer
+from tl_lint.readers.tilelang import intrinsics, tracer
 from tl_lint.readers.tilelang.arithmetic import named
 from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.dialect import toolchain_of
@@ -24,14 +22,23 @@ def build_kernel(machine: Machine, specialisation: Specialisation) -> TracedKern
     scope = Scope(specialisation.prim_func.closure, names, machine.now(), on_device=True)
     caller = machine.activation
     machine.activation = Activation(function.source, function)
-    machine.parser = builder = Builder(machine, kernel)
+    machine.parser = builder = _builder(machine, kernel)
     machine.allow(limits.STEPS_PER_KERNEL)
     try:
-        tracer.trace(builder, [] if isinstance(function.node, ast.Lambda) else function.node.body, scope)
+        tracer.trace_function(builder, specialisation.prim_func.body, scope)
     except RecursionError:
         builder.emit(builder.gap(function.site, Reason.LIMIT, "nesting"))
     finally:
         machine.parser, machine.activation = None, caller
+    builder.finish()
     placement.infer_memories(kernel)
     placement.place_operations(kernel)
     return kernel
+
+
+def _builder(machine: Machine, kernel: TracedKernel) -> Builder:
+    if not kernel.toolchain.is_950:
+        return Builder(machine, kernel, intrinsics.HANDLERS, tracer.STATEMENTS)
+    from tl_lint.readers.tilelang.mainline.parser import MainlineBuilder
+
+    return MainlineBuilder(machine, kernel)

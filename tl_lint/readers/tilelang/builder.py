@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import takewhile
 from math import inf
+from typing import Any
 
 from tl_lint.base.source import Positioned, Site
 from tl_lint.ir import scalars, symbolic
@@ -16,7 +17,7 @@ from tl_lint.ir.kernel import Branch, Context, Op, Statement
 from tl_lint.ir.scalars import Calculation, Reason, Scalar, Variable, is_element, may_be_float, regions_in, type_of
 from tl_lint.ir.symbolic import COMPARISONS, INDEX_OPERATORS, Expr, Index, Kind, Var
 from tl_lint.python.machine import Machine
-from tl_lint.python.objects import Instance
+from tl_lint.python.objects import Function, Instance
 from tl_lint.python.operators import index_of
 from tl_lint.python.scope import Scope
 from tl_lint.python.values import Arguments, Keywords, Unknown
@@ -29,8 +30,16 @@ _INDEX_DEPTH = 30
 
 
 class Builder:
-    def __init__(self, machine: Machine, kernel: TracedKernel) -> None:
-        self.machine, self.kernel = machine, kernel
+    """A dialect supplies what its calls and its statements do, and overrides what its parser does otherwise."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        kernel: TracedKernel,
+        intrinsics: Mapping[str, Callable[[Builder, Call], object]],
+        statements: Mapping[type[ast.AST], Callable[[Builder, Any, Scope], None]],
+    ) -> None:
+        self.machine, self.kernel, self.intrinsics, self.statements = machine, kernel, intrinsics, statements
         self.body = kernel.body
         self.context = Context()
         self.macro_call: Site | None = None  # the innermost
@@ -48,6 +57,14 @@ class Builder:
 
     def close(self) -> None:
         self.body, self.context, self.is_live = self._outer.pop()
+
+    @property
+    def depth(self) -> int:
+        return len(self._outer)
+
+    def close_to(self, depth: int) -> None:
+        while len(self._outer) > depth:
+            self.close()
 
     def site(self, site: Site) -> Site:
         """A place in the kernel's own file: code from another file is reported where it is called."""
@@ -84,6 +101,29 @@ class Builder:
         """Elements that were read for a condition or a bound become a statement of their own."""
         if self._index_reads:
             self.emit(Op(LOAD, {}, self.site(site)))
+
+    # Where the parsers differ
+
+    def held(self, value: object, site: Site) -> object:
+        """What a name keeps of a tile that it is bound to."""
+        return value
+
+    def either(self, values: Sequence[object], site: Site) -> object:
+        """One of several values, of which Python picks by an argument that is not known."""
+        return self.machine.join_all(values)
+
+    def sets_item(self, target: ast.expr, value: object, scope: Scope) -> bool:
+        """Whether it has dealt with an assignment to an item of a Python list or dict."""
+        return False
+
+    def pass_arguments(self, macro: Function, names: dict[str, object]) -> None:
+        """A macro's parameters have been given these values."""
+
+    def leave_block(self, inner: Scope, outer: Scope) -> None:
+        """The names that a block has bound end with it."""
+
+    def finish(self) -> None:
+        """The whole body has been read."""
 
     # Values
 

@@ -8,11 +8,13 @@ from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function, Module
 from tl_lint.python.scope import Scope
 from tl_lint.python.values import External
-from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.tilelang.installation import compiler_version
+from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import Specialisation
+from tl_lint.targets.hardware import PLATFORM_950
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect, Toolchain
 
+ASCEND_950_LANGUAGE = "tilelang.ascend.language"
 # Each matches a mark: the name of a call, `name(keyword=` or `Scope(name`.
 _IS_NPU = "Kernel(is_npu="
 _MAINLINE_950 = re.compile(r"alloc_l(1|0a|0b|0c)|MixedKernel|Cube|Vector|Sim[td]VF|dual_copy|ascend_(?!copy$)\w+")
@@ -26,7 +28,10 @@ _NPUIR_TEXTS = ("TILELANG_ASCEND_MODE", '"npuir"', "'npuir'")
 
 def toolchain_of(machine: Machine, specialisation: Specialisation) -> Toolchain:
     options, settings = specialisation.options, machine.document.settings
-    dialect = _dialect(machine, specialisation)
+    dialect = dialect_of(machine, specialisation.prim_func.function, specialisation.prim_func.closure, options)
+    if dialect is Dialect.MAINLINE_950:
+        target = options.choice("target", "pto" if settings.target == "pto" else "ascend")
+        return Toolchain(dialect, None, "ascend" if target == "asc" else target, PLATFORM_950)
     version, lacks_from = machine.document.model(compiler_version) if dialect is Dialect.FORK else (None, None)
     return Toolchain(
         dialect,
@@ -39,15 +44,17 @@ def toolchain_of(machine: Machine, specialisation: Specialisation) -> Toolchain:
     )
 
 
-def _dialect(machine: Machine, specialisation: Specialisation) -> Dialect:
-    prim_func, options = specialisation.prim_func, specialisation.options
+def dialect_of(machine: Machine, function: Function, scope: Scope, options: Options) -> Dialect:
     target, keys = options.given.get("target"), options.pass_configs or {}
-    if Dsl.of(machine).imports_ascend_950 or target == "ascend":
+    is_star_import = "T" in scope.module.star_imports and f"{ASCEND_950_LANGUAGE} import *" in function.source.text
+    if is_star_import or (isinstance(target, str) and target in ("ascend", "asc")):
         return Dialect.MAINLINE_950
     # A misspelt name in a kernel that is plainly the fork's is a fault to report, not another dialect.
     is_fork = target == "ascendc" or any("tl.ascend_" in key for key in keys)
     marks: set[str] = set()
-    for mark in _marks(machine, prim_func.function, prim_func.closure, set()):
+    for mark in _marks(machine, function, scope, set()):
+        if mark == ASCEND_950_LANGUAGE:
+            return Dialect.MAINLINE_950
         marks.add(mark)
         is_fork = is_fork or bool(_FORK.fullmatch(mark))
         if is_fork and _IS_NPU in marks:
@@ -59,7 +66,7 @@ def _dialect(machine: Machine, specialisation: Specialisation) -> Dialect:
     if is_fork:
         return Dialect.FORK
     is_set_up_for_npuir = any("npuir" in key.lower() for key in keys) or any(
-        text in prim_func.function.source.text for text in _NPUIR_TEXTS
+        text in function.source.text for text in _NPUIR_TEXTS
     )
     if is_set_up_for_npuir or any(map(_NPUIR.fullmatch, marks)):
         return Dialect.NPUIR
@@ -78,7 +85,7 @@ def _marks(machine: Machine, function: Function, scope: Scope, seen: set[ast.AST
             yield from _marks(machine, helper, helper.scope, seen)
         elif isinstance(callee, External) and callee.path.startswith("T."):
             name = callee.path[2:]
-            yield name
+            yield ASCEND_950_LANGUAGE if hasattr(callee, "full_path") else name
             yield from (f"{name}({each.arg}=" for each in node.keywords if _named(machine, each.value, scope))
             if name == "Scope" and node.args:
                 yield f"Scope({_named(machine, node.args[0], scope)}"

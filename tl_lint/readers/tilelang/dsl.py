@@ -16,22 +16,33 @@ from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown
 from tl_lint.readers.tilelang import arithmetic, intrinsics
 from tl_lint.readers.tilelang.arithmetic import dtype_of
 from tl_lint.readers.tilelang.builder import Builder
+from tl_lint.readers.tilelang.dialect import ASCEND_950_LANGUAGE
 from tl_lint.readers.tilelang.factories import Autotuned, Jit
 from tl_lint.readers.tilelang.options import COMPILE_PARAMETERS, LOWER_PARAMETERS, Options
-from tl_lint.readers.tilelang.specialisation import CompiledKernel, PrimFunc, Specialisation, TensorType, shape_of
+from tl_lint.readers.tilelang.specialisation import (
+    CompiledKernel,
+    Declarations,
+    PrimFunc,
+    Specialisation,
+    TensorType,
+    each_named,
+    shape_of,
+)
 from tl_lint.readers.tilelang.tracer import Macro
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.fork import OPERATIONS
 
 _ROOTS = ("T", "tilelang", "tvm")
-_DECLARATIONS = {"T.Tensor", "T.Buffer", "T.Tensor[]", "T.Buffer[]", "T.prim_func", "T.macro", "T.symbolic"}
-_ASCEND_950_PACKAGE = "tilelang.ascend"
+_TENSOR_TYPES = {f"T.{name}{brackets}" for name in ("Tensor", "Buffer", "StridedTensor") for brackets in ("", "[]")}
+_DECLARATIONS = {*_TENSOR_TYPES, "T.prim_func", "T.macro", "T.symbolic"}
+_PREAMBLE = ("T.const", "T.empty", "T.annotate_pass_configs")
 _LANGUAGE = re.compile(r"tilelang(\.ascend)?\.language(?=\.|$)")
 _SUBMODULE = re.compile(r"^T\.(ascend|allocate|reduce_ascend|kernel|proxy|customize)\.")
 _ALIASES = {
     "T.ascend_tile": "T.tile",
     "tilelang.jit.jit": "tilelang.jit",
     "tilelang.jit.compile": "tilelang.compile",
+    "tilelang.engine.lower.lower": "tilelang.lower",
     "tilelang.engine.lower": "tilelang.lower",
     "tilelang.autotuner.autotune": "tilelang.autotune",
     "tilelang.tvm": "tvm",
@@ -70,12 +81,14 @@ class Dsl(Library):
         self.prim_funcs: list[PrimFunc] = []
         self.specialisations: dict[Hashable, Specialisation] = {}
         self.pass_contexts: list[object] = []
-        self.imports_ascend_950 = False
         self._counts: Counter[ast.AST] = Counter()
         self._definers: set[ast.AST] = set()
 
     def resolve(self, path: str) -> object:
-        self.imports_ascend_950 |= path.startswith(_ASCEND_950_PACKAGE)
+        if path.startswith(ASCEND_950_LANGUAGE):
+            from tl_lint.readers.tilelang.mainline import names
+
+            return names.resolve(canonical_path(path), path)
         return External(canonical_path(path)) if path.partition(".")[0] in _ROOTS else super().resolve(path)
 
     def undefined(self, name: str, scope: Scope) -> object:
@@ -85,20 +98,23 @@ class Dsl(Library):
 
     def call(self, path: str, args: Arguments, keywords: Keywords) -> object:
         machine = self.machine
-        if path == "range" and machine.parser and machine.scope.on_device:
-            path = "T.range"
-        if isinstance(machine.parser, Builder) and path.startswith("T.") and path not in _DECLARATIONS:
-            return intrinsics.apply(machine.parser, path[2:], args, keywords)
+        if isinstance(builder := machine.parser, Builder):
+            if path == "range" and machine.scope.on_device and path in builder.intrinsics:
+                path = "T.range"
+            if path.startswith("T.") and (path not in _DECLARATIONS or path[2:] in builder.intrinsics):
+                return intrinsics.apply(builder, path[2:], args, keywords)
         if path.partition(".")[0] not in _ROOTS:
             return super().call(path, args, keywords)
         machine.log_call(path, args, keywords)
-        if path in ("T.Tensor", "T.Buffer", "T.Tensor[]", "T.Buffer[]"):
+        if path in _PREAMBLE and machine.contexts and isinstance(preamble := machine.contexts[-1], Declarations):
+            return preamble.call(machine, path, args, keywords)
+        if path in _TENSOR_TYPES:
             return self._tensor_type(path, args, keywords)
         if path in ("T.prim_func", "T.macro"):
             return self._device_function(path, args, keywords)
         if path in ("T.symbolic", "T.dynamic", "T.dyn", "T.dyn[]", "tvm.te.var", "tvm.tir.Var"):
             name = args[0] if args else keywords.get("name")
-            return variable(name if isinstance(name, str) else "?", Kind.SIZE, low=1, origin=machine.site)
+            return each_named(name, lambda each: variable(each, Kind.SIZE, low=1, origin=machine.site))
         if path.startswith(("T.", "tvm.tir.")):
             return arithmetic.apply(machine, path.rpartition(".")[2], args, keywords)
         return self._toolchain(path, args, keywords)
@@ -108,9 +124,7 @@ class Dsl(Library):
         if path == "tilelang.jit":
             options = Options("jit", keywords, machine.site)
             return (
-                Jit(args[0], options, self.compile)
-                if args
-                else Native(lambda _, given, __: Jit(_first(given), options, self.compile))
+                Jit(args[0], options, self) if args else Native(lambda _, given, __: Jit(_first(given), options, self))
             )
         if path == "tilelang.autotune":
             configs = keywords.get("configs", _first(args))
@@ -123,6 +137,8 @@ class Dsl(Library):
                 given["pass_configs"] = self.pass_contexts[-1]
             kernel = self.compile(built, Options("lower" if is_lower else "compile", given, machine.site))
             return Unknown() if is_lower else kernel
+        if path == "tilelang.next_power_of_2" and type(size := _first(args)) is int:
+            return 1 << (size - 1).bit_length()
         if (
             path == "tilelang.profiler.do_bench"
             and isinstance(timed := _first(args), Function)
@@ -137,6 +153,11 @@ class Dsl(Library):
         return Unknown()
 
     def _tensor_type(self, path: str, args: Arguments, keywords: Keywords) -> TensorType:
+        if path.startswith("T.StridedTensor"):
+            listed = args[0] if path[-1] == "]" and isinstance(args[0], tuple) else args
+            given = {"dtype": "float32"} | dict(zip(("shape", "strides", "dtype"), listed, strict=False)) | keywords
+            sizes, strides = (shape_of(self.machine, given.get(name)) for name in ("shape", "strides"))
+            return TensorType(sizes, dtype_of(given["dtype"]), strides or ())
         if path[-1] == "]":
             key = args[0] if isinstance(args[0], tuple) else tuple(args)
             is_pair = len(key) == 2 and (isinstance(key[0], (tuple, list)) or dtype_of(key[1]))
@@ -152,7 +173,9 @@ class Dsl(Library):
             return Unknown()
         if path == "T.macro":
             return Macro(args[0], keywords.get("hygienic", True) is not False)
-        prim_func = PrimFunc(self.machine, args[0])
+        return self.note_defined(PrimFunc(self.machine, args[0]))
+
+    def note_defined(self, prim_func: PrimFunc) -> PrimFunc:
         self.prim_funcs.append(prim_func)
         self._definers.update([each.node for each in prim_func.activation.functions[-2:] if each])
         return prim_func

@@ -1,6 +1,9 @@
 """`tilelang.jit` and `tilelang.autotune`: functions that return a prim_func, and compile it."""
 
-from collections.abc import Callable, Hashable
+import ast
+import re
+from collections.abc import Hashable
+from typing import Protocol
 
 from tl_lint.python import limits
 from tl_lint.python.calls import bind_arguments
@@ -10,21 +13,50 @@ from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
 from tl_lint.python.scope import MISSING
 from tl_lint.python.trace import Activation, Dropped
-from tl_lint.python.values import Arguments, Keywords, Table, Unknown, Value, identities_of
+from tl_lint.python.values import Arguments, Keywords, Native, Table, Unknown, Value, identities_of
+from tl_lint.readers.tilelang.dialect import dialect_of
 from tl_lint.readers.tilelang.options import Options
-from tl_lint.readers.tilelang.specialisation import CompiledKernel
+from tl_lint.readers.tilelang.specialisation import CompiledKernel, PrimFunc
+from tl_lint.targets.toolchain import Dialect
+
+_DEVICE_CODE = re.compile(r"Kernel\(|^\s+\w+ *: *[\w.]*Tensor\b", re.MULTILINE)
+
+
+class Compiler(Protocol):
+    def note_defined(self, prim_func: PrimFunc) -> PrimFunc: ...
+
+    def compile(self, built: object, options: Options, factory: Activation | None = None) -> object: ...
+
+
+def is_eager(machine: Machine, function: Function, options: Options) -> bool:
+    """Whether a `jit` function is itself a kernel of the 950 dialect, and not a factory."""
+    text = "\n".join(function.source.lines[function.node.lineno : function.node.end_lineno])
+    if "prim_func" in text or not _DEVICE_CODE.search(text) or not isinstance(function.node, ast.FunctionDef):
+        return False
+    return dialect_of(machine, function, function.scope, options) is Dialect.MAINLINE_950
 
 
 class Jit(Value):
-    __slots__ = ("compile", "compiled", "factory", "options")
+    __slots__ = ("_is_eager", "compiled", "compiler", "factory", "options")
 
-    def __init__(
-        self, factory: object, options: Options, compile: Callable[[object, Options, Activation | None], object]
-    ) -> None:
-        self.factory, self.options, self.compile = factory, options, compile
+    def __init__(self, factory: object, options: Options, compiler: Compiler) -> None:
+        self.factory, self.options, self.compiler = factory, options, compiler
         self.compiled: dict[Hashable, object] = {}
+        self._is_eager: bool | None = None
+
+    def _eager_function(self, machine: Machine) -> Function | None:
+        if not isinstance(self.factory, Function):
+            return None
+        if self._is_eager is None:
+            self._is_eager = is_eager(machine, self.factory, self.options)
+        return self.factory if self._is_eager else None
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        if function := self._eager_function(machine):
+            from tl_lint.readers.tilelang.mainline import eager_calls
+
+            eager = eager_calls.prim_func_of(machine, function, self.compiler.note_defined, args, keywords)
+            return eager_calls.launch(machine, eager, self.compiler.compile(eager, self.options), args, keywords)
         if isinstance(self.factory, Function):
             values = bind_arguments(machine, self.factory, args, keywords).values()
             key: Hashable = (machine.activation.generic, bool(machine.expecting_failure), identities_of(values))
@@ -35,10 +67,22 @@ class Jit(Value):
             earlier = len(calls)
             built = machine.call(self.factory, args, keywords)
             factory = calls[earlier] if len(calls) > earlier else None
-            self.compiled[key] = self.compile(built, self.options, factory)
+            self.compiled[key] = self.compiler.compile(built, self.options, factory)
         return self.compiled[key]
 
+    def _only_compile(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
+        if function := self._eager_function(machine):
+            from tl_lint.readers.tilelang.mainline import eager_calls
+
+            eager = eager_calls.prim_func_of(machine, function, self.compiler.note_defined, args, keywords)
+            return self.compiler.compile(eager, self.options)
+        return self.call(machine, args, keywords)
+
     def attribute(self, machine: Machine, name: str) -> object:
+        if name in ("compile", "get_tir", "get_kernel_source"):  # mainline's ways to build without a launch
+            return Native(
+                self._only_compile if name == "compile" else lambda *given: self._only_compile(*given) and Unknown()
+            )
         return self.factory if name == "__wrapped__" else Unknown()
 
     def truth(self) -> bool:

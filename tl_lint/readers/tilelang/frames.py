@@ -8,7 +8,7 @@ from typing import Any
 from tl_lint.base.source import Site
 from tl_lint.ir import symbolic
 from tl_lint.ir.calls import Call
-from tl_lint.ir.kernel import Branch, Context, Loop, Section
+from tl_lint.ir.kernel import Branch, Context, Loop, Section, Wave
 from tl_lint.ir.scalars import Reason
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds
 from tl_lint.python.containers import few_elements
@@ -16,7 +16,7 @@ from tl_lint.python.machine import Machine
 from tl_lint.python.operators import truth
 from tl_lint.python.values import Unknown, Value
 from tl_lint.readers.tilelang.builder import Builder
-from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK
+from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core
 
 RANGE_LOOPS = ("serial", "range", "unroll", "vectorized", "parallel", "Pipelined")
 GRID_LOOPS = ("Parallel", "grid")
@@ -32,7 +32,7 @@ class Frame(Value):
         self.builder.close()
 
 
-def _counter(name: str, kind: Kind, start: Index, extent: Index, origin: object) -> Var:
+def counter(name: str, kind: Kind, start: Index, extent: Index, origin: object) -> Var:
     if type(start) is int and type(extent) is int:
         return Var(name, kind, (start, start + max(extent - 1, 0)), origin)
     low = bounds(start)[0]
@@ -47,9 +47,9 @@ class KernelFrame(Frame):
         threads = call.keywords.get("threads")
         if isinstance(threads, (tuple, list)) and len(threads) == 1:
             threads = threads[0]
-        ids = [_counter("cid", Kind.BLOCK, 0, extent, call) for extent in grid]
+        ids = [counter("cid", Kind.BLOCK, 0, extent, call) for extent in grid]
         if call.keywords.get("is_npu") and threads is None:
-            ids.append(_counter("vid", Kind.VECTOR_ID, 0, VECTOR_CORES_PER_BLOCK, call))
+            ids.append(counter("vid", Kind.VECTOR_ID, 0, VECTOR_CORES_PER_BLOCK, call))
         if kernel.launch:
             builder.emit(builder.gap(call.site, Reason.STATEMENT, "a second T.Kernel"))
         else:
@@ -63,11 +63,17 @@ class KernelFrame(Frame):
 class ScopeFrame(Frame):
     def enter(self, machine: Machine) -> object:
         name = self.call_made.bind(("name",)).get("name")
-        section = Section(name if isinstance(name, str) else None, self.call_made)
-        self.builder.add(section)
-        self.builder.kernel.sections.append(section)
-        self.builder.open(section.body, self.builder.context._replace(section=section))
+        if isinstance(name, str):  # the compiler takes every name but "V" to mean the Cube core
+            open_section(self.builder, Section(name, self.call_made, Core.VECTOR if name == "V" else Core.CUBE))
+        else:
+            open_section(self.builder, Section(None, self.call_made, None))
         return None
+
+
+def open_section(builder: Builder, section: Section) -> None:
+    builder.add(section)
+    builder.kernel.sections.append(section)
+    builder.open(section.body, builder.context._replace(section=section))
 
 
 def branch_on(builder: Builder, test: object, site: Site) -> Branch | bool:
@@ -112,7 +118,7 @@ def open_loop(builder: Builder, loop: Loop) -> tuple[Expr, ...]:
     loop.context = builder.context
     runs = True
     for axis, extent in enumerate(loop.extents):
-        loop.variables += (_counter("?", Kind.LOOP, loop.starts[axis], extent, loop),)
+        loop.variables += (counter("?", Kind.LOOP, loop.starts[axis], extent, loop),)
         runs = runs and bounds(extent)[1] > 0
     builder.add(loop)
     if builder.is_live:
@@ -147,18 +153,31 @@ class LoopFrame(Frame):
 class PersistentFrame(LoopFrame):
     """The loop over waves that `src/ir.cc` builds."""
 
+    parameters: tuple[str, ...] = ("domain", "wave_size", "index", "group_size")
+
     def enter(self, machine: Machine) -> object:
         builder, call = self.builder, self.call_made
-        given = call.bind(("domain", "wave_size", "index", "group_size"), {"group_size": 8})
+        given = call.bind(self.parameters, {"group_size": 8})
         domain = [builder.index_of(extent) for extent in few_elements(machine, given.get("domain")) or [Unknown()]]
-        wave_size, index, group = (builder.index_of(given.get(name, Unknown())) for name in call.parameters[1:])
-        tasks = symbolic.product(domain)
-        waves = symbolic.ceildiv(tasks, wave_size)
-        task = self._open(Loop("Persistent", (0,), (waves,), call.site)) * wave_size + index
-        in_range = symbolic.compare("<", task, tasks) if bounds(waves)[0] >= 2 else True
-        open_arm(builder, branch_on(builder, in_range, call.site), True)
-        coordinates = _coordinates(task, domain, symbolic.minimum(group, domain[-1]))
+        wave_size, index, group = (builder.index_of(given.get(name, Unknown())) for name in call.parameters[1:4])
+        group = self.group(domain, group)
+        waves = symbolic.ceildiv(self.tasks(domain, group), wave_size)
+        loop = Loop("Persistent", (0,), (waves,), call.site)
+        loop.wave = Wave(symbolic.product(domain), wave_size, index)
+        loop.num_stages = builder.index_of(given.get("num_stages", 0)) if "num_stages" in self.parameters else 0
+        task = self._open(loop) * wave_size + index
+        coordinates = _coordinates(task, domain, group)
+        open_arm(builder, branch_on(builder, self.guard(task, domain, group, waves, coordinates[-1]), call.site), True)
         return coordinates[0] if len(coordinates) == 1 else coordinates
+
+    def group(self, domain: Sequence[Index], asked: Index) -> Index:
+        return symbolic.minimum(asked, domain[-1])
+
+    def tasks(self, domain: Sequence[Index], group: Index) -> Index:
+        return symbolic.product(domain)
+
+    def guard(self, task: Index, domain: Sequence[Index], group: Index, waves: Index, last: Index) -> Index:
+        return symbolic.compare("<", task, self.tasks(domain, group)) if bounds(waves)[0] >= 2 else True
 
     def leave(self, machine: Machine) -> None:
         self.builder.close()

@@ -16,13 +16,13 @@ from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.frames import FRAMES
 from tl_lint.readers.tilelang.specialisation import shape_of
 from tl_lint.targets.fork import OPERATIONS
-from tl_lint.targets.hardware import CUBE_MEMORIES, ON_CHIP, Memory
-from tl_lint.targets.operations import INITIAL_VALUE, STORE, OpKind
+from tl_lint.targets.hardware import CUBE_MEMORIES, Memory
+from tl_lint.targets.operations import INITIAL_VALUE, STORE, OpKind, OpSpec
 
-# None is inferred from use. The lower-case names are mainline's.
+# None is inferred from use.
 ALLOCATORS: dict[str, Memory | None] = {
     **{f"alloc_{memory.name}": memory for memory in CUBE_MEMORIES},
-    **{f"alloc_{memory.value}": memory for memory in ON_CHIP},
+    "alloc_ub": Memory.UB,
     **dict.fromkeys(("alloc_shared", "alloc_fragment", "alloc_local", "alloc_buffer")),
 }
 _ALWAYS_TILES = ("src", "src0", "buffer", "A", "B")
@@ -32,62 +32,67 @@ _ANNOTATIONS = ("annotate_layout", "func_attr", "block_attr", "attr", "assume", 
 def apply(builder: Builder, name: str, args: Arguments, keywords: Keywords) -> object:
     call = Call(name, args, keywords, builder.machine.site, builder.macro_call)
     builder.kernel.calls.append(call)
-    return _HANDLERS.get(name, _other)(builder, call)
+    return handle(builder, call)
+
+
+def handle(builder: Builder, call: Call) -> object:
+    return builder.intrinsics.get(call.name, _other)(builder, call)
 
 
 def _other(builder: Builder, call: Call) -> object:
     """A name with no handler: a scalar function, or an operation that the model does not know."""
     name = call.name
     values = (*call.args, *call.keywords.values())
-    if name.startswith("tile.") or name == "_src_code" or any(map(_is_tile, values)):
+    if name.startswith("tile.") or name == "_src_code" or any(map(is_tile, values)):
         return builder.unknown_operation(call)
     return arithmetic.apply(builder.machine, name, call.args, call.keywords)
 
 
-def _is_tile(value: object) -> bool:
+def is_tile(value: object) -> bool:
     return isinstance(value, Buffer) or (isinstance(value, Region) and value.form is not Form.ELEMENT)
 
 
 def _allocate(builder: Builder, call: Call) -> Buffer:
     given = call.bind(("shape", "dtype", "scope"))
     shape, dtype = shape_of(builder.machine, given.get("shape")), dtype_of(given.get("dtype"))
-    return _declared(builder, call, BufferValue("", shape, dtype, ALLOCATORS[call.name], builder.site(call.site)))
+    return declared(builder, call, BufferValue("", shape, dtype, ALLOCATORS[call.name], builder.site(call.site)))
 
 
-def _declared(builder: Builder, call: Call, buffer: Buffer) -> Buffer:
+def declared(builder: Builder, call: Call, buffer: Buffer) -> Buffer:
     buffer.allocation = call
     if builder.is_live:
         builder.kernel.allocations[buffer] = builder.context
-        if buffer.memory is not Memory.VAR:
+        if buffer.memory not in (Memory.VAR, Memory.REGISTER, Memory.SF):
             builder.kernel.on_chip.append(buffer)
     return buffer
 
 
-def _allocate_variable(builder: Builder, call: Call) -> Region:
+def allocate_variable(builder: Builder, call: Call) -> Region:
     given = call.bind(("dtype", "init"))
     buffer = BufferValue("", (1,), dtype_of(given.get("dtype")), Memory.VAR, builder.site(call.site))
-    target = RegionValue(_declared(builder, call, buffer), (0,), (1,), Form.ELEMENT, call.site)
+    target = RegionValue(declared(builder, call, buffer), (0,), (1,), Form.ELEMENT, call.site)
+    target.is_variable = True
     if (first := given.get("init")) is not None and not isinstance(first, str):  # a string there is the scope
         is_constant = isinstance(first, (int, float, Unknown))
         builder.store(target, first, call.site, INITIAL_VALUE if is_constant else STORE)
     return target
 
 
-def _view(builder: Builder, call: Call) -> object:
+def view(builder: Builder, call: Call) -> object:
     given = call.bind(("src", "shape", "dtype"), {"shape": None, "dtype": None})
     source = given.get("src")
     if not isinstance(source, Buffer):
         return builder.unknown_operation(call)
     shape = source.shape if given["shape"] is None else shape_of(builder.machine, given["shape"])
     dtype = source.dtype if given["dtype"] is None else dtype_of(given["dtype"])
-    view = BufferValue("", shape, dtype, source.memory, builder.site(call.site))
-    view.storage = source.storage
-    builder.kernel.views.append(view)
-    return view
+    alias = BufferValue("", shape, dtype, source.memory, builder.site(call.site))
+    alias.storage = source.storage
+    builder.kernel.views.append(alias)
+    return alias
 
 
-def _annotate_address(builder: Builder, call: Call) -> None:
-    table = call.bind(("address_map",)).get("address_map")
+def annotate_address(builder: Builder, call: Call) -> None:
+    table = call.bind(("address_map",)).get("address_map", call.keywords.get("buffer_addresses"))
     if not isinstance(table, Table) or table.vague:
         builder.unknown_operation(call)
         return
@@ -96,13 +101,16 @@ def _annotate_address(builder: Builder, call: Call) -> None:
             buffer.address = builder.index_of(address)
 
 
-def _evaluate(builder: Builder, call: Call) -> None:
+def evaluate(builder: Builder, call: Call) -> None:
     if call.args and isinstance(call.args[0], Op):
         builder.emit(call.args[0])
 
 
 def _operation(builder: Builder, call: Call) -> Op:
-    spec = OPERATIONS[call.name]
+    return operation(builder, call, OPERATIONS[call.name])
+
+
+def operation(builder: Builder, call: Call, spec: OpSpec) -> Op:
     signature, access = spec.signature, spec.signature.access
     given = call.bind(signature.positional + signature.keyword_only, signature.defaults).copy()
     if spec.kind is OpKind.REDUCE and len(call.args) > 3 and isinstance(call.args[3], (tuple, list)):  # in either order
@@ -112,7 +120,7 @@ def _operation(builder: Builder, call: Call) -> Op:
     if signature.takes_any_positional:
         given["values"] = call.args[len(signature.positional) :]
     arguments = {
-        name: value if type(value) in SCALARS else _argument(builder, call, value, name in access or name == "values")
+        name: value if type(value) in SCALARS else argument(builder, call, value, name in access or name == "values")
         for name, value in given.items()
     }
     if spec.is_transfer:
@@ -124,18 +132,18 @@ def _operation(builder: Builder, call: Call) -> Op:
             op.reads += [value] * (mode != "w")
             op.writes += [value] * (mode != "r")
         elif value is not None:
-            op.reads += () if type(value) in SCALARS or _is_tile(value) else regions_in(value)
+            op.reads += () if type(value) in SCALARS or is_tile(value) else regions_in(value)
             if mode and (mode != "r" or name in _ALWAYS_TILES):
                 builder.gap(call.site, Reason.OUTSIDE, getattr(value, "name", name))
     if spec.adds_unless and scalars.truth(arguments[spec.adds_unless]) is False:
         op.reads += op.writes  # with a run-time switch it reads them on some trips only, which is not counted
-    view, source = op.target, op.source
-    if spec.name == "reinterpretcast" and view and source and source.buffer.storage is not view.buffer:
-        view.buffer.storage = source.buffer.storage
+    alias, source = op.target, op.source
+    if spec.name == "reinterpretcast" and alias and source and source.buffer.storage is not alias.buffer:
+        alias.buffer.storage = source.buffer.storage
     return op
 
 
-def _argument(builder: Builder, call: Call, value: object, is_operand: bool) -> object:
+def argument(builder: Builder, call: Call, value: object, is_operand: bool) -> object:
     """An operand keeps its tree. A count, a switch or an id becomes an index."""
     if type(value) in SCALARS:
         return value
@@ -144,9 +152,9 @@ def _argument(builder: Builder, call: Call, value: object, is_operand: bool) -> 
     if is_operand and isinstance(value, Region):
         return value
     if isinstance(value, (tuple, list)):
-        return tuple(_argument(builder, call, each, is_operand) for each in value)
+        return tuple(argument(builder, call, each, is_operand) for each in value)
     node = builder.scalar(value)
-    return node if is_operand or _is_tile(node) or may_be_float(node) else builder.index_of(node)
+    return node if is_operand or is_tile(node) or may_be_float(node) else builder.index_of(node)
 
 
 def _region(operand: object) -> Region | None:
@@ -171,14 +179,14 @@ def _corner(point: Region, opposite: Region | None) -> Region:
     return Region(point.buffer, point.starts, extents, Form.CORNER, point.site)
 
 
-_HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
+HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
     **dict.fromkeys(OPERATIONS, _operation),
     **dict.fromkeys(ALLOCATORS, _allocate),
     **FRAMES,
-    "alloc_var": _allocate_variable,
-    "view": _view,
-    "reshape": _view,
-    "annotate_address": _annotate_address,
-    "evaluate": _evaluate,
+    "alloc_var": allocate_variable,
+    "view": view,
+    "reshape": view,
+    "annotate_address": annotate_address,
+    "evaluate": evaluate,
     **dict.fromkeys(_ANNOTATIONS, lambda *_: None),
 }

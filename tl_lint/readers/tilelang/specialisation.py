@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, cast
 
@@ -51,49 +52,64 @@ def shape_of(machine: Machine, value: object) -> tuple[Index, ...] | None:
 
 
 class TensorType(Value):
-    """`T.Tensor(shape, dtype)`."""
+    """`T.Tensor(shape, dtype)`, or `T.StridedTensor`."""
 
-    __slots__ = ("dtype", "shape")
+    __slots__ = ("dtype", "shape", "strides")
 
-    def __init__(self, shape: tuple[Index, ...] | None, dtype: str | None) -> None:
-        self.shape, self.dtype = shape, dtype
+    def __init__(
+        self, shape: tuple[Index, ...] | None, dtype: str | None, strides: tuple[Index, ...] | None = None
+    ) -> None:
+        self.shape, self.dtype, self.strides = shape, dtype, strides
+
+
+class Declarations:
+    """Answers `T.const` and its like, which only the lines above an eager kernel may call."""
+
+    def call(self, machine: Machine, path: str, args: Arguments, keywords: Keywords) -> object:
+        raise NotImplementedError
+
+
+def each_named(names: object, make: Callable[[str], object]) -> object:
+    """`T.dynamic("m, n")` gives one size for each name."""
+    made = [make(name) for name in (re.findall(r"[^\s,]+", names) if isinstance(names, str) else ()) or "?"]
+    return made[0] if len(made) == 1 else tuple(made)
+
+
+def declared_parameter(name: str, declared: object, site: Site, position: int) -> Buffer | ScalarParameter:
+    if not isinstance(declared, TensorType):
+        if dtype := dtype_of(declared):
+            return ScalarParameter(name, dtype, Var(name, Kind.SCALAR, dtype=dtype), site, position)
+        declared = TensorType(None, None)
+    buffer = BufferValue(name, declared.shape, declared.dtype, Memory.GM, site)
+    buffer.position, buffer.strides = position, declared.strides
+    return buffer
 
 
 class PrimFunc(Value):
-    __slots__ = ("activation", "closure", "function", "is_compiled", "key", "parameters", "snapshot")
+    __slots__ = ("activation", "body", "closure", "function", "is_compiled", "key", "outputs", "parameters", "snapshot")
 
     def __init__(self, machine: Machine, function: Function, annotations: Keywords | None = None) -> None:
         """`annotations` has the values of those that Python has evaluated already."""
-        self.function = function
+        node, known = machine.node, annotations or {}
+        parameters = []
+        for at, each in enumerate(function.parameters):
+            name, annotation = each.arg, each.annotation
+            declared = known[name] if name in known else annotation and machine.evaluate(annotation, function.scope)
+            parameters.append(declared_parameter(name, declared, Site(function.source, each), at))
+        machine.node = node
+        self.define(machine, function, function.scope, parameters)
+
+    def define(
+        self, machine: Machine, function: Function, scope: Scope, parameters: list[Buffer | ScalarParameter]
+    ) -> None:
+        self.function, self.parameters = function, parameters
+        self.body = [] if isinstance(function.node, ast.Lambda) else function.node.body
+        self.outputs: list[int] | None = None  # the positions that it declares as such itself
         self.activation = machine.activation  # of the function that defines it
-        self.closure = function.scope.snapshot()  # the DSL parses at once, so later assignments do not count
+        self.closure = scope.snapshot()  # the DSL parses at once, so later assignments do not count
         self.snapshot = Snapshot(function)  # nor do they for the macros, helpers and settings that it reads
         self.is_compiled = False
-        node = machine.node
-        self.parameters = [
-            self._parameter(machine, at, each, annotations or {}) for at, each in enumerate(function.parameters)
-        ]
-        machine.node = node
-        self.key = (
-            function.node,
-            _signature(self.parameters),
-            self.snapshot.identity,
-            *_local_values(function.scope),
-        )
-
-    def _parameter(
-        self, machine: Machine, position: int, parameter: ast.arg, known: Keywords
-    ) -> Buffer | ScalarParameter:
-        name, annotation = parameter.arg, parameter.annotation
-        declared = known[name] if name in known else annotation and machine.evaluate(annotation, self.closure)
-        site = Site(self.function.source, parameter)
-        if type(declared) is not TensorType:
-            if dtype := dtype_of(declared):
-                return ScalarParameter(name, dtype, Var(name, Kind.SCALAR, dtype=dtype), site, position)
-            declared = TensorType(None, None)
-        buffer = BufferValue(name, declared.shape, declared.dtype, Memory.GM, site)
-        buffer.position = position
-        return buffer
+        self.key = (function.node, _signature(parameters), self.snapshot.identity, *_local_values(scope))
 
     def attribute(self, machine: Machine, name: str) -> object:
         return Native(lambda *_: self) if name in ("with_attr", "with_attrs") else Unknown()
@@ -151,6 +167,8 @@ class Specialisation:
 
     def positions(self, option: str) -> list[int] | None:
         """The parameters that `out_idx` or `workspace_idx` names. None if unknown or out of range."""
+        if self.prim_func.outputs is not None:
+            return self.prim_func.outputs if option == "out_idx" else []
         indexes, count = self.options.indexes(option), len(self.prim_func.parameters)
         is_valid = indexes is not None and all(-count <= index < count for index in indexes)
         return [index % count for index in indexes or ()] if is_valid else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from tl_lint.base.source import Site
@@ -22,9 +23,9 @@ from tl_lint.python.trace import Activation, Raised
 from tl_lint.python.values import Arguments, Keywords, Unknown, Value
 from tl_lint.readers.tilelang import frames
 from tl_lint.readers.tilelang.arithmetic import named, recovered
+from tl_lint.readers.tilelang.buffers import RegionValue
 from tl_lint.readers.tilelang.builder import Builder
 from tl_lint.readers.tilelang.traced import Binding
-from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import LOAD
 
 
@@ -39,17 +40,30 @@ class Macro(Value):
         return True
 
 
+class Returned(Exception):
+    """A `return` ends the macro or the kernel, where the parser has that statement."""
+
+
+def trace_function(builder: Builder, statements: Sequence[ast.stmt], scope: Scope) -> None:
+    depth = builder.depth
+    try:
+        with suppress(Returned):
+            trace(builder, statements, scope)
+    finally:
+        builder.close_to(depth)
+
+
 def trace(builder: Builder, statements: Sequence[ast.stmt], scope: Scope) -> None:
     machine = builder.machine
     for statement in statements:
         machine.steps += 1
         if machine.steps > machine.step_limit:
-            _lose(builder, statement, Reason.LIMIT, "steps")
+            lose(builder, statement, Reason.LIMIT, "steps")
             return
         try:
-            _HANDLERS.get(type(statement), _unsupported)(builder, statement, scope)
+            builder.statements.get(type(statement), _unsupported)(builder, statement, scope)
         except Raised:
-            _lose(builder, statement, Reason.STATEMENT, "an exception")
+            lose(builder, statement, Reason.STATEMENT, "an exception")
             forget(statement, scope)
 
 
@@ -59,6 +73,7 @@ def _expand(builder: Builder, macro: Macro, args: Arguments, keywords: Keywords)
     if not may_enter(machine, function, names) or isinstance(function.node, ast.Lambda):
         builder.emit(builder.gap(machine.site, Reason.LIMIT, function.name))
         return Unknown()
+    builder.pass_arguments(function, names)
     scope = Scope(function.scope if macro.hygienic else machine.scope, names, machine.now(), on_device=True)
     caller, site, blocks, outer_call = machine.activation, machine.site, builder.blocks, builder.macro_call
     machine.activation, builder.blocks = Activation(function.source, function, caller, site), []
@@ -67,19 +82,19 @@ def _expand(builder: Builder, macro: Macro, args: Arguments, keywords: Keywords)
     loops, guards, section, macro_calls = builder.context
     builder.open(builder.body, Context(loops, guards, section, (*macro_calls, site)))
     try:
-        trace(builder, function.node.body, scope)
-        return machine.join_all(machine.activation.returns) if machine.activation.returns else None
+        trace_function(builder, function.node.body, scope)
+        return builder.either(machine.activation.returns, site) if machine.activation.returns else None
     finally:
         builder.close()
         machine.activation, machine.node, builder.blocks, builder.macro_call = caller, site.node, blocks, outer_call
 
 
-def _site(builder: Builder, node: ast.stmt | ast.expr) -> Site:
+def site_of(builder: Builder, node: ast.stmt | ast.expr) -> Site:
     return Site(builder.machine.activation.source, node)
 
 
-def _lose(builder: Builder, node: ast.stmt | ast.expr, reason: Reason, name: str, *operands: Scalar) -> None:
-    builder.emit(builder.gap(_site(builder, node), reason, name, operands))
+def lose(builder: Builder, node: ast.stmt | ast.expr, reason: Reason, name: str, *operands: Scalar) -> None:
+    builder.emit(builder.gap(site_of(builder, node), reason, name, operands))
 
 
 def _inner(scope: Scope) -> Scope:
@@ -87,12 +102,13 @@ def _inner(scope: Scope) -> Scope:
     return Scope(scope if scope.names else scope.parent, {}, scope.born, True)
 
 
-def _block(builder: Builder, node: ast.stmt, body: Sequence[ast.stmt], scope: Scope) -> None:
-    builder.blocks.append((scope, node))
+def _block(builder: Builder, node: ast.stmt, body: Sequence[ast.stmt], inner: Scope, outer: Scope) -> None:
+    builder.blocks.append((inner, node))
     try:
-        trace(builder, body, scope)
+        trace(builder, body, inner)
     finally:
         builder.blocks.pop()
+    builder.leave_block(inner, outer)
 
 
 def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
@@ -103,7 +119,7 @@ def _expression(builder: Builder, node: ast.Expr, scope: Scope) -> None:
         name = (
             value.name if isinstance(value, scalars.Unknown) else ast.unparse(getattr(node.value, "func", node.value))
         )
-        _lose(builder, node.value, Reason.CALL, name, *regions_in(value))
+        lose(builder, node.value, Reason.CALL, name, *regions_in(value))
 
 
 def _assign(builder: Builder, node: ast.Assign | ast.AnnAssign, scope: Scope) -> None:
@@ -133,33 +149,42 @@ def _assign_to(builder: Builder, node: ast.stmt, target: ast.expr, value: object
         for part, part_value in zip(target.elts, unpacked(machine, target.elts, value), strict=True):
             _assign_to(builder, node, part, part_value, scope)
         return
+    elif builder.sets_item(target, value, scope):
+        return
     else:
         current = evaluate(machine, target, scope)
     if isinstance(current, Region):
-        builder.store(current, value, _site(builder, node))
+        builder.store(current, value, site_of(builder, node))
     else:
-        _lose(builder, node, Reason.OUTSIDE, ast.unparse(target))
+        lose(builder, node, Reason.OUTSIDE, ast.unparse(target))
 
 
 def _is_variable(value: object) -> bool:
-    return isinstance(value, Region) and value.buffer.memory is Memory.VAR
+    return isinstance(value, RegionValue) and value.is_variable
 
 
 def _is_new_variable(value: object) -> bool:
-    return isinstance(value, Region) and value.buffer.memory is Memory.VAR and not value.buffer.name
+    return isinstance(value, RegionValue) and value.is_variable and not value.buffer.name
 
 
 def _bind(builder: Builder, node: ast.stmt, name: str, value: object, scope: Scope, outer: Scope | None) -> None:
     """`outer` is the scope whose `name` this one hides."""
     site = Site(builder.machine.activation.source, node)
-    value = recovered(builder.machine, value)
-    if isinstance(value, (Calculation, scalars.Unknown)) or (is_element(value) and not _is_new_variable(value)):
-        value = _read_now(builder, name, builder.scalar(value), site)
-    _name(value, name)
-    builder.finish_reads(site)
+    value = value_now(builder, name, value, site)
     crossed = _blocks_inside(builder, outer) if outer else ()
     builder.kernel.bindings.append(Binding(name, value, site, builder.context, outer and outer.names[name], crossed))
     scope.names[name] = value
+
+
+def value_now(builder: Builder, name: str, value: object, site: Site) -> object:
+    value = recovered(builder.machine, value)
+    if isinstance(value, (Calculation, scalars.Unknown)) or (is_element(value) and not _is_new_variable(value)):
+        value = _read_now(builder, name, builder.scalar(value), site)
+    elif isinstance(value, Region):
+        value = builder.held(value, site)
+    _name(value, name)
+    builder.finish_reads(site)
+    return value
 
 
 def _blocks_inside(builder: Builder, scope: Scope) -> tuple[ast.stmt, ...]:
@@ -181,6 +206,8 @@ def _name(value: object, name: str, depth: int = 2) -> None:
     buffer = value.buffer if isinstance(value, Region) else value
     if isinstance(buffer, Buffer) and not buffer.name:
         buffer.name = name
+    elif isinstance(value, Expr) and value.var and value.var.kind is Kind.THREAD and value.var.name == "?":
+        value.var.name = name
     elif isinstance(value, Unknown) and value.name == "?":
         value.name = name
     elif isinstance(value, (tuple, list)) and depth:
@@ -197,18 +224,21 @@ def _bind_counters(builder: Builder, target: ast.expr, value: object, scope: Sco
 
 
 def _for(builder: Builder, node: ast.For, scope: Scope) -> None:
+    trace_loop(builder, node, evaluate(builder.machine, node.iter, scope), scope)
+
+
+def trace_loop(builder: Builder, node: ast.For, frame: object, scope: Scope) -> None:
     machine, inner = builder.machine, _inner(scope)
-    frame = evaluate(machine, node.iter, scope)
     if isinstance(frame, frames.LoopFrame):
         counters = frame.enter(machine)
     else:
-        builder.note("iterable", _site(builder, node.iter), frame)
-        _lose(builder, node.iter, Reason.STATEMENT, ast.unparse(node.iter))
+        builder.note("iterable", site_of(builder, node.iter), frame)
+        lose(builder, node.iter, Reason.STATEMENT, ast.unparse(node.iter))
         counters = Unknown()
-        frames.open_loop(builder, _endless("serial", _site(builder, node.iter)))
+        frames.open_loop(builder, _endless("serial", site_of(builder, node.iter)))
     try:
         _bind_counters(builder, node.target, counters, inner)
-        _block(builder, node, node.body, inner)
+        _block(builder, node, node.body, inner, scope)
     finally:
         frame.leave(machine) if isinstance(frame, frames.LoopFrame) else builder.close()
 
@@ -218,30 +248,30 @@ def _endless(kind: str, site: Site) -> Loop:
 
 
 def _while(builder: Builder, node: ast.While, scope: Scope) -> None:
-    site = _site(builder, node.test)
+    site = site_of(builder, node.test)
     frames.open_loop(builder, loop := _endless("while", site))
     try:
         branch = frames.branch_on(builder, evaluate(builder.machine, node.test, scope), site)
         loop.condition = branch if isinstance(branch, bool) else branch.condition
-        _arm(builder, node, branch, True, node.body, scope)
+        trace_arm(builder, node, branch, True, node.body, scope)
     finally:
         builder.close()
 
 
 def _if(builder: Builder, node: ast.If, scope: Scope) -> None:
-    branch = frames.branch_on(builder, evaluate(builder.machine, node.test, scope), _site(builder, node.test))
+    branch = frames.branch_on(builder, evaluate(builder.machine, node.test, scope), site_of(builder, node.test))
     for arm, body in ((True, node.body), (False, node.orelse)):
         if body and branch is (not arm):
             builder.kernel.arms_skipped.add((node, arm))
         elif body:
             builder.kernel.arms_taken.add((node, arm))
-            _arm(builder, node, branch, arm, body, scope)
+            trace_arm(builder, node, branch, arm, body, scope)
 
 
-def _arm(builder: Builder, node: ast.stmt, branch: Any, arm: bool, body: Sequence[ast.stmt], scope: Scope) -> None:
+def trace_arm(builder: Builder, node: ast.stmt, branch: Any, arm: bool, body: Sequence[ast.stmt], scope: Scope) -> None:
     frames.open_arm(builder, branch, arm)
     try:
-        _block(builder, node, body, _inner(scope))
+        _block(builder, node, body, _inner(scope), scope)
     finally:
         builder.close()
 
@@ -257,12 +287,12 @@ def _with(builder: Builder, node: ast.With, scope: Scope) -> None:
                 bound = frame.enter(machine)
                 entered.append(frame)
             else:
-                _lose(builder, item.context_expr, Reason.CALL, ast.unparse(item.context_expr))
+                lose(builder, item.context_expr, Reason.CALL, ast.unparse(item.context_expr))
             if item.optional_vars:
                 _bind_counters(builder, item.optional_vars, bound, inner)
                 if isinstance(frame, frames.KernelFrame) and frame.call_made is builder.kernel.launch:
-                    builder.kernel.launch_target = _site(builder, item.optional_vars)
-        _block(builder, node, node.body, inner)
+                    builder.kernel.launch_target = site_of(builder, item.optional_vars)
+        _block(builder, node, node.body, inner, scope)
     finally:
         for frame in reversed(entered):
             frame.leave(machine)
@@ -270,22 +300,22 @@ def _with(builder: Builder, node: ast.With, scope: Scope) -> None:
 
 def _return(builder: Builder, node: ast.Return, scope: Scope) -> None:
     _unsupported(builder, node, scope)
-    if node.value and builder.context.macro_calls:  # mainline's macros return values
+    if node.value and builder.context.macro_calls:  # as its author meant it
         builder.machine.activation.returns.append(evaluate(builder.machine, node.value, scope))
 
 
 def _unsupported(builder: Builder, node: ast.stmt, scope: Scope) -> None:
-    builder.note("statement", _site(builder, node))
-    _lose(builder, node, Reason.STATEMENT, type(node).__name__.lower())
+    builder.note("statement", site_of(builder, node))
+    lose(builder, node, Reason.STATEMENT, type(node).__name__.lower())
     forget(node, scope)
 
 
 def _define(builder: Builder, node: ast.stmt, scope: Scope) -> None:
-    builder.note("statement", _site(builder, node))
+    builder.note("statement", site_of(builder, node))
     builder.machine.execute([node], scope)
 
 
-_HANDLERS: dict[type[ast.AST], Callable[[Builder, Any, Scope], None]] = {
+STATEMENTS: dict[type[ast.AST], Callable[[Builder, Any, Scope], None]] = {
     ast.Expr: _expression,
     ast.Assign: _assign,
     ast.AnnAssign: _assign,

@@ -358,6 +358,7 @@ OPERATIONS = (
         "Adds an on-chip tile into a tensor",
         text="dst:rw src:r",
         is_transfer=True,
+        is_atomic=True,
         computes=None,
         memories={"dst": (Memory.GM,), "src": (Memory.UB, Memory.L0C)},
     ),
