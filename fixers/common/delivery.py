@@ -1,7 +1,9 @@
 """Decides whether a generated file may take the place of what is there."""
 
 import os
+import shlex
 from collections.abc import Sequence
+from itertools import count, filterfalse
 from pathlib import Path
 
 from tl_lint.base.provenance import read_provenance
@@ -26,12 +28,12 @@ def guard_overwrite(
     """
     if not is_named and os.path.islink(path) and not (os.path.exists(path) and lies_in(path, [path.parent])):
         where = "outside its folder" if os.path.exists(path) else "which does not exist"
-        raise Refusal(f"{path.name} is a link to {real_path(path)}, {where}", path, None, "--output FILE")
+        raise Refusal(f"{path.name} is a link to {real_path(path)}, {where}", path, None, _elsewhere(path))
     if not document.is_file(path):
         return
     inputs = inputs or [document.path]
     if any(_is_same_file(path, each) for each in inputs):
-        raise Refusal(f"{path.name} is an input, and writing there would destroy it", path, 1, "--output FILE")
+        raise Refusal(f"{path.name} is an input, and writing there would destroy it", path, 1, _elsewhere(path))
     if force:
         return
     existing = document.neighbour(path)
@@ -44,7 +46,12 @@ def guard_overwrite(
         reason = f"{path.name} was generated from {header.sources[0]}"
     else:
         return
-    raise Refusal(reason, path, 1, "--output FILE, or --force to replace it")
+    raise Refusal(reason, path, 1, f"{_elsewhere(path)}, or --force to replace it")
+
+
+def _elsewhere(path: Path) -> str:
+    names = (path.with_stem(f"{path.stem}_{number}") for number in count(2))
+    return f"--output {shlex.quote(os.path.relpath(next(filterfalse(os.path.lexists, names))))}"
 
 
 def _is_same_file(first: Path, second: Path) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,3 +28,10 @@ class Refusal(Exception):
     @classmethod
     def at(cls, site: Site, reason: str, flag: str | None = None) -> Refusal:
         return cls(reason, site.source.path, site.line, flag)
+
+
+def choosing_a_case(flag: str, names: Sequence[str], count: int) -> str:
+    """The help of a refusal, ready to type."""
+    if count == 1:
+        return f"{flag} 1, or leave it out"
+    return f"{flag} {shlex.quote(names[0]) if names else count}, or any position from 1 to {count}"

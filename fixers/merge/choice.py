@@ -10,7 +10,7 @@ from tl_lint.python.objects import Instance
 from tl_lint.readers.torch.records import Effect
 from tl_lint.targets.dtypes import canonical
 
-from ..common.results import Refusal
+from ..common.results import Refusal, choosing_a_case
 from .build import Case
 from .cases import Found
 from .literals import dtype_name
@@ -181,13 +181,12 @@ def _requested(suite: Suite, pool: list[Traits], request: str, level: str) -> Tr
     ):
         if matches:
             return matches[0]
-    names = ", ".join(dict.fromkeys(name for each in pool for name in each.names[:1]))
-    reason = (
-        f"no {level} case is called `{request}`; there are {counted(len(pool), 'case')}{f': {names}' if names else ''}"
-    )
+    names = list(dict.fromkeys(name for each in pool for name in each.names[:1]))
+    listing = f": {', '.join(names)}" if names else ""
+    reason = f"no {level} case is called `{request}`; there are {counted(len(pool), 'case')}{listing}"
     raise Refusal(
         reason,
         suite.source.path,
         pool[0].case.line,
-        f"--{level.lower()} with a name, or a position from 1 to {len(pool)}",
+        choosing_a_case(f"--{level.lower()}", names, len(pool)),
     )

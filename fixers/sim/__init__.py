@@ -15,6 +15,7 @@ from ..common.delivery import guard_overwrite
 from ..common.finish import finish
 from ..common.pieces import preamble_of
 from ..common.results import Generated, Refusal
+from .advice import setting_for, settings_for
 from .drafts import best_draft
 from .notes import notes_on
 from .overrides import with_values
@@ -99,14 +100,14 @@ def _require_work(selection: Selection) -> None:
     kernel = selection.kernel
     empty = [each for each in kernel.tensors if any(isinstance(size, int) and size <= 0 for size in each.shape or ())]
     if empty:
-        raise Refusal.at(
-            empty[0].site, f"`{empty[0].name}` would have the shape {empty[0].shape}", "--set with a larger size"
-        )
+        small = [name for name, value in kernel.arguments.items() if type(value) is int and value <= 0]
+        flag = "--set with a larger size" + f", as in {settings_for(small)}" * bool(small)
+        raise Refusal.at(empty[0].site, f"`{empty[0].name}` would have the shape {empty[0].shape}", flag)
     if kernel.launch and any(isinstance(size, int) and size <= 0 for size in kernel.grid):
         raise Refusal.at(
             kernel.launch.site,
             f"`{kernel.name}` would run no blocks{describe_arguments(kernel)}",
-            "--set for the block sizes too",
+            setting_for("for the block sizes too", selection.specialisation),
         )
 
 
@@ -115,4 +116,5 @@ def _require_same_kernel(selection: Selection, script: SourceFile) -> None:
     made = defined_by(Document(script, selection.document.settings), "make_kernel")
     if made is None or fingerprint(made) != fingerprint(selection.kernel):
         reason = f"`{selection.kernel.name}` depends on state that `make_kernel()` cannot reproduce"
-        raise Refusal.at(selection.kernel.site, reason, "--set for what the script works out as it runs")
+        flag = setting_for("for what the script works out as it runs", selection.specialisation)
+        raise Refusal.at(selection.kernel.site, reason, flag)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tl_lint.base.wording import counted
 from tl_lint.python.objects import Instance
 
-from ..common.results import Refusal
+from ..common.results import Refusal, choosing_a_case
 from .recording import Recorder, Step
 
 _LISTED = 8
@@ -21,7 +21,7 @@ def launches_of_case(recorder: Recorder, launches: Sequence[Step], request: str)
     names = [word for own in words for word in [each for each in own if sum(each in other for other in words) == 1][:1]]
     listed = f": {', '.join(names[:_LISTED])}" if len(cases) > 1 and names else ""
     reason = f"no case is called `{request}`; the script runs {counted(len(cases), 'case')}{listed}"
-    raise Refusal.at(launches[0].site, reason, f"--case with a name, or a position from 1 to {len(cases)}")
+    raise Refusal.at(launches[0].site, reason, choosing_a_case("--case", names, len(cases)))
 
 
 def cases_among(recorder: Recorder, launches: Sequence[Step]) -> list[list[Step]]:

@@ -19,6 +19,7 @@ from tl_lint.python.values import is_known
 from tl_lint.readers.torch.tensor import known_tensor
 
 from ..common.results import Refusal
+from .advice import setting_for
 from .editing import Rewriter
 from .recording import Step
 from .selection import Selection
@@ -215,13 +216,15 @@ class _Search:
     def refusal(self, name: str, value: object) -> Refusal:
         if self.rejection:
             reason = f"with {name}={value!r} the script stops here: `{self.rejection.text.splitlines()[0]}`"
-            return Refusal.at(self.rejection, reason, "--set for the sizes that it must agree with, too")
+            flag = setting_for("for the sizes that it must agree with, too", self.selection.specialisation, but=name)
+            return Refusal.at(self.rejection, reason, flag)
         site = self.selection.launches[0].site if self.selection.launches else self.selection.kernel.site
         reason = f"`{name}` cannot be set to {value!r} everywhere that it is used"
         if self.misfit:
             buffer, passed = self.misfit
             reason += f": `{buffer.name}` would have shape {buffer.shape}, and get a tensor of shape {passed}"
-        return Refusal.at(site, reason, "--set with the name of the size that it is worked out from")
+        flag = setting_for("for the size that it is worked out from", self.selection.specialisation, but=name)
+        return Refusal.at(site, reason, flag)
 
 
 def _same(first: object, second: object) -> bool:

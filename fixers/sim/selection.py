@@ -12,6 +12,7 @@ from tl_lint.readers.torch.records import Launch
 from tl_lint.targets.toolchain import Dialect
 
 from ..common.results import Refusal
+from .advice import setting_for
 from .cases import launches_of_case
 from .dataflow import Dataflow
 from .recording import Recorder, Step
@@ -45,7 +46,7 @@ class Selection:
     def _choose(self, case: str) -> None:
         if not self._launches_by_name:
             reason = f"the script never launches `{self.specialisation.name}`, so it has no cases"
-            raise Refusal(reason, self.document.path, 1, "--set in place of --case")
+            raise Refusal(reason, self.document.path, 1, setting_for("in place of --case", self.specialisation))
         self._chosen = launches_of_case(self.recorder, self._launches_by_name, case)
         assert isinstance(self._chosen[0].callee, Specialisation)
         self.specialisation = self._chosen[0].callee

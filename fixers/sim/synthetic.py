@@ -14,7 +14,7 @@ from tl_lint.readers.torch.dtypes import BY_NAME
 from tl_lint.targets.dtypes import BITS, is_integer
 
 from ..common.results import Refusal
-from .advice import settings_for
+from .advice import setting_for, settings_for
 from .selection import Selection
 from .sources import Sources
 
@@ -82,7 +82,7 @@ class MadeUpCase:
             raise Refusal.at(
                 parameter.site,
                 f"the shape or dtype of `{parameter.name}` is not known without running the script",
-                "--set for what it is worked out from",
+                setting_for("for what it is worked out from", self.kernel.specialisation),
             )
         shape = tuple(self._extent(parameter, each) for each in parameter.shape)
         torch = self.sources.module_name(self.source, "torch")
@@ -106,7 +106,9 @@ class MadeUpCase:
             }
             - set(self.values)
         )
-        flags = settings_for(name for name in names if name != "?") or "--set for what it is worked out from"
+        flags = settings_for(name for name in names if name != "?") or setting_for(
+            "for what it is worked out from", self.kernel.specialisation
+        )
         raise Refusal.at(buffer.site, f"`{buffer.name}` has the size `{extent}`, and nothing gives that a value", flags)
 
     def _may_be_indexes(self, buffer: Buffer) -> bool:

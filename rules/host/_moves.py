@@ -7,7 +7,7 @@ from tl_lint.base.source import Site, SourceFile
 from tl_lint.readers.host.model import Host
 from tl_lint.readers.torch.operations import CAST_METHODS
 from tl_lint.readers.torch.records import Effect, Operation
-from tl_lint.readers.torch.tensor import Layout
+from tl_lint.readers.torch.tensor import Layout, Tensor
 
 from .._rule import Edit, Fix, Safety
 from ._syntax import after, keywords_of, method_span, on_cpu, receiver, starts_line, upload, with_keyword
@@ -24,14 +24,14 @@ def _is_exact(operation: Operation) -> bool:
 
 def around_transfer(host: Host, operation: Operation) -> Fix | None:
     """`x.npu().half()` becomes `x.half().npu()`, and `y.float().cpu()` becomes `y.cpu().float()`."""
-    return _ahead_of_upload(operation) or _behind_download(host, operation)
+    return ahead_of_upload(operation) or _behind_download(host, operation)
 
 
 def _is_plain_transfer(operation: Operation) -> bool:
     return operation.effect is Effect.TRANSFER and operation.result.element is operation.inputs[0].element
 
 
-def _ahead_of_upload(operation: Operation) -> Fix | None:
+def ahead_of_upload(operation: Operation) -> Fix | None:
     current, is_exact = operation, True
     while current.effect in _PORTABLE and len(current.inputs) == 1 and current.result is not current.inputs[0]:
         is_exact &= _is_exact(current)
@@ -39,13 +39,21 @@ def _ahead_of_upload(operation: Operation) -> Fix | None:
         if previous is None or previous.site.node is not receiver(current.site.node):
             return None
         current = previous
-    is_upload = _is_plain_transfer(current) and current.inputs[0].device.kind == "cpu"
+    is_upload = _is_plain_transfer(current) and _starts_on_cpu(current.inputs[0])
     span = method_span(current.site) if is_upload and operation.result.layout is Layout.DENSE else None
     if span is None or current.site.source.text_of(span).count(",") or starts_line(current.site, span):
         return None
     moved = current.site.source.text_of(span)
     edits = (Edit(span, ""), after(operation.site, moved))
     return Fix(f"Move `{moved}` to the end", Safety.SAFE if is_exact else Safety.UNSAFE, edits)
+
+
+def _starts_on_cpu(tensor: Tensor) -> bool:
+    """Where no caller is in view the default device is unknown, and a tensor that names none is taken to lie there."""
+    made = tensor.origin
+    is_new = made is not None and not made.inputs and made.effect in (Effect.ALLOCATE, Effect.FILL)
+    names_none = made is not None and is_new and keywords_of(made.site).keys().isdisjoint((None, "device"))
+    return tensor.device.kind == "cpu" or (names_none and tensor.device.kind != "npu")
 
 
 def _behind_download(host: Host, operation: Operation) -> Fix | None:

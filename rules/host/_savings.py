@@ -2,7 +2,7 @@
 
 import ast
 
-from tl_lint.base.source import Site
+from tl_lint.base.source import Site, Span
 from tl_lint.readers.host.model import Host
 from tl_lint.readers.host.places import Step
 from tl_lint.readers.torch.dtypes import BY_TORCH_NAME
@@ -12,14 +12,21 @@ from tl_lint.readers.torch.records import Effect, Operation
 from tl_lint.readers.torch.tensor import Layout
 
 from .._rule import Edit, Fix, Safety
+from ._moves import ahead_of_upload
 from ._syntax import after, before, keywords_of, method_span, on_cpu, receiver, starts_line, upload, with_keyword
 
+_IN_DTYPE = "Make it in that dtype"
 _ANY_DTYPE_HOLDS = ("empty", "zeros", "ones", "eye")
 
 
 def _removal(site: Site) -> Edit | None:
     span = method_span(site)
-    return None if span is None or starts_line(site, span) else Edit(span, "")
+    if span is None or not starts_line(site, span):
+        return span and Edit(span, "")
+    applied_to = receiver(site.node)
+    gap = Span(*site.at(applied_to).span[2:], *span[:2]) if applied_to else None
+    # On a line of its own, it goes with the line break before it, unless a comment or a bracket lies between.
+    return Edit(Span(*gap[:2], *span[2:]), "") if gap and not site.source.text_of(gap).strip("\\ \t\n") else None
 
 
 def without_contiguous(step: Step) -> Fix | None:
@@ -43,7 +50,7 @@ def made_in_dtype(step: Step) -> Fix | None:
     dtype = _dtype_text(step.operation, made)
     edit = dtype and with_keyword(made.site, "dtype", dtype)
     is_exact = made.name.removeprefix("new_").removesuffix("_like") in _ANY_DTYPE_HOLDS
-    return Fix("Make it in that dtype", Safety.SAFE if is_exact else Safety.UNSAFE, (edit, removal)) if edit else None
+    return Fix(_IN_DTYPE, Safety.SAFE if is_exact else Safety.UNSAFE, (edit, removal)) if edit else None
 
 
 def _dtype_text(cast: Operation, made: Operation) -> str | None:
@@ -63,8 +70,10 @@ def _named_dtype(cast: Operation) -> str | None:
 
 def built_on_cpu(host: Host, step: Step) -> Fix | None:
     """`torch.ones(n, n, device=d).triu() * 2` becomes `(torch.ones(n, n).triu() * 2).to(d)`."""
-    if not step.is_direct or not _sources(step.operation):
+    if not step.is_direct:
         return None
+    if not _sources(step.operation):
+        return ahead_of_upload(step.operation) if _is_constant(step.operation) else None
     own = step.operation.activation
     around = (each for each in host.tensors.operations if each.activation is own and _holds(each.site, step.site))
     whole = [each for each in around if _sources(each)][-1]
@@ -75,6 +84,27 @@ def built_on_cpu(host: Host, step: Step) -> Fix | None:
     opening, closing = ("", "") if isinstance(site.node, (ast.Call, ast.Subscript)) else ("(", ")")
     edits = [*map(on_cpu, sources), after(site, closing + upload(devices.pop()))]
     return Fix("Build the constant on the CPU", Safety.UNSAFE, (*[before(site, opening)] * len(opening), *edits))
+
+
+def _may_move(operation: Operation) -> bool:
+    """A cast such as `to(other)`, which takes a device too."""
+    return operation.effect is Effect.CAST and operation.name not in CAST_METHODS and not _named_dtype(operation)
+
+
+def _is_constant(operation: Operation) -> bool:
+    """Whether it rests on nothing but tensors that the wrapper makes."""
+    parts = history([operation.result])
+    if any(map(_may_move, parts)):
+        return False
+    has_outsider = any(tensor.origin is None for each in parts for tensor in each.inputs)
+    return not has_outsider and all(each.effect in (Effect.ALLOCATE, Effect.FILL) for each in parts if not each.inputs)
+
+
+def remedy_of(fix: Fix | None, otherwise: str) -> str:
+    """A constant needs no kernel."""
+    if fix is None:
+        return otherwise
+    return fix.title if fix.title == _IN_DTYPE else "It is a constant, so build it on the CPU and upload it"
 
 
 def _holds(outer: Site, inner: Site) -> bool:
@@ -88,7 +118,7 @@ def _sources(operation: Operation) -> list[Site]:
         return []
     if any(each.effect in (Effect.LAUNCH, Effect.OPAQUE, Effect.TRANSFER) for each in parts):
         return []
-    if any(each.effect is Effect.CAST and each.name not in CAST_METHODS and not _named_dtype(each) for each in parts):
+    if any(map(_may_move, parts)):
         return []
     leaves = [each for each in parts if not each.inputs]
     has_outsider = any(tensor.origin is None for each in parts for tensor in each.inputs)

@@ -5,6 +5,7 @@ from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Report, Rule, Severity
+from ._cures import CROP, TRANSPOSE
 from ._examples import beside_kernel
 from ._reports import described, is_presentable, report, what
 
@@ -52,4 +53,5 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
+    cures=(CROP, TRANSPOSE),
 )

@@ -7,15 +7,16 @@ from tl_lint.readers.torch.records import Effect
 from .._rule import Report, Rule, Safety, Severity
 from ._examples import beside_kernel
 from ._reports import outermost, report, what
-from ._savings import built_on_cpu
+from ._savings import built_on_cpu, remedy_of
 
 
 def check(host: Host) -> Iterator[Report]:
     steps = [step for step in host.wrapper_steps(Effect.COMPUTE) if host.reaches_kernel_or_caller(step.operation)]
     for step in outermost(steps):
         target = "a kernel's input" if step.operation in host.roles.feeding_launches else "the operator's result"
-        message = f"{what(step)} computes {target} on the NPU with PyTorch. Move the arithmetic into the kernel."
-        yield report(step, message, built_on_cpu(host, step))
+        fix = built_on_cpu(host, step)
+        remedy = remedy_of(fix, "Move the arithmetic into the kernel")
+        yield report(step, f"{what(step)} computes {target} on the NPU with PyTorch. {remedy}.", fix)
     for step in host.fallback_steps:
         yield report(
             step,

@@ -7,19 +7,16 @@ from .._rule import Report, Rule, Safety, Severity
 from ._cures import CAST
 from ._examples import beside_kernel
 from ._reports import conversion, report, what
-from ._savings import built_on_cpu, made_in_dtype
+from ._savings import built_on_cpu, made_in_dtype, remedy_of
 
 
 def check(host: Host) -> Iterator[Report]:
     for step in host.wrapper_steps(Effect.CAST):
         operation = step.operation
-        remedy = "read" if operation in host.roles.feeding_launches else "write"
-        yield report(
-            step,
-            f"{what(step)} casts {conversion(operation)} on the NPU. "
-            f"Let the kernel {remedy} that dtype, with `T.tile.cast` in UB.",
-            made_in_dtype(step) or built_on_cpu(host, step),
-        )
+        verb = "read" if operation in host.roles.feeding_launches else "write"
+        fix = made_in_dtype(step) or built_on_cpu(host, step)
+        remedy = remedy_of(fix, f"Let the kernel {verb} that dtype, with `T.tile.cast` in UB")
+        yield report(step, f"{what(step)} casts {conversion(operation)} on the NPU. {remedy}.", fix)
 
 
 RULE = Rule(

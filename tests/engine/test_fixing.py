@@ -22,7 +22,7 @@ def test_safe_then_unsafe(project):
     result = project.run("check", "--fix")
     assert project.read("a.py") == HEADER + "new\nrisky\nold  # noqa: TL101\n"
     assert (result.status, result.output) == (1, "a.py:3:1: TL102 error: found risky\n")
-    assert "Fixed 1 finding." in result.errors
+    assert result.errors.splitlines()[:2] == ["Fixed 1 finding.", "  a.py:2: TL101 Replace it"]
     assert project.run("check", "--fix", "--unsafe-fixes").status == 0
     assert project.read("a.py") == HEADER + "new\nsound\nold  # noqa: TL101\n"
 

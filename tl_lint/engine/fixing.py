@@ -25,7 +25,7 @@ class Draft:
         self.path = path
         self.original = self.text = text
         self.encoding = encoding
-        self.fixed = 0
+        self.fixed: list[Finding] = []  # each at its place in the text of its own pass
         self.faults: list[str] = []
         self._abandoned_codes: set[str] = set()
 
@@ -57,12 +57,12 @@ class Draft:
                 self._abandon_culprit(chosen)
                 continue
             changed, self.text = text != self.text, text
-            self.fixed += len(chosen) * changed
+            self.fixed += chosen * changed
             return changed
         return False
 
     def revert(self, reason: str) -> None:
-        self.text, self.fixed = self.original, 0
+        self.text, self.fixed = self.original, []
         self.faults.append(reason)
 
     def save(self) -> None:

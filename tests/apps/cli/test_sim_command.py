@@ -2,6 +2,7 @@
 
 import ast
 import os
+import shutil
 import subprocess
 import sys
 
@@ -179,3 +180,16 @@ def test_a_folder_stands_for_its_kernel_files(project):
     assert project.run("sim", "ops").status == 0
     assert project.run("sim", "ops").output.startswith("ops/op_sim.py is up to date")
     assert sorted(os.listdir(project.root / "ops")) == ["op.py", "op_sim.py", "sizes.py"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--case", "absent"], "--case l0_single_tile, or any position from 1 to 9"),
+        (["--output", "softsign/test_softsign.py"], "--output softsign/test_softsign_2.py"),
+        (["--set", "M=0"], "--set with a larger size, as in --set M=128"),
+    ],
+)
+def test_the_help_of_a_refusal_can_be_typed(project, arguments, expected):
+    shutil.copytree(SAMPLES / "operators/softsign", project.root / "softsign")
+    assert project.run("sim", "softsign", *arguments).errors.endswith(f"  help: use {expected}\n")

@@ -71,10 +71,18 @@ def test_both_forms_give_the_same_result(project):
         ("torch.ones(8, device='npu') * run(x)", None, None),
         ("torch.ones(8, device='npu') * y", None, None),
         ("torch.ones(8).npu() * 2", None, None),
+        ("torch.ones(8, 8).npu().tril()", "torch.ones(8, 8).tril().npu()", SAFE),
+        ("torch.arange(8).to(x.device).half()", "torch.arange(8).half().to(x.device)", SAFE),
+        ("torch.ones(8).npu().to(x)", None, None),
+        ("y.cpu().npu().half()", None, None),
+        ("torch.arange(8).npu().index_select(0, y)", None, None),
+        ("(run(x)\n    .contiguous()\n    .view(-1))", "(run(x)\n    .view(-1))", SAFE),
+        ("(run(x)  # why\n    .contiguous())", None, None),
     ],
 )
 def test_fixes(project, before, after, safety):
-    text = wrapper(f"return run(x), {before}")
+    before, after = (each and each.replace("\n", "\n    ") for each in (before, after))
+    text = wrapper("return run(x), HERE").replace("HERE", before)
     found = findings("TL10", text)
     assert {each.fix and each.fix.safety for each in found} == {safety}
     if after:

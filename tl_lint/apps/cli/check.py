@@ -144,7 +144,7 @@ def _check_stdin(checker: Run, options: Namespace) -> int:
 
 
 def _report_fixes(fixer: Fixer, options: Namespace) -> int:
-    outcomes, fixed = fixer.results(), sum(draft.fixed for draft in fixer.changed)
+    outcomes, fixed = fixer.results(), [finding for draft in fixer.changed for finding in draft.fixed]
     if not options.diff:
         return _report(fixer.run, outcomes, options, fixed)
     for draft in fixer.changed:
@@ -155,11 +155,12 @@ def _report_fixes(fixer: Fixer, options: Namespace) -> int:
         print_patch(unified_diff(display_path(draft.path), old, new))
     left = [finding for outcome in outcomes.values() for finding in outcome.findings]
     if not options.quiet:
-        note(f"Would fix {counted(fixed, 'finding')} in {counted(len(fixer.changed), 'file')}, leaving {len(left):,}.")
+        files = counted(len(fixer.changed), "file")
+        note(f"Would fix {counted(len(fixed), 'finding')} in {files}, leaving {len(left):,}.")
     return _status(report_faults(outcomes), bool(fixed) or _fails(left), options)
 
 
-def _report(checker: Run, outcomes: Mapping[Path, Outcome], options: Namespace, fixed: int = 0) -> int:
+def _report(checker: Run, outcomes: Mapping[Path, Outcome], options: Namespace, fixed: Sequence[Finding] = ()) -> int:
     findings = [finding for path in sorted(outcomes, key=str) for finding in outcomes[path].findings]
     is_for_people = options.output_format in ("full", "concise")
     if options.statistics and options.output_format in ("full", "concise", "json"):
@@ -178,6 +179,8 @@ def _report(checker: Run, outcomes: Mapping[Path, Outcome], options: Namespace, 
         baselined = sum(outcome.baselined for outcome in outcomes.values())
         for line in summary.closing_lines(findings, coverage, fixed=fixed, baselined=baselined):
             note(line)
+        if findings and options.output_format == "full":
+            note(f"`tl-lint explain {findings[-1].code}` gives the reason for a rule, and shows how to mend the code.")
     return _status(has_faults, _fails(findings), options)
 
 

@@ -18,7 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=absolute, metavar="PATH", help="an operator's folder, or either file")
     for level in ("L0", "L1"):
         parser.add_argument(
-            f"--{level.lower()}", metavar="CASE", help=f"the {level} case: a name, or a position from 1"
+            f"--{level.lower()}",
+            metavar="CASE",
+            help=f"the {level} case: a name such as l0_typical, or a position such as 2",
         )
     add_output_arguments(parser)
     add_settings_arguments(parser)

@@ -26,7 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--kernel", metavar="NAME", help="the factory to simulate, such as matmul (default: the first that is launched)"
     )
-    parser.add_argument("--case", help="the case to run: a name, or a position such as 2 (default: 1)")
+    parser.add_argument(
+        "--case", help="the case to run: a name such as l0_typical, or a position such as 2 (default: 1)"
+    )
     parser.add_argument(
         "--set",
         action="append",

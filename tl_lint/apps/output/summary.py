@@ -4,16 +4,19 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tl_lint.apps.output.text import display_path
 from tl_lint.base.findings import Finding, Safety, Severity
 from tl_lint.base.wording import counted
 from tl_lint.engine.check import Coverage
 
 
 def closing_lines(
-    findings: Sequence[Finding], files: Sequence[Coverage], *, fixed: int, baselined: int
+    findings: Sequence[Finding], files: Sequence[Coverage], *, fixed: Sequence[Finding], baselined: int
 ) -> Iterator[str]:
     if fixed:
-        yield f"Fixed {counted(fixed, 'finding')}."
+        yield f"Fixed {counted(len(fixed), 'finding')}."
+        for each in sorted(fixed, key=lambda finding: (str(finding.path), finding.span)):
+            yield f"  {display_path(each.path)}:{each.span.line}: {each.code} {each.fix and each.fix.title}"
     severities = Counter(finding.severity for finding in findings)
     parts = [counted(severities[kind], kind.value) for kind in (Severity.ERROR, Severity.WARNING) if severities[kind]]
     if severities[Severity.ADVICE]:
