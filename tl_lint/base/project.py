@@ -1,7 +1,6 @@
 """Which Python files of a project may import a module, going by their text alone."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -12,7 +11,7 @@ MAX_FILE_BYTES = 2_000_000
 MAX_PROJECT_FILES = 5_000
 
 _IMPORT = re.compile(rb"import[ \t]*(?:\([^()]{0,4000}\)|(?:[^\r\n]{0,400}\\\r?\n){0,100}[^\r\n]{0,4000})")
-_LOADERS = (b"importlib", b"importorskip")
+_LOADER = re.compile(rb"importlib|importorskip")
 _QUOTED = re.compile(rb"""["'][\w./]+["']""")
 _WORD = re.compile(r"\w+")
 
@@ -33,15 +32,15 @@ class Project:
         self, files: Iterable[Path], unsaved: Mapping[Path, str], admits: Callable[[Path], bool] = lambda _: True
     ) -> None:
         self._admits = admits
-        self._by_word: dict[str, list[Path]] = defaultdict(list)
+        self._files: list[tuple[Path, str, frozenset[str]]] = []  # each with its name, and the words of its imports
         for path in files:
             text = unsaved.get(path) if unsaved else None
             words = _saved_words(path) if text is None else _words(text.encode(errors="replace"))
-            for word in words | {module_name(path)}:
-                self._by_word[word].append(path)
+            self._files.append((path, module_name(path), words))
 
     def mentioning(self, module: Path) -> tuple[Path, ...]:
-        found = self._by_word.get(module_name(module), ())
+        name = module_name(module)
+        found = [path for path, own_name, words in self._files if name in words or name == own_name]
         return tuple(sorted(path for path in found if path != module and self._admits(path)))
 
 
@@ -63,6 +62,6 @@ def _words(data: bytes) -> frozenset[str]:
         data[max(0, found.start() - 200) : found.start()].rpartition(b"\n")[2] + found[0]
         for found in _IMPORT.finditer(data)
     ]
-    if any(loader in data for loader in _LOADERS):
+    if _LOADER.search(b" ".join(parts)):
         parts += _QUOTED.findall(data)
     return frozenset(_WORD.findall(b" ".join(parts).decode(errors="replace")))
