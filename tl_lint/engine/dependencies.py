@@ -6,8 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tl_lint.base.source import SourceFile
-from tl_lint.base.source import digest as digest
+from tl_lint.base.source import SourceFile, digest
 from tl_lint.base.workspace import Document, Workspace
 
 

@@ -143,6 +143,11 @@ SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 1
     else:; >T.copy(b, W[cid, vid * 16, 0]); >T.copy(W[cid, vid * 16, 0], b);
     T.copy(a, Y[cid * 32 + vid * 16, 0])"""
 SILENT = {
+    "one row shared after a barrier of the grid": (
+        """a = ub(1, 128); T.copy(X[0, 0], a); T.copy(a, Y[cid, 0]); T.sync_all();
+        T.copy(Y[0, 0], a); T.copy(a, Z[cid, 0])""",
+        {"grid": 4, "X": (1, 128), "Y": (4, 128), "Z": (4, 128)},
+    ),
     "scratch used unequally": (SHARED_SCRATCH, {"grid": 4, "X": (128, 128), "W": (4, 32, 128), "Y": (128, 128)}),
     "tiles": (move(TILES, tile="16, 64"), {"grid": 4}),
     "ragged tiles": (move(TILES, tile="16, 64"), {"grid": 4, "X": (40, 100), "Y": (40, 100)}),

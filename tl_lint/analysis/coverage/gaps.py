@@ -9,6 +9,7 @@ from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Loop
 from tl_lint.ir.symbolic import Kind, Var
 from tl_lint.targets.hardware import Core
+from tl_lint.targets.operations import OpKind
 
 from .cells import Holes, holes_in
 from .intent import is_an_edge, is_count_asked_for, is_guarded, is_meant, is_spent, is_telling
@@ -108,12 +109,15 @@ def _slip(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: S
 
 def _gap_between(coverage: Coverage, tensor: Buffer, traffic: Traffic) -> Gap | None:
     """A workspace may be larger than what is used of it, and a kernel may change just a part of a tensor in place."""
-    for is_written, tilings, others in ((True, traffic.writes, traffic.reads), (False, traffic.reads, traffic.writes)):
+    kernel = coverage.kernel
+    sides = [(True, traffic.writes, traffic.reads)]
+    if not kernel.ops_of(OpKind.SYNC_ALL):  # after one, every block may well read the same part
+        sides.append((False, traffic.reads, traffic.writes))
+    for is_written, tilings, others in sides:
         exact = [each for each in others if each.is_exact]
         holes = holes_in(tilings, exact) if exact else None
         if holes and (repair := _slip(coverage, tilings, holes, exact)):
             return Gap(tensor, is_written, holes, repair.tiling, repair)
-    kernel = coverage.kernel
     if tensor.position in (kernel.workspaces or ()):
         return None
     if not (holes := holes_in(traffic.writes)):

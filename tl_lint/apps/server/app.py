@@ -17,9 +17,9 @@ from tl_lint.apps.server.positions import Positions
 from tl_lint.apps.server.reading import Reading
 from tl_lint.apps.server.session import Session
 from tl_lint.base.intake import is_checked_kind
+from tl_lint.base.source import digest
 from tl_lint.base.version import VERSION
 from tl_lint.engine.config import Overrides, absolute
-from tl_lint.engine.dependencies import digest
 
 _DEBOUNCE_MILLISECONDS = 150
 _POLL_SECONDS = 1.0
