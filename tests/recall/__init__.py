@@ -1,1 +1,1 @@
-"""The mutation benchmark: how many slips that give wrong numbers does `check` report? See docs/data-flow.md."""
+"""The mutation benchmark: how many slips that give wrong numbers does `check` report? See docs/evidence.md."""
