@@ -106,6 +106,14 @@ def test_the_cache_follows_callers(project):
     assert check(project, "kernels.py") == []
 
 
+def test_each_file_of_a_shared_caller_follows_what_the_caller_reads(project):
+    caller = "import first, second, sizes\nfirst.exponential(256, 1024, 16)\nsecond.exponential(256, 1024, sizes.ROWS)"
+    files = {"first.py": KERNELS, "second.py": KERNELS, "run.py": caller, "sizes.py": "ROWS = 16"}
+    assert check(project, ".", files) == []
+    project.write("sizes.py", "ROWS = 128")
+    assert [(each["path"], each["line"]) for each in project.findings("--select", "TL401")] == [("second.py", 16)]
+
+
 def test_the_server_follows_an_unsaved_caller(project):
     path, session = project.write("kernels.py", KERNELS), Session(Overrides(select=["TL401"]))
 

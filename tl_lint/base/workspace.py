@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,6 +37,7 @@ class Workspace:
         self.overlay = dict(overlay or {})
         self._by_real_path = {real_path(path): text for path, text in self.overlay.items()}
         self._recent: OrderedDict[Path, SourceFile] = OrderedDict()
+        self.evaluated_callers: dict[Hashable, object] = {}  # the latest few, which the readers share between files
         self.importers: Callable[[Path], Importers] = self._unsaved_importers  # the engine knows of projects on disk
 
     def _unsaved_importers(self, module: Path) -> Importers:
@@ -111,6 +112,15 @@ class Document:
 
     def has_model(self, build: object) -> bool:
         return build in self._models
+
+    def depend_on(self, other: Document) -> None:
+        """Counts whatever was looked at for `other` as looked at for this file too."""
+        self._neighbours = other._neighbours | self._neighbours
+        self.files_read |= {other.path, *other.files_read} - {self.path}
+        self.files_unusable |= other.files_unusable
+        self.files_probed |= other.files_probed
+        self.folders_listed |= other.folders_listed
+        self.modules_searched |= other.modules_searched
 
     def is_file(self, path: Path) -> bool:
         found = self.files_probed.get(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tl_lint.base.project import Importers, module_name
 from tl_lint.base.source import Site, SourceFile
+from tl_lint.base.workspace import Document
 from tl_lint.python import limits
 from tl_lint.python.imports import Importer, why_unreadable
 from tl_lint.python.machine import Machine
@@ -21,6 +22,7 @@ from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.shortcuts import Shortcuts
 
 _DEFINED = re.compile(r"^(?:(?:async +)?def +|class +)(\w+)|^(\w+) *=|^from .* as +(\w+)", re.MULTILINE)
+_EVALUATIONS_KEPT = 8
 _LOSES_CASES = (Dropped.CASE, Dropped.SPECIALISATION, Dropped.TRIPS, Dropped.ENTRY, Dropped.UNREADABLE)
 
 
@@ -52,10 +54,19 @@ class Callers:
         self.machine.cut_off(Dropped.CALLER, limit, self.kernel, reason)
 
     def _evaluate(self, source: SourceFile) -> Machine:
-        machine = Shortcuts(new_machine(self.document)).machine
-        Importer.of(machine).last_folders += self._roots
-        entries.run_generically(machine, entries.run_script(machine, source))
-        Dsl.of(machine).add_uncompiled()
+        """A test or a model may import many kernels, so one evaluation of it serves all of their files."""
+        document, evaluated = self.document, self.document.workspace.evaluated_callers
+        key = (source, document.settings, *self._roots)
+        machine = evaluated.get(key)
+        if not isinstance(machine, Machine) or document.source not in machine.sources:
+            machine = Shortcuts(new_machine(Document(document.source, document.settings, document.workspace))).machine
+            Importer.of(machine).last_folders += self._roots
+            entries.run_generically(machine, entries.run_script(machine, source))
+            Dsl.of(machine).add_uncompiled()
+            evaluated[key] = machine
+            if len(evaluated) > _EVALUATIONS_KEPT:
+                del evaluated[next(iter(evaluated))]
+        document.depend_on(machine.document)
         return machine
 
     def _find(self) -> Iterator[SourceFile]:
