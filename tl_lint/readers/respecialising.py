@@ -27,7 +27,9 @@ class _Overrides(Library):
 
     def call_function(self, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
         if values := self.values.get(function.node):
-            args, keywords = _spread(function, bind_arguments(self.machine, function, args, keywords) | values)
+            args, keywords = _spread(
+                function, keywords | bind_arguments(self.machine, function, args, keywords) | values
+            )
         return super().call_function(function, args, keywords)
 
 
@@ -43,6 +45,11 @@ def building_calls(specialisation: Specialisation) -> list[tuple[FunctionDefinit
     ]
 
 
+def parameters_of(function: FunctionDefinition, call: Activation) -> list[str]:
+    """Those that decide the kernel. For an eager one, that is its `T.const` sizes too, and not its tensors."""
+    return [name for name in call.arguments if name not in (function.signature.rest, function.signature.keywords)]
+
+
 def _holds(outer: Site, inner: Site) -> bool:
     return outer.source is inner.source and outer.line <= inner.line <= outer.span.end_line
 
@@ -52,7 +59,7 @@ def respecialise(machine: Machine, like: Specialisation, values: Mapping[str, ob
     calls, left = building_calls(like), dict(values)
     changes: dict[object, Keywords] = {}
     for function, activation in calls:
-        own = {each.arg: left.pop(each.arg) for each in function.parameters if each.arg in left}
+        own = {name: left.pop(name) for name in parameters_of(function, activation) if name in left}
         if own or changes or activation is like.factory:
             changes[function.node] = own
     if not changes:
@@ -60,7 +67,7 @@ def respecialise(machine: Machine, like: Specialisation, values: Mapping[str, ob
     function, start = next(call for call in calls if call[0].node in changes)
     given = start.arguments | changes.pop(function.node)
     if like.generic and not like.call_site:
-        given |= {name: value for name, value in function.defaults.items() if isinstance(given[name], Unknown)}
+        given |= {name: value for name, value in function.defaults.items() if isinstance(given.get(name), Unknown)}
 
     overrides = _Overrides.of(machine) if _Overrides in machine.models else _Overrides(machine)
     dsl = Dsl.of(machine)
@@ -90,7 +97,9 @@ def _spread(function: FunctionDefinition, arguments: Keywords) -> tuple[list[obj
     """The call that binds these."""
     names, positional, rest, keywords_name = function.signature
     extra, table = arguments.get(rest or ""), arguments.get(keywords_name or "")
-    keywords = {name: arguments[name] for name in names[positional:]}
+    others = (*names[:positional], rest, keywords_name)
+    keywords = {name: value for name, value in arguments.items() if name not in others}
     if isinstance(table, Table):
         keywords |= {str(name): value for name, value in table.items()}
-    return [*(arguments[name] for name in names[:positional]), *(extra if isinstance(extra, tuple) else ())], keywords
+    args = [arguments.get(name, Unknown(name)) for name in names[:positional]]
+    return [*args, *(extra if isinstance(extra, tuple) else ())], keywords

@@ -177,6 +177,18 @@ def test_any_import_in_a_file_that_has_no_kernel_yet(buffer, statement, name):
     assert "add" in buffer.type(f"{statement}\r\n\r\ndef main(:\r\n    {name}.|").completions()
 
 
+def test_the_950_dialect_has_its_own_words(buffer):
+    text = TEXT.replace("tilelang.language", "tilelang.ascend.language").replace(
+        ", is_npu=True) as (cid, vid", ") as (cid"
+    )
+    text = text.replace("alloc_ub", "alloc_shared").replace("T.tile.add(x_ub, x_ub, x_ub)", "pass")
+    top = buffer.line("T.|", text).completions()
+    assert ({"simd", "SimdVF", "alloc_l1", "gemm"} - top.keys(), {"tile", "gemm_v0"} & top.keys()) == (set(), set())
+    assert buffer.line("T.simd.vmuls(a, |", text).signature()[1] == "scalar"
+    assert "Cube core, pipe `m`" in buffer.line("T.gemm|(", text).hover()
+    assert "vld" in buffer.type("import tilelang.ascend.language as T\nT.simd.|").completions()
+
+
 def test_a_gpu_kernel_and_another_library_get_nothing(buffer):
     gpu = TEXT.replace(", is_npu=True", "").replace("alloc_ub", "alloc_shared").replace("T.tile.add", "T.gemm")
     assert (buffer.line("T.|", gpu).completions(), buffer.lenses(), buffer.hints()) == ({}, (), [])

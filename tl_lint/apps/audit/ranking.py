@@ -12,7 +12,7 @@ from tl_lint.apps.audit.record import Fill
 from tl_lint.apps.audit.sweep import Sweep, Trial
 from tl_lint.apps.audit.table import show_audit
 from tl_lint.apps.audit.terminal import Cell, Page, remark, table
-from tl_lint.apps.audit.wording import assigned, missing_sizes, setting, title
+from tl_lint.apps.audit.wording import assigned, missing_sizes, percent, setting, title
 from tl_lint.base.findings import Finding, Severity
 from tl_lint.base.wording import printable
 from tl_lint.targets.hardware import Memory
@@ -94,7 +94,7 @@ def _value(value: object) -> str:
 
 
 def _fill(page: Page, fill: Fill, length: int) -> Text:
-    share = f"{fill.needed / fill.capacity:.0%}" + "+" * (not fill.is_complete)
+    share = percent(fill) + "+" * (not fill.is_complete)
     style = "red" if fill.fits is False else ""
     bar = page.bar(fill, length)
     return Text.assemble(bar, (share.rjust(5), style)) if length or not bar else bar

@@ -17,7 +17,7 @@ from tl_lint.base.workspace import Document
 from tl_lint.engine.check import check_document
 from tl_lint.engine.selection import Selection
 from tl_lint.readers.program import ObservedProgram, program_of
-from tl_lint.readers.respecialising import NotBuilt, building_calls, last_failure, respecialise
+from tl_lint.readers.respecialising import NotBuilt, building_calls, last_failure, parameters_of, respecialise
 from tl_lint.readers.subjects import kernel_variants, kernels
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.rules import all_rules
@@ -81,9 +81,9 @@ class Tunable:
         self.name, self.arguments, self._document = first.name, first.arguments, first.document
         self.path, self.definition = first.document.path, _definition(first)
         self._calls = sum(not each.specialisation.generic for each in variants)
-        functions = [function for function, _ in building_calls(self._first.specialisation)]
-        self.parameters = list(dict.fromkeys(each.arg for function in functions for each in function.parameters))
-        sites = [*(function.site for function in functions), self._first.site]
+        calls = building_calls(first.specialisation)
+        self.parameters = list(dict.fromkeys(name for call in calls for name in parameters_of(*call)))
+        sites = [*(function.site for function, _ in calls), first.site]
         scopes = [self._document.source.tree, *(site.node for site in sites if site.source is self._document.source)]
         self.constants = assignments_seen(scopes)
         self._bases: dict[str, TracedKernel | NotBuilt] = {}

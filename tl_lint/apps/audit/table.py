@@ -11,7 +11,7 @@ from tl_lint.analysis.cost.summary import Cost
 from tl_lint.apps.audit.drawing import draw_layout
 from tl_lint.apps.audit.record import Audit, Fill
 from tl_lint.apps.audit.terminal import Cell, Page, remark, table
-from tl_lint.apps.audit.wording import UNKNOWN, cost_phrases, missing_sizes, number, setting, title
+from tl_lint.apps.audit.wording import UNKNOWN, cost_phrases, missing_sizes, number, percent, setting, title
 from tl_lint.ir.symbolic import Index
 from tl_lint.readers.host.places import sizes_text
 
@@ -64,7 +64,7 @@ def _amounts(fill: Fill) -> tuple[str, str, str, Text]:
     if not fill.is_complete and not fill.needed:
         return "", UNKNOWN, f"{fill.capacity:,}", note
     prefix = "" if fill.is_complete else "at least "
-    return f"{fill.needed / fill.capacity:.0%}", f"{prefix}{fill.needed:,}", f"{fill.capacity:,}", note
+    return percent(fill), f"{prefix}{fill.needed:,}", f"{fill.capacity:,}", note
 
 
 def _cost_rows(cost: Cost, faults: list[str]) -> list[tuple[str, Cell]]:

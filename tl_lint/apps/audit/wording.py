@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tl_lint.analysis.cost.summary import Cost, Traffic
-from tl_lint.apps.audit.record import Audit
+from tl_lint.apps.audit.record import Audit, Fill
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.wording import listed
 
@@ -53,6 +53,12 @@ def missing_sizes(audit: Audit) -> str | None:
 
 def location(audit: Audit) -> str:
     return f"{display_path(audit.path)}:{audit.line}"
+
+
+def percent(fill: Fill) -> str:
+    """What does not fit never reads as 100%."""
+    share = fill.needed / fill.capacity
+    return f"{max(share, 1.01) if fill.fits is False else share:.0%}"
 
 
 def number(value: float | None) -> str:

@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.apps.audit.record import Fill, memory_fills
+from tl_lint.apps.audit.wording import percent
 from tl_lint.apps.server.conversions import SHOW_MESSAGE
 from tl_lint.apps.server.positions import Positions
 from tl_lint.apps.server.reading import Reading
@@ -64,4 +65,4 @@ def _fullest(kernels: list[TracedKernel]) -> dict[Memory, tuple[Fill, TracedKern
 def _summary(memory: Memory, fill: Fill) -> str:
     amount = f"{'' if fill.is_complete else 'at least '}{fill.needed:,} of {fill.capacity:,} bytes"
     verdict = ", does not fit" * (fill.fits is False)
-    return f"{memory.label} {amount} ({fill.needed / fill.capacity:.0%}{verdict})"
+    return f"{memory.label} {amount} ({percent(fill)}{verdict})"
