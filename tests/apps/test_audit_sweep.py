@@ -149,6 +149,13 @@ def test_fits_agrees_with_check_in_the_reserved_bytes(project):
 def test_a_tile_that_idles_cores_does_not_win_on_fewer_transfers(project):
     records = sweep(project, kernel(call="copy(1536, 8)"), "rows=8,32,128")
     assert [each["rank"] for each in records] == [3, 1, 2]
+    on_a5 = sweep(project, kernel(call="copy(1536, 8)"), "rows=8,32,128", more=["--platform", "A5"])
+    assert [each["rank"] for each in on_a5] == [3, 1, 2]
+
+
+def test_a_misspelt_dtype_is_refused(project):
+    result = project.run("audit", SOFTSIGN, "--set", "dtype=float32,fp16")
+    assert (result.status, "`dtype` is a dtype ('float16' in the code), not 'fp16'" in result.errors) == (2, True)
 
 
 @pytest.mark.parametrize(

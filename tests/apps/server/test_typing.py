@@ -4,13 +4,13 @@ import asyncio
 import shutil
 
 import pytest
-import pytest_lsp
 from lsprotocol import types
 from pygls.workspace import PositionCodec, TextDocument
 
 from tests.harness import SAMPLES
 from tests.project import TL_LINT
 
+pytest_lsp = pytest.importorskip("pytest_lsp")
 pytestmark = pytest.mark.filterwarnings("error::pytest_lsp.LspSpecificationWarning")
 
 TEXT = """\

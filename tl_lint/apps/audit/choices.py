@@ -6,12 +6,12 @@ from math import prod
 
 from tl_lint.apps.audit.sweep import Tunable
 from tl_lint.base.errors import UsageError, suggestion
+from tl_lint.targets.dtypes import canonical
 
 Choices = dict[str, list[object]]
 
 _MOST_COMBINATIONS = 4_096
 _NAMES_LISTED = 24
-_KINDS = {bool: ("True or False", (bool, int)), int: ("a number", (int, float)), float: ("a number", (int, float))}
 
 
 def parse_choices(settings: Iterable[str]) -> Choices:
@@ -42,9 +42,15 @@ def check_choices(choices: Choices, kernels: Sequence[Tunable]) -> None:
         if not any(kernel.takes(name) for kernel in kernels):
             raise UsageError(f"no factory has a parameter or a variable `{name}`{_hint(name, kernels)}")
         for present in (kernel.arguments.get(name) for kernel in kernels):
-            kind, types = _KINDS.get(type(present), ("", (object,)))
-            if wrong := [value for value in values if value is not None and not isinstance(value, types)]:
+            kind = _kind(present)
+            if wrong := [value for value in values if kind and value is not None and _kind(value) != kind]:
                 raise UsageError(f"`{name}` is {kind} ({present!r} in the code), not {wrong[0]!r}")
+
+
+def _kind(value: object) -> str | None:
+    if isinstance(value, str):
+        return "a dtype" if canonical(value) else None
+    return {bool: "True or False", int: "a number", float: "a number"}.get(type(value))
 
 
 def _hint(name: str, kernels: Sequence[Tunable]) -> str:

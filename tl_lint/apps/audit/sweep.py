@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import product
 from math import inf, prod
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from tl_lint.readers.subjects import kernel_variants, kernels
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.rules import all_rules
 from tl_lint.targets.dtypes import byte_size
+from tl_lint.targets.hardware import CUBE_CORES
 
 Values = dict[str, object]
 
@@ -47,12 +49,16 @@ class Sweep(NamedTuple):
     calls: int  # the specialisations that the code makes itself, of which one gave the other arguments
 
     def ranked(self) -> list[Trial]:
-        return sorted(self.trials, key=_demerits)
+        costs = [trial.audit.cost for trial in self.trials if trial.audit.cost]
+        return sorted(self.trials, key=partial(_demerits, all(cost.active_cores is not None for cost in costs)))
 
 
-def _demerits(trial: Trial) -> tuple[float, ...]:
+def _demerits(knows_cores: bool, trial: Trial) -> tuple[float, ...]:
     audit, cost = trial.audit, trial.audit.cost
-    cores = sum((cost.active_cores or {}).values()) if cost else 0
+    if cost and knows_cores:
+        cores = sum((cost.active_cores or {}).values())
+    else:  # as on A5, whose count is not published
+        cores = min((cost and cost.blocks.value) or 0, CUBE_CORES)
     scalar, dma = (cost.gm_scalar_accesses.most, cost.dma_transactions.most) if cost else (None, None)
     return (
         bool(trial.refusal),
