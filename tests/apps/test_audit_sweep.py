@@ -91,6 +91,12 @@ def test_a_constant_reaches_the_call_that_passes_it(project):
     assert [each["arguments"]["rows"] for each in records] == [8, 32]
 
 
+def test_a_caller_in_another_file_sees_the_constant(project):
+    project.write("model.py", "from kernel import copy\n\ncopy(4096)\n")
+    records = sweep(project, kernel('M, dtype="float32"', top="rows = 8"), "rows=16,32", "dtype=float16")
+    assert [(each["arguments"]["M"], each["usage"]["ub"]) for each in records] == [(4096, 8192), (4096, 16_384)]
+
+
 def test_a_factory_that_nothing_calls_gets_its_sizes(project):
     source = kernel('M, rows, dtype="float32", wide=False', first="rows = rows * 2 if wide else rows")
     assert [each["fits"] for each in sweep(project, source)] == [None]

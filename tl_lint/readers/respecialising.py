@@ -27,9 +27,8 @@ class _Overrides(Library):
 
     def call_function(self, function: FunctionDefinition, args: Arguments, keywords: Keywords) -> object:
         if values := self.values.get(function.node):
-            args, keywords = _spread(
-                function, keywords | bind_arguments(self.machine, function, args, keywords) | values
-            )
+            bound = bind_arguments(self.machine, function, args, keywords)
+            args, keywords = _spread(function, keywords | bound | values)
         return super().call_function(function, args, keywords)
 
 

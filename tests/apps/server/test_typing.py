@@ -238,6 +238,11 @@ def test_several_specialisations_give_a_range_and_the_most(buffer):
     assert "with rows=512" in buffer.client.messages[-1].message
 
 
+def test_a_caller_on_disk_gives_sizes_to_a_half_typed_file(project, buffer):
+    project.write("model.py", "from kernel import twice\ntwice(8)\n")
+    assert buffer.line("T.tile.", TEXT.replace("twice(64)", "")).hints() == [(9, 49, "4,096 bytes of UB")]
+
+
 def test_figures_follow_a_caller_that_is_edited(connection, project, buffer):
     assert buffer.line("pass", TEXT.replace("twice(64)", "")).hints() == []
     refreshes = len(buffer.client.refreshes)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tl_lint.apps.audit.constants import assignments_seen, with_constants
 from tl_lint.apps.audit.record import Audit, audit_of
+from tl_lint.apps.output.progress import estimating_bar
 from tl_lint.apps.output.text import display_path
 from tl_lint.base.errors import UsageError
 from tl_lint.base.findings import Finding, Severity
@@ -101,8 +102,13 @@ class Tunable:
         names = list(filter(self.takes, choices))
         on_kernels = {rule.code for rule in all_rules() if rule.subjects in (kernels, kernel_variants)}
         selection = Selection(selection.enforced & on_kernels)
-        combinations = (dict(zip(names, row, strict=True)) for row in product(*(choices[name] for name in names)))
-        return Sweep([self._trial(values, selection) for values in combinations], self._calls)
+        rows, trials = list(product(*(choices[name] for name in names))), []
+        with estimating_bar("Trying") as show_progress:
+            for row in rows:
+                trials.append(self._trial(dict(zip(names, row, strict=True)), selection))
+                if show_progress:
+                    show_progress(len(trials) / len(rows))
+        return Sweep(trials, self._calls)
 
     def _trial(self, values: Values, selection: Selection) -> Trial:
         arguments = {name: value for name, value in values.items() if name in self.parameters}

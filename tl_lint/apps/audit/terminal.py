@@ -19,7 +19,7 @@ from tl_lint.base.wording import printable
 Cell = str | Text
 
 _PIPE_WIDTH, _PROSE_WIDTH, _UNBOUNDED = 160, 118, 1 << 16
-_INDENT, _GAP = 2, 2
+_INDENT = 2
 _GAUGE = " ▁▂▃▄▅▆▇█"  # one cell that stands for a bar, in a narrow terminal
 _NEARLY_FULL = 0.9
 
@@ -87,7 +87,7 @@ class Page:
 def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]], numeric: Collection[int] = ()) -> Table:
     """A column with nothing in it is left out."""
     shown = [at for at in range(len(headers)) if any(row[at] for row in rows)]
-    built = Table(box=None, pad_edge=False, padding=(0, _GAP // 2), header_style="bold cyan")
+    built = Table(box=None, pad_edge=False, header_style="bold cyan")
     for at in shown:
         built.add_column(Text(printable(headers[at])), justify="right" if at in numeric else "left", overflow="fold")
     for row in rows:

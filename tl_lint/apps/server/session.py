@@ -58,9 +58,8 @@ class Session:
 
     def edit(self, path: Path, text: str) -> None:
         old, new = (SourceFile(path, each).lines for each in (self.texts.get(path, ""), text))
-        self._edited_lines[path] = next(
-            (at for at, pair in enumerate(zip(old, new, strict=False), 1) if len(set(pair)) > 1), len(new)
-        )
+        differing = (at for at, (was, now) in enumerate(zip(old, new, strict=False), 1) if was != now)
+        self._edited_lines[path] = next(differing, len(new))
         self.texts[path] = text
         self.checked.pop(path, None)  # the client waits for this version, even if the text is the same
         self._unchecked = {each: document for each, document in self._unchecked.items() if each == path}
