@@ -28,8 +28,9 @@ lint: $(VENV)/.has-dev ## Run Ruff and mypy
 format: $(VENV)/.has-tool ## Format the code
 	$(BIN)/python -m ruff format .
 
-conformance: $(VENV)/.has-test ## Install the real compiler (about 2 GB; see tests/oracle) and test against it
+conformance: $(VENV)/.has-test ## Install the real compilers (about 3 GB; see tests/oracle) and test against them
 	bash tests/oracle/setup.sh
+	bash tests/oracle/setup_mainline.sh
 	$(BIN)/python -m pytest -m conformance --numprocesses 2 --dist loadfile
 
 installs: $(VENV)/.has-dev ## Install the last commit from a wheel, from a git URL and through pre-commit, and run it

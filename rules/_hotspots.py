@@ -7,15 +7,15 @@ from tl_lint.ir.symbolic import bounds
 from tl_lint.ir.workload import Transfer
 
 
-def scalar_loop_report(loop: ScalarLoop, occasion: str = "") -> Report:
-    """`occasion` says for which arguments the count holds."""
+def scalar_loop_report(loop: ScalarLoop, occasion: str = "", unit: str = "launch") -> Report:
+    """`occasion` says for which arguments the count holds, and `unit` what it is the count of."""
     tensors = list(dict.fromkeys(f"`{access.tensor}`" for access in loop.accesses))
     stores = {access.is_store for access in loop.accesses}
     verb = " and ".join(word for word, is_store in (("read", False), ("written", True)) if is_store in stores)
     if isinstance(loop.number.most, int):
-        amount = f"{loop.number} scalar accesses in one launch{occasion}"
+        amount = f"{loop.number} scalar accesses in one {unit}{occasion}"
     elif (formula := loop.number.formula) and len(formula) <= 60:
-        amount = f"{loop.number} scalar accesses in one launch{occasion}, which grows with the tensor"
+        amount = f"{loop.number} scalar accesses in one {unit}{occasion}, which grows with the tensor"
     else:
         amount = f"the number of scalar accesses grows with the tensor{occasion}"
     remedies = {
@@ -28,10 +28,10 @@ def scalar_loop_report(loop: ScalarLoop, occasion: str = "") -> Report:
     return Report(loop.accesses[0].place, message, weight=loop.weight)
 
 
-def flood_report(flood: Flood, occasion: str = "") -> Report:
+def flood_report(flood: Flood, occasion: str = "", unit: str = "launch") -> Report:
     (worst, count), *others = flood.transfers
     message = (
-        f"One launch makes {flood.number} DMA transfers of at most {SHORT_DMA_BYTES} bytes{occasion}, "
+        f"One {unit} makes {flood.number} DMA transfers of at most {SHORT_DMA_BYTES} bytes{occasion}, "
         f"{count if others else 'all'} of them here: {_size(worst)} {'to' if worst.is_store else 'from'} "
         f"`{worst.tensor}`. Move many rows with one two-dimensional `T.copy`, and rearrange them in UB."
     )

@@ -40,6 +40,8 @@ class Selection:
         self.kernel = self.program.kernel(self.specialisation)
         if (dialect := self.kernel.toolchain.dialect) is not Dialect.FORK:
             reason = f"`{self.kernel.name}` is written for the {dialect.value} dialect, not tilelang-ascend"
+            if dialect is Dialect.MAINLINE_950:
+                reason += ": its source lacks the `call` function that a simulator script launches. Try `tl-lint run`"
             other = next((each for each in self.names if each != self.kernel.name), None)
             raise Refusal.at(self.kernel.site, reason, other and f"--kernel {other}")
 

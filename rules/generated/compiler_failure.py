@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.cpp.generated import lowerings
 from tl_lint.readers.cpp.generated.model import Lowering
-from tl_lint.targets.toolchain import DEFAULT_TARGET
+from tl_lint.targets.toolchain import DEFAULT_TARGET, FORK_AND_950
 
 from .._examples import in_kernel
 from .._kernels import report_on
@@ -43,4 +43,5 @@ RULE = Rule(
     good=in_kernel(_BODY.format("T.tile.add(x, x, -1.0)\n    T.tile.exp(x, x)")),
     subjects=lowerings,
     check=check,
+    holds_for=FORK_AND_950,
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.cost.hotspots import dma_flood
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._hotspots import flood_report
 from .._rule import Report, Rule, Severity
@@ -11,8 +12,9 @@ from ._placing import placed
 
 
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
-    if not kernel.damage and (flood := dma_flood(kernel.workload, kernel.settings)):
-        yield placed(kernel, flood_report(flood), flood.worst.tensor, "transfer", flood.worst.context)
+    workload, settings, unit = kernel.judged
+    if not kernel.damage and (flood := dma_flood(workload, settings)):
+        yield placed(kernel, flood_report(flood, unit=unit), flood.worst.tensor, "transfer", flood.worst.context)
 
 
 RULE = Rule(
@@ -23,7 +25,8 @@ RULE = Rule(
     reason="""
         Each transfer has a fixed cost that a few bytes cannot repay, and more cores only share that cost out. A
         transfer is one call of a GM copy helper, however many rows it moves. As with TL202, a kernel is reported when
-        one launch makes more than `dma-threshold` transfers of at most 256 bytes.
+        one launch makes more than `dma-threshold` transfers of at most 256 bytes. Source for the Ascend 950 does
+        not state its grid, so there one block is held to a 32nd of the threshold.
     """,
     bad=in_source("""
         auto tile = ascend_ub.GetWithOffset<float>(32768, 0);
@@ -37,4 +40,5 @@ RULE = Rule(
     """),
     subjects=generated_kernels,
     check=check,
+    holds_for=FORK_AND_950,
 )

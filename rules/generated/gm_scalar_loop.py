@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.cost.hotspots import slow_loops
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._hotspots import scalar_loop_report
 from .._rule import Report, Rule, Severity
@@ -13,8 +14,9 @@ from ._placing import placed
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     if kernel.damage:
         return
-    for loop in slow_loops(kernel.workload, kernel.settings):
-        first, report = loop.accesses[0], scalar_loop_report(loop)
+    workload, settings, unit = kernel.judged
+    for loop in slow_loops(workload, settings):
+        first, report = loop.accesses[0], scalar_loop_report(loop, unit=unit)
         yield placed(kernel, report, first.tensor, "store" if first.is_store else "read", first.context)
 
 
@@ -30,6 +32,10 @@ RULE = Rule(
 
         The count covers the whole launch: trip counts, conditions, both Vector cores and every block. A loop is
         reported as by TL201: when its count passes `gm-scalar-threshold`, or grows with a run-time size.
+
+        On the Ascend 950 such an access is a subscript or `*_gm_bypass_dcache` outside a VF; a SIMT function's threads
+        work in parallel, and are not counted. That source does not state its grid, so one block is held to a
+        32nd of the threshold.
     """,
     bad=in_source("""
         auto row = ascend_ub.GetWithOffset<float>(2048, 0);
@@ -43,4 +49,5 @@ RULE = Rule(
     """),
     subjects=generated_kernels,
     check=check,
+    holds_for=FORK_AND_950,
 )

@@ -4,6 +4,7 @@ from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
 from tl_lint.targets.dtypes import HALF_FLOATS
 from tl_lint.targets.hardware import Memory
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._rule import Report, Rule, Severity
 from ._examples import in_source
@@ -13,11 +14,12 @@ from ._placing import placed
 def check(kernel: GeneratedKernel) -> Iterator[Report]:
     for buffer in kernel.buffers:
         if buffer.memory is Memory.L0C and buffer.dtype in HALF_FLOATS:
+            name = kernel.origin.name_in(buffer.memory, buffer.dtype, buffer.name) if kernel.origin else buffer.name
             message = (
-                f"The L0C accumulator `{buffer.name}` is {buffer.dtype}, and the Cube core accumulates floats only in "
+                f"The L0C accumulator `{name}` is {buffer.dtype}, and the Cube core accumulates floats only in "
                 "float32. Allocate it as float32; the copy to GM converts it."
             )
-            yield placed(kernel, Report(buffer.place, message), buffer.name, "allocation")
+            yield placed(kernel, Report(buffer.place, message), name, "allocation")
 
 
 RULE = Rule(
@@ -27,7 +29,7 @@ RULE = Rule(
     summary="Generated code accumulates a matrix product in a 16-bit float",
     reason="""
         TileLang lowers a float16 or bfloat16 L0C buffer without complaint, and the failure comes later, from the C++
-        build. This holds on A2 and A3 as well as on A5.
+        build. This holds on A2 and A3 as well as on A5 and the Ascend 950.
     """,
     evidence="""
         With tilelang-ascend 0.1.4 the `pto` source fails a `static_assert` in pto-isa's `TMatmul.hpp`. For `ascendc`,
@@ -37,4 +39,5 @@ RULE = Rule(
     good=in_source("auto acc = ascend_l0c.GetWithOffset<float>(16384, 0);"),
     subjects=generated_kernels,
     check=check,
+    holds_for=FORK_AND_950,
 )

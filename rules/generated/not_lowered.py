@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.cpp.generated import lowerings
 from tl_lint.readers.cpp.generated.model import Lowering
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import report_on
 from .._rule import Example, Report, Rule, Severity
@@ -51,4 +52,5 @@ RULE = Rule(
     good=Example(_FACTORY.format(_GOOD), excerpt=_GOOD),
     subjects=lowerings,
     check=check,
+    holds_for=FORK_AND_950,
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._rule import Report, Rule, Severity
 from ._examples import in_source
@@ -28,4 +29,5 @@ RULE = Rule(
     good=in_source("for (int32_t i = 0; i < 4096; ++i) {}"),
     subjects=generated_kernels,
     check=check,
+    holds_for=FORK_AND_950,
 )

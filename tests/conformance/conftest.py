@@ -1,4 +1,4 @@
-"""Tests here ask the real compiler in tests/oracle. A start is slow, so each call should carry many scripts."""
+"""Tests here ask the real compilers in tests/oracle. A start is slow, so each call should carry many scripts."""
 
 import json
 import os
@@ -42,12 +42,33 @@ class Oracle:
         return results
 
 
+class Mainline(Oracle):
+    """Mainline TileLang, which only lowers."""
+
+    def __init__(self, home):
+        self.python = home / "bin/python"
+
+    def probe(self, scripts, *, sources=None):
+        """With `sources`, a folder, also saves `<script stem>.ascend.cpp` there."""
+        return self._ask("probe_mainline.py", scripts, None, sources=sources)
+
+
+def _installed(variable, default, script):
+    home = Path(os.environ.get(variable, Path.home() / ".cache" / default))
+    if not (home / "ready").exists():
+        pytest.fail(f"the compiler is not installed: run tests/oracle/{script}", pytrace=False)
+    return home
+
+
 @pytest.fixture(scope="session")
 def oracle():
-    home = Path(os.environ.get("TL_ORACLE_HOME", Path.home() / ".cache/tl-oracle"))
-    if not (home / "ready").exists():
-        pytest.fail("the compiler is not installed: run tests/oracle/setup.sh", pytrace=False)
+    _installed("TL_ORACLE_HOME", "tl-oracle", "setup.sh")
     return Oracle()
+
+
+@pytest.fixture(scope="session")
+def mainline():
+    return Mainline(_installed("TL_MAINLINE_HOME", "tl-mainline", "setup_mainline.sh"))
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tl_lint.targets.toolchain import BackEnd
@@ -30,6 +31,7 @@ class Tile(Protocol):
     shape: tuple[int, ...]  # the extents as written, after `threads=2` has halved them
     buffer_shape: tuple[int, ...]
     size: int
+    offset: int  # elements from the start of the buffer
 
     def flat(self, count: int | None = None, dtype: str | None = None) -> Array:
         """`count` elements, `size` by default. More than the buffer holds is allowed here, and is reported."""
@@ -51,6 +53,9 @@ class Invocation(NamedTuple):
 
     arguments: Mapping[str, Any]
     back_end: BackEnd
+    scratch: Array = np.empty(0, np.uint8)  # bytes with a shadow, which the next operation may use too
+    unwritten: Array = np.empty(0, np.uint8)  # bytes that count as never written
+    hf32_mode: Callable[[], str | None] = lambda: None
 
 
 class Elementwise(NamedTuple):
@@ -96,7 +101,7 @@ class Selection(NamedTuple):
 
     run: Run
     out: Array
-    mask: Array  # uint8; repeated if it is too short
+    mask: Array  # uint8, repeated if it is too short; or bool, with an element for each of `out`
     chosen: Array
     otherwise: Array
 

@@ -7,6 +7,7 @@ from tl_lint.base.compiler_version import Version
 
 DEFAULT_PLATFORM = "A3"  # what `platform="auto"` falls back to (tilelang/utils/target.py)
 DEFAULT_TARGET = "ascendc"
+TARGET_950 = "ascend"  # mainline's back end that writes C++
 
 
 class Dialect(Enum):

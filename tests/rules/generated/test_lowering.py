@@ -174,7 +174,7 @@ def test_nothing_runs_without_the_flag(lower, project):
     ("package", "arguments", "words"),
     [
         ("raise ImportError('no libtvm.so')", (), "no libtvm.so"),
-        ("language = None", (), "another tilelang than tilelang-ascend"),
+        ("language = None", (), "a tilelang without an Ascend back end"),
         ("import os; os._exit(3)", (), "gave no answer"),
         ("", ("--python", "/no/such/python"), "cannot run /no/such/python"),
     ],

@@ -6,6 +6,7 @@ Source: `src/transform/ascend_combinecv.cc`.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from copy import copy
 from itertools import accumulate, count
 from operator import mul
@@ -26,18 +27,26 @@ Programs = dict[Core, list[Statement]]
 def programs(kernel: Kernel) -> Programs:
     """They hold no sections, and nothing that has no effect."""
     flags = _automatic_flags(kernel) if has_automatic_sync(kernel) else {}
-    return {core: _Half(kernel, core, flags.get(core, {})).program() for core in Core}
+    placements = kernel.analysis(likely_placements)
+    return {core: Half(kernel.body, placements, core, flags.get(core, {})).program() for core in Core}
 
 
-class _Half:
-    def __init__(self, kernel: Kernel, core: Core, flags: dict[Statement, list[Op]]) -> None:
-        self.kernel, self.core, self.flags = kernel, core, flags
-        self.placements = kernel.analysis(likely_placements)
+class Half:
+    """What one kind of core runs. `placements` has the cores of each operation, by its order."""
+
+    def __init__(
+        self,
+        body: list[Statement],
+        placements: Sequence[Collection[Core]],
+        core: Core,
+        flags: dict[Statement, list[Op]],
+    ) -> None:
+        self.body, self.placements, self.core, self.flags = body, placements, core, flags
         self.needed: set[object] = set()  # the names and `T.alloc_var`s that something with an effect reads
 
     def program(self) -> list[Statement]:
         while True:  # a loop may carry a variable backwards
-            known, body = len(self.needed), self._kept(self.kernel.body)
+            known, body = len(self.needed), self._kept(self.body)
             if len(self.needed) == known:
                 return body
 

@@ -24,6 +24,10 @@ class Rejected(Exception):
         self.site, self.reason = site, reason
 
 
+class NotFollowed(Rejected):
+    """The compiler goes on, in a way that is not modelled."""
+
+
 def ops_in(body: list[Statement]) -> list[Op]:
     return [each for each in walk(body) if isinstance(each, Op)]
 

@@ -24,7 +24,7 @@ from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.traced import TracedKernel
-from tl_lint.targets.hardware import ON_CHIP, Memory, capacity, physical_capacity
+from tl_lint.targets.hardware import Memory, memories_of, physical_capacity
 from tl_lint.targets.toolchain import Dialect
 
 
@@ -130,12 +130,12 @@ def _fill(kernel: TracedKernel, usage: Usage) -> Fill:
 def _generated_fill(kernel: GeneratedKernel, memory: Memory) -> Fill:
     end = max([each.end or 0 for each in kernel.buffers if each.memory is memory], default=0)
     is_complete = kernel.is_laid_out(memory)
-    fits = end <= physical_capacity(memory, kernel.platform) and (is_complete or None)
-    return Fill(end, capacity(memory, kernel.platform), is_complete, fits)
+    most = kernel.capacity(memory) if kernel.toolchain.is_950 else physical_capacity(memory, kernel.platform)
+    return Fill(end, kernel.capacity(memory), is_complete, end <= most and (is_complete or None))
 
 
 def _of_generated(kernel: GeneratedKernel) -> Audit:
-    workload, settings = kernel.workload, kernel.settings
+    workload, (judged, settings, _) = kernel.workload, kernel.judged
     return Audit(
         path=kernel.place.source.path,
         line=kernel.place.span.line,
@@ -150,9 +150,9 @@ def _of_generated(kernel: GeneratedKernel) -> Audit:
             BufferRow(each.name, each.memory, each.extents, each.dtype, each.size, each.offset)
             for each in kernel.buffers
         ],
-        usage={memory: _generated_fill(kernel, memory) for memory in ON_CHIP},
+        usage={memory: _generated_fill(kernel, memory) for memory in memories_of(kernel.platform)},
         cost=summarise(workload),
-        faults=[] if kernel.damage else _faults(slow_loops(workload, settings), workload, settings),
+        faults=[] if kernel.damage else _faults(slow_loops(judged, settings), judged, settings),
         missing=[],
         layouts=partial(generated_layouts, kernel),
         tail_share=partial(tail_share, workload),

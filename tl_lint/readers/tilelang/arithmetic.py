@@ -33,7 +33,9 @@ _SWIZZLE = {"cid": None, "m": None, "n": None, "k": None, "block_m": None, "bloc
 
 
 def dtype_of(value: object) -> str | None:
-    """A dtype written as a string, or as `T.float16`."""
+    """A dtype written as a string, as `T.float16`, or as one of torch's, which mainline takes too."""
+    if isinstance(value, Value) and (name := getattr(value, "torch_name", None)):
+        return canonical(name)
     return canonical(value.path[2:] if isinstance(value, External) and value.path.startswith("T.") else value)
 
 

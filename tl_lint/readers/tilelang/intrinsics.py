@@ -147,6 +147,8 @@ def argument(builder: Builder, call: Call, value: object, is_operand: bool) -> o
     """An operand keeps its tree. A count, a switch or an id becomes an index."""
     if type(value) in SCALARS:
         return value
+    if isinstance(value, str):  # such as `T.float32`
+        return str(value)
     if isinstance(value, Buffer):
         return value.whole(call.site)
     if is_operand and isinstance(value, Region):

@@ -21,9 +21,11 @@ from tl_lint.runtime.steps import Array
 from tl_lint.targets.hardware import BLOCK_BYTES, ON_CHIP, Memory
 
 _REGISTERS = 4096  # a block each, for the scalar operands of tile operations
+_SPARE = 1024  # bytes of scratch space for one operation, and as many that nothing ever writes
 _SLACK = 1 << 20  # what an operation may run past the last buffer
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 _SPREAD = {size: dtype.type(int.from_bytes(b"\1" * size, "little")) for size, dtype in _UNSIGNED.items()}
+HELD_ON_CHIP = (*ON_CHIP, Memory.REGISTER)
 
 
 class Slot(NamedTuple):
@@ -62,7 +64,7 @@ class Layout:
     ) -> None:
         self.slots: dict[Buffer, Slot] = {}
         self.size = 0
-        for memory in ON_CHIP:
+        for memory in HELD_ON_CHIP:
             base = self.size
             own = [each for each in shapes if each.storage is each and each.memory is memory]
             for buffer in sorted(own, key=lambda each: each not in addresses):
@@ -82,14 +84,17 @@ class Layout:
 class Chip:
     def __init__(self, layout: Layout, memories: frozenset[Memory]) -> None:
         self.slots = layout.slots
-        self._free_register = layout.size
-        self.data = np.zeros(layout.size + _REGISTERS * BLOCK_BYTES + _SLACK, np.uint8)
+        self._free_register = end = layout.size + 2 * _SPARE
+        self.data = np.zeros(end + _REGISTERS * BLOCK_BYTES + _SLACK, np.uint8)
         self.shadow = np.zeros(self.data.size, np.uint8)
         self._base = _pointer(self.data)
         for slot in layout.slots.values():
             for copy in range(slot.copies if slot.buffer.storage is slot.buffer else 0):
                 self.shadow[slot.start(copy) :][: prod(slot.shape) * slot.dtype.itemsize] = FRESH
-        self.dirty = self._fresh_bits = _blocks_set(self.shadow[: layout.size])
+        self.scratch, self.unwritten = self.data[layout.size : end].reshape(2, _SPARE)
+        self._scratch_shadow, never_written = self.shadow[layout.size : end].reshape(2, _SPARE)
+        never_written[...] = FRESH
+        self.dirty = self._fresh_bits = _blocks_set(self.shadow[:end])
         own = [slot for slot in layout.slots.values() if slot.buffer.memory in memories]
         first = min((slot.address for slot in own), default=0)
         self._own = self.shadow[first : max((slot.start(slot.copies) for slot in own), default=0)]
@@ -97,7 +102,7 @@ class Chip:
 
     def forget(self) -> None:
         """For the next block. The old values stay, as on the device."""
-        self._own[...] = self._fresh
+        self._own[...], self._scratch_shadow[...] = self._fresh, 0
         self.dirty = self._fresh_bits
 
     def register(self, dtype: np.dtype[Any]) -> Span:

@@ -16,20 +16,23 @@ from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Op
 from tl_lint.runtime.execution import faults
 from tl_lint.runtime.execution.chip import Span
+from tl_lint.runtime.execution.functions import FOLDS
 from tl_lint.runtime.execution.instructions import Position
 from tl_lint.runtime.execution.marks import UNWRITTEN
 from tl_lint.runtime.execution.meetings import Meetings
 from tl_lint.runtime.execution.pipes import NUMBERS, Flag
 from tl_lint.runtime.execution.processor import Actor, Processor
-from tl_lint.runtime.execution.results import Options, Unsupported
+from tl_lint.runtime.execution.results import AssertionFailed, Options, Unsupported
 from tl_lint.runtime.execution.tensors import View
-from tl_lint.runtime.operations.dtypes import widen
+from tl_lint.runtime.operations.dtypes import numpy_dtype, widen
+from tl_lint.targets.dtypes import canonical
 from tl_lint.targets.hardware import CUBE_MEMORIES, Core
-from tl_lint.targets.pipes import CUBE_VECTOR_MODE, EVENT_IDS
+from tl_lint.targets.pipes import CROSS_FLAG_IDS, CUBE_VECTOR_MODE, EVENT_IDS
 from tl_lint.targets.toolchain import BackEnd
 
 _CONVERSION = re.compile(r"%([-+ #0-9.]*)(?:hh?|ll?|z)?([a-zA-Z%])")
 _PROGRESS_SECONDS = 0.1
+_ONE_TO_ONE_MODE, _FLAGS = 4, len(CROSS_FLAG_IDS)
 
 
 class Waiting(NamedTuple):
@@ -88,7 +91,8 @@ class Control:
             flag = NUMBERS[source.lower()], NUMBERS[target.lower()], number
         except (KeyError, AttributeError):
             raise Unsupported(op.site, "it names a pipe that does not exist") from None
-        return flag if number in EVENT_IDS or self.core.shared.back_end is BackEnd.ASCENDC else None
+        shared = self.core.shared
+        return flag if number in EVENT_IDS or shared.is_950 or shared.back_end is BackEnd.ASCENDC else None
 
     def set_flag(self, op: Op, source: str, target: str, number: int) -> None:
         if flag := self._flag(op, source, target, number):
@@ -115,12 +119,19 @@ class Control:
     # Several cores
 
     def set_cross_flag(self, _: Op, pipe: str, flag: int, mode: int) -> Iterator[None]:
-        """Mode 0 joins all cores of one kind, 1 the Vector cores of a block, and 2 those with their Cube core."""
+        """Mode 0 joins all cores of one kind, 1 the Vector cores of a block, and 2 those with their Cube core.
+
+        Mode 4 joins the Cube core with one of them. It knows those of the second under numbers that are 16 higher.
+        """
         core, grid = self.core, self.grid
         self.pipes.signal(NUMBERS.get(str(pipe).lower()))
         senders = receivers = grid.cores(core.kind, [core.block] if mode else range(grid.blocks))
         if mode == CUBE_VECTOR_MODE:
             receivers = grid.cores(Core.VECTOR if core.kind is Core.CUBE else Core.CUBE, [core.block])
+        elif mode == _ONE_TO_ONE_MODE and core.vector_id is None:
+            senders, receivers, flag = [core.actor], [(core.block, flag // _FLAGS)], flag % _FLAGS
+        elif mode == _ONE_TO_ONE_MODE:
+            senders, receivers, flag = [core.actor], [(core.block, None)], flag + _FLAGS * (core.vector_id or 0)
         grid.meetings.signal(core, flag, senders, receivers)
         yield None
 
@@ -135,7 +146,39 @@ class Control:
         yield None
         yield from self.grid.meetings.wait(self.core, op.name, Waiting(op.site, "every other core"))
 
+    def meet(self, op: Op) -> Iterator[object]:
+        cores = [each.actor for each in self.core.neighbours.values()]
+        self.grid.meetings.signal(self.core, op.name, cores, cores)
+        yield None
+        yield from self.grid.meetings.wait(self.core, op.name, Waiting(op.site, "the other cores of the block"))
+
+    # The modes of an Ascend 950
+
+    def set_atomic(self, _: Op, fold: str, dtype: str) -> None:
+        self.core.atomic = FOLDS[fold], numpy_dtype(canonical(dtype))
+
+    def set_atomic_none(self, _: Op) -> None:
+        self.core.atomic = None
+
+    def set_hf32_mode(self, _: Op, mode: str | None) -> None:
+        self.core.hf32_mode = mode
+
+    def ascend_set_copy_pad_value(self, _: Op, value: Any, _dtype: object) -> None:
+        self.core.pad_value = value
+
     # Printing
+
+    def device_assert(self, op: Op, holds: Any, text: str, _: object) -> None:
+        if not holds:
+            raise AssertionFailed(f"{op.site.source.path.name}:{op.site.line}: {text or 'assertion failed'}")
+
+    def print(self, op: Op, value: Any, text: str) -> None:
+        self.core.seen = 0
+        if (region := op.region("obj")) and isinstance(value, tuple):
+            buffer = region.buffer
+            whole = self._whole(buffer).values if buffer in self.core.chip.slots else self.view(buffer).data
+            value = np.array2string(widen(whole), threshold=sys.maxsize, separator=", ")
+        self.write(f"{self.core.place(op.site)}: {text}{'' if value is None else f' {value}'}\n")
 
     def printf(self, _: Op, text: str, values: Sequence[Any]) -> None:
         self.core.seen = 0

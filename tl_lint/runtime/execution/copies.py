@@ -139,4 +139,4 @@ class Transfer:
             exact, values = values, np.empty(values.shape, self.view.data.dtype)
             convert(values, exact)
             marks = core.result_marks(self.site, values, marks)
-        self.view.tensor.store(core, self.site, box, values, marks, adds=self.op.name != "copy")
+        self.view.tensor.store(core, self.site, box, values, marks, None if self.op.name == "copy" else np.add)

@@ -30,13 +30,15 @@ def _reader(values: Array) -> Callable[[int], Any]:
 class ChipElement:
     """Offsets count elements from the start of the buffer."""
 
-    def __init__(self, core: Processor, site: Site, buffer: Buffer, stores: bool, on_scalar_pipe: bool) -> None:
+    def __init__(self, core: Processor, site: Site, buffer: Buffer, stores: bool, pipe: str | None) -> None:
+        """With no `pipe`, the access is not held against those of other pipes."""
         self.core, self.site, self.slot, self.stores = core, site, core.chip.slots[buffer], stores
         slot, chip = self.slot, core.chip
         self.item, end = slot.dtype.itemsize, slot.start(slot.copies)
         self.values, self.shadow = chip.data[slot.address : end].view(slot.dtype), chip.shadow[slot.address : end].data
         self.size, self.room, self.read = self.values.size, slot.size // self.item, _reader(self.values)
-        self.accesses: dict[int, Access | None] | None = {} if core.shared.checks_pipes and on_scalar_pipe else None
+        self.accesses: dict[int, Access | None] | None = {} if core.shared.checks_pipes and pipe else None
+        self.pipe = pipe or ""
 
     def _is_outside(self, offset: int) -> bool:
         if 0 <= offset < self.size:
@@ -52,7 +54,7 @@ class ChipElement:
         block = offset * self.item // BLOCK_BYTES
         if block not in accesses:
             bit = self._bit(offset)
-            accesses[block] = self.core.pipes.access(self.site, "s", *((0, bit) if self.stores else (bit, 0)))
+            accesses[block] = self.core.pipes.access(self.site, self.pipe, *((0, bit) if self.stores else (bit, 0)))
         if (access := accesses[block]) and access.rivals:
             self.core.pipes.touch(access)
 
@@ -89,11 +91,15 @@ class TensorElement:
     def __init__(self, core: Processor, site: Site, view: View, is_guarded: bool) -> None:
         self.core, self.site, self.view, self.is_guarded = core, site, view, is_guarded
         self.read = _reader(view.data)
+        self.padding = Origin(PADDING, site, view.buffer)
 
     def _offset(self, copy: int, indexes: tuple[int, ...]) -> int | None:
         view = self.view
         for index, size in zip(indexes, view.shape, strict=True):
             if not 0 <= index < size:
+                if self.is_guarded and self.core.shared.is_950:  # each access by itself: a load gives 0
+                    self.core.steer(self.site, "address")
+                    return self.core.see(self.core.origins.mark(self.padding), None)
                 if self.is_guarded:
                     self.core.seen = 0
                     raise Guarded
@@ -111,8 +117,8 @@ class TensorElement:
             self.core.see(0 if marks is None else int(marks[0]), None)
         return self.read(offset)
 
-    def store(self, at: tuple[int, tuple[int, ...]], value: Any, _: bool) -> None:
+    def store(self, at: tuple[int, tuple[int, ...]], value: Any, _: bool, fold: np.ufunc | None = None) -> None:
         offset, mark = self._offset(*at), self.core.take(self.site, value)
         if offset is not None:
             values, marks = np.array([value], self.view.data.dtype), np.array([mark], np.uint8) if mark else None
-            self.view.tensor.store(self.core, self.site, Points(np.array([offset])), values, marks)
+            self.view.tensor.store(self.core, self.site, Points(np.array([offset])), values, marks, fold)

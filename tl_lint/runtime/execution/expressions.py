@@ -19,6 +19,7 @@ from tl_lint.targets.dtypes import BITS, is_float
 _INFIX = frozenset({"+", "-", "*", "&", "|", "^"})
 _TESTS_OF_ZERO = {"ge": ">= 0", "eq": "== 0", "not": "== 0"}
 _TRUNCATING = {"floordiv": "truncdiv", "//": "truncdiv", "/": "truncdiv", "mod": "truncmod", "%": "truncmod"}
+_FLOORING = {"//": "floordiv", "/": "floordiv", "%": "mod"}
 
 
 class Scope:
@@ -31,8 +32,8 @@ class Scope:
 
 
 class Speller:
-    def __init__(self, load: Callable[[Region], str]) -> None:
-        self.load = load
+    def __init__(self, load: Callable[[Region], str], is_950: bool) -> None:
+        self.load, self.is_950 = load, is_950
         self.scopes = [Scope(on_lanes=False)]
         self.constants: dict[str, object] = {}
         self._constant_names: dict[Hashable, str] = {}
@@ -111,12 +112,13 @@ class Speller:
         return self._on_integers(op, operands)
 
     def _division(self, op: str, dividend: Index, divisor: Index) -> str:
-        """The code generators print `//` and `%` as C's, which round towards zero."""
+        """The fork's code generators print `//` and `%` as C's, which round towards zero."""
         is_positive = isinstance(divisor, int) and divisor > 0
         if op == "mod" and isinstance(divisor, int) and is_positive and isinstance(dividend, Expr):
             dividend += dividend.constant % divisor - dividend.constant  # as the simplifier does first
         # With only negative terms, the rest of the dividend has been taken out as a multiple of the divisor.
         floors = bounds(dividend)[0] >= 0 or (isinstance(dividend, Expr) and max(dividend.terms.values()) < 0)
+        floors = floors or self.is_950
         left, right = self.index(dividend), self.index(divisor)
         if floors and is_positive:
             return f"({left} {'%' if op == 'mod' else '//'} {right})"
@@ -168,7 +170,7 @@ class Speller:
     def _converted(self, code: str, source: str, target: str) -> str:
         if source == target and (is_float(target) or target == "bool"):
             return code
-        key = (source, target, self.on_lanes)
+        key = (source, target, self.on_lanes, self.is_950)
         return f"{self.constant(functions.converter(*key), key)}({code})"
 
     def _calculation(self, value: Calculation, dtype: str) -> str:
@@ -194,7 +196,7 @@ class Speller:
         if op in ("neg", "~"):
             code = f"({op.replace('neg', '-')}{operands[0]})"
         else:
-            code = self._on_integers(_TRUNCATING.get(op, op), operands)
+            code = self._on_integers((_FLOORING if self.is_950 else _TRUNCATING).get(op, op), operands)
         return self._converted(code, "int64", dtype) if op in ("+", "-", "*", "<<", "neg", "~") else code
 
     def _on_floats(self, value: Calculation, dtype: str) -> str:

@@ -14,6 +14,11 @@ from tl_lint.runtime.execution.results import Fault, Place
 from tl_lint.targets.hardware import Memory
 
 Element = tuple[int, ...]
+_ADVICE_ON_950 = {
+    "TL305": "Clear the accumulator with `clear_accum=True` on the first product of each tile",
+    "TL585": "Mask the lanes past the tensor's end, or correct the offset or the size of that access",
+    "TL606": "Set a cross-core flag after the store, and wait for it before the load",
+}
 
 
 class Halt(Exception):
@@ -22,6 +27,11 @@ class Halt(Exception):
 
 def _fault(code: str, site: Site, message: str, advice: str, *details: Any) -> Fault:
     return Fault(code, site, f"{message}.", f"{advice}.", *details)
+
+
+def for_950(fault: Fault) -> Fault:
+    """With the advice in that dialect's terms."""
+    return fault._replace(help=f"{_ADVICE_ON_950[fault.code]}.") if fault.code in _ADVICE_ON_950 else fault
 
 
 def _at(buffer: Buffer, element: Sequence[int]) -> str:
@@ -35,7 +45,7 @@ def _first_of(buffer: Buffer, element: Element, count: int) -> str:
 def out_of_bounds(place: Place, buffer: Buffer, shape: Sequence[int], element: Element) -> Fault:
     message = f"{_at(buffer, element)} is out of bounds: the buffer is {' x '.join(map(str, shape))}"
     advice = "Correct the index or the count, or guard the access"
-    if tuple(shape) != buffer.static_shape and buffer.memory is Memory.UB:
+    if buffer.static_shape not in (None, tuple(shape)) and buffer.memory is Memory.UB:
         message += " on each Vector core"
         advice = "`threads=2` halves the buffer, but not a count or an index that is written out: halve it yourself"
     return _fault("TL420", place.site, message, advice, place, buffer, element)
@@ -118,12 +128,18 @@ def unordered(
     return _fault(code, place.site, message, advice, place, buffer, element, ((other.site, "the other access"),))
 
 
-def pipe_hazard(place: Place, pipe: str, other: Site, other_pipe: str, buffer: Buffer, element: Element) -> Fault:
+def pipe_hazard(
+    place: Place, other: Site, pipes: tuple[str, str], buffer: Buffer, element: Element, is_950: bool
+) -> Fault:
+    other_pipe, pipe = pipes
     message = (
         f"Pipe `{pipe}` uses {_at(buffer, element)} while pipe `{other_pipe}` may still be at it on line {other.line}"
     )
     pair = f'"{other_pipe}", "{pipe}", 0'
     advice = f"Put `T.set_flag({pair})` and `T.wait_flag({pair})`, or `T.barrier_all()`, between them"
+    if is_950:
+        pair = f'"{other_pipe}_{pipe}", 0'.upper()
+        advice = f"Put `T.ascend_set_flag({pair})` and `T.ascend_wait_flag({pair})` between them"
     return _fault("TL613", place.site, message, advice, place, buffer, element, ((other, "the earlier access"),))
 
 

@@ -112,7 +112,7 @@ def _elementwise(flow: Flow, step: Elementwise, marks: Marks) -> Array | None:
     for values, own in tiles if len(tiles) > 1 else ():
         is_unchanged = same(widen(values), widen(step.out)) & (_or_none(own) < CHOSEN)
         result = np.where(is_unchanged & padded(result), _or_none(own), result)
-    return result * ((result < RAISED) | (result >= SPOILED)) if flow.op.name == "tile.exp" else result
+    return result * ((result < RAISED) | (result >= SPOILED)) if flow.op.spec.computes == "exp" else result
 
 
 def _reduction(flow: Flow, step: Reduction, marks: Marks) -> Array | None:
@@ -175,11 +175,11 @@ def _comparison(_: Flow, step: Comparison, marks: Marks) -> Array | None:
 
 def _selection(_: Flow, step: Selection, marks: Marks) -> Array | None:
     mask, chosen, otherwise = marks
-    size = step.out.size
-    bits = np.resize(np.unpackbits(step.mask, bitorder="little"), size)
+    size, is_packed = step.out.size, step.mask.dtype != bool
+    bits = np.resize(np.unpackbits(step.mask, bitorder="little"), size) if is_packed else step.mask.copy()
     step.run()
     picked = np.where(bits, _or_none(chosen), _or_none(otherwise))
-    return merged(picked, None if mask is None else np.resize(mask.repeat(8), size))
+    return merged(picked, None if mask is None else np.resize(mask.repeat(8 if is_packed else 1), size))
 
 
 def _gathering(flow: Flow, step: Gathering, marks: Marks) -> Array | None:

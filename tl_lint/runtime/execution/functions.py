@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tl_lint.runtime.operations.dtypes import numpy_dtype, store, widen
+from tl_lint.runtime.operations.dtypes import cast, numpy_dtype, store, widen
 from tl_lint.targets.dtypes import BITS, is_float, value_range
 from tl_lint.targets.swizzle import swizzle
 
@@ -37,6 +37,9 @@ _COMPOSED: dict[str, Function] = {
 
 def float_function(op: str) -> Function:
     return _COMPOSED.get(op) or getattr(np, _RENAMED.get(op, op))
+
+
+FOLDS: dict[str, np.ufunc] = {"+": np.add, "add": np.add, "max": np.maximum, "min": np.minimum}
 
 
 def quotient(dividend: int, divisor: int) -> int:
@@ -79,7 +82,7 @@ def _wrapping(dtype: str) -> Function:
     return lambda value: ((value - least) & span) + least
 
 
-def converter(source: str, target: str, on_lanes: bool) -> Function:
+def converter(source: str, target: str, on_lanes: bool, is_950: bool) -> Function:
     """As C converts."""
     if target == "bool":
         return lambda value: value != 0
@@ -89,6 +92,8 @@ def converter(source: str, target: str, on_lanes: bool) -> Function:
             return lambda values: np.asarray(values).astype(np.int64).astype(dtype).astype(np.int64)
         wrap = _wrapping(target)
         return (lambda value: wrap(int(value)) if math.isfinite(value) else 0) if is_float(source) else wrap
+    if is_950 and BITS[target] == 8:
+        return lambda values: cast(np.asarray(values, np.float32), dtype)[()]
     if not on_lanes:
         return dtype.type if BITS[target] >= 32 else lambda value: dtype.type(float(value))
 

@@ -17,9 +17,9 @@ from tl_lint.runtime.execution.chip import Slot
 from tl_lint.runtime.execution.flow import Flow
 from tl_lint.runtime.execution.processor import Processor
 from tl_lint.runtime.execution.results import Unsupported
-from tl_lint.runtime.operations import MODELS
+from tl_lint.runtime.operations import MODELS, mainline
 from tl_lint.runtime.operations.dtypes import convert, numpy_dtype
-from tl_lint.runtime.steps import Array, Elementwise, Invocation, NotModelled, Step
+from tl_lint.runtime.steps import Array, Elementwise, Invocation, Model, NotModelled, Step
 from tl_lint.targets import pipes as facts
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
@@ -41,17 +41,27 @@ _SCALAR_PARAMETERS = frozenset(
 )
 
 
-def is_scalar_operand(op: Op, name: str) -> bool:
+def is_scalar_operand(op: Op, name: str, is_950: bool) -> bool:
     value = op.arguments[name]
     if isinstance(value, Region):
+        if is_950:
+            return value.form is Form.ELEMENT and name in op.spec.signature.access
         # Where only a scalar will do, a buffer stands for its first element.
         return name in _SCALAR_PARAMETERS and (value.form is Form.ELEMENT or name != "src1")
     return name in op.spec.signature.access and isinstance(value, (int, float, Expr, *TREES))
 
 
-def positional(op: Op) -> list[str]:
+def positional(op: Op, is_950: bool) -> list[str]:
     """The arguments that the generated code passes, and that a plan depends on."""
-    return [name for name, value in op.arguments.items() if _varies(value) and not is_scalar_operand(op, name)]
+    varying = (name for name, value in op.arguments.items() if _varies(value))
+    return [name for name in varying if not is_scalar_operand(op, name, is_950)]
+
+
+def model_of(op: Op, is_950: bool) -> Model:
+    models = mainline.MODELS if is_950 else MODELS
+    if op.name not in models:
+        raise NotModelled(f"`T.{op.name}` is not modelled")
+    return models[op.name]
 
 
 def _varies(value: object) -> bool:
@@ -83,12 +93,12 @@ class Operand:
 
 class Instruction:
     def __init__(self, core: Processor, op: Op) -> None:
-        self.core, self.op, self.names = core, op, positional(op)
+        self.core, self.op, self.names = core, op, positional(op, core.shared.is_950)
         self.plans: dict[tuple[Any, ...], list[Callable[[], object]]] = {}
         self.arguments = {**op.spec.signature.defaults, **op.arguments}
         self.registers = {}
         for name, value in op.arguments.items():
-            if is_scalar_operand(op, name):
+            if is_scalar_operand(op, name, core.shared.is_950):
                 dtype = numpy_dtype("int64" if isinstance(value, int) else type_of(value))
                 if isinstance(value, (int, float)):
                     self.arguments[name] = np.array(value).astype(dtype)
@@ -120,10 +130,11 @@ class Instruction:
         slots: list[Slot] = [each.slot for each in arguments.values() if isinstance(each, Operand)]
         if op.kind is OpKind.COPY:
             steps = _copy(arguments["src"], arguments["dst"], arguments["transpose"])
-        elif op.name in MODELS:
-            steps = MODELS[op.name](Invocation(arguments, core.shared.back_end))
         else:
-            raise NotModelled("it has no model")
+            chip, model = core.chip, model_of(op, core.shared.is_950)
+            steps = model(
+                Invocation(arguments, core.shared.back_end, chip.scratch, chip.unwritten, lambda: core.hf32_mode)
+            )
         flows = [Flow(core, op, step, slots) for step in steps if step.out.size]
         if len(self.plans) >= MOST_PLANS:
             self.plans.clear()
@@ -143,6 +154,13 @@ class Instruction:
             assert access
             return partial(pipes.touch, access)
 
+        if self.core.shared.is_950 and op.kind is OpKind.GEMM:  # from L1, it loads L0A and L0B itself
+            source = "mte1" if op.arguments["A"].buffer.storage.memory is Memory.L1 else "m"
+            return [
+                touching(source, reads & ~writes, 0),
+                partial(pipes.sync, [(source, "m")]),
+                touching("m", 0, writes),
+            ]
         if op.name != "gemm_v0":
             return [touching(op.pipe or "v", reads, writes)]
         return [

@@ -21,7 +21,7 @@ from tl_lint.runtime.execution.chip import Span
 from tl_lint.runtime.execution.instructions import MOST_PLANS
 from tl_lint.runtime.execution.marks import CHOSEN, UNWRITTEN, merged, same, without_padding
 from tl_lint.runtime.execution.processor import Processor
-from tl_lint.runtime.execution.tensors import Box, Points, View, Window
+from tl_lint.runtime.execution.tensors import Box, Points, View, Window, dense_steps, reach
 from tl_lint.runtime.operations.dtypes import holds_floats
 from tl_lint.runtime.steps import Array
 
@@ -98,28 +98,26 @@ class Lanes:
         self._used.append(location)
         return location
 
-    def _geometry(self, buffer: Buffer, copy: int) -> tuple[tuple[int, ...], int, int]:
-        """The shape, the offset of this copy, and how many elements a copy has room for."""
+    def _geometry(self, buffer: Buffer, copy: int) -> tuple[tuple[int, ...], tuple[int, ...], int, int]:
+        """The shape, the strides, the offset of this copy, and how many elements a copy has room for."""
         if view := self.views.get(buffer):
-            return view.shape, copy * view.tensor.size, prod(view.shape)
+            return view.shape, view.steps, copy * view.tensor.size, reach(view.shape, view.steps)
         slot = self.core.chip.slots[buffer]
         room = slot.size // slot.dtype.itemsize
-        return slot.shape, copy * room, room
+        return slot.shape, dense_steps(slot.shape), copy * room, room
 
     def _box(self, element: Element, copy: int, starts: tuple[int, ...]) -> Location | None:
-        shape, base, _ = self._geometry(element.buffer, copy)
+        shape, strides, base, _ = self._geometry(element.buffer, copy)
         offset, steps = 0, [0] * len(self.shape)
-        for start, size, slopes in zip(starts, shape, element.slopes or (), strict=True):
+        for start, size, stride, slopes in zip(starts, shape, strides, element.slopes or (), strict=True):
             reaches = [slope * (extent - 1) for slope, extent in zip(slopes, self.shape, strict=True)]
             if (
                 start + sum(min(each, 0) for each in reaches) < 0
                 or start + sum(max(each, 0) for each in reaches) >= size
             ):
                 return None
-            offset, steps = (
-                offset * size + start,
-                [step * size + slope for step, slope in zip(steps, slopes, strict=True)],
-            )
+            offset += start * stride
+            steps = [step + slope * stride for step, slope in zip(steps, slopes, strict=True)]
         extents = tuple(extent if step else 1 for extent, step in zip(self.shape, steps, strict=True))
         box = Box(base + offset, extents, tuple(steps))
         return Location(element, box, self._span(element.buffer, box))
@@ -134,10 +132,10 @@ class Lanes:
 
     def points(self, number: int, copy: int, indexes: Sequence[Any]) -> Location:
         element = self.elements[number]
-        shape, base, room = self._geometry(element.buffer, copy)
+        shape, strides, base, room = self._geometry(element.buffer, copy)
         offsets, outside = np.zeros((1,) * len(self.shape), np.int64), np.zeros((), bool)
-        for index, size in zip(indexes, shape, strict=True):
-            offsets = offsets * size + index
+        for index, size, stride in zip(indexes, shape, strides, strict=True):
+            offsets = offsets + index * stride
             outside = outside | (index < 0) | (index >= size) if element.buffer in self.views else outside
         outside = outside | (offsets < 0) | (offsets >= room)
         if (outside if self.mask is None else outside & self.mask).any():
@@ -210,6 +208,25 @@ class Lanes:
                 own, marks = marks, np.zeros(old.shape, np.uint8) if old_marks is None else old_marks.copy()
                 window.put(marks, 0 if own is None else own)
         span.mark(marks)
+
+    def fold(self, location: Location, fold: np.ufunc, values: Any) -> None:
+        """Into a reducer, which nothing reads before the loop has ended. Any number of lanes may share an element."""
+        self._used.remove(location)
+        element, window, _ = location
+        span, active = (
+            self._span(element.buffer, None),
+            np.broadcast_to(True if self.mask is None else self.mask, self.shape),
+        )
+        values, places = (np.broadcast_to(each, self.shape) for each in (values, window.offsets()))
+        assert span
+        if self._take(element.site, values) is not None or span.shadow[places].any():
+            raise Irregular
+        self._undo.append((span, span.values.copy(), span.marks()))
+        totals = span.values.astype(np.float64 if holds_floats(span.values.dtype) else np.int64)
+        fold.at(totals, places[active], values[active].astype(totals.dtype))
+        span.values[...] = totals
+        if self.core.seen:
+            raise Irregular
 
     # Conditions
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from tl_lint.analysis.lowering import lowered
+from tl_lint.analysis.lowering import lowered, mainline
 from tl_lint.analysis.lowering.stages import copies_of
 from tl_lint.analysis.lowering.threads import core_shape
-from tl_lint.analysis.lowering.trees import Rejected, ops_in
+from tl_lint.analysis.lowering.trees import NotFollowed, Rejected, ops_in
 from tl_lint.ir.buffers import Buffer, ScalarParameter
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, unknowns, walk
 from tl_lint.ir.scalars import Reason, sources_of
 from tl_lint.ir.symbolic import Index, Kind, Var, substitute
 from tl_lint.runtime.execution import faults
-from tl_lint.runtime.execution.chip import Layout
+from tl_lint.runtime.execution.chip import HELD_ON_CHIP, Layout
 from tl_lint.runtime.execution.control import Control, Grid, Waiting
 from tl_lint.runtime.execution.marks import OVERFLOWED
 from tl_lint.runtime.execution.meetings import Meetings
@@ -27,13 +27,13 @@ from tl_lint.runtime.execution.outputs import output_faults
 from tl_lint.runtime.execution.processor import Processor, Shared
 from tl_lint.runtime.execution.program import Program, compiled
 from tl_lint.runtime.execution.results import Options, Outcome, Unsupported, Watch
-from tl_lint.runtime.execution.tensors import LastStores
+from tl_lint.runtime.execution.tensors import LastStores, dense_steps
 from tl_lint.runtime.operations.dtypes import numpy_dtype
 from tl_lint.runtime.steps import Array
 from tl_lint.targets.dtypes import is_float
-from tl_lint.targets.hardware import ON_CHIP, VECTOR_CORES_PER_BLOCK, Core
+from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
+from tl_lint.targets.pass_configs import AUTO_SCHEDULE, AUTO_SYNC, AUTO_SYNC_VS
 
 _REASONS = {
     Reason.OUTSIDE: "the value of `{}` is not known",
@@ -63,21 +63,32 @@ def execute(
     return _Launch(kernel.analysis(_Prepared), arguments, sizes or {}, unwritten, options or Options()).run()
 
 
+def _require_known(kernel: Kernel) -> None:
+    for unknown in sorted(unknowns(kernel), key=lambda each: each.site.line):
+        raise Unsupported(unknown.site, _REASONS[unknown.reason].format(unknown.name))
+    if len(kernel.grid) != 1:
+        site = kernel.launch.site if kernel.launch else kernel.site
+        raise Unsupported(site, "it needs one `T.Kernel` of one dimension")
+
+
 class _Prepared:
     """What all launches of a kernel share."""
 
     def __init__(self, kernel: Kernel) -> None:
-        for unknown in sorted(unknowns(kernel), key=lambda each: each.site.line):
-            raise Unsupported(unknown.site, _REASONS[unknown.reason].format(unknown.name))
-        if len(kernel.grid) != 1:
-            raise Unsupported(
-                kernel.launch.site if kernel.launch else kernel.site, "it needs one `T.Kernel` of one dimension"
-            )
         try:
+            kernel = mainline.with_bare_addresses(kernel) if kernel.toolchain.is_950 else kernel
+            _require_known(kernel)
             self.kernel, self.bodies = lowered(kernel)
+        except NotFollowed as error:
+            raise Unsupported(error.site, error.reason) from None
         except Rejected as error:
             raise Unsupported(error.site, f"the compiler rejects it: {error.reason}") from None
-        self.buffers = [*kernel.on_chip, *(each for each in kernel.views if each.storage.memory in ON_CHIP)]
+        used = (region.buffer for op in kernel.ops for region in (*op.reads, *op.writes))
+        views = (each for each in (*kernel.views, *used) if each.storage.memory in HELD_ON_CHIP)
+        self.buffers = list(dict.fromkeys([*kernel.on_chip, *(one for each in views for one in (each.storage, each))]))
+        self.vector_cores = 1 if kernel.threads == 1 else VECTOR_CORES_PER_BLOCK
+        if kernel.toolchain.is_950:
+            self.vector_cores = mainline.vector_cores(kernel)
         self.given = [
             var for var in sources_of(self._indexes()) if isinstance(var, Var) and var.kind in (Kind.SIZE, Kind.SCALAR)
         ]
@@ -85,7 +96,8 @@ class _Prepared:
 
     def _indexes(self) -> list[object]:
         kernel = self.kernel
-        found: list[object] = [kernel.grid, *(each.shape for each in (*kernel.tensors, *kernel.on_chip, *kernel.views))]
+        buffers = (*kernel.tensors, *kernel.on_chip, *kernel.views)
+        found: list[object] = [kernel.grid, *((each.shape, each.strides) for each in buffers)]
         for each in walk(kernel.body):
             if isinstance(each, Op):
                 found += each.arguments.values()
@@ -107,10 +119,12 @@ class _Block:
     def __init__(self, launch: _Launch) -> None:
         self.tensors = launch.memory.for_a_block()
         self.cores: list[tuple[Processor, Any, Control]] = []
+        neighbours: dict[int | None, Processor] = {}
         view = partial(launch.memory.view, self.tensors)
         for kind, program in launch.programs.items():
             for _, vector_id in launch.grid.cores(kind, [0]):
                 core = Processor(launch.shared, kind, vector_id, program.loop_names)
+                neighbours[vector_id], core.neighbours = core, neighbours
                 control = Control(core, launch.grid, view)
                 names = {**program.constants, "core": core, "control": control, "given": launch.given}
                 names |= {name: make(core, view) for name, make in program.makers.items()}
@@ -148,7 +162,7 @@ class _Launch:
         }
         self.given = [self._given(var, scalars.get(var, sizes.get(var.name))) for var in prepared.given]
         self.values = {var: value for var, value in zip(prepared.given, self.given, strict=True) if type(value) is int}
-        self.memory = GlobalMemory(kernel, arguments, unwritten, self._shape)
+        self.memory = GlobalMemory(kernel, arguments, unwritten, self._shape, self._steps)
         shapes = {buffer: self._shape(buffer) for buffer in prepared.buffers}
         addresses = {each: self._number(each.address, each) for each in shapes if each.address is not None}
         layout = Layout(shapes, addresses, copies_of(kernel))
@@ -156,9 +170,10 @@ class _Launch:
             raise MemoryError(f"its on-chip buffers take {layout.size:,} bytes")
         is_manual = not kernel.is_on(AUTO_SYNC) and not kernel.is_on(AUTO_SYNC_VS)
         is_reordered = any(loop.num_stages != 0 for loop in kernel.loops)
-        self.shared = Shared(layout, kernel.toolchain.back_ends[0], is_manual and not is_reordered)
+        checks_pipes = not kernel.is_on(AUTO_SCHEDULE) if kernel.toolchain.is_950 else is_manual and not is_reordered
+        self.shared = Shared(layout, kernel.toolchain, checks_pipes)
         blocks = prod(self._number(each, None) for each in kernel.grid)
-        self.grid = Grid(max(blocks, 0), 1 if kernel.threads == 1 else VECTOR_CORES_PER_BLOCK, options)
+        self.grid = Grid(max(blocks, 0), prepared.vector_cores, options)
         self.current: Processor | None = None
 
     def _given(self, var: Var, value: Any) -> Any:
@@ -174,6 +189,9 @@ class _Launch:
 
     def _shape(self, buffer: Buffer) -> tuple[int, ...]:
         return tuple(max(self._number(each, buffer), 0) for each in core_shape(self.kernel, buffer))
+
+    def _steps(self, buffer: Buffer) -> tuple[int, ...]:
+        return tuple(self._number(each, buffer) for each in buffer.strides or ()) or dense_steps(self._shape(buffer))
 
     def run(self) -> Outcome:
         finished, shared, tensors = True, self.shared, self.memory.tensors
@@ -202,7 +220,7 @@ class _Launch:
         for kind, body in self.bodies.items():
             grid.at_barriers += grid.cores(kind, everyone) if any(op.name == "sync_all" for op in ops_in(body)) else []
         modes = [op.arguments["mode"] for op in self.kernel.ops_of(OpKind.SET_CROSS_FLAG)]
-        at_once = grid.blocks if grid.at_barriers or any(mode not in (1, 2) for mode in modes) else 1
+        at_once = grid.blocks if grid.at_barriers or any(mode not in (1, 2, 4) for mode in modes) else 1
         if at_once > _MOST_BLOCKS_AT_ONCE:
             raise Unsupported(
                 self.kernel.site, f"{at_once:,} blocks wait for each other: no device runs so many at once"

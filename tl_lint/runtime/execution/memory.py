@@ -12,7 +12,7 @@ from tl_lint.analysis.lowering.stages import copies_of
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
 from tl_lint.runtime.execution.results import Unsupported
-from tl_lint.runtime.execution.tensors import EVENT_NUMBER, Tensor, View
+from tl_lint.runtime.execution.tensors import EVENT_NUMBER, Tensor, View, dense_steps, reach
 from tl_lint.runtime.operations.dtypes import bits_of, numpy_dtype
 from tl_lint.runtime.steps import Array
 from tl_lint.targets.dtypes import byte_size
@@ -22,15 +22,20 @@ Shape = Callable[[Buffer], tuple[int, ...]]
 
 class GlobalMemory:
     def __init__(
-        self, kernel: Kernel, arguments: Sequence[object], unwritten: Collection[int], shape_of: Shape
+        self, kernel: Kernel, arguments: Sequence[object], unwritten: Collection[int], shape_of: Shape, steps_of: Shape
     ) -> None:
-        self.shape_of, self.copies = shape_of, copies_of(kernel)
+        self._declared_shape, self._steps, self.copies = shape_of, steps_of, copies_of(kernel)
         self.written = {region.buffer.storage for op in kernel.ops for region in op.writes}
         self.read = {region.buffer.storage for op in kernel.ops for region in op.reads if region not in op.writes}
         self.hidden = [buffer for buffer in kernel.tensors if buffer.position is None]
         self._given = {each: arguments[each.position] for each in kernel.tensors if each.position is not None}
         self._require_room()
         self.tensors = {buffer: self._tensor(buffer, buffer.position in unwritten) for buffer in self._given}
+
+    def shape_of(self, buffer: Buffer) -> tuple[int, ...]:
+        """Of its memory. That of a tensor with gaps is one row."""
+        shape, steps = self._declared_shape(buffer), self._steps(buffer)
+        return shape if steps == dense_steps(shape) else (reach(shape, steps),)
 
     def _require_room(self) -> None:
         needed = 0
@@ -61,12 +66,16 @@ class GlobalMemory:
         return {buffer: self._tensor(buffer, is_blank=True) for buffer in self.hidden}
 
     def view(self, own: Mapping[Buffer, Tensor], buffer: Buffer) -> View:
-        tensor, dtype = own.get(buffer.storage) or self.tensors[buffer.storage], numpy_dtype(buffer.dtype)
+        tensor, dtype = own.get(buffer.storage) or self.tensors.get(buffer.storage), numpy_dtype(buffer.dtype)
+        if tensor is None:
+            raise Unsupported(buffer.site, "a tensor at a raw address is not modelled")
         if tensor.writers is not None and dtype.itemsize != tensor.data.itemsize:
             raise Unsupported(
                 buffer.site, "a view with another element size, of a tensor that is written, is not modelled"
             )
-        return View.of(tensor, buffer, self.shape_of(buffer), dtype)
+        if buffer.strides and prod(self.shape_of(buffer)) * dtype.itemsize > tensor.data.nbytes:
+            raise Unsupported(buffer.site, f"`{buffer.name}` reaches past the tensor that it is a view of")
+        return View(tensor, buffer, self._declared_shape(buffer), tensor.data.view(dtype), self._steps(buffer))
 
     def write_back(self) -> None:
         """For the tensors that were not worked on in place."""

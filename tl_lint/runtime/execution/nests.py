@@ -39,10 +39,15 @@ def nest_of(loop: Loop) -> list[Loop] | None:
             if region.form is not Form.ELEMENT or is_late or is_reinterpreted:  # GM is stored only at the end
                 return None
         if target:
-            if target.buffer.memory is Memory.VAR or not variables <= set(sources_of(target.starts)):
+            is_spread = variables <= set(sources_of(target.starts)) or is_fold(statement)
+            if target.buffer.memory is Memory.VAR or not is_spread:
                 return None
             stored.add(target.buffer.storage)
     return nest if stored else None
+
+
+def is_fold(statement: Statement) -> bool:
+    return isinstance(statement, Op) and statement.name == "reducer_update"
 
 
 def linear(index: Index, variables: Sequence[Var], fixed: Collection[object]) -> tuple[Index, tuple[int, ...]] | None:

@@ -30,7 +30,7 @@ from tl_lint.runtime.execution.results import Fault, Place
 from tl_lint.runtime.steps import Array
 from tl_lint.targets.hardware import BLOCK_BYTES, CUBE_MEMORIES, Core, Memory
 from tl_lint.targets.pipes import PIPES
-from tl_lint.targets.toolchain import BackEnd
+from tl_lint.targets.toolchain import Toolchain
 
 Value = TypeVar("Value")
 Actor = tuple[int, int | None]  # a block, and a Vector core's id
@@ -49,31 +49,36 @@ class Event(NamedTuple):
 
 
 class Shared:
-    def __init__(self, layout: Layout, back_end: BackEnd, checks_pipes: bool) -> None:
-        self.layout, self.back_end, self.checks_pipes = layout, back_end, checks_pipes
+    def __init__(self, layout: Layout, toolchain: Toolchain, checks_pipes: bool) -> None:
+        self.layout, self.checks_pipes = layout, checks_pipes
+        self.back_end, self.is_950 = toolchain.back_ends[0], toolchain.is_950
         self.origins = Origins()
         self.events: list[Event] = []  # numbered from 1
         self.faults: dict[tuple[str, Site], Fault] = {}
 
     def report(self, fault: Fault) -> None:
-        self.faults.setdefault((fault.code, fault.site), fault)
+        self.faults.setdefault((fault.code, fault.site), faults.for_950(fault) if self.is_950 else fault)
 
 
 class Processor:
     def __init__(self, shared: Shared, kind: Core, vector_id: int | None, loop_names: LoopNames) -> None:
         self._loop_names = loop_names
         self.shared, self.origins, self.kind, self.vector_id = shared, shared.origins, kind, vector_id
-        self.chip = Chip(shared.layout, CUBE_MEMORIES if kind is Core.CUBE else frozenset({Memory.UB}))
+        self.chip = Chip(shared.layout, CUBE_MEMORIES if kind is Core.CUBE else frozenset({Memory.UB, Memory.REGISTER}))
         self.pipes = Pipes(self._hazard if shared.checks_pipes else None)
         self.seen = 0  # the gravest mark among the scalars that the current statement has read
         self.running: Generator[Any, None, None] | None = None
         self.at_end: dict[object, Callable[[], None]] = {}
+        self.neighbours: Mapping[int | None, Processor] = {}  # the cores of its block, by Vector id
         self.start(0)
 
     def start(self, block: int) -> None:
         self.block, self.actor, self.time = block, (block, self.vector_id), 1
         self.known: Clock = {}
         self._events: dict[object, int] = {}
+        self.atomic: tuple[np.ufunc, np.dtype[Any]] | None = None  # the modes of an Ascend 950
+        self.hf32_mode: str | None = None
+        self.pad_value: Any = None
         self.chip.forget()
         self.pipes.restart()
 
@@ -185,7 +190,5 @@ class Processor:
         address = ((clash & -clash).bit_length() - 1) * BLOCK_BYTES
         if slot := self.chip.slot_at(address, list(self.chip.slots.values())):
             element = slot.element((address - slot.address) % slot.size // slot.dtype.itemsize)
-            pipe, other_pipe = PIPES[access.pipe], PIPES[other.pipe]
-            self.shared.report(
-                faults.pipe_hazard(self.place(access.site), pipe, other.site, other_pipe, slot.buffer, element)
-            )
+            place, pipes = self.place(access.site), (PIPES[other.pipe], PIPES[access.pipe])
+            self.shared.report(faults.pipe_hazard(place, other.site, pipes, slot.buffer, element, self.shared.is_950))

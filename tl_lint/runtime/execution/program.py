@@ -15,23 +15,38 @@ from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement, walk
 from tl_lint.ir.scalars import Calculation, is_element, regions_in, sources_of, type_of, variable_of
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, variables_of
+from tl_lint.runtime.execution.control import Control
 from tl_lint.runtime.execution.copies import Transfer
 from tl_lint.runtime.execution.elements import ChipElement, Guarded, TensorElement
 from tl_lint.runtime.execution.expressions import Scope, Speller
-from tl_lint.runtime.execution.instructions import Instruction, is_scalar_operand, positional
+from tl_lint.runtime.execution.functions import FOLDS
+from tl_lint.runtime.execution.instructions import Instruction, is_scalar_operand, model_of, positional
 from tl_lint.runtime.execution.lanes import Element, Irregular, Lanes
-from tl_lint.runtime.execution.nests import linear, loop_shares, nest_of
+from tl_lint.runtime.execution.moves import Move
+from tl_lint.runtime.execution.nests import is_fold, linear, loop_shares, nest_of
 from tl_lint.runtime.execution.processor import Processor
 from tl_lint.runtime.execution.results import Unsupported, Watch
 from tl_lint.runtime.execution.tensors import View
 from tl_lint.runtime.steps import NotModelled
 from tl_lint.targets.dtypes import is_float
 from tl_lint.targets.hardware import Memory
+from tl_lint.targets.mainline.pass_configs import UNGUARDED_ACCESS
 from tl_lint.targets.operations import OpKind
 
 Maker = Callable[[Processor, Callable[[Buffer], View]], object]
 _WAITS = (OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG, OpKind.SYNC_ALL)
 _OTHERS = ("printf", "dump_tensor", "set_deq_scale")
+# On the Ascend 950: what `Control` has under another name, or under the same; and what changes nothing here.
+_CONTROLS = {
+    OpKind.SET_FLAG: ("set_flag", "src dst eventId"),
+    OpKind.WAIT_FLAG: ("wait_flag", "src dst eventId"),
+    OpKind.BARRIER: ("pipe_barrier", "pipe"),
+    OpKind.SET_CROSS_FLAG: ("set_cross_flag", "pipe flag mode"),
+    OpKind.WAIT_CROSS_FLAG: ("wait_cross_flag", "flag pipe"),
+}
+_UNGUARDED = (UNGUARDED_ACCESS, "PassConfigKey.TL_DISABLE_SAFE_MEMORY_ACCESS")
+_LOCKS = ("ascend_get_buf", "ascend_rls_buf")
+_WITHOUT_EFFECT = ("set_mmad_direction", "simd.mem_bar", "ascend_threadfence", "sync_threads", "sync_warp")
 
 
 class Program(NamedTuple):
@@ -64,7 +79,9 @@ def compiled(kernel: Kernel, body: list[Statement], given: Sequence[Var], watche
 class _Writer:
     def __init__(self, kernel: Kernel, watches: Sequence[Watch]) -> None:
         self.kernel, self.watches, self.site = kernel, watches, kernel.site
-        self.speller = Speller(self._load)
+        self.is_950 = kernel.toolchain.is_950
+        self.speller = Speller(self._load, self.is_950)
+        self.in_vf = False  # whether the statement is in a vector function
         self.lines: list[_Line] = []
         self.makers: dict[str, Maker] = {}
         self.depth = 0
@@ -119,6 +136,7 @@ class _Writer:
     def statements(self, body: list[Statement]) -> None:
         for statement in body:
             self.site = getattr(statement, "site", self.site)
+            self.in_vf = self.is_950 and all(op.context.vector_function for op in ops_in([statement]))
             try:
                 if isinstance(statement, Op):
                     self._operation(statement)
@@ -223,6 +241,7 @@ class _Writer:
         regions = [region for op in ops_in(nest[-1].body) for region in op.reads + op.writes]
         is_parallel = any(loop.kind == "Parallel" for loop in (*self.loops, *nest))
         pipe = "s" if not is_parallel else None if any(each.buffer.memory is Memory.GM for each in regions) else "v"
+        pipe = ("v" if self.in_vf else "s") if self.is_950 else pipe
         self.emit(f"lanes = {self.made(lambda core, view: Lanes(core, elements, view, pipe))}")
         with self.block("try:", on_lanes=True):
             self.elements, self.lane_variables = elements, [var for loop in nest for var in loop.variables]
@@ -241,7 +260,9 @@ class _Writer:
         return f"({''.join(f'{self.speller.index(each)}, ' for each in indexes)})"
 
     def _copy_of(self, region: Region) -> str:
-        if len(region.starts) != len(region.buffer.shape or ()) or region.extents is None:
+        if region.buffer.shape is None:
+            raise NotModelled("the dtype of this result is not modelled")
+        if len(region.starts) != len(region.buffer.shape) or region.extents is None:
             raise NotModelled(f"`{region.buffer.name}` does not have one index for each dimension")
         return self.speller.index(self.copy.get(region.buffer.storage, 0))
 
@@ -275,10 +296,11 @@ class _Writer:
         if buffer.memory is Memory.GM:
             variables = {var for start in region.starts for var in variables_of(start)}
             is_guarded = self.guards and bool(variables) and all(var.kind is not Kind.DATA for var in variables)
+            is_guarded = not any(map(self.kernel.is_on, _UNGUARDED)) if self.is_950 else is_guarded
             name = self.made(lambda core, view: TensorElement(core, site, view(buffer), is_guarded))
             return name, f"{copy}, {self._tuple(region.starts)}"
-        is_serial = all(loop.kind != "Parallel" for loop in self.loops)
-        name = self.made(lambda core, _: ChipElement(core, site, buffer, stores, on_scalar_pipe=is_serial))
+        pipe = "v" if self.in_vf else "s" if all(loop.kind != "Parallel" for loop in self.loops) else None
+        name = self.made(lambda core, _: ChipElement(core, site, buffer, stores, pipe))
         offset: Index = 0
         for start, size in zip(region.starts, buffer.shape or (), strict=True):
             offset = offset * size + start
@@ -302,15 +324,47 @@ class _Writer:
         elif op.name == "loop_break":
             self.emit("break")
         elif op.kind in (OpKind.COPY, OpKind.GEMM, OpKind.TILE, OpKind.REDUCE):
-            self._instruction(op)
+            (self._move if self.is_950 and op.spec.is_transfer else self._instruction)(op)
+        elif self.is_950:
+            self._other_on_950(op)
         elif op.kind is OpKind.OTHER and op.name not in _OTHERS:
             if op.name != "tile.datacachecleanandinvalid_experiment":  # there is no cache here
                 raise NotModelled(f"`T.{op.name}` is not modelled: it needs several devices")
         else:
             names = (*op.spec.signature.positional, *(["values"] if "values" in op.arguments else []))
-            arguments = [self.speller.constant(op), *(self._argument(op.arguments.get(name)) for name in names)]
-            self.emit(f"{'yield from ' * (op.kind in _WAITS)}control.{op.name}({', '.join(arguments)})")
-            self._steer(list(op.arguments.values()), "argument", False)
+            self._control(op, op.name, names)
+
+    def _control(self, op: Op, method: str, names: Sequence[str]) -> None:
+        arguments = [self.speller.constant(op), *(self._argument(op.arguments.get(name)) for name in names)]
+        self.emit(f"{'yield from ' * (op.kind in _WAITS)}control.{method}({', '.join(arguments)})")
+        self._steer(list(op.arguments.values()), "argument", False)
+
+    def _other_on_950(self, op: Op) -> None:
+        if hasattr(Control, op.name):
+            self._control(op, op.name, op.spec.signature.positional)
+        elif op.kind in _CONTROLS:
+            method, names = _CONTROLS[op.kind]
+            self._control(op, method, names.split())
+        elif op.spec.is_atomic and op.target and op.target.buffer.memory is Memory.GM:
+            name, place = self._element(op.target, stores=True)
+            fold = self.speller.constant(FOLDS[op.name.removeprefix("atomic_")])
+            self.emit(f"at = {place}")
+            self._steer(op.target.starts, "address", True)
+            self.emit(
+                f"{name}.store(at, {self.speller.typed(op.arguments['value'], op.target.dtype or '')}, 1, {fold})"
+            )
+        elif op.name in _LOCKS:  # taken to order everything, so that no hazard is reported that they prevent
+            self.emit("core.pipes.settle()")
+        elif op.name not in _WITHOUT_EFFECT:
+            raise NotModelled(f"`T.{op.name}` is not modelled{' on chip' * op.spec.is_atomic}")
+
+    def _move(self, op: Op) -> None:
+        sides = [each for each in (op.source, op.target) if each and each.extents is not None and not each.steps]
+        if len(sides) != 2:
+            raise NotModelled(f"how much this `T.{op.name}` moves is not modelled")
+        name = self.made(lambda core, view: Move(core, op, view))
+        others = [self._argument(op.arguments.get(each)) for each in ("pad_value", "sub_blockid")]
+        self.emit(f"{name}.run({', '.join([*map(self._position, sides), *others])})")
 
     def _argument(self, value: Any) -> str:
         if isinstance(value, tuple):
@@ -337,8 +391,12 @@ class _Writer:
             mark = f"core.take({site}, value, {name if updates else None}, {name}_) if core.seen else 0"
             self.emit(f"value = {speller.typed(value, dtype)}", f"{name}, {name}_ = value, {mark}")
             return
-        if not is_float(dtype) and (source := self._rounded(op, value)):
+        if not is_float(dtype) and not self.is_950 and (source := self._rounded(op, value)):
             value = Calculation("nearbyint", [source], source.dtype)
+        if speller.on_lanes and is_fold(op) and value.op in FOLDS:
+            fold, term = speller.constant(FOLDS[value.op]), speller.typed(value.operands[1], dtype)
+            self.emit(f"lanes.fold({self._location(target, True)}, {fold}, {term})")
+            return
         if speller.on_lanes:
             self.emit(f"lanes.store({self._location(target, True, updates)}, {speller.typed(value, dtype)})")
             return
@@ -375,17 +433,19 @@ class _Writer:
                 arguments.append(self.speller.scalar(pad_value))
             self.emit(f"{name}.{'load' if gm is source else 'store'}({', '.join(arguments)})")
             return
+        if op.kind is not OpKind.COPY:
+            model_of(op, self.is_950)  # so that it stops the run even on a path that is not taken
         name = self.made(lambda core, _: Instruction(core, op))
         for parameter, value in op.arguments.items():
-            if is_scalar_operand(op, parameter) and not isinstance(value, (int, float)):
-                if isinstance(value, Region) and value.buffer.memory is not Memory.VAR:
+            if is_scalar_operand(op, parameter, self.is_950) and not isinstance(value, (int, float)):
+                if isinstance(value, Region) and value.buffer.memory is not Memory.VAR and not self.is_950:
                     self.emit("core.pipes.settle()")  # the code generator puts a barrier before it reads one
                     starts = value.starts
                     if op.spec.scalar_dtypes and value.buffer.memory is Memory.UB:  # it keeps only the first index
                         starts = (*[0] * (len(starts) - 1), starts[0])
                     value = Region(value.buffer, starts, value.extents, Form.ELEMENT, value.site)
                 self.emit(f"{name}.set({parameter!r}, {self.speller.typed(value, type_of(value) or '')})")
-        regions = {each: op.region(each) for each in positional(op)}
+        regions = {each: op.region(each) for each in positional(op, self.is_950)}
         key = [
             self._position(region) if region else self._argument(op.arguments[each]) for each, region in regions.items()
         ]

@@ -46,6 +46,10 @@ class Unsupported(Exception):
         self.site, self.reason = site, reason
 
 
+class AssertionFailed(RuntimeError):
+    """A `T.device_assert`. It reaches the script, as the device's error would."""
+
+
 class Watch(NamedTuple):
     """Asks for an on-chip buffer each time that a statement which covers `line` has run in `block`."""
 

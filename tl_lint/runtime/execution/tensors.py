@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,6 +68,15 @@ def distinct(numbers: Array) -> set[int]:
     return {*flat[:1].tolist(), *flat[1:][flat[1:] != flat[:-1]].tolist()}
 
 
+def dense_steps(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def reach(shape: Sequence[int], steps: Sequence[int]) -> int:
+    """The elements from the first to the last."""
+    return 1 + sum((extent - 1) * step for extent, step in zip(shape, steps, strict=True)) if prod(shape) else 0
+
+
 class Tensor:
     def __init__(
         self, buffer: Buffer, shape: tuple[int, ...], data: Array, is_blank: bool, is_written: bool, is_read: bool
@@ -120,15 +129,21 @@ class Tensor:
         return marks if marks is not None and marks.any() else None
 
     def store(
-        self, core: Processor, site: Site, window: Window, values: Array, marks: Array | None, adds: bool = False
+        self,
+        core: Processor,
+        site: Site,
+        window: Window,
+        values: Array,
+        marks: Array | None,
+        fold: np.ufunc | None = None,
     ) -> None:
-        """`values` has the window's shape, and elements of the tensor's size."""
+        """`values` has the window's shape, and elements of the tensor's size. With a `fold`, it is atomic."""
         assert self.writers is not None
         data, writers = self.data.view(values.dtype), window.get(self.writers)
-        numbers = distinct(writers)
-        if adds:
+        numbers, adds = distinct(writers), fold is not None
+        if fold:
             terms, values = values, np.empty_like(values)
-            store(values, widen(window.get(data)) + widen(terms))
+            store(values, fold(widen(window.get(data)), widen(terms)))
             marks = merged(marks, self._marks(core, site, window, writers if 0 in numbers else None))
             marks = core.result_marks(site, values, marks)
         rivals = [(number, event) for number, event in self._unordered(core, numbers) if not (adds and event.adds)]
@@ -191,8 +206,3 @@ class View(NamedTuple):
     shape: tuple[int, ...]
     data: Array
     steps: tuple[int, ...]
-
-    @staticmethod
-    def of(tensor: Tensor, buffer: Buffer, shape: tuple[int, ...], dtype: np.dtype[Any]) -> View:
-        steps = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
-        return View(tensor, buffer, shape, tensor.data.view(dtype), steps)

@@ -1,7 +1,7 @@
 """Launches a kernel on the script's tensors.
 
 It refuses what the real launcher does (tilelang-ascend 0.1.4, `tilelang/jit/adapter/cython/cython_wrapper.pyx`), and
-lets through what that lets through, for the launch rules to report.
+lets through what that lets through, for the launch rules to report. Mainline's checks more: see `stub.py`.
 """
 
 from __future__ import annotations
@@ -16,18 +16,20 @@ import torch
 
 from tl_lint.base.errors import describe_fault
 from tl_lint.base.wording import counted
-from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.buffers import Buffer, ScalarParameter
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.dtypes import BY_NAME
 from tl_lint.runtime.execution.launch import execute
-from tl_lint.runtime.execution.results import Fault, Options, Stores, Unsupported
+from tl_lint.runtime.execution.results import AssertionFailed, Fault, Options, Stores, Unsupported
+from tl_lint.runtime.execution.tensors import reach
 from tl_lint.runtime.host.devices import notes_of, tensors_among, unobserved
 from tl_lint.runtime.host.mismatches import Origin, Output
 from tl_lint.runtime.host.session import Session
+from tl_lint.runtime.host.stub import bound_sizes
 from tl_lint.runtime.steps import Array
-from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.toolchain import Dialect
+from tl_lint.targets.dtypes import BITS, byte_size, is_float
+from tl_lint.targets.toolchain import FORK_AND_950
 
 _RUNS_FOLLOWED = 64  # of one kernel, after which the host code around it is taken to repeat itself
 
@@ -50,11 +52,11 @@ class Launcher:
         session = self.session
         with unobserved():
             record = session.mirror.launch(self.kernel.specialisation, args, keywords)
-            if self.kernel.toolchain.dialect is not Dialect.FORK:
+            if self.kernel.toolchain.dialect not in FORK_AND_950.dialects:
                 session.stop(self.kernel.site, f"the {self.kernel.toolchain.dialect.value} dialect is not modelled")
             try:
                 values, sizes = self._bind(args, keywords)
-            except (TypeError, ValueError, IndexError):
+            except (TypeError, ValueError, IndexError, RuntimeError):
                 session.refused.append(record)
                 raise
             session.mirror.returned(record, [values[at] for at in self.outputs])
@@ -68,9 +70,30 @@ class Launcher:
     def _bind(self, args: Sequence[Any], keywords: Mapping[str, object]) -> tuple[list[Any], dict[Var, Index]]:
         for name in keywords.keys() - {"stream"}:
             raise TypeError(f"a kernel takes its arguments by position, and `{name}` is passed by name")
-        if len(args) < len(self.inputs):
-            raise IndexError(f"the kernel takes {counted(len(self.inputs), 'argument')} but gets {len(args)}")
+        is_950 = self.kernel.toolchain.is_950
+        if len(args) < len(self.inputs) or (is_950 and len(args) > len(self.inputs)):
+            error = ValueError if is_950 else IndexError
+            raise error(f"the kernel takes {counted(len(self.inputs), 'argument')} but gets {len(args)}")
         given = dict(zip(self.inputs, args, strict=False))
+        sizes = self._sizes_on_950(given) if is_950 else self._sizes(given)
+        values = [given[each] if each in given else self._allocate(each, sizes) for each in self.kernel.parameters]
+        return values, sizes
+
+    def _sizes_on_950(self, given: Mapping[Buffer | ScalarParameter, Any]) -> dict[Var, Index]:
+        tensors = {each: value for each, value in given.items() if isinstance(each, Buffer)}
+        for buffer, tensor in tensors.items():
+            dtype = torch_dtype(buffer.dtype)
+            if not isinstance(tensor, torch.Tensor) or dtype is None or BITS[buffer.dtype or ""] < 8:
+                self.session.refuse(f"this kind of argument for `{buffer.name}`")
+            if tensor.dtype != dtype:
+                raise RuntimeError(f"`{buffer.name}` must be {dtype}, and is {tensor.dtype}")
+        scalars = {each: value for each, value in given.items() if isinstance(each, ScalarParameter)}
+        for parameter, value in scalars.items():
+            if not isinstance(value, (int, float) if is_float(parameter.dtype) else int):
+                raise TypeError(f"`{parameter.name}` must be {parameter.dtype}, and is {type(value).__name__}")
+        return bound_sizes(tensors, {each.var: value for each, value in scalars.items() if type(value) is int})
+
+    def _sizes(self, given: Mapping[Buffer | ScalarParameter, Any]) -> dict[Var, Index]:
         sizes: dict[Var, Index] = {}
         for parameter, value in given.items():
             _check(parameter.name, value, torch_dtype(parameter.dtype) if isinstance(parameter, Buffer) else None)
@@ -81,10 +104,9 @@ class Launcher:
             for axis, size in enumerate(parameter.shape or ()):
                 if isinstance(size, Expr) and size.var and size.var.kind is Kind.SIZE:
                     sizes.setdefault(size.var, value.shape[axis])
-        if args and isinstance(args[0], torch.Tensor) and not notes_of(args[0]).is_npu:
+        if isinstance(first := next(iter(given.values()), None), torch.Tensor) and not notes_of(first).is_npu:
             raise ValueError(f"Buffer device mismatch for parameter {self.inputs[0].name}: expected npu, got cpu")
-        values = [given[each] if each in given else self._allocate(each, sizes) for each in self.kernel.parameters]
-        return values, sizes
+        return sizes
 
     def _allocate(self, parameter: Any, sizes: dict[Var, Index]) -> torch.Tensor:
         if not isinstance(parameter, Buffer):
@@ -105,7 +127,7 @@ class Launcher:
         session, kernel = self.session, self.kernel
         tensors = {each: values[each.position or 0] for each in kernel.tensors}
         arguments = [_bytes_of(each) if isinstance(each, torch.Tensor) else each for each in values]
-        short = self._lengthen(arguments, sizes)
+        short = {} if kernel.toolchain.is_950 else self._lengthen(arguments, sizes)
         blank = [at for at, each in enumerate(values) if any(notes_of(one).is_blank for one in tensors_among([each]))]
         named = {var.name: size for var, size in sizes.items() if isinstance(size, int)}
         session.launches += 1
@@ -119,7 +141,7 @@ class Launcher:
             session.stop(stop.site, stop.reason)
         except MemoryError as error:
             session.stop(kernel.site, f"`{kernel.name}` does not fit in memory ({error}): try smaller sizes")
-        except OSError:  # from printing
+        except (OSError, AssertionFailed):  # the first from printing
             raise
         except Exception as error:
             session.stop(kernel.site, f"running `{kernel.name}` {describe_fault(error)}")
@@ -135,7 +157,8 @@ class Launcher:
             if buffer in tensors:
                 tensor = tensors[buffer]
                 output = Output(kernel.name, buffer.name, _shape(buffer, sizes) or (), tensor.dtype, stores)
-                notes_of(tensor).is_blank, notes_of(tensor).origin = False, Origin.of(tensor, output)
+                origin = Origin.of(tensor, output) if tensor.is_contiguous() else None
+                notes_of(tensor).is_blank, notes_of(tensor).origin = False, origin
         if not outcome.finished:
             raise RuntimeError(f"the kernel `{kernel.name}` never finishes")
 
@@ -176,7 +199,7 @@ def _shape(parameter: Buffer, sizes: dict[Var, Index]) -> tuple[int, ...] | None
 
 
 def _bytes_of(tensor: torch.Tensor) -> Any:
-    return tensor.detach().as_strided((tensor.numel(),), (1,)).view(torch.uint8).numpy()
+    return tensor.detach().as_strided((reach(tensor.shape, tensor.stride()),), (1,)).view(torch.uint8).numpy()
 
 
 def _memory_bytes() -> float:

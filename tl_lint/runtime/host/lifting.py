@@ -12,6 +12,8 @@ from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
 
+import torch
+
 from tl_lint.ir.symbolic import Expr, render
 from tl_lint.python import operators
 from tl_lint.python.machine import Machine
@@ -54,6 +56,8 @@ class Bridge:
             return value
         if isinstance(value, Proxy):
             return value._value
+        if isinstance(value, _TextProxy):
+            return value._proxy._value
         if isinstance(value, Enum) and isinstance(value, (str, int)):
             return value.value
         if isinstance(value, numbers.Real):
@@ -87,17 +91,18 @@ class Bridge:
         if isinstance(value, (Live, LiveFunction)):
             return value.original
         if isinstance(value, (Value, Expr)):
-            return Proxy(self, value)
+            return _TextProxy(Proxy(self, value)) if isinstance(value, str) else Proxy(self, value)
         if isinstance(value, dict):
             return {self.lower(key): self.lower(each) for key, each in value.items()}
         if isinstance(value, (tuple, list)):
             return (tuple if isinstance(value, tuple) else list)(map(self.lower, value))
         return value
 
-    def stand_in(self, path: str) -> Proxy:
+    def stand_in(self, path: str) -> object:
         """For a name in a library. What the evaluator would only guess at, such as an operator's result, is refused."""
         is_modelled = path.partition(".")[0] != "torch_npu"
-        return Proxy(self, self.machine.external(path) if is_modelled else External(f"_{path}"))
+        value = self.machine.external(path) if is_modelled else External(f"_{path}")
+        return self.lower(value) if isinstance(value, str) else Proxy(self, value)
 
     def function(self, live: Any, fallback: Mapping[str, object] | None = None) -> Function | None:
         """With the names that its text mentions. `fallback` is searched ahead of the globals. None with no source."""
@@ -163,6 +168,11 @@ class Live(Value):
 
     def __init__(self, bridge: Bridge, original: Any) -> None:
         self.bridge, self.original = bridge, original
+
+    @property
+    def torch_name(self) -> str | None:
+        """Of a dtype, as the readers' own model of one has it."""
+        return str(self.original).removeprefix("torch.") if isinstance(self.original, torch.dtype) else None
 
     def attribute(self, machine: Machine, name: str) -> object:
         return _or_unknown(self.bridge.attempt(getattr, self, name), name)
@@ -253,6 +263,24 @@ class Proxy:
 
     def __exit__(self, *_: object) -> None:
         self._value.leave(self._bridge.machine)
+
+
+class _TextProxy(str):
+    """Of a value that is a string too, as mainline's `T.float32` is."""
+
+    __slots__ = ("_proxy",)
+    _proxy: Proxy
+
+    def __new__(cls, proxy: Proxy) -> _TextProxy:
+        text = super().__new__(cls, proxy._value)
+        text._proxy = proxy
+        return text
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._proxy, name)
+
+    def __call__(self, *args: object) -> Any:
+        return self._proxy(*args)
 
 
 def _operator(op: str, reflected: bool) -> Callable[[Proxy, object], object]:

@@ -7,13 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from types import FunctionType
-from typing import NamedTuple, NoReturn, ParamSpec, TypeVar
+from typing import Any, NamedTuple, NoReturn, ParamSpec, TypeVar
+
+import torch
 
 from tl_lint.base.errors import UsageError, describe_fault
 from tl_lint.base.findings import Finding, Severity
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.engine.config import Configurations
+from tl_lint.python.objects import Function
 from tl_lint.python.trace import Activation
 from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.tilelang.build import build_kernel
@@ -132,6 +135,18 @@ class Session:
                 self.refuse("a kernel whose source is in no file")
             evaluated = {name: each for name, each in live.__annotations__.items() if isinstance(each, Proxy)}
             return PrimFunc(self.machine, function, self.bridge.lift_keywords(evaluated))
+
+    def eager_func(self, function: Function, arguments: Mapping[str, Any]) -> PrimFunc:
+        """For a `jit` function that is itself the kernel. `arguments` are by name, and may give `T.const` sizes."""
+        from tl_lint.readers.tilelang.mainline.eager import Geometry, specialise
+
+        def measure(name: str, _rank: int) -> Geometry:
+            tensor = arguments.get(name)
+            return (tuple(tensor.shape), tensor.stride()) if isinstance(tensor, torch.Tensor) else (None, None)
+
+        with unobserved():
+            self.stack.locate()
+            return specialise(self.machine, function, self.bridge.lift_keywords(arguments), measure)
 
     def read(
         self, prim_func: PrimFunc, options: Options, factory: Activation | None = None

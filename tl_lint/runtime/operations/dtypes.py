@@ -52,6 +52,19 @@ def store(out: Array, values: Array) -> None:
     out[...] = values
 
 
+def saturated(values: Array, dtype: np.dtype[Any]) -> Array:
+    """Floats, clipped to the finite range of a float dtype that they are about to be converted to."""
+    if not holds_floats(values.dtype) or not holds_floats(dtype):
+        return values
+    most = float(ml_dtypes.finfo(dtype).max)  # type: ignore[no-untyped-call]
+    return widen(values).clip(-most, most) if most < float(np.finfo(working_dtype(values.dtype)).max) else values
+
+
+def cast(values: Array, dtype: np.dtype[Any]) -> Array:
+    """As C++ converts on the Ascend 950, where a float8 saturates."""
+    return widen(saturated(values, dtype) if dtype.itemsize == 1 else values).astype(dtype)
+
+
 def bits_of(values: Array) -> Array:
     return values.view(f"u{values.itemsize}")
 

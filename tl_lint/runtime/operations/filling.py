@@ -23,7 +23,7 @@ _LAST_PAIR = np.array([0xFF800000, 0xFFFFFFFF], np.uint32)  # float32's minus in
 _PAIRS_PER_REPEAT = 32
 
 
-def _filled(out: Array, value: Array) -> Elementwise:
+def filled(out: Array, value: Array) -> Elementwise:
     return Elementwise(lambda: store(out, scalar_as(value, out)), out, (value,))
 
 
@@ -62,11 +62,11 @@ def _fill_masked(
         raise NotModelled("the compiler passes one word of the mask, which covers only 32-bit elements")
     offsets = [n // size * block_stride * size + n % size for n in range(repeat_size(dst)) if mask[0] >> n & 1]
     rows = dst.strided((repeats, max(offsets, default=0) + 1), (repeat_stride * size, 1))
-    return [_filled(rows[:, offset], value) for offset in offsets]
+    return [filled(rows[:, offset], value) for offset in offsets]
 
 
 FUNCTIONS: dict[str, Function] = {
-    "tile.fill": lambda _, buffer, value: [_filled(buffer.flat(), value)],
+    "tile.fill": lambda _, buffer, value: [filled(buffer.flat(), value)],
     "tile.clear": lambda _, buffer: [constant(buffer.flat(), np.zeros((), np.int8))],
     "tile.createvecindex": lambda _, dst, first: _sequence(dst.flat(), first, np.ones((), np.int8)),
     "tile.arith_progression": _progression,

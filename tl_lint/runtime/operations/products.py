@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tl_lint.runtime.operations.dtypes import holds_floats, store, widen
@@ -31,10 +33,15 @@ def _of_integers(left: Array, right: Array) -> Array:
 def _product(a: Tile, b: Tile, c: Tile, transpose_a: bool, transpose_b: bool, init: bool) -> Steps:
     """M and N come from C, whatever the shapes of A and B."""
     (m, n), k = c.shape[-2:], a.shape[-2 if transpose_a else -1]
-    out, left, right = _matrix(c, m, n), _matrix(a, m, k, transpose_a), _matrix(b, k, n, transpose_b)
-    multiply = _of_floats if holds_floats(left.dtype) else _of_integers
+    return [product(_matrix(c, m, n), _matrix(a, m, k, transpose_a), _matrix(b, k, n, transpose_b), init)]
+
+
+def product(out: Array, a: Array, b: Array, init: bool, rounded: Callable[[Array], Array] = np.asarray) -> Product:
+    """`rounded` gives a factor as the Cube takes it in."""
+    m, multiply = len(out), _of_floats if holds_floats(a.dtype) else _of_integers
 
     def run() -> None:
+        left, right = rounded(a), rounded(b)
         if not init and m <= _CHAINED_ROWS and out.dtype == np.float32 and np.isfinite(out).all():
             # The Cube adds term after term, however K is split. With the old sum as the first terms, so does BLAS.
             store(out, np.hstack([np.identity(m, np.float32), widen(left)]) @ np.vstack([out, widen(right)]))
@@ -45,7 +52,7 @@ def _product(a: Tile, b: Tile, c: Tile, transpose_a: bool, transpose_b: bool, in
         else:
             np.add(out, result, out=out, casting="unsafe")
 
-    return [Product(run, out, left, right, not init)]
+    return Product(run, out, a, b, not init)
 
 
 def _require_whole(*actual_sizes: int | None) -> None:

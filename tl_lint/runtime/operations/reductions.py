@@ -18,13 +18,16 @@ _COMBINE: dict[Kind, np.ufunc] = {"sum": np.add, "max": np.maximum, "min": np.mi
 _MOST_REPEATS = 255
 
 
-def _reduction(kind: Kind, out: Array, source: Array, axis: int, accumulates: bool = False) -> Reduction:
+def reduction(
+    kind: Kind, out: Array, source: Array, axis: int, accumulates: bool = False, first: np.ufunc | None = None
+) -> Reduction:
+    """`first` is applied to each element before."""
     if not source.shape[axis]:
         raise NotModelled("it is given no elements")
     combine = _COMBINE[kind]
 
     def run() -> None:
-        result = combine.reduce(widen(source), axis)
+        result = combine.reduce(first(widen(source)) if first else widen(source), axis)
         store(out, combine(result, widen(out)) if accumulates else result)
 
     return Reduction(run, out, source, axis, kind, accumulates)
@@ -54,20 +57,20 @@ def _reduce(kind: Kind, back_end: BackEnd, buffer: Tile, out: Tile, dim: int, *o
     if back_end is BackEnd.ASCENDC and kind == "sum" and buffer.dtype == "float16" and not accumulates:
         # One WholeReduceSum, which adds neighbours in memory whichever dimension was asked for.
         source = _repeats(buffer, length, results, 1, -(-length // block_size(buffer)))
-        return [_reduction(kind, out.flat(results), source, 1)]
+        return [reduction(kind, out.flat(results), source, 1)]
     stride = round_up(columns, block_size(buffer)) if back_end is BackEnd.ASCENDC else buffer.buffer_shape[-1]
-    return [_reduction(kind, out.flat(results), buffer.strided((rows, columns), (stride, 1)), axis, accumulates)]
+    return [reduction(kind, out.flat(results), buffer.strided((rows, columns), (stride, 1)), axis, accumulates)]
 
 
 def _whole_sum(_: BackEnd, dst: Tile, src: Tile, mask: int, repeats: int, dst_stride: int, *strides: int) -> Steps:
-    return [_reduction("sum", dst.strided((repeats,), (dst_stride,)), _repeats(src, mask, repeats, *strides), 1)]
+    return [reduction("sum", dst.strided((repeats,), (dst_stride,)), _repeats(src, mask, repeats, *strides), 1)]
 
 
 def _whole_extreme(kind: Kind, _: BackEnd, dst: Tile, src: Tile, mask: int, repeats: int, *rest: Any) -> Steps:
     dst_stride, block_stride, repeat_stride, order = rest
     source = _repeats(src, mask, repeats, block_stride, repeat_stride)
     if order == "ORDER_ONLY_VALUE":
-        return [_reduction(kind, dst.strided((repeats,), (dst_stride,)), source, 1)]
+        return [reduction(kind, dst.strided((repeats,), (dst_stride,)), source, 1)]
     if order not in ("ORDER_VALUE_INDEX", "ORDER_INDEX_VALUE"):
         raise NotModelled(f"the order {order} is not modelled")
     pairs = dst.strided((repeats, 2), (2 * dst_stride, 1))
@@ -75,7 +78,7 @@ def _whole_extreme(kind: Kind, _: BackEnd, dst: Tile, src: Tile, mask: int, repe
     find = np.argmax if kind == "max" else np.argmin
     return [
         Reduction(lambda: store(bits_of(indexes), find(widen(source), 1)), indexes, source, 1, kind),
-        _reduction(kind, values, source, 1),
+        reduction(kind, values, source, 1),
     ]
 
 
@@ -83,12 +86,12 @@ def _by_block(kind: Kind, _: BackEnd, dst: Tile, src: Tile, repeats: int, mask: 
     dst_stride, block_stride, repeat_stride = strides
     source, size = _repeats(src, mask, repeats, block_stride, repeat_stride), block_size(src)
     out = dst.strided((repeats, -(-mask // size)), (dst_stride * BLOCKS_PER_REPEAT, 1))
-    return [_reduction(kind, out[:, n], source[:, n * size : (n + 1) * size], 1) for n in range(out.shape[1])]
+    return [reduction(kind, out[:, n], source[:, n * size : (n + 1) * size], 1) for n in range(out.shape[1])]
 
 
 def _sum_rows(_: BackEnd, dst: Tile, src: Tile, sizes: Sequence[int]) -> Steps:
     rows, stride, columns = sizes
-    return [_reduction("sum", dst.flat(rows), src.strided((rows, columns), (stride, 1)), 1)]
+    return [reduction("sum", dst.flat(rows), src.strided((rows, columns), (stride, 1)), 1)]
 
 
 def _sum_first(back_end: BackEnd, dst: Tile, src: Tile, count: int) -> Steps:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from tl_lint.base.findings import Finding, Severity
 from tl_lint.ir.printer import ir_lines
 from tl_lint.python.trace import Activation
 from tl_lint.readers.tilelang.dsl import Dsl
+from tl_lint.readers.tilelang.factories import is_eager
 from tl_lint.readers.tilelang.options import COMPILE_PARAMETERS, LOWER_PARAMETERS, Options
 from tl_lint.readers.tilelang.specialisation import PrimFunc
 from tl_lint.readers.tilelang.traced import TracedKernel
@@ -72,6 +74,7 @@ class JITKernel(Artifact):
     def __init__(self, session: Session, kernel: TracedKernel, graphs: Graphs) -> None:
         super().__init__(session, kernel)
         self._launcher, self._graphs = Launcher(session, kernel), graphs
+        self.inputs = self._launcher.inputs
         self.out_idx, self.workspace_idx = kernel.outputs or [], kernel.workspaces or []
         self.adapter = self.torch_function = self
         self.latency: float | None = None
@@ -84,7 +87,7 @@ class JITKernel(Artifact):
         return results[0] if len(results) == 1 else results
 
     def get_profiler(self, tensor_supply_type: TensorSupplyType = TensorSupplyType.Auto) -> Profiler:
-        inputs = [self.params[each.position or 0] for each in self._launcher.inputs]
+        inputs = [self.params[each.position or 0] for each in self.inputs]
         return Profiler(self.session, self, inputs, tensor_supply_type)
 
     def get_tuner_result(self) -> dict[str, object]:
@@ -158,15 +161,61 @@ class Jit:
         functools.update_wrapper(self, factory, updated=())
         self.compiler, self.factory, self._options = compiler, factory, options
         self._kernels: dict[object, JITKernel] = {}
+        self._is_eager: bool | None = None
         self.__jit_impl__ = SimpleNamespace(
             **{**_JIT_DEFAULTS, **given, "func": factory}
         )  # a factory may ask its target
 
-    def __get__(self, owner: object, _: object = None) -> Callable[..., JITKernel]:
+    def __get__(self, owner: object, _: object = None) -> Callable[..., Any]:
         return self if owner is None else functools.partial(self, owner)
 
-    def __call__(self, *args: object, **keywords: object) -> JITKernel:
-        key = args, tuple(sorted(keywords.items()))
+    def __call__(self, *args: object, **keywords: object) -> Any:
+        return self.result(self.compile(*args, **keywords), args, keywords)
+
+    def result(self, kernel: JITKernel, args: Sequence[object], keywords: Mapping[str, object]) -> Any:
+        """Of a call: the kernel itself, or what an eager one returns."""
+        if not self.is_eager():
+            return kernel
+        given = self._by_name(args, keywords)
+        results = kernel(*[given[each.name] for each in kernel.inputs if each.name in given])
+        return tuple(results) or None if isinstance(results, list) else results
+
+    def get_kernel_source(self, *args: object, **keywords: object) -> str:
+        return self.compile(*args, **keywords).get_kernel_source()
+
+    def get_tir(self, *args: object, **keywords: object) -> object:
+        session = self.compiler.session
+        if self.is_eager() and (function := session.bridge.function(self.factory)):
+            return Program(session.eager_func(function, self._by_name(args, keywords)))
+        return self.factory if isinstance(self.factory, Program) else self.factory(*args, **keywords)
+
+    def is_eager(self) -> bool:
+        """Whether the function is itself a kernel. Asked at its first call, when the names in it have values."""
+        if self._is_eager is None:
+            session = self.compiler.session
+            function = session.bridge.function(self.factory)
+            self._is_eager = bool(function and is_eager(session.machine, function, self._options))
+        return self._is_eager
+
+    def _by_name(self, args: Sequence[object], keywords: Mapping[str, object]) -> dict[str, object]:
+        """Keywords that name no parameter give `T.const` sizes."""
+        signature = inspect.signature(self.factory)
+        own = signature.bind_partial(*args, **{name: keywords[name] for name in keywords.keys() & signature.parameters})
+        own.apply_defaults()
+        return {**keywords, **own.arguments}
+
+    def key(self, args: Sequence[object], keywords: Mapping[str, object]) -> object:
+        """A tensor counts by its shape and strides, and a run-time scalar not at all."""
+        if not self.is_eager():
+            return args, tuple(sorted(keywords.items()))
+        scalars = {each.name for kernel in self._kernels.values() for each in kernel.inputs}
+        return tuple(
+            (name, (value.shape, value.stride()) if isinstance(value, torch.Tensor) else name in scalars or value)
+            for name, value in sorted(self._by_name(args, keywords).items())
+        )
+
+    def compile(self, *args: object, **keywords: object) -> JITKernel:
+        key = self.key(args, keywords)
         if key not in self._kernels:
             self._kernels[key] = self.compiler.launchable(self.compiler.accepted(*self.read(args, keywords)))
         return self._kernels[key]
@@ -175,5 +224,4 @@ class Jit:
         session = self.compiler.session
         session.stack.locate()
         caller = session.machine.activation
-        program = self.factory if isinstance(self.factory, Program) else self.factory(*args, **keywords)
-        return self.compiler.read(program, self._options, caller)
+        return self.compiler.read(self.get_tir(*args, **keywords), self._options, caller)

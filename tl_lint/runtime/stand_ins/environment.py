@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tl_lint.readers.tilelang.api import Api
+from tl_lint.readers.tilelang.dialect import ASCEND_950_LANGUAGE
 from tl_lint.runtime.host.session import Session
 from tl_lint.runtime.stand_ins import tilelang, torch_npu
 from tl_lint.runtime.stand_ins.graphs import Graphs
@@ -22,7 +24,10 @@ def standing_in(session: Session) -> Iterator[None]:
         """A name can be imported even if it is not modelled: only its use stops the run."""
         module, _, name = path.rpartition(".")
         is_probe = module == "torch_npu.npu" and name.startswith("_")  # torch asks what its back end can do
-        if is_probe or (module == "tilelang.language" and not api.has(name)):
+        is_lacking = module == "tilelang.language" and not api.has(name)
+        if is_lacking and ASCEND_950_LANGUAGE in sys.modules:  # the script is mainline's, whose dialects share names
+            return session.bridge.stand_in(f"{ASCEND_950_LANGUAGE}.{name}")
+        if is_probe or is_lacking:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         return session.bridge.stand_in(path)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+from tl_lint.readers.tilelang.dialect import ASCEND_950_LANGUAGE
 from tl_lint.runtime.host.launcher import torch_dtype
 from tl_lint.runtime.host.lifting import LiveMacro
 from tl_lint.runtime.host.session import CompileError, Session
@@ -21,14 +22,18 @@ from tl_lint.runtime.stand_ins.compiler import Compiler, JITKernel, Program
 from tl_lint.runtime.stand_ins.graphs import Graphs
 from tl_lint.runtime.stand_ins.modules import Members
 from tl_lint.runtime.stand_ins.tuning import autotune
+from tl_lint.targets import mainline
 from tl_lint.targets.dtypes import canonical
 from tl_lint.targets.fork import SIGNATURES, exports
+from tl_lint.targets.mainline.pass_configs import KEYS as KEYS_ON_950
 from tl_lint.targets.pass_configs import KEYS, OTHER_KEYS
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM
 
-PassConfigKey = Enum("PassConfigKey", KEYS | OTHER_KEYS, type=str)  # type: ignore[misc]
+PassConfigKey = Enum("PassConfigKey", KEYS_ON_950 | KEYS | OTHER_KEYS, type=str)  # type: ignore[misc]
 _LANGUAGE = "tilelang.language"
 _EXPORTED = {name.partition(".")[0] for name in (*SIGNATURES, *exports.FROM_TILELANG, *exports.FROM_TVM)} - {"T"}
+_EXPORTED_ON_950 = {name.partition(".")[0] for name in (*mainline.SIGNATURES, *exports.FROM_TVM)} - {"T"}
+_EXPORTED_ON_950 |= {"Tensor", "StridedTensor", "prim_func", "macro", "const", "dynamic", "empty", "ceildiv"}
 
 
 def _nothing(*_: object, **__: object) -> None:
@@ -43,6 +48,16 @@ def _run_tests_of_caller() -> None:
     import pytest
 
     sys.exit(pytest.main([sys._getframe(1).f_code.co_filename, *sys.argv[1:]]))
+
+
+class _Requirement:
+    """`tilelang.testing.requires_ascend`, which is met."""
+
+    def __call__(self, test: object = None, **_: object) -> object:
+        return test or self
+
+    def marks(self, *_: object, **__: object) -> list[object]:
+        return []
 
 
 def _seed(seed: int = 42) -> None:
@@ -67,6 +82,7 @@ def members(session: Session, graphs: Graphs) -> Members:
         return chosen if platform == "auto" else platform
 
     language = {"prim_func": prim_func, "macro": _macro, "__evaluator_path__": _LANGUAGE, "__all__": sorted(_EXPORTED)}
+    on_950 = {**language, "__evaluator_path__": ASCEND_950_LANGUAGE, "__all__": sorted(_EXPORTED_ON_950)}
     jit = {"jit": compiler.jit, "compile": compiler.compile, "JITKernel": JITKernel}
     math = {"cdiv": lambda a, b: (a + b - 1) // b, "next_power_of_2": lambda x: 1 << (x - 1).bit_length()}
     cache = {
@@ -81,11 +97,14 @@ def members(session: Session, graphs: Graphs) -> Members:
         "map_torch_type": lambda name: torch_dtype(canonical(str(name))),
     }
     profiler = {"do_bench": partial(profiling.do_bench, session), "Profiler": profiling.Profiler}
+    marks = {"requires_ascend": _Requirement(), "ascend_backend_compiled": lambda: True}
     errors = {"TVMError": CompileError, "InternalError": CompileError, "DiagnosticError": CompileError}
     shared = {"PassConfigKey": PassConfigKey, "lower": compiler.lower, "autotune": autotune}
     own = {"__version__": "0.1.4", "set_log_level": _nothing, "logger": logging.getLogger("tilelang")}
     return {
         "tilelang": jit | math | cache | shared | own | {"TensorSupplyType": profiling.TensorSupplyType},
+        ASCEND_950_LANGUAGE: on_950,
+        f"{ASCEND_950_LANGUAGE}.simd": {"__evaluator_path__": f"{ASCEND_950_LANGUAGE}.simd"},
         "tilelang.autotuner": shared,
         "tilelang.cache": cache,
         "tilelang.engine": shared,
@@ -97,7 +116,7 @@ def members(session: Session, graphs: Graphs) -> Members:
         "tilelang.math": math,
         "tilelang.profiler": profiler,
         "tilelang.profiler.bench": profiler,
-        "tilelang.testing": tensors | {"main": _run_tests_of_caller, "set_random_seed": _seed},
+        "tilelang.testing": tensors | {"main": _run_tests_of_caller, "set_random_seed": _seed} | marks,
         "tilelang.transform": shared,
         "tilelang.transform.pass_config": shared,
         "tilelang.tvm": errors,

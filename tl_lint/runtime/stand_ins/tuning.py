@@ -26,19 +26,25 @@ class Autotuned:
         self._jit, self._configs, self._settings = jit, configs, settings
         self._kernels: dict[object, JITKernel] = {}
 
-    def __call__(self, *args: object, **keywords: object) -> JITKernel:
-        key = args, tuple(sorted(keywords.items()))
+    def __call__(self, *args: object, **keywords: object) -> Any:
+        key = self._jit.key(args, keywords)
         if key not in self._kernels:
-            candidates = list(self._configs(*key) if callable(self._configs) else self._configs)
+            candidates = list(
+                self._configs(args, tuple(sorted(keywords.items()))) if callable(self._configs) else self._configs
+            )
             given = inspect.signature(self._jit.factory).bind_partial(*args, **keywords).arguments
             is_settled = all(name in given for name in candidates[0])
-            self._kernels[key] = self._jit(*args, **keywords) if is_settled else self._tune(args, keywords, candidates)
-        return self._kernels[key]
+            self._kernels[key] = (
+                self._jit.compile(*args, **keywords) if is_settled else self._tune(args, keywords, candidates)
+            )
+        return self._jit.result(self._kernels[key], args, keywords)
 
     def _tune(self, args: Sequence[object], keywords: Candidate, candidates: Sequence[Candidate]) -> JITKernel:
         compiler, settings = self._jit.compiler, self._settings
         config, read = self._first_that_builds(args, keywords, candidates)
         kernel = compiler.launchable(compiler.accepted(*read))
+        if self._jit.is_eager():  # the call itself launches it
+            return kernel
         profiler = kernel.get_profiler(settings.get("supply_type", TensorSupplyType.Auto))
         inputs = supply(profiler.params) if (supply := settings.get("supply_prog")) else None
         compiler.session.note_timing()

@@ -1,4 +1,4 @@
-"""The C++ that tilelang-ascend generates (`get_kernel_source()`), from its `ascendc` and `pto` back ends."""
+"""The C++ of `get_kernel_source()`: from tilelang-ascend's `ascendc` and `pto` back ends, and mainline's `ascend`."""
 
 from __future__ import annotations
 
@@ -9,17 +9,28 @@ from typing import TYPE_CHECKING
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document, Workspace
+from tl_lint.targets.toolchain import TARGET_950
 
 if TYPE_CHECKING:
     from tl_lint.readers.cpp.generated.model import GeneratedKernel, Lowering
 
 _HELPER_HEADER = r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]tl_templates/(ascend|pto)/common\.h[">]'
+_MAINLINE_SIGNS = (
+    r"__global__\s+__(?:vector|cube|mix)__|__sim[dt]_vf__|#[ \t]*include[ \t]*<tl_templates/ascend/debug\.h>"
+)
 
 
 def target_of(source: SourceFile) -> str | None:
     """The back end that wrote this text: each includes its own header of helper templates."""
     found = re.search(_HELPER_HEADER, source.text) if "tl_templates" in source.text else None
-    return found and {"ascend": "ascendc", "pto": "pto"}[found[1]]
+    if not found or found[1] == "pto":
+        return found and "pto"
+    return TARGET_950 if re.search(_MAINLINE_SIGNS, source.text) else "ascendc"
+
+
+def is_generated_python(text: str) -> bool:
+    """Mainline's `pto` back end writes a program for PTODSL, which no rule reads."""
+    return "ptodsl" in text and "import tilelang.contrib.ptodsl" in text and "\n@pto.jit(" in text
 
 
 def is_generated(source: SourceFile) -> bool:

@@ -23,7 +23,7 @@ _GRACE_SECONDS = 10
 
 
 class CompilerUnavailable(UsageError):
-    """The interpreter cannot run, or cannot import tilelang-ascend."""
+    """The interpreter cannot run, or has no tilelang for Ascend."""
 
 
 class Answer(NamedTuple):
@@ -44,6 +44,7 @@ class Compiler:
     def __init__(self, python: str | os.PathLike[str] | None = None, seconds: float | None = None) -> None:
         self.python = os.fspath(python or sys.executable)
         self.seconds = seconds or DEFAULT_SECONDS
+        self.is_mainline = False  # known once it has started
         self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Compiler:
@@ -70,14 +71,15 @@ class Compiler:
                 raise CompilerUnavailable(f"--lower cannot run {self.python}: {error.strerror}") from error
             greeting = self._receive(_START_SECONDS)
             if greeting is not None and not greeting.get("error"):
+                self.is_mainline = greeting["is_mainline"]
                 return
             self.stop()
             errors.seek(0)
             last_words = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         reason = greeting["error"] if greeting else last_words or "it gave no answer"
         raise CompilerUnavailable(
-            f"--lower needs tilelang-ascend, and {self.python} cannot import it ({reason}). "
-            "Install it there, or name another interpreter with --python"
+            f"--lower needs tilelang-ascend, or tilelang 0.1.16 for the Ascend 950, and {self.python} cannot import "
+            f"it ({reason}). Install it there, or name another interpreter with --python"
         )
 
     def stop(self) -> None:

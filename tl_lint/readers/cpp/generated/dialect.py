@@ -1,4 +1,7 @@
-"""How the two code generators spell things. Sources: src/target/codegen_ascend.cc and codegen_ascend_pto.cc."""
+"""How the code generators spell things.
+
+Sources: the fork's src/target/codegen_ascend.cc and codegen_ascend_pto.cc, and mainline's codegen_ascend.cc.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +21,10 @@ DTYPES = {
     "bfloat16_t": "bfloat16",
     "float8_e4m3_t": "e4m3_float8",
     "float8_e5m2_t": "e5m2_float8",
+    "fp8_e4_t": "e4m3_float8",
+    "fp8_e5_t": "e5m2_float8",
+    "fp8_e8_t": "float8_e8m0fnu",
+    "float4_e2m1x2_t": "float4_e2m1fn",
     "bool": "bool",
     "int": "int32",
     "uint": "uint32",
@@ -38,8 +45,10 @@ TILES = {
 TILE_VIEW = re.compile(r"_temp_\d+$")  # another shape for, or a slice of, a declared tile
 
 BLOCK_ID = frozenset({"GetBlockIdx", "get_block_idx"})
-VECTOR_ID = frozenset({"GetSubBlockIdx", "get_subblockid"})
-_CORE_TEST = re.compile(r"\(?\s*(?:ASCEND_IS_AI([CV])|(?:defined\s*\(?\s*)?__DAV_(?:C\d+_)?([CV])(?:UBE|EC)__)[\s)]*")
+VECTOR_ID = frozenset({"GetSubBlockIdx", "get_subblockid", "asc_get_sub_block_id"})
+_CORE_TEST = re.compile(
+    r"\(?\s*(?:ASC(?:END)?_IS_AI([CV])|(?:defined\s*\(?\s*)?__DAV_(?:C\d+_)?([CV])(?:UBE|EC)__)[\s)]*"
+)
 
 
 class Copy(NamedTuple):
@@ -60,10 +69,12 @@ COPIES = {
     "atomic_add_l0c_to_gm": Copy(True, 1, (3, 4), True),
 }
 
+_QUALIFIERS = "global|aicore|restrict|ubuf|cbuf|ca|cb|cc|ssbuf|grid_constant|vector|cube|simd_vf|simt_vf"
+_ATTRIBUTES = rf"\b(?:(?:__(?:{_QUALIFIERS})__|AICORE)\b|__(?:mix|launch_bounds|schedmode)__\([\d, ]*\))"
 _RESPELLINGS = [
-    (re.compile(r"\b(?:__global__|__aicore__|AICORE|__ubuf__|__restrict__)\b"), lambda found: " " * len(found[0])),
+    (re.compile(_ATTRIBUTES), lambda found: " " * len(found[0])),
     (re.compile(r"\b__gm__\b"), lambda _: "const "),
-    (re.compile(r"\bif (ASCEND_IS_AI[CV])\s"), lambda found: f"if({found[1]})" if found[0][-1] == " " else found[0]),
+    (re.compile(r"\bif (ASC(?:END)?_IS_AI[CV]) "), lambda found: f"if({found[1]})"),
     (re.compile(r"<<<"), lambda _: "(  "),
     (re.compile(r">>>(?=\s*\()"), lambda _: "  )"),
 ]

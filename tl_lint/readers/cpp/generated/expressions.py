@@ -12,8 +12,10 @@ from tl_lint.ir.workload import Context
 from tl_lint.readers.cpp import children_of, text_of
 from tl_lint.readers.cpp.generated.dialect import BLOCK_ID, VECTOR_ID, dtype_of, name_of
 from tl_lint.readers.cpp.generated.helpers import read_helper_call
+from tl_lint.readers.cpp.generated.mainline import SCALAR_LOAD, read_mainline_call
 from tl_lint.readers.cpp.generated.recorder import Recorder, unknown
 from tl_lint.targets.dtypes import is_integer
+from tl_lint.targets.toolchain import TARGET_950
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -136,6 +138,8 @@ class ExpressionReader:
         return None
 
     def _dereference(self, node: Node, context: Context) -> Index | None:
+        if _takes_address(node) and self.address(node, context):
+            return None
         if element := self._pointed_at(node, context):
             return self.recorder.load(node, *element, context, is_stored=self._is_stored)
         for child in node.named_children:
@@ -151,11 +155,14 @@ class ExpressionReader:
         return None
 
     def address(self, node: Node | None, context: Context) -> tuple[str, Index] | None:
-        """The buffer and offset of `A`, `A[i]` or `A_handle + i`. Nothing is recorded unless there is one."""
+        """The buffer and offset of `A`, `A[i]`, `&A[i]` or `(half*)A + i`. Nothing is recorded unless there is one."""
         offsets: list[Node] = []
         while node is not None and node.type != "identifier":
             parts = children_of(node)
             is_sum = node.type == "binary_expression" and text_of(node.child_by_field_name("operator")) == "+"
+            if parts and (node.type == "cast_expression" or _takes_address(node)):
+                node = parts[-1]
+                continue
             if not parts or not (is_sum or node.type in ("subscript_expression", "parenthesized_expression")):
                 return None
             node = parts[0]
@@ -182,15 +189,25 @@ class ExpressionReader:
             if name.word == "GetValue":
                 return self.recorder.load(node, buffer, offset, context, is_stored=self._is_stored)
             self._store(node, buffer, offset, arguments[-1], context)
+        elif name.word.endswith("_bypass_dcache") and arguments and (at := self.address(arguments[0], context)):
+            if name.word == SCALAR_LOAD:
+                return self.recorder.load(node, *at, context, is_stored=self._is_stored)
+            self._store(node, *at, arguments[-1], context)
         elif name.word in BLOCK_ID:
             return Expr.of(self.recorder.block_id)
         elif name.word in VECTOR_ID:
             return Expr.of(self.recorder.vector_id)
         elif name.word in ("min", "max") and len(arguments) == 2:
             return _combine(name.word, *(self.read(argument, context) for argument in arguments))
+        elif self.recorder.target == TARGET_950:
+            read_mainline_call(self, node, name.word, arguments, context)
         else:
             read_helper_call(self, node, name, arguments, context)
         return None
+
+
+def _takes_address(node: Node) -> bool:
+    return node.type == "pointer_expression" and text_of(node.child_by_field_name("operator")) == "&"
 
 
 def _within_range(value: Index) -> Index:

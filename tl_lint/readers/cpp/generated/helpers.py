@@ -122,7 +122,7 @@ class _Call:
         tile_bytes = moved_bytes = end = None
         if dtype and rows is not None and columns is not None:
             moved_bytes = ceildiv(rows * columns * BITS[dtype], 8)
-            tile_bytes = ceildiv(_largest(rows, whole[0]) * _largest(columns, whole[1]) * BITS[dtype], 8)
+            tile_bytes = ceildiv(largest(rows, whole[0]) * largest(columns, whole[1]) * BITS[dtype], 8)
             self._cover_tile(self._pto_tile(values[3], values[4]) if is_pto else tile, rows, columns, whole[1])
             row_stride = self._pto_row_stride() if is_pto else values[2]
             if isinstance(moved_bytes, int) and row_stride is not None:
@@ -179,7 +179,7 @@ def _valid(extent: Index | None, whole: int | None, zero_is_whole: bool) -> Inde
     return select(compare("==", extent, 0), whole, extent)
 
 
-def _largest(extent: Index, whole: int | None) -> Index:
+def largest(extent: Index, whole: int | None) -> Index:
     """Away from the tensor's edge, an extent that is clamped there."""
     if not isinstance(extent, Expr):
         return extent

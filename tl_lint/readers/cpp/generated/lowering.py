@@ -8,7 +8,7 @@ from tl_lint.base.workspace import Document
 from tl_lint.python.literals import LIBRARIES, Speller
 from tl_lint.python.syntax.names import FILLING_METHODS, changed_names, defaults_of, same_scope
 from tl_lint.python.syntax.slicing import Code, needed
-from tl_lint.readers.cpp.generated import target_of
+from tl_lint.readers.cpp.generated import is_generated_python, target_of
 from tl_lint.readers.cpp.generated.compiler import Answer, Compiler
 from tl_lint.readers.cpp.generated.model import Failure, Lowering
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
@@ -16,7 +16,7 @@ from tl_lint.readers.cpp.generated.reader import read_kernels
 from tl_lint.readers.operator_folders.outline import is_main_guard
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.traced import TracedKernel
-from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect
+from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, FORK_AND_950, TARGET_950
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_ERROR = 300
@@ -24,8 +24,8 @@ _FILLING = f"{FILLING_METHODS}|add_argument|set_defaults"
 
 
 def lower_kernels(compiler: Compiler, document: Document) -> list[Lowering]:
-    forks = [kernel for kernel in kernels(document) if kernel.toolchain.dialect is Dialect.FORK]
-    own = [kernel for kernel in forks if kernel.site.source is document.source]
+    known = [kernel for kernel in kernels(document) if FORK_AND_950.include(kernel.toolchain)]
+    own = [kernel for kernel in known if kernel.site.source is document.source]
     called = {kernel.site.node for kernel in own if not kernel.specialisation.generic}
     return [_lower(compiler, each) for each in own if not each.specialisation.generic or each.site.node not in called]
 
@@ -36,18 +36,27 @@ class _Unreachable(Exception):
 
 def _lower(compiler: Compiler, kernel: TracedKernel) -> Lowering:
     source, place = kernel.site.source, kernel.site.header
-    target, platform = kernel.toolchain.target or DEFAULT_TARGET, kernel.toolchain.platform or DEFAULT_PLATFORM
+    is_950, platform = kernel.toolchain.is_950, kernel.toolchain.platform or DEFAULT_PLATFORM
+    target = kernel.toolchain.target or (TARGET_950 if is_950 else DEFAULT_TARGET)
+    compiler.start()
+    if compiler.is_mainline != is_950:
+        needed = "mainline tilelang" if is_950 else "tilelang-ascend"
+        return Lowering(kernel, place, obstacle=f"it needs {needed}, and the interpreter has the other (see --python)")
     try:
         name, arguments = _entry(kernel)
     except _Unreachable as reason:
         return Lowering(kernel, place, obstacle=str(reason))
-    request = {"path": str(source.path), "text": source.text, "name": name, "arguments": arguments}
+    request: dict[str, object] = {"path": str(source.path), "text": source.text, "name": name, "arguments": arguments}
+    request["is_eager"] = kernel.specialisation.prim_func.outputs is not None
     needs = {"statements": _needed_statements(source.tree, name), "libraries": LIBRARIES}
     options = {"target": target, "platform": platform, "pass_configs": _pass_configs(kernel)}
     answer = compiler.lower({**request, **needs, **options})
+    if answer.stage == "done" and is_generated_python(answer.source):
+        return Lowering(kernel, place, obstacle="the compiler accepts it, but for `pto` it writes Python")
     if answer.stage == "done":
+        blocks = kernel.grid[0] if kernel.grid and isinstance(kernel.grid[0], int) else None
         generated = SourceFile(source.path.with_suffix(".cpp"), answer.source)
-        found = read_kernels(generated, target_of(generated) or target, kernel.settings)
+        found = read_kernels(generated, target_of(generated) or target, kernel.settings, blocks)
         origin = PythonOrigin(kernel)
         obstacle = None if found else "the compiler's output holds no kernel"
         return Lowering(kernel, place, tuple(each._replace(origin=origin) for each in found), obstacle=obstacle)

@@ -5,10 +5,15 @@ from typing import NamedTuple
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Place
 from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import Kind, variable
 from tl_lint.ir.workload import Access, Context, Repeat, Workload
 from tl_lint.readers.cpp.generated.origin import PythonOrigin
 from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.hardware import Memory
+from tl_lint.targets.hardware import PLATFORM_950, SIMT_RESERVE, Memory, capacity
+from tl_lint.targets.toolchain import Dialect, Toolchain
+
+OPEN_GRID = variable("blocks", Kind.SIZE, 1)  # of source that does not state its grid
+_BLOCKS_AT_ONCE = 32  # the Cube cores that mainline's own examples launch on
 
 
 class Tensor(NamedTuple):
@@ -65,6 +70,14 @@ class Damage(NamedTuple):
     detail: str
 
 
+class Judged(NamedTuple):
+    """The work that is compared with the thresholds."""
+
+    workload: Workload
+    settings: Settings
+    unit: str  # "launch" or "block"
+
+
 class GeneratedKernel(NamedTuple):
     place: Place
     name: str
@@ -78,6 +91,28 @@ class GeneratedKernel(NamedTuple):
     loops_left_early: set[Repeat]
     damage: Damage | None = None
     origin: PythonOrigin | None = None  # the Python kernel, when tl-lint lowered it
+    has_threads: bool = False  # a `T.SimtVF`
+    tells_blocks_apart: bool = True  # otherwise it is written for one block
+
+    @property
+    def toolchain(self) -> Toolchain:
+        dialect = Dialect.MAINLINE_950 if self.platform == PLATFORM_950 else Dialect.FORK
+        return Toolchain(dialect, target=self.target, platform=self.platform)
+
+    @property
+    def judged(self) -> Judged:
+        """Without a grid, the first block is held to its share of the thresholds: it takes as long as such a launch."""
+        workload, settings = self.workload, self.settings
+        if workload.grid.blocks != OPEN_GRID:
+            return Judged(workload, settings, "launch")
+        sharers = _BLOCKS_AT_ONCE if self.tells_blocks_apart else 1
+        share = settings._replace(
+            gm_scalar_threshold=settings.gm_scalar_threshold // sharers, dma_threshold=settings.dma_threshold // sharers
+        )
+        return Judged(workload._replace(grid=workload.grid._replace(blocks=1)), share, "block")
+
+    def capacity(self, memory: Memory) -> int:
+        return capacity(memory, self.platform) - SIMT_RESERVE * (self.has_threads and memory is Memory.UB)
 
     @property
     def platform(self) -> str:

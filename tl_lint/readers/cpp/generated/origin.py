@@ -6,6 +6,7 @@ from tl_lint.base.source import Place
 from tl_lint.ir.buffers import Buffer, Form
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.workload import Context
+from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
 _NUMBERED = re.compile(r"_\d+$")  # the generators number a name that is taken
@@ -37,6 +38,11 @@ class PythonOrigin:
         op, place = max(uses, key=lambda each: likeness(each[0]))
         self._blamed.add((op, role))
         return place
+
+    def name_in(self, memory: Memory, dtype: str | None, name: str) -> str:
+        """The kernel's own name for a buffer. Mainline's source has one name for all that share a memory."""
+        alike = [each.name for each in self.kernel.on_chip if (each.memory, each.dtype) == (memory, dtype)]
+        return alike[0] if alike and not self._buffer(name) else name
 
     def _buffer(self, name: str | None) -> Buffer | None:
         """A temporary of `T.Parallel` or a view on `pto` is named after the buffer that it serves."""

@@ -7,33 +7,39 @@ from typing import TYPE_CHECKING
 
 from tl_lint.base.settings import Settings
 from tl_lint.base.source import Location, SourceFile
-from tl_lint.ir.symbolic import Index, Kind, variable
+from tl_lint.ir.symbolic import Expr, Index, Kind, variable
 from tl_lint.ir.workload import Context
 from tl_lint.readers.cpp import CppFile, called_name, children_of, declared_name, text_of, walk
 from tl_lint.readers.cpp.generated.dialect import as_standard_cpp, dtype_of
 from tl_lint.readers.cpp.generated.expressions import ExpressionReader
-from tl_lint.readers.cpp.generated.model import Damage, GeneratedKernel
+from tl_lint.readers.cpp.generated.mainline import read_entry
+from tl_lint.readers.cpp.generated.model import OPEN_GRID, Damage, GeneratedKernel
 from tl_lint.readers.cpp.generated.recorder import Recorder, unknown
 from tl_lint.readers.cpp.generated.scalar_loops import elementwise_loops
 from tl_lint.readers.cpp.generated.statements import StatementReader
 from tl_lint.targets.dtypes import is_integer
-from tl_lint.targets.hardware import Memory, capacity
-from tl_lint.targets.toolchain import DEFAULT_PLATFORM
+from tl_lint.targets.hardware import PLATFORM_950, Memory, capacity
+from tl_lint.targets.toolchain import DEFAULT_PLATFORM, TARGET_950
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-def read_kernels(source: SourceFile, target: str, settings: Settings) -> list[GeneratedKernel]:
-    return _FileReader(source, target, settings).kernels()
+def read_kernels(
+    source: SourceFile, target: str, settings: Settings, blocks: int | None = None
+) -> list[GeneratedKernel]:
+    """`blocks` is the grid, for source that does not state it."""
+    return _FileReader(source, target, settings, blocks).kernels()
 
 
 class _FileReader:
-    def __init__(self, source: SourceFile, target: str, settings: Settings) -> None:
+    def __init__(self, source: SourceFile, target: str, settings: Settings, blocks: int | None) -> None:
         self.file = CppFile(source, as_standard_cpp(source.text))
         self.original = source.text.encode(errors="replace")
         self.target, self.settings = target, settings
-        self.platform = self._platform()
+        self.is_mainline = target == TARGET_950
+        self.platform = PLATFORM_950 if self.is_mainline else self._platform()
+        self.given_blocks = OPEN_GRID if blocks is None else blocks
 
     def _platform(self) -> str:
         """The source tells A5 from the rest, which are generated alike."""
@@ -55,24 +61,28 @@ class _FileReader:
             declarator = function.child_by_field_name("declarator") or function
             if b"__global__" in self.original[line_start : declarator.start_byte]:
                 kernels.append(self._read_kernel(function, declarator, functions[position + 1 :]))
-        if not kernels and (self.file.root.has_error or b"__global__" in self.original):
+        if not kernels and (self.is_mainline or self.file.root.has_error or b"__global__" in self.original):
             return [self._unreadable()]
         return kernels
 
     def _read_kernel(self, function: Node, declarator: Node, later_functions: list[Node]) -> GeneratedKernel:
         name, place = declared_name(declarator), self.file.at(declarator).header
-        sizes = _integer_parameters(declarator)
-        damage = self._syntax_damage(function)
+        sizes = _integer_parameters(declarator, has_sizes=not self.is_mainline)
+        damage = self._syntax_damage(self.file.root if self.is_mainline else function)
         recorder = Recorder(self.file, self.target, self.platform, unknown("blocks"))
         try:
-            blocks = self._blocks(name, sizes, later_functions)
+            blocks = self.given_blocks if self.is_mainline else self._blocks(name, sizes, later_functions)
             if blocks is None:
                 damage = damage or Damage(place, f"has no launch of `{name}`")
             else:
                 recorder = Recorder(self.file, self.target, self.platform, blocks)
             statements = StatementReader(recorder, self.original)
             statements.expressions.values.update(sizes)
-            statements.read_block(children_of(function.child_by_field_name("body")), Context())
+            context = Context()
+            if self.is_mainline:
+                statements.expressions.values["block_idx"] = Expr.of(recorder.block_id)
+                context = read_entry(recorder, function, self.original)
+            statements.read_block(children_of(function.child_by_field_name("body")), context)
         except RecursionError:
             damage = Damage(place, "is nested too deeply")
         return GeneratedKernel(
@@ -87,6 +97,8 @@ class _FileReader:
             accesses=recorder.accesses,
             loops_left_early=recorder.loops_left_early,
             damage=damage,
+            has_threads=b"asc_vf_call" in (function.text or b""),
+            tells_blocks_apart=not self.is_mainline or b"block_idx" in self.original,
         )
 
     def _blocks(self, kernel: str, sizes: dict[str, Index], functions: list[Node]) -> Index | None:
@@ -116,12 +128,12 @@ class _FileReader:
         return GeneratedKernel(damage.place, "?", self.target, self.settings, [], [], workload, [], [], set(), damage)
 
 
-def _integer_parameters(declarator: Node) -> dict[str, Index]:
+def _integer_parameters(declarator: Node, *, has_sizes: bool) -> dict[str, Index]:
     sizes: dict[str, Index] = {}
     for parameter in children_of(declarator.child_by_field_name("parameters")):
         name, dtype = parameter.child_by_field_name("declarator"), dtype_of(parameter.child_by_field_name("type"))
         if name and name.type == "identifier" and dtype and is_integer(dtype):
-            is_size = dtype == "int64"  # the generators pass `T.symbolic` sizes so
+            is_size = has_sizes and dtype == "int64"  # the fork's generators pass `T.symbolic` sizes so
             sizes[text_of(name)] = (
                 variable(text_of(name), Kind.SIZE, 1) if is_size else variable(text_of(name), Kind.SCALAR)
             )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, variable
 from tl_lint.ir.symbolic.addresses import varying_divisions
 from tl_lint.ir.workload import Access, Context, Divisions, Grid, Repeat, ScalarAccess, Transfer, Workload
-from tl_lint.readers.cpp import CppFile, text_of
+from tl_lint.readers.cpp import CppFile, children_of, text_of
 from tl_lint.readers.cpp.generated.dialect import TILE_VIEW
 from tl_lint.readers.cpp.generated.model import OnChipBuffer, Tensor, TileWork
 from tl_lint.targets.dtypes import BITS, byte_size, is_integer
@@ -37,6 +37,7 @@ class Recorder:
         self.block_id = Var("cid", Kind.BLOCK, (0, max(bounds(blocks)[1] - 1, 0)))
         self.vector_id = Var("vid", Kind.VECTOR_ID, (0, 1))
         self.vector_cores = 2
+        self.matrices: Index | None = 1  # that the next copy to L1 moves, on mainline
         self.tensors: dict[str, Tensor] = {}  # by the C++ variable
         self.buffers: dict[str, OnChipBuffer] = {}
         self.elements: dict[Repeat, list[Element]] = {}  # by innermost loop
@@ -67,7 +68,10 @@ class Recorder:
             self.accesses.append(Access(self.file.at(node), context, instruction, name, room, item, start, size))
 
     def is_pointer(self, node: Node | None) -> bool:
-        return self.target == "pto" and text_of(node) in self.tensors
+        """Whether it is a tensor that is a plain pointer, under any casts."""
+        while node and node.type in ("parenthesized_expression", "cast_expression") and children_of(node):
+            node = children_of(node)[-1]
+        return self.target != "ascendc" and text_of(node) in self.tensors
 
     def load(self, node: Node, buffer: str, offset: Index, context: Context, *, is_stored: bool) -> Index | None:
         dtype = (self.tensors.get(buffer) or self.buffers[buffer]).dtype

@@ -12,6 +12,7 @@ from tl_lint.readers.cpp import children_of, declared_name, text_of, walk
 from tl_lint.readers.cpp.generated.dialect import POSITIONS, TILES, Name, core_tested_by, dtype_of, name_of
 from tl_lint.readers.cpp.generated.expressions import ExpressionReader
 from tl_lint.readers.cpp.generated.helpers import HELPER_NAMES
+from tl_lint.readers.cpp.generated.mainline import CALL_NAMES
 from tl_lint.readers.cpp.generated.model import OnChipBuffer, Tensor
 from tl_lint.readers.cpp.generated.recorder import Recorder, unknown
 from tl_lint.targets.hardware import Core, Memory
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 # Most statements are flags and barriers, which address no buffer and assign nothing.
-_WORTH_READING = re.compile("|".join(["etValue", "_handle", "=", r"\[", r"\+\+", "--", *HELPER_NAMES]).encode())
+_SIGNS_OF_WORK = ("etValue", "_handle", "=", r"\[", r"\+\+", "--", *HELPER_NAMES, *CALL_NAMES)
+_WORTH_READING = re.compile("|".join(_SIGNS_OF_WORK).encode())
 _JUMPS = ("break_statement", "continue_statement", "return_statement")
 _LOOPS = ("for_statement", "while_statement", "do_statement", "for_range_loop")
 

@@ -1,6 +1,6 @@
 """Lowers kernels for `check --lower`. It is a script for the user's interpreter, and imports nothing of tl-lint.
 
-It answers each JSON line on standard input with one on standard output, after a first line that says whether tilelang
+It answers each JSON line on standard input with one on standard output, after a first line that says which tilelang
 loaded. Every request is served in a fork, so that one import serves all, and a crash or a hang ends only that one.
 """
 
@@ -18,9 +18,10 @@ import traceback
 import types
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
-_NEED_A_DEVICE = ("torch_npu", "tilelang.jit.adapter.cython", "tilelang.jit.adapter.cython.adapter")
+_FORK_LAUNCHER = ("tilelang.jit.adapter.cython", "tilelang.jit.adapter.cython.adapter")
 _OUTPUT_KEPT = 4000
 
 
@@ -31,14 +32,21 @@ class Compiled(BaseException):
         self.function, self.options = function, options
 
 
+@functools.cache
+def is_mainline() -> bool:
+    """Whether the tilelang here has the Ascend 950 back end. It is asked before the import."""
+    spec = find_spec("tilelang")
+    return any(os.path.isdir(os.path.join(each, "ascend")) for each in (spec and spec.submodule_search_locations) or ())
+
+
 def load_tilelang() -> Any:
     from unittest.mock import MagicMock
 
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
-    sys.modules.update({name: MagicMock() for name in _NEED_A_DEVICE})
+    sys.modules.update({name: MagicMock() for name in ("torch_npu", *(() if is_mainline() else _FORK_LAUNCHER))})
     tilelang = import_module("tilelang")
-    if not hasattr(tilelang.language, "gemm_v0"):
-        raise ImportError(f"{tilelang.__file__} is another tilelang than tilelang-ascend")
+    if not is_mainline() and not hasattr(tilelang.language, "gemm_v0"):
+        raise ImportError(f"{tilelang.__file__} is a tilelang without an Ascend back end")
     # The storage-rewrite pass asks whether there is an NPU. The answer should be that of the machine that will run it.
     npu = MagicMock(**{"is_available.return_value": True})
     setattr(import_module("torch"), "npu", npu)  # noqa: B010
@@ -57,8 +65,10 @@ def intercept_compilation(tilelang: Any) -> None:
     def autotune(func: Any = None, *_: Any, **__: Any) -> Any:
         return func if callable(func) else lambda factory: factory
 
+    # Mainline's own `jit` builds an eager kernel, and its `compile` adds the pass configs of the kernel's body.
+    stand_ins = {"cached": compile_} if is_mainline() else {"compile": compile_, "jit": jit}
     for name in ("tilelang", "tilelang.jit", "tilelang.autotuner"):
-        for attribute, stand_in in (("compile", compile_), ("jit", jit), ("autotune", autotune)):
+        for attribute, stand_in in (*stand_ins.items(), ("autotune", autotune)):
             if hasattr(sys.modules.get(name), attribute):
                 setattr(sys.modules[name], attribute, stand_in)
     for name in ("clear_cache", "set_cache_dir"):  # scripts call these on import, and a check must delete nothing
@@ -104,7 +114,7 @@ def build(request: dict[str, Any], namespace: dict[str, Any]) -> Compiled:
         built = namespace[request["name"]]
         if request["arguments"] is not None:
             names = {name: sys.modules.get(module) for name, module in request["libraries"].items()}
-            built = built(**eval(request["arguments"], names))
+            built = (built.compile if request["is_eager"] else built)(**eval(request["arguments"], names))
     except Compiled as compiled:
         return compiled
     return Compiled(built, {})
@@ -127,10 +137,12 @@ def lower(tilelang: Any, request: dict[str, Any], progress: Callable[[dict[str, 
         compiled = build(request, namespace)
     except (Exception, SystemExit) as error:
         files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
-        if not errors and any(f"{os.sep}tvm{os.sep}" in file for file in files):
+        parser = os.path.join("", "language", "eager", "") if is_mainline() else f"{os.sep}tvm{os.sep}"
+        if not errors and any(parser in file for file in files):
             return {"stage": "parse", "error": describe(error)}
         return {"stage": "script", "error": errors[0] if errors else f"the factory raised {describe(error)}"}
-    if not isinstance(compiled.function, (tilelang.tvm.tir.PrimFunc, tilelang.tvm.IRModule)):
+    ir = tilelang.tvm.tirx if is_mainline() else tilelang.tvm.tir
+    if not isinstance(compiled.function, (ir.PrimFunc, tilelang.tvm.IRModule)):
         return {"stage": "script", "error": f"`{request['name']}` does not return a prim_func"}
     configs = compiled.options.get("pass_configs")
     if configs is None:
@@ -140,11 +152,21 @@ def lower(tilelang: Any, request: dict[str, Any], progress: Callable[[dict[str, 
         configs = {pass_key(tilelang, key): value for key, value in (request["pass_configs"] or {}).items()}
     progress({"stage": "lower"})
     try:
-        with tilelang.tvm.transform.PassContext(opt_level=3, config=configs):
-            artifact = tilelang.lower(compiled.function, target=request["target"], platform=request["platform"])
+        return {"stage": "done", "source": source_of(tilelang, compiled.function, configs, request)}
     except Exception as error:
         return {"stage": "lower", "error": describe(error)}
-    return {"stage": "done", "source": artifact.kernel_source}
+
+
+def source_of(tilelang: Any, function: Any, configs: dict[Any, Any], request: dict[str, Any]) -> Any:
+    context = tilelang.tvm.transform.PassContext
+    if not is_mainline():
+        with context(opt_level=3, config=configs):
+            return tilelang.lower(function, target=request["target"], platform=request["platform"]).kernel_source
+    target = import_module("tilelang.backend.target").determine_target(request["target"], return_object=True)
+    own = dict((function.attrs or {}).get("tilelang_pass_configs", {}))
+    configs = import_module("tilelang.transform.pass_config").normalize_pass_configs({**own, **configs})
+    with context(opt_level=3, config=configs), target:
+        return tilelang.lower(function, target=target).kernel_source
 
 
 def serve(tilelang: Any, request: dict[str, Any]) -> dict[str, Any]:
@@ -182,7 +204,7 @@ def main() -> None:
     except Exception as error:
         print(json.dumps({"error": describe(error)}), file=answers, flush=True)
         return
-    print(json.dumps({"error": None}), file=answers, flush=True)
+    print(json.dumps({"error": None, "is_mainline": is_mainline()}), file=answers, flush=True)
     for line in requests:
         print(json.dumps(serve(tilelang, json.loads(line))), file=answers, flush=True)
 

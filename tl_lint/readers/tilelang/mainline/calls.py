@@ -122,7 +122,7 @@ def _atomic(builder: Builder, call: Call) -> object:
     if not op.arguments["return_prev"] or not op.target:
         return op
     builder.emit(op)
-    return arithmetic.named(symbolic.Var("previous", symbolic.Kind.DATA, dtype=op.target.dtype))
+    return arithmetic.named(symbolic.Var("previous", symbolic.Kind.DATA, origin=call, dtype=op.target.dtype))
 
 
 def _post_copy(builder: Builder, call: Call) -> Op:

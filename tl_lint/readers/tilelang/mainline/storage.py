@@ -118,6 +118,13 @@ def _annotate_versions(builder: Builder, call: Call) -> None:
             buffer.storage.versions = builder.index_of(count if is_certain else Unknown("versions"))
 
 
+def _annotate_layout(_: Builder, call: Call) -> None:
+    table = call.bind(("layout_map",)).get("layout_map")
+    for buffer, _layout in table.items() if isinstance(table, Table) else ():
+        if isinstance(buffer, Buffer):
+            buffer.has_layout = True
+
+
 def _register_type(builder: Builder, call: Call) -> object:
     given = call.bind(("lanes", "dtype_like"), {"dtype_like": "bool"})
     return dtype_named(f"{dtype_of(given['dtype_like'])}x{given.get('lanes')}")
@@ -131,6 +138,7 @@ HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
     **dict.fromkeys(("view", "reshape"), _view),
     **dict.fromkeys(("Tensor", "StridedTensor", "make_tensor", "make_tensor_from_addr"), _tensor_at),
     **dict.fromkeys(("vmi.vreg", "vmi.mask"), _register_type),
+    "annotate_layout": _annotate_layout,
     "annotate_buffer_versions": _annotate_versions,
     "annotate_buffer_addresses": intrinsics.annotate_address,
 }

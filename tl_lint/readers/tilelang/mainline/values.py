@@ -70,7 +70,7 @@ class TileScheduler(Value):
         self.results = {"tile": 4, "coord": 2, "group": 4 if "KGrouped" in name else 1, "init": 0, "next_block": 0}
 
     def attribute(self, machine: Machine, name: str) -> object:
-        values = tuple(variable(name, Kind.DATA, low=0) for _ in range(self.results.get(name, 1)))
+        values = tuple(variable(name, Kind.DATA, low=0, origin=machine.site) for _ in range(self.results.get(name, 1)))
         if name.endswith(("_idx", "_flag")) and not name.startswith("get_"):
             return values  # a variable, which is read as `m_idx[0]`
         return Native(lambda *_: values[0] if len(values) == 1 else values or None)

@@ -132,7 +132,7 @@ def _reached(builder: Builder, call: Call, given: Mapping[str, Any], address: Bu
     shape, is_moving = region.buffer.static_shape, isinstance(address, Pointer) and address.moves
     count = None if is_moving or not region.dtype else _element_count(builder, call.name, given, BITS[region.dtype])
     if count is None or not region.starts or len(region.starts) != len(region.buffer.shape or ()):
-        return pointer_to(region, region.site)
+        return region if is_moving else pointer_to(region, region.site)
     # A register takes consecutive elements, whatever rows they are in.
     rows: list[Index] = [1] * len(region.starts)
     if shape and len(shape) > 1 and bounds(count)[1] > shape[-1]:
