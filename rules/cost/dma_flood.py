@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.cost.hotspots import dma_flood
 from tl_lint.analysis.cost.kernels import workload_of
 from tl_lint.analysis.cost.screening import may_flood
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._hotspots import flood_report
 from .._kernels import TracedKernel, in_kernel, kernels, report_on
@@ -49,5 +50,6 @@ RULE = Rule(
         launch="32",
     ),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.cost.growth import slow_scalar_loops
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._hotspots import scalar_loop_report
 from .._kernels import TracedKernel, in_kernel, kernels, report_on
@@ -42,5 +43,6 @@ RULE = Rule(
             T.copy(row, Y[vid * 32 + r, 0])
     """),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -2,6 +2,7 @@
 
 from tl_lint.ir.buffers import Buffer
 from tl_lint.targets.dtypes import canonical
+from tl_lint.targets.hardware import Memory
 
 from .._kernels import Kernel, describe_arguments
 from .._rule import Report
@@ -23,7 +24,7 @@ def described(buffer: Buffer) -> str:
     """Such as "`acc` (L0C)", with the reason when the compiler chose the memory."""
     allocator = buffer.storage.allocation and buffer.storage.allocation.name
     label = buffer.memory.label if buffer.memory else "unknown memory"
-    is_inferred = allocator in ("alloc_shared", "alloc_fragment")
+    is_inferred = allocator in ("alloc_shared", "alloc_fragment") and buffer.memory is not Memory.REGISTER
     return (
         f"`{buffer.name}` ({label}, where this `T.{allocator}` lands)" if is_inferred else f"`{buffer.name}` ({label})"
     )

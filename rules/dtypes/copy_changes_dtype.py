@@ -5,7 +5,7 @@ from tl_lint.base.wording import listed
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.fork.cube import COPY_TARGETS, STORES_FROM_L0C
 from tl_lint.targets.hardware import Memory
-from tl_lint.targets.toolchain import BackEnd
+from tl_lint.targets.toolchain import FORK_AND_950, BackEnd
 
 from .._kernels import Kernel, in_kernel, kernels
 from .._rule import Report, Rule, Severity
@@ -18,10 +18,15 @@ def check(kernel: Kernel) -> Iterator[Report]:
         op, source, target = copy
         if source.dtype == target.dtype or not (source.dtype and target.dtype and source.memory and target.memory):
             continue
-        if target.memory not in COPY_TARGETS.get(source.memory, ()) or copy.path == (Memory.UB, Memory.UB):
-            continue
         change = f"`{source.name}` is {source.dtype} and `{target.name}` is {target.dtype}"
-        if source.memory is not Memory.L0C:
+        if kernel.toolchain.is_950:
+            if op.context.vector_function or (source.memory is Memory.L0C and op.name == "copy"):
+                continue
+            advice = "Give both one dtype, and convert inside `T.SimtVF` or `T.SimdVF`."
+            report = Report(op.site, f"{change}, but this `T.{op.name}` cannot convert. {advice}")
+        elif target.memory not in COPY_TARGETS.get(source.memory, ()) or copy.path == (Memory.UB, Memory.UB):
+            continue
+        elif source.memory is not Memory.L0C:
             report = _without_conversion(kernel, copy, change)
         elif target.dtype in (stores := STORES_FROM_L0C.get(source.dtype, (target.dtype,))):
             continue
@@ -53,6 +58,8 @@ RULE = Rule(
         Only two copies convert: UB to UB, and float32 out of L0C into float16 or bfloat16. Between GM and UB, the
         `pto` back end converts in place within the UB buffer. That is an error when the tensor's dtype is the wider
         one, and a warning otherwise.
+
+        In the 950 dialect, `T.copy` converts out of L0C and inside a vector function. The compiler refuses any other.
     """,
     evidence="""
         On `ascendc`, tilelang-ascend 0.1.4 passes tensors of two types to a template over one
@@ -78,5 +85,6 @@ RULE = Rule(
         parameters=tensors("float16", "float32"),
     ),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.products import products
 from tl_lint.targets.fork.cube import A5_ONLY_INPUTS, ACCUMULATOR, UNVERIFIED_INPUTS
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.toolchain import BackEnd
+from tl_lint.targets.toolchain import FORK_AND_950, BackEnd
 
 from .._kernels import Kernel, Op, is_compiled, kernels
 from .._rule import Report, Rule, Severity
@@ -25,6 +25,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 
 def _unsupported(kernel: Kernel, op: Op, dtype: str) -> Report | None:
+    if kernel.toolchain.is_950:  # it lowers more dtypes, and which of them the Cube takes is not known
+        return None
     if dtype not in ACCUMULATOR and dtype not in UNVERIFIED_INPUTS:
         return Report(op.site, f"The Cube cannot multiply {dtype}. Use float16, bfloat16, float32 or int8 inputs.")
     if dtype not in A5_ONLY_INPUTS or BackEnd.PTO_A5 in kernel.toolchain.back_ends:
@@ -42,7 +44,7 @@ RULE = Rule(
     summary="The inputs of a matrix product differ in dtype, or have one that the Cube cannot multiply",
     reason="""
         `T.gemm_v0` and `T.mma` take float16, bfloat16, float32 or int8, and the two 8-bit float types on A5. Both
-        inputs must have the same dtype. The front end checks neither.
+        inputs must have the same dtype. The front end checks neither. The 950's `T.gemm` refuses unequal ones.
     """,
     evidence="""
         In tilelang-ascend 0.1.4 the generated call is a template over one input type, so unequal inputs fail the C++
@@ -51,5 +53,6 @@ RULE = Rule(
     bad=gemm_example(b='T.alloc_L1((64, 64), "bfloat16")'),
     good=gemm_example(),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.products import Product, products
 from tl_lint.ir.symbolic import Index, render
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Op, TracedKernel, is_compiled, kernels, report_on
 from .._rule import Report, Rule, Severity
@@ -36,7 +37,7 @@ def _sized(op: Op, parameter: str, extent: Index) -> str:
 
 def _advice(product: Product) -> str:
     a, b, c = map(product.matrix, "ABC")
-    if a and b and c and product.op.name == "gemm_v0":
+    if a and b and c and product.op.name != "mma":
         for name, (left, right) in {"transpose_B": (a, b[::-1]), "transpose_A": (a[::-1], b)}.items():
             if left[1] == right[0] and (left[0], right[1]) == c:
                 return f"The shapes agree with `{name}={not product.op.arguments[name]}`."
@@ -51,7 +52,7 @@ RULE = Rule(
     reason="""
         The front end asserts only that K agrees. It takes M and N from the accumulator and uses them to address both
         inputs, so an input of another height or width is read with the wrong strides, or past its end. `T.mma` may
-        use part of a larger L0A or L0B buffer.
+        use part of a larger L0A or L0B buffer. The 950's `T.gemm` asserts all three.
     """,
     evidence="""
         `gemm_v0` in `tilelang/language/ascend.py` and `src/tl_templates/ascend/common.h`, tilelang-ascend 0.1.4. A
@@ -60,5 +61,6 @@ RULE = Rule(
     bad=gemm_example(a='T.alloc_L1((32, 64), "float16")'),
     good=gemm_example(),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.accumulation import first_adds_to_garbage
 from tl_lint.ir.symbolic import Expr
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, kernels
 from .._rule import Report, Rule, Safety, Severity
@@ -11,7 +12,7 @@ from ._init import init_advice, init_fix
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
     for accumulator, op in first_adds_to_garbage(kernel):
-        why = "`init` is false on the first trip" if isinstance(op.arguments["init"], Expr) else "`init` is false"
+        why = f"`{op.spec.adds_unless}` is false" + " on the first trip" * isinstance(op.clears, Expr)
         message = f"This is the first product into `{accumulator.buffer.name}` and {why}, so it adds to whatever L0C "
         message += f"held before. {init_advice(kernel, accumulator, op)}"
         yield Report(op.site, message, init_fix(kernel, accumulator, op))
@@ -24,7 +25,8 @@ RULE = Rule(
     summary="The first product into an accumulator does not clear it",
     reason="""
         Nothing but a product with `init` clears L0C, and `init` defaults to false. The result then includes what an
-        earlier block or kernel left there, so it can be right on the first run and wrong on the next.
+        earlier block or kernel left there, so it can be right on the first run and wrong on the next. In
+        the 950 dialect the switch is `clear_accum`.
     """,
     evidence="""
         In tilelang-ascend 0.1.4, `gemm_v0` and `mma` pass `init` on as the instruction's only initialisation
@@ -33,6 +35,7 @@ RULE = Rule(
     bad=k_loop_example(""),
     good=k_loop_example(", init=(k == 0)"),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.operands import copies
+from tl_lint.analysis.operands import copies, has_no_path
 from tl_lint.base.wording import listed
 from tl_lint.targets.fork.cube import COPY_TARGETS
 from tl_lint.targets.hardware import Memory
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, in_kernel, kernels
 from .._rule import Report, Rule, Severity
@@ -21,13 +22,15 @@ _INTO_L0C = "Only a matrix product writes L0C; for element-wise work, use `T.all
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
-    for op, source, target in copies(kernel):
+    for copy in copies(kernel):
+        op, source, target = copy
         origin, destination = source.memory, target.memory
-        if origin in COPY_TARGETS and origin and destination and destination not in (Memory.VAR, *COPY_TARGETS[origin]):
+        if origin and destination and has_no_path(copy):
             reachable = [memory.label for memory in COPY_TARGETS[origin]]
             general = f"{origin.label} can be copied only to {listed(reachable)}." if reachable else ""
             advice = _INTO_L0C if destination is Memory.L0C else _ROUTES.get((origin, destination), general)
-            advice = advice or f"Only `T.mma` reads {origin.label}; copy from where its data came from."
+            advice = advice.replace("alloc_ub", "alloc_shared") if kernel.toolchain.is_950 else advice
+            advice = advice or f"Only a product reads {origin.label}; copy from where its data came from."
             yield Report(op.site, f"There is no copy from {described(source)} to {described(target)}. {advice}")
 
 
@@ -38,6 +41,7 @@ RULE = Rule(
     summary="`T.copy` joins two memories that have no path between them",
     reason="""
         Data moves from GM to UB or L1, from UB to GM, UB or L1, from L1 to L0A or L0B, and from L0C to GM or UB.
+        In a vector function of the 950 dialect a copy is a loop over elements, which needs no such path.
     """,
     evidence="""
         `AscendCopy::Lower` in `src/op/ascend.cc`, tilelang-ascend 0.1.4. Other pairs stop the compiler with
@@ -52,5 +56,6 @@ RULE = Rule(
         T.copy(x_ub, Y)
     """),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

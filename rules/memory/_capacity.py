@@ -50,8 +50,8 @@ def _describe(kernel: TracedKernel, block: Block) -> str:
         return f"the compiler's scratch ({block.bytes:,})"
     size = kernel.analysis(buffer_sizes)[block.buffer]
     notes = [f"{block.bytes:,}"]
-    notes += [f"in {size.copies} pipeline copies"] * (size.copies > 1)
-    notes += ["with padded rows"] * (size.bytes - size.data_bytes >= 32)
+    notes += [f"in {size.copies} {'versions' if kernel.toolchain.is_950 else 'pipeline copies'}"] * (size.copies > 1)
+    notes += ["with padded rows"] * (size.bytes - size.data_bytes >= 32 and not kernel.toolchain.is_950)
     notes += [f"at address {block.address:,}"] if block.address is not None else []
     return f"`{block.name}` ({' '.join(notes)})"
 

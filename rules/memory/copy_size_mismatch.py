@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from tl_lint.analysis.regions import flat_offset, is_gapped, shape_text
+from tl_lint.analysis.regions import flat_offset, has_full_rank, is_gapped, shape_text
 from tl_lint.analysis.transfers import Misplacement, Transfer, misplaced_transfers, transfers
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.symbolic import bounds, product
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, Op, in_kernel, is_compiled, kernel_variants, report_on, unless_tuned_away
 from .._rule import Report, Rule, Severity
@@ -22,13 +23,15 @@ class _Fault(NamedTuple):
 
 def check(kernel: Kernel) -> Iterator[Report]:
     moves = kernel.analysis(transfers)
-    reshaped = {each.transfer.op for each in kernel.analysis(misplaced_transfers) if each.kind is Misplacement.RESHAPE}
+    misplaced = () if kernel.toolchain.is_950 else kernel.analysis(misplaced_transfers)
+    reshaped = {each.transfer.op for each in misplaced if each.kind is Misplacement.RESHAPE}
     for op in kernel.ops_of(OpKind.COPY):
         source, target = op.source, op.target
         if not source or not target or not is_compiled(kernel, op.context):
             continue
-        fault = _rejected(op, source, target)
-        if not fault and op in moves:
+        if kernel.toolchain.is_950:
+            fault = _unequal_halves(op, source, target) if op.name == "dual_copy" else _unequal(op, source, target)
+        elif not (fault := _rejected(op, source, target)) and op in moves:
             fault = _partial(moves[op]) or _oversized(moves[op], op in reshaped, kernel.toolchain.target)
         elif not fault and source.buffer.memory is target.buffer.memory is Memory.UB:
             fault = _short_source(source, target)
@@ -38,6 +41,35 @@ def check(kernel: Kernel) -> Iterator[Report]:
 
 def _part(region: Region) -> str:
     return f"{shape_text(region.extents)} of `{region.buffer.name}`"
+
+
+def _unequal(op: Op, source: Region, target: Region) -> _Fault | None:
+    """The 950 counts the elements of whole buffers, and of a transfer between GM and UB."""
+    for point, other in ((source, target), (target, source)):
+        if point.form is Form.CORNER and has_full_rank(point) and len(point.starts) < len(other.extents or ()):
+            return _Fault(
+                f"`{point.buffer.name}` has fewer dimensions than `{other.buffer.name}`, so this point index cannot "
+                "take its extents from there. Write it as a slice."
+            )
+    given, room = source.size, target.size
+    if not isinstance(given, int) or not isinstance(room, int) or given == room:
+        return None
+    message = f"This copies {_part(source)} to {_part(target)}, but the two sides must have as many elements. "
+    memories, is_padded = {source.buffer.memory, target.buffer.memory}, op.arguments["pad_value"] is not None
+    is_transfer = memories == {Memory.GM, Memory.UB} and not (op.context.vector_function or is_padded)
+    if is_transfer or source.form is target.form is Form.WHOLE:
+        return _Fault(f"{message}Slice the larger one.")
+    gm, tile = (given, room) if source.buffer.memory is Memory.GM else (room, given)
+    return _Fault(f"{message}The rest is left out.", False) if Memory.GM in memories and gm > tile else None
+
+
+def _unequal_halves(op: Op, source: Region, target: Region) -> _Fault | None:
+    if op.arguments.get("axis") is not None or not (source.buffer.static_shape and target.buffer.static_shape):
+        return None
+    return _Fault(
+        f"One side of `T.dual_copy` must be half of the other in exactly one of the last two dimensions, and "
+        f"`{source.buffer.name}` and `{target.buffer.name}` are not. Give each Vector core half of the tile."
+    )
 
 
 def _rejected(op: Op, source: Region, target: Region) -> _Fault | None:
@@ -109,6 +141,9 @@ RULE = Rule(
 
         A GM slice that is smaller than the tile is a tail, and is not reported. A copy that passes the end of a slice
         but stays inside its buffer is a warning.
+
+        In the 950 dialect, whole buffers and the two sides of a copy between GM and UB must have as many elements, in
+        any shape. One side of a `T.dual_copy` is half of the other.
     """,
     evidence="""
         `tilelang/language/copy.py` of tilelang-ascend 0.1.4 asserts equal shapes for whole buffers, and
@@ -129,5 +164,6 @@ RULE = Rule(
         """,
     ),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(check),
 )

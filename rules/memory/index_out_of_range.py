@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.ranges import overruns
 from tl_lint.analysis.regions import shape_text
 from tl_lint.analysis.witness import describe_witness
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, in_kernel, kernel_variants, report_on, unless_tuned_away
 from .._rule import Report, Rule, Severity
@@ -13,12 +14,14 @@ def check(kernel: Kernel) -> Iterator[Report]:
         region, axis = overrun.region, overrun.axis
         shape = region.buffer.shape or ()
         dimension = f"dimension {axis} of " if len(shape) > 1 else ""
+        is_register = overrun.op.name == "simd.vsts" and axis == len(shape) - 1
+        note = f"One register stores {region.size} elements here. " * is_register
         yield report_on(
             kernel,
             region.site if region.site.source is overrun.op.site.source else overrun.op.site,
             f"This reaches index {overrun.reached} of {dimension}`{region.buffer.name}` ({shape_text(shape)})"
             f"{describe_witness(overrun.witness, region.starts[axis])}. "
-            f"Keep it between 0 and {shape[axis] - 1}, or guard the access.",
+            f"{note}Keep it between 0 and {shape[axis] - 1}, or guard the access.",
             weight=overrun.leaves_buffer,
             severity=None if overrun.leaves_buffer else Severity.WARNING,
         )
@@ -36,6 +39,8 @@ RULE = Rule(
 
         The compiler protects two cases, and they are not reported. `T.copy` clamps the rows and columns that it moves
         to the tensor's shape. A store to a GM element in an innermost loop is skipped when it is out of range.
+        The 950's compiler protects all of GM, so there only an access that never lands inside is reported. A register
+        may load past the end of its buffer.
     """,
     evidence="""
         On tilelang-ascend 0.1.4 the generated source holds the index as written, with no check. Only `src/op/ascend.cc`
@@ -60,5 +65,6 @@ RULE = Rule(
         """,
     ),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(check),
 )

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from tl_lint.analysis.usage import may_overflow, memory_usage
-from tl_lint.targets.hardware import ON_CHIP, Memory
+from tl_lint.targets.hardware import SIMT_RESERVE, Memory, capacity, memories_of
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, Variants, in_kernel, kernel_variants
 from .._rule import Report, Rule, Severity
@@ -17,12 +18,15 @@ def _excess(memory: Memory, kernel: TracedKernel) -> int:
 
 
 def check(variants: Variants) -> Iterator[Report]:
-    for memory in ON_CHIP if any(kernel.analysis(may_overflow) for kernel in variants) else ():
+    memories = memories_of(variants.toolchain.platform)
+    for memory in memories if any(kernel.analysis(may_overflow) for kernel in variants) else ():
         if kernel := worst_variant(variants, partial(_excess, memory)):
             usage = kernel.analysis(memory_usage)[memory]
             demand = usage.declared
             arguments, advice = memory_advice(kernel, memory, demand)
             moment = "" if usage.planned is False else " at its peak"
+            if kernel.toolchain.is_950 and usage.capacity < capacity(memory, kernel.toolchain.platform or ""):
+                advice = f"`T.SimtVF` keeps back {SIMT_RESERVE:,} more. {advice}"
             yield sized_report(
                 kernel,
                 culprit(kernel, demand, usage.limit),
@@ -43,6 +47,9 @@ RULE = Rule(
 
         Sizes include padded UB rows, `threads=2` and the copies that `T.Pipelined` makes. With planning on, or with
         pass configs that are out of view, only a peak that cannot fit is reported.
+
+        In the 950 dialect it is the peak too, with the versions that are annotated, and a `T.SimtVF` takes 32 KiB of
+        UB. That compiler checks only where it has a count of versions to choose.
     """,
     evidence="""
         On tilelang-ascend 0.1.4 with planning off, the generated source places buffers past the end of the memory:
@@ -71,5 +78,6 @@ RULE = Rule(
         parameters='X: T.Tensor((256, 256), "float32"), Y: T.Tensor((256, 256), "float32")',
     ),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -6,8 +6,9 @@ from tl_lint.analysis.regions import shape_text
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.symbolic import Index
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import FORK_AND_950
 
-from .._kernels import Kernel, in_kernel, is_compiled, kernel_variants, report_on, unless_tuned_away
+from .._kernels import Kernel, Op, in_kernel, is_compiled, kernel_variants, report_on, unless_tuned_away
 from .._rule import Report, Rule, Severity
 
 _DIMS = {1: (0, -1), 2: (0, 1, -1, -2), 3: (0, 1, -1, -2)}
@@ -25,17 +26,24 @@ def check(kernel: Kernel) -> Iterator[Report]:
         ):
             continue
         rank, name = len(source.extents), source.buffer.name
-        if rank not in _DIMS:
+        if kernel.toolchain.is_950:
+            if -rank <= dim < rank and (wanted := _wanted(source.extents, out, dim)):
+                yield _mismatch(kernel, op, source, out, wanted)
+        elif rank not in _DIMS:
             yield Report(op.site_of("buffer"), f"`{name}` has {rank} dimensions, and `T.{op.name}` takes at most 3.")
         elif dim not in _DIMS[rank]:
             yield Report(op.site_of("dim"), f"`dim={dim}` is not valid for `{name}`. Use -1 for its last dimension.")
         elif rank < 3 and op.arguments["real_shape"] is None and (wanted := _wanted(source.extents, out, dim)):
-            yield report_on(
-                kernel,
-                op.site_of("out"),
-                f"Reducing {shape_text(source.extents)} along dim {dim} gives {wanted}, but the output is "
-                f"{shape_text(out.extents)} of `{out.buffer.name}`. Change its shape or `dim`; the source comes first.",
-            )
+            yield _mismatch(kernel, op, source, out, wanted)
+
+
+def _mismatch(kernel: Kernel, op: Op, source: Region, out: Region, wanted: str) -> Report:
+    return report_on(
+        kernel,
+        op.site_of("out"),
+        f"Reducing {shape_text(source.extents)} along dim {op.arguments['dim']} gives {wanted}, but the output is "
+        f"{shape_text(out.extents)} of `{out.buffer.name}`. Change its shape or `dim`; the source comes first.",
+    )
 
 
 def _wanted(extents: tuple[Index, ...], out: Region, dim: int) -> str | None:
@@ -57,7 +65,7 @@ RULE = Rule(
     reason="""
         Reducing an `(M, N)` tile along its last dimension gives `(M,)` or `(M, 1)`. Along dimension 0 it gives `(N,)`
         or `(1, N)`. A 1-D source gives `(1,)`. `dim` names one of the last two dimensions, and the source has at most
-        three.
+        three; the 950 dialect takes any dimension of any rank.
     """,
     evidence="""
         `tilelang/language/reduce_ascend.py` of tilelang-ascend 0.1.4 raises `ValueError`.
@@ -81,5 +89,6 @@ RULE = Rule(
         """,
     ),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(check),
 )

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, in_kernel, is_compiled, kernels
 from .._rule import Example, Report, Rule, Severity
@@ -16,7 +17,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
                     what = f"the step of {step} in this slice of `{region.buffer.name}`"
                     message = (
                         f"`T.copy` ignores {what}. Copy whole rows, and pick the elements in UB with `T.tile.gather`."
-                        if axis == len(region.steps) - 1
+                        if axis == len(region.steps) - 1 and not kernel.toolchain.is_950
                         else f"The parser refuses {what}. Copy row by row, or give the tensor a dimension for the step."
                     )
                     yield Report(op.site_of(parameter), message)
@@ -46,5 +47,6 @@ RULE = Rule(
         'row_ub = T.alloc_ub((128,), "float32")\nT.copy(X[vid, :], row_ub)\nT.tile.gather_mask(x_ub, row_ub, "P0101")'
     ),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

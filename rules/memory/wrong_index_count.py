@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.regions import indexed_regions, shape_text
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, in_kernel, is_compiled, kernels
 from .._rule import Report, Rule, Severity
@@ -44,5 +45,6 @@ RULE = Rule(
         """,
     ),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

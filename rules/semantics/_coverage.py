@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import NamedTuple
 
+from tl_lint.analysis.counters import uneven_waves
 from tl_lint.analysis.coverage.conflicts import Conflict, conflicts
 from tl_lint.analysis.coverage.gaps import Gap, gaps
 from tl_lint.analysis.coverage.motion import Digit
+from tl_lint.analysis.coverage.registers import skips_lanes
 from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, TooFewValues
 from tl_lint.analysis.coverage.slices import uneven_slices
 from tl_lint.analysis.coverage.sweeps import short_sweeps
@@ -73,6 +75,7 @@ def _has_known_cause(kernel: TracedKernel) -> bool:
     overrun = () if kernel.specialisation.tuned else kernel.analysis(overruns)  # it counts only in every candidate
     leaves_a_tensor = any(each.region.buffer.memory is Memory.GM for each in overrun)
     is_ill_formed = bool(kernel.analysis(uneven_slices)) or bool(kernel.discarded) or any(lost_updates(kernel))
+    is_ill_formed = is_ill_formed or skips_lanes(kernel) or bool(kernel.analysis(uneven_waves))
     return leaves_a_tensor or is_ill_formed or any(kernel.analysis(dropped_tails)) or any(kernel.analysis(early_reads))
 
 
@@ -128,6 +131,10 @@ def _more_values(repair: TooFewValues) -> str:
     values, needed = repair.tiling.ranges[repair.counter], repair.needed
     if repair.is_held_back:
         return f"A condition stops it at `{repair.counter.name}` = {values.stop:,}: correct that, or handle the rest."
+    if repair.counter.kind is Kind.THREAD:
+        return f"It takes {counted(len(needed), 'thread')}, not {len(values):,}: launch more, or add a loop."
+    if isinstance(loop := repair.counter.origin, Loop) and loop.wave:
+        return "Correct the domain of `T.Persistent`."
     if repair.counter.kind is Kind.BLOCK:
         return f"It takes {counted(len(needed), 'block')}, not {len(values):,}: correct the grid."
     if values.start != needed.start:
@@ -137,7 +144,9 @@ def _more_values(repair: TooFewValues) -> str:
 
 def _conflict_report(kernel: TracedKernel, conflict: Conflict, fault: Fault) -> Report:
     name, tensor, source = _name(kernel, conflict.digit), conflict.store.region.buffer, conflict.load.region.buffer
-    who = {Kind.BLOCK: "Blocks", Kind.VECTOR_ID: "The two Vector cores"}.get(conflict.counter.kind, "The trips")
+    who = {Kind.BLOCK: "Blocks", Kind.VECTOR_ID: "The two Vector cores", Kind.THREAD: "Threads"}.get(
+        conflict.counter.kind, "The trips"
+    )
     message = f"{who} read different parts of `{source.name}`, as `{name}` changes, but write "
     if conflict.overlap:
         axis, stride, extent = conflict.overlap

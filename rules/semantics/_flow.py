@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from tl_lint.analysis.accumulation import discarded_products, first_adds_to_garbage
+from tl_lint.analysis.coverage.registers import skips_lanes
 from tl_lint.analysis.flow.outlines import one_of_each_outline
 from tl_lint.analysis.flow.results import Unused, needed_ops, unused_results
 from tl_lint.analysis.flow.trips import LastTrip, last_trip_values
 from tl_lint.analysis.initialisation import early_output_reads, early_reads
 from tl_lint.analysis.liveness import buffer_uses
-from tl_lint.analysis.operands import copies
+from tl_lint.analysis.operands import copies, has_no_path
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.readers.tilelang.unreached import may_be_used_unseen
-from tl_lint.targets.fork.cube import COPY_TARGETS
 from tl_lint.targets.hardware import Memory
 
 from .._kernels import Kernel, Op, Variants, is_compiled
@@ -22,16 +22,16 @@ def has_plainer_fault(kernel: Kernel) -> bool:
     """Whether another rule names a break in the kernel's data flow, of which the others are likely to be effects."""
     written = {region.buffer.storage.position for op in kernel.ops for region in op.writes} - {None}
     used = {buffer.position for buffer in kernel.analysis(buffer_uses)}
-    paths = [copy.path for copy in copies(kernel)]
     return bool(
         kernel.discarded
         or not written.issuperset(kernel.outputs or ())
         or (not written and not used.issuperset(each.position for each in kernel.tensors))
-        or any(source and target and target not in COPY_TARGETS.get(source, (target,)) for source, target in paths)
+        or any(map(has_no_path, copies(kernel)))
         or kernel.analysis(early_reads)
         or early_output_reads(kernel)
         or any(discarded_products(kernel))
         or any(first_adds_to_garbage(kernel))
+        or skips_lanes(kernel)
     )
 
 

@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from tl_lint.targets.toolchain import FORK_AND_950
+
 from .._kernels import Variants, in_kernel, kernel_variants
 from .._rule import Report, Rule, Severity
 from ._flow import line_of, lost_trips
@@ -39,5 +41,6 @@ RULE = Rule(
     bad=in_kernel(_BODY.format(f"{_LOOP}\n        {_FILL}")),
     good=in_kernel(_BODY.format(f"{_FILL}\n    {_LOOP}")),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.flow.outlines import one_of_each_outline
 from tl_lint.analysis.flow.trips import running_totals
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, Variants, in_kernel, is_compiled, kernel_variants
 from .._rule import Report, Rule, Severity
@@ -17,7 +18,8 @@ def _reports(kernel: Kernel) -> Iterator[Report]:
     for adder, region, loop, store in running_totals(kernel):
         if is_compiled(kernel, adder.context) and not has_plainer_fault(kernel):
             name, switch = region.buffer.name, adder.spec.adds_unless
-            advice = f"Make `{switch}` true on the first step of each trip" if switch == "init" else "Clear it there"
+            is_product = adder.spec.computes == "@"
+            advice = f"Make `{switch}` true on the first step of each trip" if is_product else "Clear it there"
             yield Report(
                 adder.site,
                 f"Nothing clears `{name}` between the trips of the loop at line {loop.site.line}, so each tile that "
@@ -52,5 +54,6 @@ RULE = Rule(
     bad=in_kernel(_BODY.format(f"{_FILL}\n    {_LOOP}"), parameters=_TENSORS),
     good=in_kernel(_BODY.format(f"{_LOOP}\n        {_FILL}"), parameters=_TENSORS),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -1,5 +1,7 @@
 from functools import partial
 
+from tl_lint.targets.toolchain import FORK_AND_950
+
 from .._examples import AUTOMATIC
 from .._kernels import in_kernel, kernel_variants, unless_tuned_away
 from .._rule import Rule, Severity
@@ -40,5 +42,6 @@ RULE = Rule(
         options=f"pass_configs={AUTOMATIC}",
     ),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(partial(reports_on, topic=Topic.CONFLICT)),
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.tilelang.spelling import enclosing_function
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._examples import with_helper
 from .._kernels import Kernel, kernels
@@ -47,5 +48,6 @@ RULE = Rule(
     bad=_example(""),
     good=_example("\n        @T.macro"),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.coverage.tails import dropped_tails
 from tl_lint.readers.divisions import Division
 from tl_lint.readers.tilelang.spelling import dsl_prefix
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel, kernel_variants, report_on, unless_tuned_away
 from .._rule import Edit, Fix, Report, Rule, Safety, Severity
@@ -75,6 +76,7 @@ RULE = Rule(
         """,
     ),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(check),
     fix=Safety.UNSAFE,
 )

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.coverage.tails import dropped_tails
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel, kernel_variants, report_on, unless_tuned_away
 from .._rule import Example, Report, Rule, Severity
@@ -35,5 +36,6 @@ RULE = Rule(
     bad=_example("64 % (2 * 32)"),
     good=_example("64 // (2 * 32)"),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(check),
 )

@@ -2,9 +2,11 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.base.source import Site
+from tl_lint.ir.calls import Call
 from tl_lint.python.expressions import SPREAD_KEYWORD
 from tl_lint.readers.tilelang.mentions import variables
 from tl_lint.readers.tilelang.spelling import ancestors
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel, kernels
 from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
@@ -12,6 +14,9 @@ from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
     launch, target = kernel.launch, kernel.launch_target
+    if launch and target and kernel.toolchain.is_950:
+        yield from _on_950(launch, target)
+        return
     if not launch or not target or launch.keywords.get("is_npu") is not True or len(launch.args) != 1:
         return
     node, threads = target.node, launch.keywords.get("threads")
@@ -34,6 +39,17 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
             f"Without `threads`, `T.Kernel` gives two ids, so `{node.id}` is a list. Write `as ({node.id}, vid)`, "
         )
         yield Report(target, f"{message}or pass `threads=2`.", _writing(target, f"({node.id}, _)"))
+
+
+def _on_950(launch: Call, target: Site) -> Iterator[Report]:
+    node, is_mixed = target.node, launch.name == "MixedKernel"
+    count = len(node.elts) if isinstance(node, (ast.Tuple, ast.List)) else None
+    if len(launch.args) != 1 or "is_npu" in launch.keywords:
+        return
+    if not is_mixed and count not in (None, 1):
+        yield Report(target, "`T.Kernel` gives only the block id. For the Vector core's too, use `T.MixedKernel`.")
+    elif is_mixed and count != 2 and (count or (isinstance(node, ast.Name) and _is_used_as_a_number(target, node.id))):
+        yield Report(target, "`T.MixedKernel` gives two ids. Write `as (block, sid)`.")
 
 
 def _writing(target: Site, text: str) -> Fix:
@@ -75,6 +91,7 @@ RULE = Rule(
     summary="The names after `T.Kernel(...) as` do not match what it gives",
     reason="""
         Without `threads` it gives the block id and the Vector core's id. With `threads` it gives the block id alone.
+        In the 950 dialect `T.Kernel` gives the block id, and `T.MixedKernel` both.
     """,
     evidence="""
         `KernelLaunchFrame.__enter__` in `tilelang/language/kernel.py`; the parser of tilelang-ascend 0.1.4 stops.
@@ -82,6 +99,7 @@ RULE = Rule(
     bad=_example("(cid, _)"),
     good=_example("cid"),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -26,6 +26,8 @@ def _problem(subject: Launches, launch: Launch) -> str | None:
     allocated = [each for each in launch.kernel.prim_func.parameters if each not in expected]
     if is_shifted(launch):
         return f"{takes} but gets {given}, so they land in the wrong parameters. Leave out {_names(allocated)}."
+    if given > len(expected) and subject.is_strict(launch):
+        return f"{takes} but gets {given}. Pass only those{', and use the returned value' * bool(allocated)}."
     if given > len(expected) and launch.outputs and subject.awaits_surplus(launch):
         return (
             f"{takes} but gets {given}, and the rest are ignored: the kernel writes to a new tensor, which is "
@@ -50,7 +52,8 @@ RULE = Rule(
     name: the launcher allocates these itself. It does not count the arguments. Too few fail with an unhelpful error,
     and surplus ones are ignored, so a tensor passed for an `out_idx` parameter is never written.
 
-    Passing a surplus tensor is harmless, and not reported, while the code uses the returned value instead.
+    Passing a surplus tensor is harmless, and not reported, while the code uses the returned value instead. The 950's
+    launcher refuses it.
     """,
     bad=beside_kernel(
         """

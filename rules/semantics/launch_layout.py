@@ -12,7 +12,7 @@ def check(subject: Launches) -> Iterator[Report]:
     called = {launch.site.node for launch in subject.all if not launch.activation.generic}
     for argument in subject.arguments:
         tensor, launch = argument.tensor, argument.launch
-        if tensor is None or not tensor.is_scattered:
+        if tensor is None or not tensor.is_scattered or argument.parameter.strides is not None:
             continue
         is_certain = tensor.is_contiguous is False
         if is_certain or (launch.activation.generic and launch.site.node not in called):
@@ -33,7 +33,8 @@ RULE = Rule(
     A transposed, cropped or expanded view shares its memory with the original, and the launcher refuses it. Pass the
     original tensor, and let the kernel index it; in a test, make the tensor contiguous on the CPU.
 
-    Where no call fixes the sizes, the view is contiguous only in special cases, and the finding is a warning.
+    Where no call fixes the sizes, the view is contiguous only in special cases, and the finding is a warning. A
+    `T.StridedTensor` takes any view.
     """,
     bad=beside_kernel(
         """

@@ -7,6 +7,7 @@ from tl_lint.ir.symbolic import Index, substitute
 from tl_lint.readers.host.arguments import Argument, Launches, launches
 from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Launch
+from tl_lint.targets.dtypes import BITS
 
 from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
@@ -59,13 +60,21 @@ def check(subject: Launches) -> Iterator[Report]:
         if shape is None or shape == argument.parameter.shape:
             continue
         declared, actual = _declared(argument), _static(shape)
-        if declared is None or actual is None or not (fault := _fault(subject, argument, declared, actual)):
+        if declared is None or actual is None or declared == actual:
+            continue
+        if subject.is_strict(argument.launch):
+            if BITS.get(argument.parameter.dtype or "", 0) < 8:  # torch counts packed elements by the byte
+                continue
+            outcome, severity = "the launcher refuses it", Severity.ERROR
+        elif fault := _fault(subject, argument, declared, actual):
+            outcome, severity = f"nothing checks it, and {fault[0]}", fault[1]
+        else:
             continue
         message = (
             f"{what(argument)} has shape {sizes_text(actual)}, but {target(argument)} is {sizes_text(declared)}: "
-            f"nothing checks it, and {fault[0]}. Build the kernel for this shape, or pass the declared one."
+            f"{outcome}. Build the kernel for this shape, or pass the declared one."
         )
-        yield from reports(subject, argument, message, fault[1])
+        yield from reports(subject, argument, message, severity)
 
 
 RULE = Rule(
@@ -80,6 +89,8 @@ RULE = Rule(
     Rows that are too short are an error. Other differences are warnings, since a kernel can survive them. The rule is
     silent on the same elements under another rank, on scratch space that is large enough, on placeholders for optional
     tensors, and on the number of rows when the kernel takes integers that may say how many there are.
+
+    The 950's launcher checks the rank and every size, so there any difference is an error.
     """,
     bad=beside_kernel(
         """

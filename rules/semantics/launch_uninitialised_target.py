@@ -49,7 +49,8 @@ RULE = Rule(
     summary="A launch passes uninitialised memory to a kernel that adds into it",
     reason="""
     `T.tile.atomic_add` adds to whatever GM holds, and `torch.empty` leaves there whatever the last owner wrote. Fresh
-    memory is often zero, so the first run may well pass. Use `torch.zeros`, or call `zero_()` before the launch.
+    memory is often zero, so the first run may well pass. Use `torch.zeros`, or call `zero_()` before the launch. In the
+    950 dialect the same goes for a copy under `T.set_atomic`, and for `T.atomic_add`.
     """,
     evidence="""
     In tilelang-ascend 0.1.4, `T.tile.atomic_add` is a copy from UB to GM in atomic-add mode

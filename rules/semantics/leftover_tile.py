@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from tl_lint.targets.toolchain import FORK_AND_950
+
 from .._kernels import Variants, in_kernel, kernel_variants
 from .._rule import Report, Rule, Severity
 from ._flow import line_of, lost_trips
@@ -43,5 +45,6 @@ RULE = Rule(
     bad=in_kernel(_BODY.format("")),
     good=in_kernel(_BODY.format("\n        T.copy(X[vid * 32 + row, 0], x_ub)")),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
 )

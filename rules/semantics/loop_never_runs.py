@@ -2,6 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.ir.kernel import Loop
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Variants, in_kernel, is_compiled, kernel_variants, report_on
 from .._rule import Edit, Example, Fix, Report, Rule, Safety, Severity
@@ -70,6 +71,7 @@ RULE = Rule(
     bad=_example("2"),
     good=_example("num_stages=2"),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
     fix=Safety.UNSAFE,
 )

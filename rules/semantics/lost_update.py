@@ -2,9 +2,11 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.ir.buffers import Buffer, Region
+from tl_lint.python.values import SCALARS
 from tl_lint.readers.tilelang.rebinding import lost_updates
 from tl_lint.readers.tilelang.spelling import in_own_file
 from tl_lint.readers.tilelang.traced import Binding
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel, kernels
 from .._rule import Report, Rule, Severity
@@ -13,9 +15,18 @@ from .._rule import Report, Rule, Severity
 def check(kernel: TracedKernel) -> Iterator[Report]:
     for binding, block, reader, is_carried, is_used_inside in lost_updates(kernel):
         name, site = binding.name, binding.site
+        if (
+            kernel.toolchain.is_950
+            and not is_carried
+            and not (type(binding.value) in SCALARS and type(block) is ast.If)
+        ):
+            continue  # a number keeps its new value there, and anything else is out of scope
         kind = {ast.If: "`if`", ast.With: "`with`"}.get(type(block), "loop")
         stale = "the next trip starts from the old value" if is_carried else f"line {reader.lineno} reads the old value"
         message = f"This makes a new `{name}` that ends with the {kind} of line {block.lineno}: {stale}. "
+        if kernel.toolchain.is_950:
+            effect = "every trip starts from the old value" if is_carried else f"line {reader.lineno} always gets it"
+            message = f"Python makes this assignment once, while it reads the {kind} of line {block.lineno}: {effect}. "
         related = ((site.at(reader), f"`{name}` is unchanged here"),)
         place = in_own_file(kernel, site, binding.context.macro_calls)
         severity = Severity.WARNING if is_used_inside else None
@@ -41,6 +52,9 @@ RULE = Rule(
         expression of the loop variable.
 
         It is a warning when the block uses the new value too, since hiding the old one may be the intent.
+
+        In the 950 dialect Python runs the body of a loop or a run-time `if` once, so a number that is assigned there
+        holds afterwards whichever way the kernel goes.
     """,
     evidence="Confirmed on tilelang-ascend 0.1.4: the generated source indexes with the first value on every trip.",
     bad=in_kernel("""
@@ -58,5 +72,6 @@ RULE = Rule(
             T.copy(line, Y[i, 0])
     """),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.tilelang.mentions import variables
 from tl_lint.readers.tilelang.spelling import enclosing_function, in_own_file
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel, kernels
 from .._rule import Report, Rule, Severity
@@ -32,7 +33,8 @@ RULE = Rule(
     reason="""
         In a kernel, each `for`, `while`, `with` and `if` is a scope, even an `if` that is decided at compile time. A
         scalar or buffer that both arms define is gone after them. Choose compile-time values in the factory, or with a
-        conditional expression.
+        conditional expression. In the 950 dialect only what the kernel computes or allocates ends with its block, and
+        an `if` that Python decides is no block.
     """,
     evidence='Confirmed on tilelang-ascend 0.1.4: the parser stops with "Undefined variable".',
     bad=in_kernel("""
@@ -51,5 +53,6 @@ RULE = Rule(
         T.copy(x_ub, Y[vid * 32, 0])
     """),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

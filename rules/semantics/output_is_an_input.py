@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tl_lint.base.source import Site
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, TracedKernel, is_compiled, kernels
 from .._rule import Edit, Fix, Report, Rule, Safety, Severity
@@ -13,7 +14,7 @@ from ._indexes import OPTIONS, copy_example, option_site
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
     listed_in = {option: kernel.specialisation.positions(option) or [] for option in OPTIONS}
-    if not any(listed_in.values()):
+    if not any(listed_in.values()) or kernel.specialisation.prim_func.outputs is not None:
         return
     written = {region.buffer.storage for op in kernel.ops for region in op.writes}
     allocated = [position for positions in listed_in.values() for position in positions]
@@ -69,6 +70,7 @@ RULE = Rule(
     bad=copy_example("[0]"),
     good=copy_example("[1]"),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from tl_lint.targets.toolchain import FORK_AND_950
+
 from .._kernels import Variants, in_kernel, kernel_variants
 from .._rule import Report, Rule, Severity
 from ._flow import action, line_of, lost_results, lost_trips, named
@@ -47,5 +49,6 @@ RULE = Rule(
     bad=in_kernel(_BODY.format("x_ub")),
     good=in_kernel(_BODY.format("y_ub")),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
 )

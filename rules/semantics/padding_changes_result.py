@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.flow.gaps import faulty_arrivals
 from tl_lint.targets.hardware import Memory
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Variants, in_kernel, is_compiled, kernel_variants, report_on
 from .._rule import Report, Rule, Severity
@@ -79,5 +80,6 @@ RULE = Rule(
     bad=in_kernel(_BODY.format(""), parameters=_TENSORS),
     good=in_kernel(_BODY.format(', pad_value=-T.infinity("float32")'), parameters=_TENSORS),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -4,6 +4,7 @@ from tl_lint.analysis.initialisation import early_reads
 from tl_lint.analysis.witness import describe_witness
 from tl_lint.ir.buffers import Form
 from tl_lint.targets.hardware import Memory
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, in_kernel, kernels
 from .._rule import Report, Rule, Severity
@@ -15,7 +16,11 @@ def check(kernel: Kernel) -> Iterator[Report]:
         part = f"`{buffer.name}`" if read.region.form is Form.WHOLE else f"this part of `{buffer.name}`"
         when = describe_witness(read.witness, read.condition)
         problem = f"This reads {part} before anything has written it{when}" if writer else f"Nothing writes {part}"
-        advice = "Fill it with `T.tile.fill`, or load it, first." if buffer.memory is Memory.UB else "Load it first."
+        fill = "T.fill" if kernel.toolchain.is_950 else "T.tile.fill"
+        can_fill = buffer.memory in (Memory.UB, Memory.REGISTER)
+        advice = f"Fill it with `{fill}`, or load it, first." if can_fill else "Load it first."
+        if buffer.allocation and buffer.allocation.name == "alloc_reducer":
+            advice = "Start it with `T.reducer_init`."
         yield Report(
             read.op.site,
             f"{problem}, so it holds leftover data. {advice}",
@@ -59,5 +64,6 @@ RULE = Rule(
         """,
     ),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

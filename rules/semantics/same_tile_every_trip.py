@@ -1,5 +1,7 @@
 from functools import partial
 
+from tl_lint.targets.toolchain import FORK_AND_950
+
 from .._kernels import in_kernel, kernel_variants, unless_tuned_away
 from .._rule import Rule, Severity
 from ._coverage import Topic, reports_on
@@ -33,5 +35,6 @@ RULE = Rule(
         """,
     ),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(partial(reports_on, topic=Topic.SAME_TILE)),
 )

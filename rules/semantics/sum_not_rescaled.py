@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.analysis.flow.outlines import one_of_each_outline
 from tl_lint.analysis.flow.results import needed_ops
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, Variants, in_kernel, is_compiled, kernel_variants
 from .._rule import Report, Rule, Severity
@@ -67,5 +68,6 @@ RULE = Rule(
     bad=in_kernel(_BODY.format(_MAXIMUM), parameters=_TENSORS),
     good=in_kernel(_BODY.format(_RESCALED), parameters=_TENSORS),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=check,
 )

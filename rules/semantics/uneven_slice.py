@@ -4,6 +4,7 @@ from tl_lint.analysis.coverage.slices import uneven_slices
 from tl_lint.analysis.regions import shape_text
 from tl_lint.analysis.witness import describe_witness
 from tl_lint.ir.symbolic import substitute
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, in_kernel, kernel_variants, report_on, unless_tuned_away
 from .._rule import Example, Report, Rule, Severity
@@ -43,5 +44,6 @@ RULE = Rule(
     bad=_example("vid * 16 : (vid + 1) * 32"),
     good=_example("vid * 32 : (vid + 1) * 32"),
     subjects=kernel_variants,
+    holds_for=FORK_AND_950,
     check=unless_tuned_away(check),
 )

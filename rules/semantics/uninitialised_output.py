@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.initialisation import early_output_reads
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._examples import AUTOMATIC
 from .._kernels import TracedKernel, in_kernel, kernels
@@ -11,12 +12,15 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
     for read in kernel.analysis(early_output_reads):
         tensor = read.region.buffer.storage
         option = "out_idx" if tensor.position in (kernel.outputs or ()) else "workspace_idx"
-        action = "adds to" if read.op.name == "tile.atomic_add" else "reads"
+        action = "adds to" if read.op.is_atomic else "reads"
         listing = kernel.options.site_of(option)
+        cause = f"`{option}` makes the launcher allocate it uninitialised. Take it out of `{option}`"
+        if kernel.specialisation.prim_func.outputs is not None:
+            cause = "`T.empty` leaves it uninitialised. Make it a parameter"
         yield Report(
             read.op.site,
-            f"This {action} `{tensor.name}` before anything has written it, and `{option}` makes the launcher allocate "
-            f"it uninitialised. Take it out of `{option}` and pass a zeroed tensor, or write it first.",
+            f"This {action} `{tensor.name}` before anything has written it, and {cause} and pass a zeroed tensor, or "
+            "write it first.",
             related=((listing, f"{tensor.name} is listed here"),) if listing else (),
         )
 
@@ -52,5 +56,6 @@ RULE = Rule(
         options=f"pass_configs={AUTOMATIC}",
     ),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -7,7 +7,7 @@ from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.calls import Call
 from tl_lint.readers.program import Program
 from tl_lint.readers.subjects import fork_kernels, programs
-from tl_lint.readers.tilelang.api import Api, api_of
+from tl_lint.readers.tilelang.api import Api, api_of, has_known_api
 from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.fork.exports import ADVICE, GPU_ONLY, RENAMED
 
@@ -17,6 +17,9 @@ from ._calls import place_of, renaming_fix
 
 
 def check(program: Program) -> Iterator[Report]:
+    for kernel in program.kernels:
+        if kernel.toolchain.is_950 and has_known_api(kernel):
+            yield from _on_950(kernel)
     forks = program.document.model(fork_kernels)
     if not forks:
         return
@@ -39,6 +42,19 @@ def check(program: Program) -> Iterator[Report]:
         for path, args, keywords, site, _ in in_host_code if paths else ():
             if path in paths and isinstance(site.node, ast.Call):
                 yield from _check_call(api, Call(path[2:], args, keywords, site, None), site.at(site.node.func))
+
+
+def _on_950(kernel: TracedKernel) -> Iterator[Report]:
+    """A name that resembles none of either dialect may come from a later version."""
+    from tl_lint.targets.mainline import exports
+
+    api = api_of(kernel)
+    missing = {name for name in kernel.call_names if not api.has(name.removesuffix("[]"))}
+    for call in [call for call in kernel.calls if call.name in missing]:
+        name, site, meant = call.name, place_of(kernel, call), exports.RENAMED.get(call.name)
+        advice = f"Use `T.{meant}`." if meant else exports.ADVICE.get(name.partition(".")[0]) or _resembling(api, name)
+        if advice and not _is_probed(site, name):
+            yield Report(site, f"`T.{name}` does not exist in {api.label}. {advice}", _fix(api, call, site, meant))
 
 
 def _is_suspect(api: Api, name: str) -> bool:
@@ -91,13 +107,19 @@ def _counterpart(api: Api, name: str) -> str | None:
     return None if name in ADVICE else next((each for each in candidates if each and each in api.names), None)
 
 
-def _guess(api: Api, name: str) -> str:
+def _resembling(api: Api, name: str) -> str | None:
     from difflib import get_close_matches
 
     head, dot, tail = name.rpartition(".")
     siblings = [each.rpartition(".")[2] for each in api.names if each.rpartition(".")[0] == head]
     if close := get_close_matches(tail, siblings, n=1, cutoff=0.8):
         return f"Did you mean `T.{head}{dot}{close[0]}`?"
+    return None
+
+
+def _guess(api: Api, name: str) -> str:
+    if close := _resembling(api, name):
+        return close
     return "Check the spelling." if api.is_configured else "If your tilelang has it, point `tilelang-path` there."
 
 
@@ -118,12 +140,14 @@ RULE = Rule(
     code="TL510",
     name="unknown-api",
     severity=Severity.ERROR,
-    summary="A `T.*` function does not exist in tilelang-ascend",
+    summary="A `T.*` function does not exist in the kernel's dialect",
     reason="""
         Names from Triton (`log` for `ln`), from GPU TileLang (`T.fill`, `T.alloc_local`, `T.dynamic`) and from early
         revisions (`T.add` for `T.tile.add`) are common in ported kernels. The rule knows what 0.1.4 exports and what
         later revisions are known to add. For anything newer, set `tilelang-path`; inside a tilelang-ascend checkout,
         its own additions are known without that.
+
+        In the 950 dialect it reports the fork's names, and near misses of those that TileLang 0.1.16 has.
     """,
     evidence="`dir(tilelang.language)` and `dir(tilelang.language.tile)` of tilelang-ascend 0.1.4.",
     bad=in_kernel(_EXAMPLE.format("log")),

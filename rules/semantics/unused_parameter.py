@@ -1,3 +1,4 @@
+import ast
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,6 +9,7 @@ from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.calls import Call
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.readers.tilelang.mentions import variables
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, TracedKernel, in_kernel, kernels
 from .._rule import Example, Report, Rule, Severity
@@ -21,7 +23,7 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
     if not suspects or "hygienic" in kernel.site.source.text:
         return
     for parameter in suspects:
-        if _MEANT_TO_BE_UNUSED.search(parameter.name) or _is_mentioned(kernel.site, parameter.name):
+        if _MEANT_TO_BE_UNUSED.search(parameter.name) or _is_mentioned(kernel, parameter.name):
             continue
         if isinstance(parameter, Buffer) and _binds_a_size(kernel, parameter):
             continue
@@ -33,9 +35,18 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
         yield Report(parameter.site, message)
 
 
+def _is_mentioned(kernel: TracedKernel, name: str) -> bool:
+    """An eager kernel's declaration of a tensor, and its `return`, are no uses."""
+    is_eager = kernel.specialisation.prim_func.outputs is not None
+    return _is_named(kernel.site, name, is_eager)
+
+
 @lru_cache(maxsize=64)  # a prim_func's specialisations come one after another
-def _is_mentioned(function: Site, name: str) -> bool:
-    return any(variables(function.source, function.node, name))
+def _is_named(function: Site, name: str, is_eager: bool) -> bool:
+    if not is_eager:
+        return any(variables(function.source, function.node, name))
+    body = [each for each in getattr(function.node, "body", ()) if not isinstance(each, ast.Return)]
+    return any(any(variables(function.source, each, name, ast.Load)) for each in body)
 
 
 def _may_name(call: Call, name: str) -> bool:
@@ -77,5 +88,6 @@ RULE = Rule(
     bad=_example("0.5"),
     good=_example("scale"),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
 from tl_lint.ir.calls import Call
-from tl_lint.readers.tilelang.api import api_of, mended_in
+from tl_lint.readers.tilelang.api import api_of, has_known_api, mended_in
 from tl_lint.readers.tilelang.spelling import in_own_file
 from tl_lint.targets.operations import Signature
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel, kernels
 from .._rule import Report, Rule, Severity, until
@@ -13,7 +14,9 @@ _LOOPS = ("serial", "unroll", "vectorized")
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
     api = api_of(kernel)
-    for call, signature, reason in api.refusals(kernel):
+    for call, signature, reason in api.refusals(kernel) if has_known_api(kernel) else ():
+        if call is kernel.launch and kernel.toolchain.is_950:
+            continue  # it has a rule of its own
         name, written = ("serial", "range") if call.name == "range" else (call.name, f"T.{call.name}")
         message = f"`{written}` {reason} in {api.label}. {_advice(name, call, signature)}"
         since = mended_in(call, signature)
@@ -22,7 +25,7 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
 
 
 def _advice(name: str, call: Call, signature: Signature) -> str:
-    if name in _LOOPS and (len(call.args) == 3 or "step" in call.keywords):
+    if name in _LOOPS and "step" not in signature.positional and (len(call.args) == 3 or "step" in call.keywords):
         return "Device loops have no step: loop over the number of trips, and compute the value from the index."
     parameters = [each for each in signature.positional if each not in signature.later]
     parameters += ["..."] * signature.takes_any_positional
@@ -55,5 +58,6 @@ RULE = Rule(
     bad=in_kernel(_EXAMPLE.format(""), parameters=_PARAMETERS),
     good=in_kernel(_EXAMPLE.format(', "CAST_NONE", 64 * 128'), parameters=_PARAMETERS),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

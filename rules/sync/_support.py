@@ -6,7 +6,7 @@ from tl_lint.base.source import Site, Span
 from tl_lint.readers.tilelang.spelling import is_string, string_edit
 from tl_lint.targets.pass_configs import KEYS
 
-from .._kernels import TracedKernel, in_kernel
+from .._kernels import Kernel, TracedKernel, in_kernel
 from .._rule import Edit, Example, Fix, Safety
 
 MEMBERS = {key: member for member, key in KEYS.items()}
@@ -52,6 +52,13 @@ def mixed(body: str, *keys: str, scratch: str = "workspace") -> Example:
         options=f"out_idx=[2], workspace_idx=[3], pass_configs={{{configs}}}",
     )
     return example._replace(excerpt=f"# pass configs: {', '.join(MEMBERS[key] for key in keys) or 'none'}\n{lines}")
+
+
+def flag_call(kernel: Kernel, action: str, source: str, target: str, event: object) -> str:
+    """How the kernel's dialect spells the "set" or the "wait" of a flag."""
+    if kernel.toolchain.is_950:
+        return f'`T.ascend_{action}_flag("{source.upper()}_{target.upper()}", {event})`'
+    return f'`T.{action}_flag("{source}", "{target}", {event})`'
 
 
 def replace_string(site: Site | None, text: str, safety: Safety) -> Fix | None:

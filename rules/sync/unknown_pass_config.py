@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
-from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SYNC, KEYS, OTHER_KEYS
+from tl_lint.base.source import Place
+from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SCHEDULE, AUTO_SYNC, KEYS, OTHER_KEYS
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, kernels
 from .._rule import Report, Rule, Safety, Severity
@@ -25,11 +27,13 @@ def _nearest(word: str, candidates: list[str]) -> str | None:
 def check(kernel: TracedKernel) -> Iterator[Report]:
     """A key that resembles no known one may come from a later revision, and is left alone."""
     for key in kernel.options.pass_configs or ():
+        if kernel.toolchain.is_950:
+            yield from _on_950(kernel, key)
+            continue
         member = key.removeprefix("PassConfigKey.")
         if key in _MEMBERS.values() or (member != key and member in _MEMBERS):
             continue
-        site = kernel.options.key_site(key)
-        place = site if site and site.source is kernel.source else kernel.options.site or kernel.site.header
+        site, place = kernel.options.key_site(key), _place(kernel, key)
         if member != key:
             meant = "TL_ASCEND_AUTO_CV_SYNC" if "CROSS_CORE_SYNC" in member else _nearest(member, list(_MEMBERS))
             if meant and not member.startswith(f"{meant}_"):
@@ -43,6 +47,20 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
             yield Report(place, f"The compiler has no pass config {key!r}. Use a member of `tilelang.PassConfigKey`.")
 
 
+def _place(kernel: TracedKernel, key: str) -> Place:
+    site = kernel.options.key_site(key)
+    return site if site and site.source is kernel.source else kernel.options.site or kernel.site.header
+
+
+def _on_950(kernel: TracedKernel, key: str) -> Iterator[Report]:
+    switches = [AUTO_SCHEDULE, "PassConfigKey.TL_ENABLE_AUTO_SCHEDULE"]
+    if key in KEYS.values():
+        message = f"{key!r} is a pass config of tilelang-ascend, which the 950's compiler refuses. Remove it: "
+        yield Report(_place(kernel, key), f"{message}scheduling, flags and memory reuse are automatic there.")
+    elif key not in switches and (meant := _nearest(key, switches)):
+        yield Report(_place(kernel, key), f"The compiler has no pass config `{key}`. Write `{meant}`.")
+
+
 RULE = Rule(
     code="TL604",
     name="unknown-pass-config",
@@ -51,12 +69,13 @@ RULE = Rule(
     reason="""
         The strings do not follow from the member names: `TL_ASCEND_AUTO_CV_SYNC` is
         `"tl.ascend_auto_cross_core_sync"`. A key in the compiler's namespaces that resembles no known one is taken to
-        come from a later revision.
+        come from a later revision. The 950 dialect has none of the `tl.ascend_` keys.
     """,
     evidence="On 0.1.4, `PassContext` raises `Invalid config option` for a key that no pass has registered.",
     bad=configured(_BODY, f'{{"tl.ascend_autosync": True, "{AUTO_CV_COMBINE}": True}}'),
     good=configured(_BODY, f'{{"{AUTO_SYNC}": True, "{AUTO_CV_COMBINE}": True}}'),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
     fix=Safety.UNSAFE,
 )

@@ -6,11 +6,12 @@ from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.handoffs import has_automatic_sync
 from tl_lint.analysis.happens_before import ordering
 from tl_lint.ir.symbolic import bounds
-from tl_lint.targets.pipes import CUBE_VECTOR_MODE, EVENT_IDS, PIPES
+from tl_lint.targets.pipes import CUBE_VECTOR_MODE, EVENT_IDS, ONE_VECTOR_MODE, PIPES
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, kernels, report_on
 from .._rule import Report, Rule, Severity
-from ._support import manual
+from ._support import flag_call, manual
 
 _BODY = """
     tile = T.alloc_ub((32, 128), "float32")
@@ -25,12 +26,17 @@ _BODY = """
 def _reaches(setter: Flag, wait: Flag) -> bool:
     if setter.cores is None or wait.cores is None:
         return True
-    if wait.is_cross and setter.op.arguments["mode"] == CUBE_VECTOR_MODE:
+    if wait.is_cross and setter.op.arguments["mode"] in (CUBE_VECTOR_MODE, ONE_VECTOR_MODE):
         return bool(setter.cores - wait.cores) or (bool(setter.cores) and wait.cores == BOTH)
     return bool(setter.cores & wait.cores) or (wait.is_cross and not isinstance(setter.op.arguments["mode"], int))
 
 
-def _unset_id(wait: Flag, setters: Collection[Flag]) -> tuple[int, bool] | None:
+def _is_legal(kernel: Kernel, event: int) -> bool:
+    """The 950's compiler renumbers larger ids."""
+    return event in EVENT_IDS or kernel.toolchain.is_950
+
+
+def _unset_id(kernel: Kernel, wait: Flag, setters: Collection[Flag]) -> tuple[int, bool] | None:
     """An id that no set can answer, and whether one with that id exists but is out of the wait's reach."""
     wanted = bounds(wait.id or 0)
     for setter in setters:
@@ -39,16 +45,16 @@ def _unset_id(wait: Flag, setters: Collection[Flag]) -> tuple[int, bool] | None:
     answering = [setter for setter in setters if _reaches(setter, wait)]
     for value in sorted(wait.ids_reached()):
         matching = [setter for setter in setters if setter.may_take(value)]
-        if (wait.is_cross or value in EVENT_IDS) and not any(each.may_take(value) for each in answering):
+        if (wait.is_cross or _is_legal(kernel, value)) and not any(each.may_take(value) for each in answering):
             return value, bool(matching)
     return None
 
 
-def _spelling(wait: Flag, value: int) -> str:
+def _spelling(kernel: Kernel, wait: Flag, value: int) -> str:
     if wait.is_cross:
-        return f"`T.set_cross_flag(pipe, {value})`"
+        return f"set of cross-core flag {value}" if kernel.toolchain.is_950 else f"`T.set_cross_flag(pipe, {value})`"
     source, target = wait.pipes or ("?", "?")
-    return f'`T.set_flag("{source}", "{target}", {value})`'
+    return flag_call(kernel, "set", source, target, value)
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
@@ -66,25 +72,25 @@ def check(kernel: Kernel) -> Iterator[Report]:
         # Automatic cross-core sync numbers its own flags from 0, and may answer a written wait.
         if wait.is_set or wait.cores == frozenset() or (wait.is_cross and has_automatic_sync(kernel) is not False):
             continue
-        if unset := _unset_id(wait, setters[wait.pipes].values()):
+        if unset := _unset_id(kernel, wait, setters[wait.pipes].values()):
             value, is_misplaced = unset
             where = "the other core" if wait.is_cross else "this core"
             problem = (
-                f"no {_spelling(wait, value)} runs on {where}"
+                f"no {_spelling(kernel, wait, value)} runs on {where}"
                 if is_misplaced
-                else f"the kernel has no {_spelling(wait, value)}"
+                else f"the kernel has no {_spelling(kernel, wait, value)}"
             )
             reported.add(wait.op)
             yield Report(
                 wait.op.site, f"This wait never ends: {problem}. Add one there, or correct the pipes or the id."
             )
     for op, value in kernel.analysis(ordering).stuck:
-        if op not in reported and value in EVENT_IDS:
+        if op not in reported and _is_legal(kernel, value):
             yield report_on(
                 kernel,
                 op.site,
-                f"This wait never ends{{arguments}}: it is reached with no {_spelling(every[op], value)} outstanding. "
-                "Set the flag once before the first wait, and once more for each later one.",
+                f"This wait never ends{{arguments}}: it is reached with no {_spelling(kernel, every[op], value)} "
+                "outstanding. Set the flag once before the first wait, and once more for each later one.",
             )
 
 
@@ -103,5 +109,6 @@ RULE = Rule(
     bad=manual(_BODY.format(event=1)),
     good=manual(_BODY.format(event=0)),
     subjects=kernels,
+    holds_for=FORK_AND_950,
     check=check,
 )

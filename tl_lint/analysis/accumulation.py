@@ -1,4 +1,4 @@
-"""When an L0C accumulator is cleared. Only a product with `init` clears it."""
+"""When an L0C accumulator is cleared. Only a product with `init`, or `clear_accum`, clears it."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def first_adds_to_garbage(kernel: Kernel) -> Iterator[tuple[Accumulator, Op]]:
     """The products that are certainly the first into their accumulator, and do not clear it."""
     for accumulator in kernel.analysis(_accumulators):
         op = _first_product(accumulator.writers)
-        if op and _holds_on_first_trip(op.arguments["init"], op.context.loops) is False:
+        if op and _holds_on_first_trip(op.clears, op.context.loops) is False:
             shares_address = accumulator.buffer.address is not None and any(
                 other.buffer.address == accumulator.buffer.address and other.writers[0].order < op.order
                 for other in kernel.analysis(_accumulators)
@@ -71,7 +71,7 @@ def first_adds_to_garbage(kernel: Kernel) -> Iterator[tuple[Accumulator, Op]]:
 
 
 def _first_product(writers: list[Op]) -> Op | None:
-    if all(truth(op.arguments["init"]) is False for op in writers):
+    if all(truth(op.clears) is False for op in writers):
         return writers[0]
     for at, op in enumerate(writers):
         loops = op.context.loops
@@ -119,7 +119,7 @@ def discarded_products(kernel: Kernel) -> Iterator[Discarded]:
 
 
 def _restarting_loop(kernel: Kernel, accumulator: Accumulator, op: Op) -> Loop | None:
-    init = op.arguments["init"]
+    init = op.clears
     conditions = [init, *op.context.guards]
     deciding = set().union(*[each.variables for each in conditions if isinstance(each, Expr)])
     if any(var.kind is Kind.DATA for var in deciding):
@@ -149,7 +149,7 @@ def _reads_new_data(kernel: Kernel, loop: Loop) -> bool:
 
 def _overwrites(accumulator: Accumulator, earlier: Op, op: Op) -> bool:
     first, second = earlier.region("C"), op.region("C")
-    if not first or not second or truth(op.arguments["init"]) is not True:
+    if not first or not second or truth(op.clears) is not True:
         return False
     is_same_tile = (first.starts, first.extents) == (second.starts, second.extents)
     loops, guards = op.context.loops, op.context.guards

@@ -9,6 +9,7 @@ Cores = frozenset[Core]
 
 BOTH: Cores = frozenset(Core)
 ONLY: dict[Core, Cores] = {core: frozenset({core}) for core in Core}
+_OWNERS = dict.fromkeys(("mte1", "m", "fix"), Core.CUBE) | dict.fromkeys(("v", "mte3"), Core.VECTOR)
 
 
 def cores_running(kernel: Kernel, op: Op) -> Cores | None:
@@ -22,6 +23,8 @@ def in_parallel_loop(op: Op) -> bool:
 
 def placements(kernel: Kernel) -> list[Cores | None]:
     """`cores_running` for each of `kernel.ops`."""
+    if kernel.toolchain.is_950:
+        return _assigned(kernel)
     combined = kernel.is_on(AUTO_CV_COMBINE)
     halves = _halves(kernel) if combined else [BOTH] * len(kernel.ops)
     found: list[Cores | None] = []
@@ -32,6 +35,18 @@ def placements(kernel: Kernel) -> list[Cores | None]:
         else:
             found.append(None if combined is None else half)
     return found
+
+
+def _assigned(kernel: Kernel) -> list[Cores | None]:
+    """The 950's compiler gives an operation to the core that has its pipe, and the rest to every core in use."""
+    cores = [(op.context.section and op.context.section.core) or op.core or _owner_of_pipe(op) for op in kernel.ops]
+    working = frozenset(filter(None, cores)) or ONLY[Core.VECTOR]
+    return [ONLY[core] if core else working for core in cores]
+
+
+def _owner_of_pipe(op: Op) -> Core | None:
+    pipes = (op.pipe,) if op.pipe else (op.arguments.get(name) for name in ("src", "dst", "pipe"))
+    return next((_OWNERS[pipe] for pipe in pipes if isinstance(pipe, str) and pipe in _OWNERS), None)
 
 
 def likely_placements(kernel: Kernel) -> list[Cores]:

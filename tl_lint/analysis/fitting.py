@@ -14,9 +14,8 @@ from tl_lint.readers.respecialising import respecialise
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import BITS
-from tl_lint.targets.hardware import BLOCK_BYTES, Memory
+from tl_lint.targets.hardware import BLOCK_BYTES, FRACTAL_ROWS, Memory
 
-_FRACTAL_ROWS = 16
 _ARGUMENTS_TRIED = 6
 _VALUES_LISTED = 4096
 _LARGEST_TRIED = 1 << 40
@@ -69,7 +68,7 @@ def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str
     """Arguments that are a multiple or a factor of some extent, smallest first, each with its alignment."""
     extents = {extent for buffer in buffers for extent in buffer.static_shape or () if extent > 1}
     per_block = max([BLOCK_BYTES * 8 // BITS[buffer.dtype] for buffer in buffers if buffer.dtype], default=1)
-    step = per_block if all(buffer.memory is Memory.UB for buffer in buffers) else max(per_block, _FRACTAL_ROWS)
+    step = per_block if all(buffer.memory is Memory.UB for buffer in buffers) else max(per_block, FRACTAL_ROWS)
     numbers = {name: value for name, value in kernel.arguments.items() if type(value) is int}
     for name, value in sorted(numbers.items(), key=lambda pair: pair[1]):
         if value > 1 and value in extents:

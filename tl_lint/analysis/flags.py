@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from tl_lint.analysis.cores import Cores, cores_running
 from tl_lint.ir.kernel import Kernel, Loop, Op
-from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, substitute, variables_of
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, mod, substitute, variables_of
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.pipes import CROSS_FLAG_IDS, ONE_VECTOR_MODE
 
 _VALUES_A_VARIABLE = 18  # past every legal id
 _ASSIGNMENTS = 400
@@ -57,6 +58,8 @@ def flags(kernel: Kernel) -> dict[Op, Flag]:
         found[op] = Flag(op, pipes, event, cores_running(kernel, op), op.kind is OpKind.SET_FLAG, False)
     for op in kernel.ops_of(OpKind.SET_CROSS_FLAG, OpKind.WAIT_CROSS_FLAG):
         event = op.index("flag")
+        if event is not None and op.arguments.get("mode") == ONE_VECTOR_MODE:
+            event = mod(event, len(CROSS_FLAG_IDS))
         found[op] = Flag(op, (), event, cores_running(kernel, op), op.kind is OpKind.SET_CROSS_FLAG, True)
     return found
 

@@ -23,7 +23,7 @@ from tl_lint.ir.symbolic import Expr, Index, bounds, substitute
 from tl_lint.targets import pipes as facts
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.pass_configs import AUTO_SYNC, AUTO_SYNC_VS
+from tl_lint.targets.pass_configs import AUTO_SCHEDULE, AUTO_SYNC, AUTO_SYNC_VS
 
 _STEPS_AN_OPERATION = 6  # how far the replay goes, for each operation that the kernel holds
 _LEAST_STEPS = 300
@@ -75,10 +75,12 @@ def ordering(kernel: Kernel) -> Ordering:
     """Hazards are looked for only where the compiler is known to add no sync of its own."""
     found = Ordering([], [])
     is_manual = kernel.is_on(AUTO_SYNC) is False and kernel.is_on(AUTO_SYNC_VS) is False
+    if kernel.toolchain.is_950 and not (is_manual := kernel.is_on(AUTO_SCHEDULE) is False):
+        return found  # the scheduler moves written flags too
     if not kernel.complete or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
         return found
     # A staged pipeline reorders its body and multiplies its buffers.
-    if any(loop.num_stages != 0 for loop in kernel.loops):
+    if any(loop.num_stages != 0 for loop in kernel.loops) and not kernel.toolchain.is_950:
         return found
     used = {op.core for op in kernel.ops}
     for core in Core:
@@ -131,7 +133,7 @@ class _CoreState:
         for region in op.reads + op.writes:
             if region.buffer.storage in self.shared:
                 return True
-        return _may_hold_barrier(op) and (op.pipe == "v" or in_parallel_loop(op))
+        return not op.context.vector_function and _may_hold_barrier(op) and (op.pipe == "v" or in_parallel_loop(op))
 
     def _counts(self) -> dict[tuple[Pair, int], int]:
         return {key: len(clocks) for key, clocks in self.outstanding.items() if clocks}
@@ -197,13 +199,17 @@ class _CoreState:
 
     def _plan(self, op: Op) -> list[Action]:
         """What the operation does each time that it runs."""
-        if op.name == "pipe_barrier":
+        if op.kind is OpKind.BARRIER:
             name = op.arguments.get("pipe")
             return [] if isinstance(name, str) and name.lower() in _PIPE else [self._barrier]
+        if op.kind is OpKind.MODE:
+            return []
         if op.pipe is None or cores_running(self.kernel, op) is None:
             return [] if op.name == "reinterpretcast" else [self._barrier]
         if op.core not in (None, self.core):
             return []
+        if self.kernel.toolchain.is_950:
+            return self._on_950(op, op.pipe)
         if op.name == "gemm_v0":
             return [
                 partial(self._sync, facts.GEMM_SYNC_BEFORE_LOAD),
@@ -216,6 +222,21 @@ class _CoreState:
             # With GM in it, it is a copy or a scalar loop, on pipes that the model does not know.
             return [self._barrier] if _may_hold_barrier(op) else self._touching(op, op.reads, op.writes, "v")
         return self._plain(op, op.pipe)
+
+    def _on_950(self, op: Op, pipe: str) -> list[Action]:
+        """A product from L1 loads L0 itself. A unit flag orders it with the copy out of L0C."""
+        unit_flag = [partial(self._sync, (("m", "fix"), ("fix", "m")))] * bool(op.arguments.get("unit_flag_ctrl"))
+        staged = [each for each in op.reads if each.buffer.memory is Memory.L1] if op.kind is OpKind.GEMM else []
+        actions = self._touching(op, staged, [], "mte1")
+        actions += [partial(self._sync, facts.GEMM_SYNC_BEFORE_PRODUCT)] * bool(staged)
+        elements = [] if op.context.vector_function else list(filter(is_element, op.reads))
+        reads = [each for each in op.reads if each not in staged and each not in elements]
+        return [
+            *unit_flag,
+            *actions,
+            *self._touching(op, elements, [], "s"),
+            *self._touching(op, reads, op.writes, pipe),
+        ]
 
     def _plain(self, op: Op, pipe: str) -> list[Action]:
         actions: list[Action] = []
@@ -280,7 +301,8 @@ def _shared_by_pipes(kernel: Kernel, core: Core) -> set[Buffer]:
     written = set()
     for op in kernel.ops:
         if op.core is core or op.core is None:
-            pipe = "parallel" if op.kind is OpKind.STORE and in_parallel_loop(op) else op.pipe
+            is_parallel = op.context.vector_function or (op.kind is OpKind.STORE and in_parallel_loop(op))
+            pipe = "parallel" if is_parallel else op.pipe
             for region in op.reads:
                 pipes[region.buffer.storage].add("s" if region.form is Form.ELEMENT and pipe != "parallel" else pipe)
             for region in op.writes:

@@ -35,7 +35,8 @@ def early_reads(kernel: Kernel) -> list[EarlyRead]:
     uses, overlaps = kernel.analysis(buffer_uses), kernel.analysis(overlapping_buffers)
     private = [
         buffer
-        for buffer in kernel.on_chip
+        for buffer in kernel.allocations
+        if buffer.memory not in (Memory.VAR, Memory.SF)
         if all(each not in exempt and kernel.is_followed(each) for each in (buffer, *overlaps.get(buffer, ())))
     ]
     return [read for buffer in private if (read := _early_read(kernel, buffer, uses.get(buffer, ())))]
@@ -66,7 +67,7 @@ def _touched(regions: Sequence[Region], storage: Buffer) -> list[Region]:
 
 
 def _overwritten(op: Op, storage: Buffer) -> list[Region]:
-    return [] if op.name == "tile.atomic_add" else _touched(op.writes, storage)
+    return [] if op.is_atomic else _touched(op.writes, storage)
 
 
 def _needed(op: Op, storage: Buffer) -> list[Region]:
@@ -76,7 +77,8 @@ def _needed(op: Op, storage: Buffer) -> list[Region]:
     if isinstance(value, Calculation) and value.op == "select":
         optional = list(regions_in(value.operands[1:]))
         return [region for region in regions if region not in optional]
-    return [region for region in regions if region not in op.writes] if op.kind is OpKind.GEMM else regions
+    is_optional = op.kind is OpKind.GEMM or op.is_atomic is None
+    return [region for region in regions if region not in op.writes] if is_optional else regions
 
 
 def _early_read(kernel: Kernel, storage: Buffer, users: Sequence[Op]) -> EarlyRead | None:
@@ -105,7 +107,7 @@ def _starts_with_a_fill(storage: Buffer, users: Sequence[Op]) -> bool:
 def _fills(op: Op, storage: Buffer) -> bool:
     for region in op.writes:
         if region.buffer.storage is storage and region.form is Form.WHOLE:
-            return op.name != "tile.atomic_add"
+            return not op.is_atomic
     return False
 
 
@@ -152,7 +154,8 @@ def _cannot_precede(writer: Op, reader: Op) -> Index:
     is_earlier = writer.order < reader.order
     if is_earlier and theirs.guards == ours.guards[: len(theirs.guards)]:
         return False
-    if writer.kind is OpKind.COPY and writer.core is None:  # from the other core, which keeps its own order
+    is_shared = writer.writes[0].buffer.memory is Memory.SS
+    if is_shared or (writer.kind is OpKind.COPY and writer.core is None):  # the other core keeps its own order
         return False
     shared = [loop for loop, other in zip(ours.loops, theirs.loops, strict=False) if loop is other]
     starts = [pair for loop in shared for pair in zip(loop.variables, loop.starts, strict=True)]

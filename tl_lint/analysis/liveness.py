@@ -40,21 +40,45 @@ def is_unconditional(op: Op) -> bool:
 def lifetime(kernel: Kernel, users: Sequence[Op]) -> Lifetime:
     """From first use to last, or to the end of a loop that the buffer enters alive. The planner's is no shorter."""
     first, last = users[0], users[-1]
+    if kernel.toolchain.is_950:
+        return _scheduled_lifetime(kernel, users)
     if last.context.loops == first.context.loops[: len(last.context.loops)]:
         return Lifetime(first.order, last.order)
     around_first, around_last = _emitted_loops(first), _emitted_loops(last)
     if len(around_last) <= len(around_first):
         return Lifetime(first.order, last.order)
     entered = next(loop for loop in around_last if loop not in around_first)
-    return Lifetime(first.order, kernel.analysis(_loop_ends)[entered])
+    return Lifetime(first.order, kernel.analysis(_spans)[entered].last)
+
+
+def scheduled_loops(op: Op) -> tuple[Loop, ...]:
+    """The loops around it that are not inside a vector function."""
+    return tuple(loop for loop in op.context.loops if not loop.context.vector_function)
+
+
+def _scheduled_lifetime(kernel: Kernel, users: Sequence[Op]) -> Lifetime:
+    """On the 950 a vector function is one task, and a copy may overlap any task of the loop that it is in."""
+    spans = kernel.analysis(_spans)
+    around: list[object] = [op.context.vector_function for op in users]
+    around += [loops[-1] for op in users if op.pipe not in ("v", "s") and (loops := scheduled_loops(op))]
+    entered = [loop for loop in users[-1].context.loops if loop not in users[0].context.loops]
+    parts = [spans[each] for each in (*around, *entered[:1]) if each]
+    return Lifetime(
+        min([users[0].order, *[each.first for each in parts]]), max([users[-1].order, *[each.last for each in parts]])
+    )
+
+
+def _spans(kernel: Kernel) -> dict[object, Lifetime]:
+    """Of each loop and section."""
+    spans: dict[object, Lifetime] = {}
+    for op in kernel.ops:
+        for block in (*op.context.loops, op.context.section):
+            spans[block] = Lifetime(spans[block].first if block in spans else op.order, op.order)
+    return spans
 
 
 def _emitted_loops(op: Op) -> list[Loop]:
     return [loop for loop in op.context.loops if loop.kind not in ("Parallel", "unroll") and loop.extents != (1,)]
-
-
-def _loop_ends(kernel: Kernel) -> dict[Loop, int]:
-    return {loop: op.order for op in kernel.ops for loop in op.context.loops}
 
 
 def _written_in_loops(kernel: Kernel) -> set[tuple[Loop, Buffer]]:

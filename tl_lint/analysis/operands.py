@@ -8,6 +8,7 @@ from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import Calculation, Variable
 from tl_lint.ir.symbolic import Expr, Kind
+from tl_lint.targets.fork.cube import COPY_TARGETS
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -20,6 +21,14 @@ class Copy(NamedTuple):
     @property
     def path(self) -> tuple[Memory | None, Memory | None]:
         return self.source.memory, self.target.memory
+
+
+def has_no_path(copy: Copy) -> bool:
+    """Whether no instruction moves data between its two memories. Both dialects have the same paths."""
+    source, target = copy.path
+    if source is None or source not in COPY_TARGETS or target not in COPY_TARGETS:
+        return False
+    return target not in COPY_TARGETS[source] and not copy.op.context.vector_function
 
 
 def copies(kernel: Kernel) -> list[Copy]:

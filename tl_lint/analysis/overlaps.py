@@ -16,7 +16,8 @@ def overlapping_buffers(kernel: Kernel) -> dict[Buffer, list[Buffer]]:
         placed = [
             each
             for each in kernel.on_chip
-            if each.memory is memory and (each.address is not None or memory is not Memory.UB)
+            if each.memory is memory
+            and (each.address is not None or not (memory is Memory.UB or kernel.toolchain.is_950))
         ]
         spans = {
             each: (each.address, each.address + sizes[each].bytes)

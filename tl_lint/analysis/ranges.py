@@ -44,6 +44,11 @@ def _overrun(kernel: Kernel, op: Op, region: Region) -> Overrun | None:
     shape, starts, extents = region.buffer.shape, region.starts, region.extents
     if not shape or len(shape) != len(starts) or region.buffer.memory is Memory.VAR:
         return None
+    if kernel.toolchain.is_950:
+        if region.buffer.memory is Memory.GM:
+            return _wholly_outside(kernel, op, region)
+        if op.spec.returns and region in op.reads:  # the lanes that a register takes past the end are masked later
+            extents = None
     for axis, size in enumerate(shape):
         start, extent = starts[axis], extents[axis] if extents else 1
         if type(start) is int and type(extent) is int and type(size) is int and 0 <= start <= size - extent:
@@ -52,10 +57,18 @@ def _overrun(kernel: Kernel, op: Op, region: Region) -> Overrun | None:
             continue
         if isinstance(start, Expr) and (_is_guarded_by_compiler(kernel, op, region) or _becomes_cube_copy(op, region)):
             continue
-        for index, condition in _ways_out(op, region, axis, kernel.analysis(transfers).get(op)):
+        for index, condition in _ways_out(op, region, axis, extent, kernel.analysis(transfers).get(op)):
             if (witness := find_witness(kernel, op, condition)) is not None:
                 reached = substitute(index, witness)
                 return Overrun(op, region, axis, reached, witness, _leaves_buffer(kernel, op, region, axis, index))
+    return None
+
+
+def _wholly_outside(kernel: Kernel, op: Op, region: Region) -> Overrun | None:
+    """The 950's compiler clips or guards every access to GM, so only one that never lands inside is a fault."""
+    for axis, (start, size) in enumerate(zip(region.starts, region.buffer.shape or (), strict=True)):
+        if bounds(start - size)[0] >= 0 and (witness := find_witness(kernel, op, True)) is not None:
+            return Overrun(op, region, axis, substitute(start, witness), witness, False)
     return None
 
 
@@ -70,10 +83,11 @@ def _is_clear(start: Index, extent: Index, size: Index) -> bool:
     return high + (extent if isinstance(extent, int) else bounds(extent)[1]) <= size or not is_countable(start)
 
 
-def _ways_out(op: Op, region: Region, axis: int, transfer: Transfer | None) -> Iterator[tuple[Index, Index]]:
+def _ways_out(
+    op: Op, region: Region, axis: int, extent: Index, transfer: Transfer | None
+) -> Iterator[tuple[Index, Index]]:
     """Each index that the access takes on an axis, with the condition under which it is a fault."""
     start, size = region.starts[axis], (region.buffer.shape or ())[axis]
-    extent = region.extents[axis] if region.extents else 1
     if isinstance(extent, Expr):  # it may be 0 just when the start is out of range
         if not transfer:
             yield start + extent - 1, compare(">", start + extent, size) * compare(">", extent, 0)
@@ -106,12 +120,15 @@ def _leaves_buffer(kernel: Kernel, op: Op, region: Region, axis: int, index: Ind
     buffer, item = region.buffer, item_bytes(region)
     if buffer.base or not buffer.memory or not buffer.dtype or not item:
         return False
+    if kernel.toolchain.is_950 and op.kind is OpKind.COPY:  # it is clipped on this side too
+        return False
     shape = buffer.static_shape
     if not shape:
         return axis == 0
     starts = (*region.starts[:axis], index, *region.starts[axis + 1 :])
     offset = flat_offset(Region(buffer, starts, None, Form.ELEMENT, region.site)) or 0
-    room = prod(shape) if buffer.memory is Memory.GM else reserved_bytes(shape, buffer.dtype, buffer.memory) // item
+    is_padded = buffer.memory is not Memory.GM and not kernel.toolchain.is_950
+    room = reserved_bytes(shape, buffer.dtype, buffer.memory) // item if is_padded else prod(shape)
     ways = (compare("<", offset, 0), compare(">=", offset, room))
     return any(find_witness(kernel, op, condition) is not None for condition in ways)
 

@@ -44,7 +44,7 @@ class Staging(NamedTuple):
 
 def hidden_scratch(kernel: Kernel) -> list[Scratch]:
     target = kernel.toolchain.target
-    if target not in ("ascendc", "pto"):
+    if target not in ("ascendc", "pto") or kernel.toolchain.is_950:
         return []
     shared: dict[Op, int] = {}
     typed: dict[Op, int] = {}

@@ -1,7 +1,7 @@
 """What each on-chip buffer costs one core.
 
 Sources: `src/transform/ascend_{vid_reduction,collect_buffer_shape,memory_planning}.cc`, `pipeline_planning.cc` and
-`cross_core_pipeline.cc`.
+`cross_core_pipeline.cc`; for the 950, mainline's `src/ascend/transform/{auto_schedule,merge_ub_allocations}.cc`.
 """
 
 from __future__ import annotations
@@ -11,24 +11,35 @@ from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
+from tl_lint.analysis.liveness import buffer_uses, scheduled_loops
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op, walk
 from tl_lint.ir.symbolic import Expr, Index
-from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.hardware import BLOCK_BYTES, ON_CHIP, VECTOR_CORES_PER_BLOCK, Core, Memory
+from tl_lint.targets.dtypes import BITS, byte_size
+from tl_lint.targets.hardware import (
+    BLOCK_BYTES,
+    CUBE_MEMORIES,
+    FRACTAL_ROWS,
+    ON_CHIP,
+    VECTOR_CORES_PER_BLOCK,
+    Core,
+    Memory,
+)
 from tl_lint.targets.operations import OpKind
+from tl_lint.targets.pass_configs import AUTO_SCHEDULE
 
 
 class Size(NamedTuple):
     shape: tuple[int, ...]  # of one copy on one core, so halved under `threads=2`
-    copies: int  # more than 1 in a staged `T.Pipelined` loop
-    data_bytes: int  # of the elements of all copies: the size in generated code
+    copies: int  # more than 1 in a staged `T.Pipelined` loop, or where versions are annotated
+    data_bytes: int  # of the elements of all copies, as in generated code; on the 950, of one version, as declared
     bytes: int  # that the planner reserves, padding included
 
 
 def buffer_sizes(kernel: Kernel) -> dict[Buffer, Size]:
     """In allocation order. A buffer whose shape, dtype or memory is unknown is left out."""
-    halved, copies = kernel.analysis(halved_buffers), pipeline_copies(kernel)
+    halved, is_950 = kernel.analysis(halved_buffers), kernel.toolchain.is_950
+    copies = kernel.analysis(buffer_versions) if is_950 else pipeline_copies(kernel)
     sizes = {}
     for buffer in kernel.on_chip:
         shape, dtype, memory = buffer.static_shape, buffer.dtype, buffer.memory
@@ -38,13 +49,37 @@ def buffer_sizes(kernel: Kernel) -> dict[Buffer, Size]:
             continue
         if buffer in halved:
             shape = (max(shape[0] // VECTOR_CORES_PER_BLOCK, 1), *shape[1:])
-        sizes[buffer] = _size(shape, copies.get(buffer, 1), dtype, memory)
+        sizes[buffer] = (_size_on_950 if is_950 else _size)(shape, copies.get(buffer, 1), dtype, memory)
     return sizes
 
 
 @lru_cache(maxsize=1024)  # most buffers are like others
 def _size(shape: tuple[int, ...], copies: int, dtype: str, memory: Memory) -> Size:
     return Size(shape, copies, byte_size(dtype, copies * prod(shape)), reserved_bytes((copies, *shape), dtype, memory))
+
+
+def _size_on_950(shape: tuple[int, ...], versions: int, dtype: str, memory: Memory) -> Size:
+    """The Cube's memories hold whole fractals. The others pad nothing but their end."""
+    padded = shape
+    if memory in CUBE_MEMORIES and len(shape) > 1:
+        columns = FRACTAL_ROWS if memory is Memory.L0C else BLOCK_BYTES * 8 // BITS[dtype]
+        padded = (*shape[:-2], round_up(shape[-2], FRACTAL_ROWS), round_up(shape[-1], columns))
+    return Size(shape, versions, byte_size(dtype, prod(shape)), round_up(versions * byte_size(dtype, prod(padded))))
+
+
+def buffer_versions(kernel: Kernel) -> dict[Buffer, int]:
+    """The annotated counts above 1 that the scheduler honours: a loop must fill the buffer, and then use it."""
+    found = {}
+    for buffer in kernel.on_chip if kernel.is_on(AUTO_SCHEDULE) is not False else ():
+        if isinstance(buffer.versions, int) and buffer.versions > 1:
+            users = [op for op in kernel.analysis(buffer_uses).get(buffer, ()) if op.spec.computes != "fill"]
+            if (
+                users
+                and all(map(scheduled_loops, users))
+                and any(each.buffer.storage is buffer for each in users[0].writes)
+            ):
+                found[buffer] = buffer.versions
+    return found
 
 
 def round_up(size: int, unit: int = BLOCK_BYTES) -> int:

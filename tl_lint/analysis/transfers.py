@@ -52,7 +52,7 @@ def transfers(kernel: Kernel) -> dict[Op, Transfer]:
 
 def _transfer(op: Op) -> Transfer | None:
     source, target = op.source, op.target
-    if not source or not target:
+    if not source or not target or op.context.vector_function:  # there it is a loop over elements
         return None
     is_load = source.buffer.memory is Memory.GM
     gm, tile = (source, target) if is_load else (target, source)

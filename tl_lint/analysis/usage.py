@@ -10,7 +10,16 @@ from tl_lint.analysis.sizes import buffer_sizes, round_up
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Expr
-from tl_lint.targets.hardware import ON_CHIP, PLANNER_CAPACITY, Memory, capacity, physical_capacity
+from tl_lint.targets.hardware import (
+    ON_CHIP,
+    PLANNER_CAPACITY,
+    PLATFORM_950,
+    SIMT_RESERVE,
+    Memory,
+    capacity,
+    memories_of,
+    physical_capacity,
+)
 from tl_lint.targets.pass_configs import MEMORY_PLANNING
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM
 
@@ -51,6 +60,11 @@ class Usage(NamedTuple):
 def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
     """An entry for each on-chip memory, used or not."""
     blocks, unknown = _declared_blocks(kernel)
+    if kernel.toolchain.is_950:
+        return {
+            memory: _usage_on_950(kernel, memory, blocks[memory], unknown.isdisjoint((memory, None)))
+            for memory in memories_of(PLATFORM_950)
+        }
     scratch = [
         Block(each.name, each.bytes, lifetime(kernel, each.users))
         for each in kernel.analysis(hidden_scratch)
@@ -77,6 +91,24 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
     return usage
 
 
+def _usage_on_950(kernel: Kernel, memory: Memory, blocks: list[Block], is_known: bool) -> Usage:
+    """Buffers share room only where the compiler's own flags keep them apart, so mostly they lie end to end."""
+    room, total = (
+        _capacity(kernel, memory),
+        Demand(round_up(max(_pinned_end(blocks), _unpinned(blocks))), tuple(blocks)),
+    )
+    least = total if memory is Memory.SS else _peak(blocks, memory)
+    likely = total if total.bytes <= room else least
+    return Usage(memory, least, likely, 0, None, room, room, kernel.complete and is_known, tuple(blocks))
+
+
+def _capacity(kernel: Kernel, memory: Memory) -> int:
+    if not kernel.toolchain.is_950:
+        return PLANNER_CAPACITY[memory]
+    has_threads = memory is Memory.UB and any(section.threads for section in kernel.sections)
+    return capacity(memory, PLATFORM_950) - SIMT_RESERVE * has_threads
+
+
 def _declared_blocks(kernel: Kernel) -> tuple[dict[Memory | None, list[Block]], set[Memory | None]]:
     sizes, uses = kernel.analysis(buffer_sizes), kernel.analysis(buffer_uses)
     blocks: dict[Memory | None, list[Block]] = defaultdict(list)
@@ -87,6 +119,8 @@ def _declared_blocks(kernel: Kernel) -> tuple[dict[Memory | None, list[Block]], 
             continue
         if not (is_unconditional(users[0]) and is_unconditional(users[-1])):
             users = [op for op in users if is_unconditional(op)]
+        if isinstance(buffer.versions, Expr):
+            unknown.add(buffer.memory)
         if not users or buffer not in sizes or isinstance(buffer.address, Expr):
             unknown.add(buffer.memory)
             continue
@@ -99,9 +133,13 @@ def _pinned_end(blocks: Sequence[Block]) -> int:
     return max([block.address + block.bytes for block in blocks if block.address is not None], default=0)
 
 
+def _unpinned(blocks: Sequence[Block]) -> int:
+    return sum([block.bytes for block in blocks if block.address is None])
+
+
 def _end_to_end(blocks: Sequence[Block], memory: Memory) -> Demand:
     """Buffers without an address follow those with one in UB, and start at 0 elsewhere."""
-    pinned, free = _pinned_end(blocks), sum([block.bytes for block in blocks if block.address is None])
+    pinned, free = _pinned_end(blocks), _unpinned(blocks)
     return Demand(round_up(pinned + free if memory is Memory.UB else max(pinned, free)), tuple(blocks))
 
 
@@ -125,7 +163,7 @@ def _peak(blocks: Sequence[Block], memory: Memory) -> Demand:
 
 def may_overflow(kernel: Kernel) -> bool:
     """False if everything fits even with no reuse. It spares most kernels the working out of lifetimes."""
-    totals = dict.fromkeys(ON_CHIP, 0)
+    totals = dict.fromkeys(memories_of(kernel.toolchain.platform), 0)
     pinned: dict[Memory, int] = {}  # the end of the last buffer that has an address
     totals[Memory.UB] = sum([each.bytes for each in kernel.analysis(hidden_scratch)])
     for buffer, size in kernel.analysis(buffer_sizes).items():
@@ -137,4 +175,4 @@ def may_overflow(kernel: Kernel) -> bool:
             pinned[buffer.memory] = max(pinned.get(buffer.memory, 0), buffer.address + size.bytes)
     for memory, end in pinned.items():
         totals[memory] += round_up(end)
-    return any(total > PLANNER_CAPACITY[memory] for memory, total in totals.items())
+    return any(total > _capacity(kernel, memory) for memory, total in totals.items())

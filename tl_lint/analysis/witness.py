@@ -32,7 +32,7 @@ Witness = dict[Var, int]
 _Box = dict[Var, Interval]
 _Counter = tuple[Var, Index, Index]  # with its first value and its count of values
 
-_COUNTERS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID)
+_COUNTERS = (Kind.LOOP, Kind.BLOCK, Kind.VECTOR_ID, Kind.THREAD)
 _NOT_COUNTERS = tuple(kind for kind in Kind if kind not in _COUNTERS)
 _BOXES_TRIED = 160
 
@@ -55,7 +55,7 @@ def find_witness(kernel: Kernel, op: Op, condition: Index) -> Witness | None:
     if not condition or not is_countable(condition) or not is_compiled(kernel, op.context):
         return None
     known = kernel.analysis(_searches)
-    key = (condition, op.context.loops, op.context.guards, op.core)
+    key = (condition, op.context.loops, op.context.guards, op.core, op.context.vector_function)
     if key not in known:
         left_early = kernel.analysis(loops_left_early)
         counters = [

@@ -118,6 +118,11 @@ class Op:
         value = self.arguments.get(parameter)
         return value if isinstance(value, Region) else None
 
+    @property
+    def clears(self) -> object:
+        """The switch that makes it overwrite its result, and not add to it."""
+        return self.arguments[self.spec.adds_unless] if self.spec.adds_unless else True
+
     def index(self, parameter: str) -> Index | None:
         value = self.arguments.get(parameter)
         return value if isinstance(value, (int, Expr)) else None

@@ -99,6 +99,9 @@ class Parser(Protocol):
 
     def index_of(self, value: object) -> Index: ...
 
+    def place_in(self, index: int, size: Index) -> Index:
+        """What a negative index means in a dimension of that size."""
+
     def unknown_call(self, name: str, args: Arguments, keywords: Keywords) -> object: ...
 
     def note_test(self, node: Positioned, value: object, scope: Scope) -> None:

@@ -11,7 +11,7 @@ from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.records import Launch
-from tl_lint.targets.toolchain import FORK
+from tl_lint.targets.toolchain import FORK_AND_950
 
 
 class Blindness(NamedTuple):
@@ -58,7 +58,7 @@ def _blindness(kernel: TracedKernel) -> Blindness:
     code = [each for each in found if each in kernel.gaps or each.reason is not Reason.OUTSIDE]
     lacks_options = kernel.passes is None or None in (toolchain.target, toolchain.platform)
     return Blindness(
-        kernel, [each for each in found if each not in code], code, lacks_options, not FORK.include(toolchain)
+        kernel, [each for each in found if each not in code], code, lacks_options, not FORK_AND_950.include(toolchain)
     )
 
 

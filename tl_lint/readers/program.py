@@ -20,12 +20,13 @@ from tl_lint.readers.callers import Callers
 from tl_lint.readers.evaluation import new_machine
 from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.build import build_kernel
+from tl_lint.readers.tilelang.dialect import toolchain_of
 from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.shortcuts import Shortcuts
 from tl_lint.readers.torch.state import Tensors
-from tl_lint.targets.toolchain import Dialect
+from tl_lint.targets.toolchain import Dialect, Toolchain
 
 __all__ = ["Program", "may_concern_ascend", "program_of"]
 
@@ -78,6 +79,10 @@ class Program:
     def specialisations(self) -> list[Specialisation]:
         """All that were met, in order: those of other files, generic ones and expected failures too."""
         return [*self.dsl.specialisations.values(), *self._from_callers]
+
+    def toolchain_of(self, specialisation: Specialisation) -> Toolchain:
+        traced = self._kernels.get(specialisation)
+        return traced.toolchain if traced else toolchain_of(self.machine, specialisation)
 
     def kernel(self, specialisation: Specialisation) -> TracedKernel:
         if specialisation not in self._kernels:

@@ -29,6 +29,7 @@ ON_CHIP = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 CUBE_MEMORIES = frozenset({Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C})
 
 BLOCK_BYTES = 32  # the unit of on-chip addresses and row gaps
+FRACTAL_ROWS = 16  # docs/api_docs/T.gemm_v0.md: a fractal, the Cube's unit, is 16 rows of 32 bytes
 VECTOR_CORES_PER_BLOCK = 2
 MAX_BLOCKS = 65_535  # in one launch
 CUBE_CORES = 24  # on A2/A3, from upstream's performance guide; some parts have 20

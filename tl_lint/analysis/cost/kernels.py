@@ -69,6 +69,8 @@ class _Collector:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         one_to_one = kernel.threads == 1 and kernel.toolchain.target != "pto"  # the `pto` generator ignores the ratio
+        if kernel.toolchain.is_950:  # a kernel with no work for the Cube has one Vector core in a block
+            one_to_one = not kernel.vector_id and all(op.core is not Core.CUBE for op in kernel.ops)
         blocks = product(kernel.grid) if kernel.grid else variable("?", Kind.DATA)
         grid = Grid(blocks, kernel.block_id, kernel.vector_id, 1 if one_to_one else VECTOR_CORES_PER_BLOCK)
         sizes = {tensor.name: _size(tensor) for tensor in kernel.tensors}
@@ -80,8 +82,11 @@ class _Collector:
         self.addresses: dict[Repeat, tuple[Context, list[Index]]] = {}
 
     def collect(self) -> Workload:
-        verdicts = self.kernel.analysis(parallel_verdicts)
+        verdicts = {} if self.kernel.toolchain.is_950 else self.kernel.analysis(parallel_verdicts)
         for op in self.kernel.ops:
+            if op.context.vector_function:  # its threads reach GM side by side, which is not counted
+                self.complete &= all(each.buffer.memory is not Memory.GM for each in op.reads + op.writes)
+                continue
             if op.spec.is_transfer:
                 self._copy(op)
             elif op.name.startswith("shmem"):
@@ -172,13 +177,14 @@ class _Collector:
         source, target = op.source, op.target
         if source is None or target is None or not (source.buffer.memory and target.buffer.memory):
             self.complete = False
-        elif (source.buffer.memory, target.buffer.memory) in _THROUGH_WORKSPACE:
+        elif (source.buffer.memory, target.buffer.memory) in _THROUGH_WORKSPACE and not self.kernel.toolchain.is_950:
             self._copy_through_workspace(op, source, target)
         elif Memory.GM in (source.buffer.memory, target.buffer.memory):
             is_store = target.buffer.memory is Memory.GM
             in_gm, on_chip = (target, source) if is_store else (source, target)
             share = 2 if self._is_split(on_chip) else 1
-            tile, moved = _bytes_moved(in_gm, share), partial(_bytes_moved, in_gm, share, at_edges=True)
+            measure = partial(_bytes_moved, in_gm, share, has_planes=self.kernel.toolchain.is_950)
+            tile, moved = measure(), partial(measure, at_edges=True)
             transfer = Transfer(op.site, self._context(op), in_gm.buffer.storage.name, is_store, tile, moved)
             self.workload.transfers.append(transfer)
 
@@ -236,13 +242,13 @@ def _operands(value: object, context: Context) -> Iterator[tuple[Region, Context
             pending += [(operand, context) for operand in value.operands]
 
 
-def _bytes_moved(region: Region, share: int, *, at_edges: bool = False) -> Index | None:
-    """By one of `share` cores. Only two dimensions move, and each is clamped to the tensor (`src/op/ascend.cc`)."""
+def _bytes_moved(region: Region, share: int, *, has_planes: bool, at_edges: bool = False) -> Index | None:
+    """By one of `share` cores. Each dimension is clamped to the tensor, and the fork moves only two."""
     extents, shape = region.extents, region.buffer.shape
     if not extents:
         return None
     last = len(extents) - 1
-    axes = [*[axis for axis in range(last) if extents[axis] != 1][-1:], last]
+    axes = [*[axis for axis in range(last) if extents[axis] != 1][0 if has_planes else -1 :], last]
     if not at_edges or region.form is Form.WHOLE:
         sides = [extents[axis] for axis in axes]
     elif shape is not None and len(shape) == len(extents):

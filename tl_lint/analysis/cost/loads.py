@@ -13,7 +13,7 @@ from tl_lint.targets.pass_configs import AUTO_CV_COMBINE
 
 def cores_needing_loads(kernel: Kernel) -> dict[Op, frozenset[Core]]:
     """For each `OpKind.LOAD`. Only `AUTO_CV_COMBINE` gives each core a copy of the body to prune."""
-    is_split = kernel.is_on(AUTO_CV_COMBINE)
+    is_split = kernel.is_on(AUTO_CV_COMBINE) or kernel.toolchain.is_950
     wanted: dict[object, frozenset[Core]] = {}  # by variable, and by the element that one stands for
     needing = {}
     surroundings_seen: set[tuple[int, frozenset[Core]]] = set()

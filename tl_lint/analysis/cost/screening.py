@@ -19,6 +19,7 @@ def may_have_scalar_loop(kernel: Kernel) -> bool:
         (op, region)
         for op, region in kernel.analysis(indexed_regions)
         if region.form is element and region.buffer.memory is gm and op.context.loops
+        if not op.context.vector_function
     ]
     if not suspects:
         return False

@@ -43,7 +43,7 @@ def conflicts(coverage: Coverage) -> list[Conflict]:
 
 def _conflicts_of(coverage: Coverage, tensor: Buffer, store: Tiling) -> Iterator[Conflict]:
     kernel, op = coverage.kernel, store.op
-    if op.spec.signature.access.get("dst") == "rw" or not store.is_exact:
+    if op.is_atomic is not False or not store.is_exact:
         return
     is_read = bool(coverage.tensors[tensor].reads)
     suspects = [each for each in store.idle_digits() if _may_conflict(kernel, each, is_read)]

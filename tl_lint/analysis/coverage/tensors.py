@@ -19,7 +19,7 @@ from .motion import Digit
 from .tiler import Tiler
 from .tilings import Tiling
 
-_PRINTS = ("dump_tensor", "printf")
+_PRINTS = ("dump_tensor", "printf", "print")
 
 
 class Traffic(NamedTuple):
@@ -43,7 +43,7 @@ class Coverage:
         if not has_known_axis or not self.kernel.is_followed(storage):
             return None
         for op in self.kernel.analysis(buffer_uses).get(storage, ()):
-            if op.kind in (OpKind.OTHER, OpKind.UNKNOWN):
+            if op.kind in (OpKind.OTHER, OpKind.MODE, OpKind.UNKNOWN):
                 if op.name not in _PRINTS:
                     return None
                 continue

@@ -56,7 +56,7 @@ class Tiler:
         return _tiling(tiling.op, tiling.region, domain, geometry) if geometry else tiling
 
     def _domain(self, op: Op) -> _Domain:
-        key = (op.context.loops, op.context.guards, op.core)
+        key = (op.context.loops, op.context.guards, op.core, op.context.vector_function)
         if key not in self._domains:
             self._domains[key] = self._read_domain(op)
         return self._domains[key]

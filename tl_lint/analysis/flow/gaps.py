@@ -66,7 +66,7 @@ def _gaps(kernel: TracedKernel) -> _Gaps:
         witnesses = [(axis, find_witness(kernel, load.op, tail)) for axis, tail in _tails(load)]
         witnesses += _tails_at_launch(kernel, load)
         ragged += [(load.op, axis, witness) for axis, witness in witnesses if witness is not None]
-    return _Gaps(ragged, [each for each in kernel.on_chip if _is_partly_written(kernel, each, uses.get(each, ()))])
+    return _Gaps(ragged, [each for each in kernel.allocations if _is_partly_written(kernel, each, uses.get(each, ()))])
 
 
 def _folded_buffers(kernel: Kernel) -> set[Buffer]:
@@ -115,7 +115,7 @@ def _fits(start: Index, asked: Index, size: Index, room: Index) -> bool:
 
 def _is_partly_written(kernel: Kernel, buffer: Buffer, users: Sequence[Op]) -> bool:
     """Whether a count stops short in it, or something reads lanes that nothing above it writes."""
-    if buffer.memory is not Memory.UB or not users:
+    if buffer.memory not in (Memory.UB, Memory.REGISTER) or not users:
         return False
     everything, written = (1 << (lane_count(buffer) or 0)) - 1, 0
     for op in users:

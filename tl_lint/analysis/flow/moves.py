@@ -49,7 +49,7 @@ class Mover:
     def move(self, op: Op) -> None:
         block, transfer = self.block, self.block.kernel.analysis(transfers).get(op)
         source, target = op.source, op.target
-        if transfer and transfer.planes == 1:
+        if transfer and transfer.planes == 1 and not (op.arguments.get("transpose") and block.kernel.toolchain.is_950):
             (self._load if transfer.is_load else self._store)(transfer, *self._spans(transfer))
         elif source and target and source.buffer.memory is Memory.L1 and len(target.extents or ()) > 1:
             block.write(op, target, block.window(target), self._staged(op, source, target))
@@ -119,6 +119,8 @@ class Mover:
         # `copy_gm_to_l1` of `ascendc` clears a tile only if its offset is the constant 0.
         is_slot = tile.buffer.memory is Memory.L1 and flat_offset(tile) != 0
         is_left_alone = is_slot and block.kernel.toolchain.target == "ascendc"
+        if block.kernel.toolchain.is_950 and tile.buffer.memory is Memory.UB:
+            return self._unpadded(transfer, window, shape, spans)
         lanes: Tile = 0
         for axis in (1, 0):
             filled, start = spans[axis].moved or 0, spans[axis].start or 0
@@ -132,6 +134,22 @@ class Mover:
                 rest = Window(filled * shape[1], (((shape[0] - filled) * shape[1], 1),))
                 lanes = number if axis else put(lanes, window.size, rest, number)
         return lanes
+
+    def _unpadded(self, transfer: Transfer, window: Window, shape: tuple[int, int], spans: Sequence[_Span]) -> Tile:
+        """The 950 leaves the lanes past the tensor's end as they are, unless it is asked to pad rows to a block."""
+        block, op, tile = self.block, transfer.op, transfer.tile
+        axis = next((axis for axis in (1, 0) if (spans[axis].moved or 0) < shape[axis]), None)
+        if axis is None or op.arguments.get("pad_value") is not None or op.arguments.get("data_select"):
+            return 0
+        gap = Gap(op, tile.buffer, spans[axis].moved or 0, shape[axis], _UNITS[axis], spans[axis].start or 0)
+        is_unwritten = tile.buffer.storage not in block.tiles
+
+        def padding(held: Sequence[Content]) -> Content:
+            if held[0].holds is Holds.CONSTANT:
+                return Content(Holds.PADDING, held[0].value, gap=gap._replace(pad=held[0].value))
+            return Content(Holds.PADDING, gap=gap) if is_unwritten or held[0].holds is Holds.DATA else held[0]
+
+        return block.palette.combine(padding, [block.read(tile, window)])
 
     def _mark_rest(self, transfer: Transfer, shape: tuple[int, int], spans: Sequence[_Span]) -> None:
         """A tail that goes to the start of a larger buffer has padding too: a fill, or what is left of a full tile."""
@@ -166,7 +184,7 @@ class Mover:
             block.deliver(op, lanes)
         starts, trip = block.numbers(transfer.gm.starts), self._trip(op)
         pieces = [each for each in self._pieces.get(tensor, ()) if each.trip != trip]
-        if starts and op.spec.computes and not op.arguments.get("enable_relu"):
+        if starts and op.is_atomic is False and not op.arguments.get("enable_relu"):
             pieces.append(_Piece(trip, starts, transfer.clamped_axes, moved, lanes))
         self._pieces[tensor] = pieces
 

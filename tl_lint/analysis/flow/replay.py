@@ -41,7 +41,7 @@ def _counters(region: Region) -> set[Var]:
 
 
 def _stays_on_vector_core(op: Op) -> bool:
-    return all(each.buffer.memory is Memory.UB for each in (op.source, op.target) if each)
+    return all(each.buffer.memory in (Memory.UB, Memory.REGISTER) for each in (op.source, op.target) if each)
 
 
 class _Replay:

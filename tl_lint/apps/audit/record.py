@@ -24,8 +24,8 @@ from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.traced import TracedKernel
-from tl_lint.targets.hardware import Memory, memories_of, physical_capacity
-from tl_lint.targets.toolchain import Dialect
+from tl_lint.targets.hardware import Memory, capacity, memories_of, physical_capacity
+from tl_lint.targets.toolchain import FORK_AND_950, Dialect
 
 
 class TensorRow(NamedTuple):
@@ -88,7 +88,7 @@ def audits_of(document: Document) -> list[Audit]:
 
 
 def audit_of(kernel: TracedKernel) -> Audit:
-    is_modelled = kernel.toolchain.dialect is Dialect.FORK
+    is_modelled = FORK_AND_950.include(kernel.toolchain)
     sizes = {buffer: size.data_bytes for buffer, size in kernel.analysis(buffer_sizes).items()}
     usage = kernel.analysis(memory_fills)
     workload = kernel.analysis(workload_of) if is_modelled else None
@@ -114,7 +114,7 @@ def audit_of(kernel: TracedKernel) -> Audit:
 
 def memory_fills(kernel: TracedKernel) -> dict[Memory, Fill]:
     """Empty for a dialect whose memory is not modelled."""
-    usage = kernel.analysis(memory_usage) if kernel.toolchain.dialect is Dialect.FORK else {}
+    usage = kernel.analysis(memory_usage) if FORK_AND_950.include(kernel.toolchain) else {}
     return {memory: _fill(kernel, each) for memory, each in usage.items()}
 
 

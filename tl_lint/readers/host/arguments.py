@@ -14,7 +14,7 @@ from tl_lint.readers.host.roles import held_tensors
 from tl_lint.readers.program import Program, program_of
 from tl_lint.readers.torch.records import Effect, Launch, Operation
 from tl_lint.readers.torch.tensor import Tensor, known_tensor
-from tl_lint.targets.toolchain import Dialect
+from tl_lint.targets.toolchain import FORK_AND_950
 
 
 class Argument(NamedTuple):
@@ -29,6 +29,11 @@ class Argument(NamedTuple):
         """Where it is written, unless it comes out of a `*` or through another callable."""
         call = self.launch.site.node
         written = call.args if isinstance(call, ast.Call) else []
+        if (prim_func := self.launch.kernel.prim_func).outputs is not None and isinstance(call, ast.Call):  # eager
+            by_name = dict(zip(prim_func.function.signature.names, written, strict=False))
+            by_name |= {each.arg: each.value for each in call.keywords if each.arg}
+            is_direct = ast.unparse(call.func).rpartition(".")[2] == prim_func.function.name
+            return by_name.get(self.parameter.name) if is_direct else None
         is_plain = len(written) == len(self.launch.args) and not any(isinstance(each, ast.Starred) for each in written)
         return written[self.position] if is_plain else None
 
@@ -52,9 +57,13 @@ class Launches:
         return None if is_seen_there else site_in(source, launch.site, launch.activation)
 
     def kernel(self, launch: Launch) -> Kernel | None:
-        """None for another dialect, whose launcher checks other things."""
+        """None for a dialect whose launcher is not modelled."""
         kernel = self.program.kernel(launch.kernel)
-        return kernel if kernel.toolchain.dialect is Dialect.FORK else None
+        return kernel if FORK_AND_950.include(kernel.toolchain) else None
+
+    def is_strict(self, launch: Launch) -> bool:
+        """Whether the launcher checks every argument, as that of the 950 does."""
+        return self.program.toolchain_of(launch.kernel).is_950
 
     @cached_property
     def may_have_default_device(self) -> bool:
@@ -123,14 +132,14 @@ def uninitialised_accumulations(program: Program) -> list[Accumulation]:
     found = []
     launches = program.analysis(_launches)
     for launch in launches.all:
-        may_add = launch.untouched and "atomic_add" in launch.kernel.prim_func.function.source.text
+        may_add = launch.untouched and "atomic" in launch.kernel.prim_func.function.source.text
         kernel = launches.kernel(launch) if may_add else None
         for argument in arguments_of(launch) if kernel and kernel.complete else ():
             tensor = argument.tensor
             if kernel is None or tensor is None or tensor not in launch.untouched or tensor.storage.origin is None:
                 continue
             writes = [op for op in kernel.ops if any(each.buffer.storage is argument.parameter for each in op.writes)]
-            if writes and all(op.name == "tile.atomic_add" for op in writes):
+            if writes and all(op.is_atomic for op in writes):
                 found.append(Accumulation(argument, tensor.storage.origin, writes[0].site))
     return found
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -74,8 +75,29 @@ class Api:
                 yield call, *refusal
 
 
+class Api950(Api):
+    """Only the built-in table: `tilelang-path` names a tilelang-ascend."""
+
+    def __init__(self, document: Document) -> None:
+        from tl_lint.targets import mainline
+        from tl_lint.targets.mainline.exports import NAMES
+
+        self.document, self.is_configured, self.label = document, False, "TileLang 0.1.16"
+        self.names = {**dict.fromkeys(NAMES), **mainline.SIGNATURES}
+        self._of_checkout = {}
+
+    def has(self, name: str) -> bool:
+        head = name.partition(".")[0]
+        return (name if head in ("simd", "vmi") else head) in self.names or bool(re.fullmatch(r"\w+x\d+", head))
+
+
 def api_of(kernel: TracedKernel) -> Api:
-    return kernel.document.model(Api)
+    return kernel.document.model(Api950 if kernel.toolchain.is_950 else Api)
+
+
+def has_known_api(kernel: TracedKernel) -> bool:
+    """False for a kernel that is built for the 950 with the names of the CUDA dialect."""
+    return not kernel.toolchain.is_950 or "tilelang.ascend" in kernel.site.source.text
 
 
 def mended_in(call: Call, signature: Signature) -> Version | None:

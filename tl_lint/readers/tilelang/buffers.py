@@ -30,7 +30,10 @@ class BufferValue(Buffer, Value):
                 step = 1 if part.step is None else index_of(part.step)
                 axes.append((start, stop - start if step == 1 else ceildiv(stop - start, step), step))
             else:
-                axes.append((index_of(part), 1, 1))
+                is_negative = type(part) is int and part < 0
+                axes.append(
+                    (machine.parser.place_in(part, self._extent(axis)) if is_negative else index_of(part), 1, 1)
+                )
         starts, extents, steps = zip(*axes, strict=True) if axes else ((), (), ())
         return RegionValue(self, starts, extents, form, machine.site, steps if set(steps) - {1} else ())
 

@@ -104,6 +104,9 @@ class Builder:
 
     # Where the parsers differ
 
+    def place_in(self, index: int, size: Index) -> Index:
+        return index
+
     def held(self, value: object, site: Site) -> object:
         """What a name keeps of a tile that it is bound to."""
         return value

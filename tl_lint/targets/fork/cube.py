@@ -34,7 +34,6 @@ COPY_TARGETS = {
 OTHER_PRODUCTS = frozenset({"gemm", "npuir_dot"})
 
 K_STEP = 128  # of `gemm_v0`, unless `kL0Size` is given
-FRACTAL_ROWS = 16  # docs/api_docs/T.gemm_v0.md: a fractal is 16 rows of 32 bytes
 
 
 def fractal_depth(dtype: str) -> int:

@@ -5,16 +5,6 @@ from tl_lint.targets.operations import OpKind, OpSpec, signature
 
 _OWN, _COMMON = "tilelang/ascend/language/", "tilelang/language/"
 
-# src/ascend/op/copy.cc. Inside a vector function a copy is a loop over elements, and needs no such path.
-COPY_TARGETS = {
-    Memory.GM: (Memory.UB, Memory.L1),
-    Memory.UB: (Memory.GM, Memory.UB, Memory.L1),
-    Memory.L1: (Memory.L0A, Memory.L0B),
-    Memory.L0A: (),
-    Memory.L0B: (),
-    Memory.L0C: (Memory.GM, Memory.UB),
-}
-
 _COPY = OpSpec(
     "copy",
     "Moves a tile from one buffer to another",

@@ -44,7 +44,7 @@ def prim_func_of(
 
 
 def launch(machine: Machine, built: PrimFunc, compiled: object, args: Arguments, keywords: Keywords) -> object:
-    given = dict(zip(built.function.signature.names, args, strict=False)) | keywords
+    given = built.function.defaults | dict(zip(built.function.signature.names, args, strict=False)) | keywords
     inputs = [each.name for each in built.parameters if each.position not in (built.outputs or ())]
     if has_spread(args) or SPREAD_KEYWORD in keywords:
         return machine.call(compiled, [SPREAD], {})

@@ -18,7 +18,7 @@ from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.calls import Call
 from tl_lint.ir.kernel import Branch, Op
 from tl_lint.ir.scalars import Reason
-from tl_lint.ir.symbolic import Expr, Kind
+from tl_lint.ir.symbolic import Expr, Index, Kind
 from tl_lint.python.containers import few_elements
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function
@@ -81,6 +81,9 @@ class MainlineBuilder(Builder):
         )
         value.is_result = False
         return True
+
+    def place_in(self, index: int, size: Index) -> Index:
+        return size + index
 
     def held(self, value: object, site: Site) -> object:
         """A name keeps what a register holds now."""

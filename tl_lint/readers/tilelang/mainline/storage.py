@@ -118,9 +118,9 @@ def _annotate_versions(builder: Builder, call: Call) -> None:
             buffer.storage.versions = builder.index_of(count if is_certain else Unknown("versions"))
 
 
-def _annotate_layout(_: Builder, call: Call) -> None:
+def _annotate_layouts(builder: Builder, call: Call) -> None:
     table = call.bind(("layout_map",)).get("layout_map")
-    for buffer, _layout in table.items() if isinstance(table, Table) else ():
+    for buffer in table if isinstance(table, Table) else ():
         if isinstance(buffer, Buffer):
             buffer.has_layout = True
 
@@ -138,7 +138,7 @@ HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
     **dict.fromkeys(("view", "reshape"), _view),
     **dict.fromkeys(("Tensor", "StridedTensor", "make_tensor", "make_tensor_from_addr"), _tensor_at),
     **dict.fromkeys(("vmi.vreg", "vmi.mask"), _register_type),
-    "annotate_layout": _annotate_layout,
+    "annotate_layout": _annotate_layouts,
     "annotate_buffer_versions": _annotate_versions,
     "annotate_buffer_addresses": intrinsics.annotate_address,
 }

@@ -26,6 +26,7 @@ from tl_lint.targets.operations import OpSpec
 
 _REGISTER_BITS = REGISTER_BYTES * 8
 _ADDRESSES = ("addr", "base", "source", "destination")
+_NO_REGISTERS = (*_ADDRESSES, "scalar", "alpha", "index", "value", "slope")
 
 
 def lanes_of(dtype: str | None) -> int | None:
@@ -67,6 +68,13 @@ def _emit(builder: Builder, call: Call, spec: OpSpec, given: Mapping[str, object
     op = Op(spec, arguments | outputs, builder.site(call.site), call)
     for name, value in arguments.items():
         mode = access.get(name, "r")
+        if (
+            name in access
+            and isinstance(given[name], Unknown)
+            and name not in _NO_REGISTERS
+            and spec.computes != "fill"
+        ):
+            builder.gap(call.site, Reason.OUTSIDE, getattr(value, "name", name))  # it may be any register
         op.reads += regions_in(value) if "r" in mode else ()
         op.writes += [value] if "w" in mode and isinstance(value, Region) else ()
     op.writes += results
@@ -129,8 +137,10 @@ def _covers(mask: Mask, tile: Region) -> bool:
 def _reached(builder: Builder, call: Call, given: Mapping[str, Any], address: Buffer | Region) -> Region:
     """The elements that a load or a store takes from its address on."""
     region = address.whole(call.site) if isinstance(address, Buffer) else address
-    shape, is_moving = region.buffer.static_shape, isinstance(address, Pointer) and address.moves
-    count = None if is_moving or not region.dtype else _element_count(builder, call.name, given, BITS[region.dtype])
+    if isinstance(address, Pointer) and address.moves:
+        return address
+    shape, is_plain = region.buffer.static_shape, not region.buffer.has_layout and region.buffer.strides is None
+    count = _element_count(builder, call.name, given, BITS[region.dtype]) if region.dtype and is_plain else None
     if count is None or not region.starts or len(region.starts) != len(region.buffer.shape or ()):
         return region if is_moving else pointer_to(region, region.site)
     # A register takes consecutive elements, whatever rows they are in.
@@ -158,7 +168,7 @@ def _element_count(builder: Builder, name: str, given: Mapping[str, Any], bits: 
     full, mask = size * 8 // bits, given.get("mask")
     if mask is None or name != "simd.vsts":
         return full
-    if not isinstance(mask, Mask) or not mask.bits or mask.bits > max(_width(dist), bits):
+    if not isinstance(mask, Mask) or not mask.bits or mask.bits > (bits if dist.startswith("NORM") else _width(dist)):
         return _some_of(full)
     return symbolic.minimum(symbolic.ceildiv(mask.lanes * mask.bits * full, _REGISTER_BITS), full)
 
