@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from textwrap import dedent
 from types import MappingProxyType
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from tl_lint.base.compiler_version import Version, version_text
 from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
@@ -57,6 +57,7 @@ class Rule(Generic[Subject]):
         check: Callable[[Subject], Iterable[Report]],
         holds_for: Toolchains = FORK,  # a subject with another toolchain is passed over
         garbles: bool = False,  # a defect of the compiler that gives wrong numbers, which `run` does not reproduce
+        needs_launch: bool = False,  # the compiler accepts the fault, so a kernel that is only compiled does not mind
         cures: Sequence[Cure] = (),
         evidence: str = "",  # required of errors: what shows the failure, and on which compiler version
         fix: Safety | None = None,  # the safest fix that the rule offers
@@ -64,7 +65,7 @@ class Rule(Generic[Subject]):
     ) -> None:
         self.code, self.name, self.severity, self.fix = code, name, severity, fix
         self.summary, self.reason, self.evidence, self.bad, self.good = summary, reason, evidence, bad, good
-        self.cures, self.garbles = cures, garbles
+        self.cures, self.garbles, self.needs_launch = cures, garbles, needs_launch
         self.subjects, self.check, self.holds_for, self.is_advice_in = subjects, check, holds_for, is_advice_in
 
     def reports(self, document: Document) -> Iterator[Report]:
@@ -72,7 +73,17 @@ class Rule(Generic[Subject]):
             toolchain = getattr(subject, "toolchain", None)
             if toolchain is None or self.holds_for.include(toolchain):
                 for report in self.check(subject):
-                    yield until(self.holds_for.mended_in, toolchain, report)
+                    if self._cannot_show_in(subject):
+                        yield report._replace(severity=Severity.ADVICE)
+                    else:
+                        yield until(self.holds_for.mended_in, toolchain, report)
+
+    def _cannot_show_in(self, subject: object) -> bool:
+        """Tests of the compiler build kernels that are never run, or never even compiled."""
+        kernels: Any = subject if isinstance(subject, list) else [subject]
+        return all(
+            getattr(each, "is_fixture", False) and (self.needs_launch or not each.options.how) for each in kernels
+        )
 
 
 def until(mended_in: Version | None, toolchain: Toolchain | None, report: Report) -> Report:

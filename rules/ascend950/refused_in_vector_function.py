@@ -15,7 +15,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         function = op.context.vector_function
         if not function or not is_compiled(kernel, op.context):
             continue
-        in_gm = [each.buffer for each in op.reads + op.writes if each.buffer.memory is Memory.GM]
+        # A parameter whose annotation is not known may be a scalar.
+        in_gm = [each.buffer for each in op.reads + op.writes if each.buffer.memory is Memory.GM and each.starts]
         if in_gm and function.name == "SimdVF":
             message = f"`{in_gm[0].name}` is in GM, which `T.SimdVF` cannot reach. "
             advice = "Copy it through UB outside the block, or read a scalar into a name before it."

@@ -48,5 +48,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format(64), parameters=_WIDE),
     subjects=kernel_variants,
     holds_for=ASCEND_950,
+    needs_launch=True,
     check=unless_tuned_away(check),
 )

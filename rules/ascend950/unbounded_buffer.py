@@ -60,5 +60,6 @@ RULE = Rule(
     good=in_kernel(_TILED, parameters=_TENSORS),
     subjects=kernels,
     holds_for=ASCEND_950,
+    needs_launch=True,
     check=check,
 )

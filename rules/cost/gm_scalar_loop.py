@@ -44,5 +44,6 @@ RULE = Rule(
     """),
     subjects=kernels,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -20,7 +20,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
             continue
         change = f"`{source.name}` is {source.dtype} and `{target.name}` is {target.dtype}"
         if kernel.toolchain.is_950:
-            if op.context.vector_function or (source.memory is Memory.L0C and op.name == "copy"):
+            is_relaid = source.memory is Memory.UB and (target.memory is Memory.L1 or target.has_layout)
+            if op.context.vector_function or is_relaid or (source.memory is Memory.L0C and op.name == "copy"):
                 continue
             advice = "Give both one dtype, and convert inside `T.SimtVF` or `T.SimdVF`."
             report = Report(op.site, f"{change}, but this `T.{op.name}` cannot convert. {advice}")

@@ -41,6 +41,7 @@ RULE = Rule(
     good=k_loop_example(", init=(k == 0)"),
     subjects=kernels,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
     fix=Safety.UNSAFE,
 )

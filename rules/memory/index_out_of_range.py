@@ -66,5 +66,6 @@ RULE = Rule(
     ),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=unless_tuned_away(check),
 )

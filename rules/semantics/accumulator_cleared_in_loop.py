@@ -42,5 +42,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format(f"{_FILL}\n    {_LOOP}")),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -55,5 +55,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format(f"{_LOOP}\n        {_FILL}"), parameters=_TENSORS),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -43,5 +43,6 @@ RULE = Rule(
     ),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=unless_tuned_away(partial(reports_on, topic=Topic.CONFLICT)),
 )

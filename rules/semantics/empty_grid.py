@@ -37,5 +37,6 @@ RULE = Rule(
     good=_example("64 // (2 * 32)"),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=unless_tuned_away(check),
 )

@@ -11,7 +11,8 @@ from ._launches import reports, what
 def check(subject: Launches) -> Iterator[Report]:
     for argument in subject.arguments:
         device = argument.tensor.device if argument.tensor else None
-        if device is CPU or (device is IMPLICIT_CPU and not subject.may_have_default_device):
+        is_on_cpu = device is CPU or (device is IMPLICIT_CPU and not subject.may_have_default_device)
+        if is_on_cpu and not subject.takes_host_memory(argument):
             yield from reports(
                 subject,
                 argument,

@@ -46,5 +46,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format("\n        T.copy(X[vid * 32 + row, 0], x_ub)")),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -50,5 +50,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format("y_ub")),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

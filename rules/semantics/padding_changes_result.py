@@ -81,5 +81,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format(', pad_value=-T.infinity("float32")'), parameters=_TENSORS),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -48,5 +48,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format("32 * 128"), parameters=_TENSORS),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -40,5 +40,6 @@ RULE = Rule(
     good=in_kernel(_BODY.format(_COMPUTE, _STORE)),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

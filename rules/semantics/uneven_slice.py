@@ -45,5 +45,6 @@ RULE = Rule(
     good=_example("vid * 32 : (vid + 1) * 32"),
     subjects=kernel_variants,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=unless_tuned_away(check),
 )

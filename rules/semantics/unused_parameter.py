@@ -89,5 +89,6 @@ RULE = Rule(
     good=_example("scale"),
     subjects=kernels,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -110,5 +110,6 @@ RULE = Rule(
     good=manual(_BODY.format(event=0)),
     subjects=kernels,
     holds_for=FORK_AND_950,
+    needs_launch=True,
     check=check,
 )

@@ -25,6 +25,7 @@ class Buffer:
         self.address: Index | None = None  # from `T.annotate_address`
         self.strides: tuple[Index, ...] | None = None  # in elements; None if it is row-major, and () if unknown
         self.has_layout = False  # from the 950's `T.annotate_layout`: its elements are not in row-major order
+        self.may_be_on_host = False  # from `T.annotate_host_mapped_buffers`
         self.versions: Index | None = None  # from `T.annotate_buffer_versions`; None if the scheduler chooses
         self.storage = self  # another's after `T.view`, `T.reshape` or `T.reinterpretcast`
 

@@ -13,7 +13,7 @@ from tl_lint.base.workspace import Document
 from tl_lint.ir.symbolic import Var
 from tl_lint.python import limits
 from tl_lint.python.machine import Machine
-from tl_lint.python.objects import Module
+from tl_lint.python.objects import Function, Module
 from tl_lint.python.trace import Cutoff, Dropped
 from tl_lint.readers import entries
 from tl_lint.readers.callers import Callers
@@ -92,7 +92,13 @@ class Program:
                 self.machine.cut_off(Dropped.TRACE, self.machine.step_budget, kernel.site)
             kernel.trace_unspecialised = partial(self._unspecialised, specialisation)
             kernel.launch_sizes = self._launch_sizes.get(specialisation, [])
+            kernel.is_fixture = kernel.toolchain.is_950 and self._is_fixture(specialisation.prim_func.function)
         return self._kernels[specialisation]
+
+    def _is_fixture(self, function: Function) -> bool:
+        is_in_tests = function.source.path.name.startswith("test_") and "def test" in function.source.text
+        launched = (each.kernel.prim_func.function.node for each in self.tensors.launches)
+        return is_in_tests and function.node not in launched
 
     @cached_property
     def _launch_sizes(self) -> dict[Specialisation, list[dict[Var, int]]]:

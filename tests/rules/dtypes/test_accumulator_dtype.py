@@ -69,8 +69,9 @@ def test_npuir(allocator, product):
 
 def test_mainline_950():
     def text(acc):
-        written = gemm(acc=acc, allocator="alloc_l0c", product="T.gemm(a, a, acc)", launch="T.Kernel(1) as bx")
-        return written.replace("tilelang.language", "tilelang.ascend.language")
+        product = "T.gemm(a, a, acc, transpose_B=True, clear_accum=True)"
+        written = gemm(acc=acc, allocator="alloc_l0c", product=product, launch="T.Kernel(1) as bx")
+        return written.replace("tilelang.language", "tilelang.ascend.language").replace("alloc_shared", "alloc_l1")
 
     assert reported(text('"float16"')) == [(11, "TL301")]
     assert reported(text('"float32"')) == []

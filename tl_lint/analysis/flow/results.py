@@ -46,7 +46,7 @@ def unused_results(kernel: Kernel) -> list[Unused]:
     explained: set[Op] = set()
     for op in sorted(unneeded, key=lambda each: bool(flow.readers.get(each))):  # an accumulator reads itself
         region = result_of(op)
-        if op in explained or not region or is_reset(op):
+        if op in explained or not region or is_reset(op) or _joins_arms(op):
             continue
         overwriter = flow.overwriters.get(op)
         if flow.readers.get(op) or (overwriter and overwriter.order <= op.order):
@@ -74,6 +74,11 @@ def is_reset(op: Op) -> bool:
     """Whether it only writes the value that a sum, a maximum or a minimum starts from. Authors do so to be safe."""
     value = filled_with(op)
     return value is not None and (value == 0 or stands_for_infinity(value) or op.writes[0].buffer.memory is Memory.VAR)
+
+
+def _joins_arms(op: Op) -> bool:
+    """The reader makes such a move for each register that both arms of an `if` bind, whether it is used or not."""
+    return op.name == "move" and isinstance(op.arguments["src"], tuple)
 
 
 def _early_store(kernel: Kernel, op: Op, region: Region) -> Op | None:

@@ -24,8 +24,8 @@ from tl_lint.readers.cpp.generated import generated_kernels
 from tl_lint.readers.cpp.generated.model import GeneratedKernel
 from tl_lint.readers.subjects import kernels
 from tl_lint.readers.tilelang.traced import TracedKernel
-from tl_lint.targets.hardware import Memory, capacity, memories_of, physical_capacity
-from tl_lint.targets.toolchain import FORK_AND_950, Dialect
+from tl_lint.targets.hardware import Memory, memories_of, physical_capacity
+from tl_lint.targets.toolchain import FORK_AND_950
 
 
 class TensorRow(NamedTuple):

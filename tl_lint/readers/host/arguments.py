@@ -65,6 +65,10 @@ class Launches:
         """Whether the launcher checks every argument, as that of the 950 does."""
         return self.program.toolchain_of(launch.kernel).is_950
 
+    def takes_host_memory(self, argument: Argument) -> bool:
+        kernel = self.kernel(argument.launch) if self.is_strict(argument.launch) else None  # its body says so
+        return kernel is not None and argument.parameter.may_be_on_host
+
     @cached_property
     def may_have_default_device(self) -> bool:
         """Whether code that the evaluator did not run in order, such as a fixture, may have set one."""

@@ -161,6 +161,8 @@ class Dsl(Library):
         if path[-1] == "]":
             key = args[0] if isinstance(args[0], tuple) else tuple(args)
             is_pair = len(key) == 2 and (isinstance(key[0], (tuple, list)) or dtype_of(key[1]))
+            if not is_pair and len(key) == 2 and isinstance(key[1], Unknown):  # a dtype, or a second size
+                return TensorType(None, None)
             args = key if is_pair else (key,)
         shape = args[0] if args else keywords.get("shape")
         dtype = args[1] if len(args) > 1 else keywords.get("dtype", "float32")
@@ -188,7 +190,7 @@ class Dsl(Library):
         built.is_compiled = True
         made = Specialisation(built, options, factory or built.activation)
         made.generic = made.generic or self.machine.activation.generic
-        made.expects_failure = self.machine.expects_failure
+        made.expects_failure = self.machine.expects_failure or (built.expects_failure and not options.how)
         if earlier := self.specialisations.get(made.key):
             earlier.expects_failure &= made.expects_failure
             return CompiledKernel(earlier)

@@ -28,28 +28,33 @@ class Compiler(Protocol):
     def compile(self, built: object, options: Options, factory: Activation | None = None) -> object: ...
 
 
-def is_eager(machine: Machine, function: Function, options: Options) -> bool:
-    """Whether a `jit` function is itself a kernel of the 950 dialect, and not a factory."""
+def eager_dialect(machine: Machine, function: object, options: Options) -> Dialect | None:
+    """That of a `jit` function that is itself a kernel, which only mainline allows. None for a factory."""
+    if not isinstance(function, Function):
+        return None
     text = "\n".join(function.source.lines[function.node.lineno : function.node.end_lineno])
     if "prim_func" in text or not _DEVICE_CODE.search(text) or not isinstance(function.node, ast.FunctionDef):
-        return False
-    return dialect_of(machine, function, function.scope, options) is Dialect.MAINLINE_950
+        return None
+    dialect = dialect_of(machine, function, function.scope, options)
+    return dialect if dialect is Dialect.MAINLINE_950 or (dialect is Dialect.GPU and ".Kernel(" in text) else None
+
+
+def is_eager(machine: Machine, function: Function, options: Options) -> bool:
+    return eager_dialect(machine, function, options) is Dialect.MAINLINE_950
 
 
 class Jit(Value):
-    __slots__ = ("_is_eager", "compiled", "compiler", "factory", "options")
+    __slots__ = ("_eager", "compiled", "compiler", "factory", "options")
 
     def __init__(self, factory: object, options: Options, compiler: Compiler) -> None:
         self.factory, self.options, self.compiler = factory, options, compiler
         self.compiled: dict[Hashable, object] = {}
-        self._is_eager: bool | None = None
+        self._eager: object = MISSING  # its `eager_dialect`
 
     def _eager_function(self, machine: Machine) -> Function | None:
-        if not isinstance(self.factory, Function):
-            return None
-        if self._is_eager is None:
-            self._is_eager = is_eager(machine, self.factory, self.options)
-        return self.factory if self._is_eager else None
+        if self._eager is MISSING:
+            self._eager = eager_dialect(machine, self.factory, self.options)
+        return self.factory if self._eager is Dialect.MAINLINE_950 and isinstance(self.factory, Function) else None
 
     def call(self, machine: Machine, args: Arguments, keywords: Keywords) -> object:
         if function := self._eager_function(machine):
@@ -57,6 +62,8 @@ class Jit(Value):
 
             eager = eager_calls.prim_func_of(machine, function, self.compiler.note_defined, args, keywords)
             return eager_calls.launch(machine, eager, self.compiler.compile(eager, self.options), args, keywords)
+        if self._eager is Dialect.GPU:  # its body is no host code
+            return machine.call_unknown(self, args, keywords)
         if isinstance(self.factory, Function):
             values = bind_arguments(machine, self.factory, args, keywords).values()
             key: Hashable = (machine.activation.generic, bool(machine.expecting_failure), identities_of(values))

@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from tl_lint.base.source import SourceFile
+from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
@@ -30,13 +31,28 @@ def lost_updates(kernel: TracedKernel) -> Iterator[LostUpdate]:
             key = (binding.site.node, binding.name)
             if key not in verdicts:
                 verdicts[key] = _first_stale_read(binding)
-            if lost := verdicts[key]:
+            if (lost := verdicts[key]) and not (kernel.toolchain.is_950 and _is_compiled_apart(kernel, lost)):
                 yield lost
 
 
 def _verdicts(document: Document) -> dict[tuple[ast.AST, str], LostUpdate | None]:
     """By statement and name. The search reads syntax, so one serves every specialisation."""
     return {}
+
+
+def _is_compiled_apart(kernel: TracedKernel, lost: LostUpdate) -> bool:
+    """Whether an `if` that Python decides keeps the reader out of the kernel that has the assignment."""
+    site, skipped = lost.binding.site, kernel.arms_skipped - kernel.arms_taken
+    own = _arms_around(site)
+    return any(
+        (node, arm) in skipped or ((node, not arm) in own and node not in lost.binding.crossed)
+        for node, arm in _arms_around(site.at(lost.reader))
+    )
+
+
+def _arms_around(site: Site) -> set[tuple[ast.If, bool]]:
+    steps = pairwise([*ancestors(site), site.node])
+    return {(node, child in node.body) for node, child in steps if isinstance(node, ast.If) and child is not node.test}
 
 
 def _changes_a_value(kernel: Kernel, binding: Binding) -> bool:

@@ -86,18 +86,26 @@ def declared_parameter(name: str, declared: object, site: Site, position: int) -
 
 
 class PrimFunc(Value):
-    __slots__ = ("activation", "body", "closure", "function", "is_compiled", "key", "outputs", "parameters", "snapshot")
+    __slots__ = (
+        "activation", "body", "closure", "expects_failure", "function", "is_compiled", "key", "outputs", "parameters",
+        "snapshot",
+    )  # fmt: skip
 
     def __init__(self, machine: Machine, function: Function, annotations: Keywords | None = None) -> None:
         """`annotations` has the values of those that Python has evaluated already."""
         node, known = machine.node, annotations or {}
-        parameters = []
-        for at, each in enumerate(function.parameters):
+        parameters: list[Buffer | ScalarParameter] = []
+        constants: dict[str, object] = {}
+        for each in function.parameters:
             name, annotation = each.arg, each.annotation
             declared = known[name] if name in known else annotation and machine.evaluate(annotation, function.scope)
-            parameters.append(declared_parameter(name, declared, Site(function.source, each), at))
+            if annotation and (declared is None or isinstance(declared, (int, float))):
+                constants[name] = declared  # mainline's way to leave a parameter out
+            else:
+                parameters.append(declared_parameter(name, declared, Site(function.source, each), len(parameters)))
         machine.node = node
-        self.define(machine, function, function.scope, parameters)
+        scope = Scope(function.scope, constants, machine.now()) if constants else function.scope
+        self.define(machine, function, scope, parameters)
 
     def define(
         self, machine: Machine, function: Function, scope: Scope, parameters: list[Buffer | ScalarParameter]
@@ -108,7 +116,7 @@ class PrimFunc(Value):
         self.activation = machine.activation  # of the function that defines it
         self.closure = scope.snapshot()  # the DSL parses at once, so later assignments do not count
         self.snapshot = Snapshot(function)  # nor do they for the macros, helpers and settings that it reads
-        self.is_compiled = False
+        self.is_compiled, self.expects_failure = False, machine.expects_failure
         self.key = (function.node, _signature(parameters), self.snapshot.identity, *_local_values(scope))
 
     def attribute(self, machine: Machine, name: str) -> object:

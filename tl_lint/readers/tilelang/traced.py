@@ -50,6 +50,7 @@ class TracedKernel(Kernel):
 
         self.launch_target: Site | None = None  # what follows `as` in `with T.Kernel(...)`
         self.launch_sizes: list[dict[Var, int]] = []  # what the certain launches give to the symbolic sizes
+        self.is_fixture = False  # of a test of the compiler: a test module defines it, and nothing launches it
         self.calls: list[Call] = []  # of every `T.` function
         self.bindings: list[Binding] = []
         self.notes: list[Note] = []

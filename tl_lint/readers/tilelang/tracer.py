@@ -188,7 +188,10 @@ def value_now(builder: Builder, name: str, value: object, site: Site) -> object:
 
 
 def _blocks_inside(builder: Builder, scope: Scope) -> tuple[ast.stmt, ...]:
+    """The arm of an `if` that Python decides has a scope, and is no block."""
     outside = next((at + 1 for at, (block, _) in enumerate(builder.blocks) if block is scope), 0)
+    if not outside and scope.parent and scope.parent.on_device:
+        return _blocks_inside(builder, scope.parent)
     return tuple(statement for _, statement in builder.blocks[outside:])
 
 

@@ -48,6 +48,6 @@ SUMMARIES = {name: summary for name, (_, summary) in _CALLS.items()}
 # They steer the compiler, and neither move data nor take room.
 HINTS = frozenset(
     """annotate_manual_multi_buffer annotate_unlimit_memory annotate_compile_flags assume
-    annotate_host_mapped_buffers annotate_restrict_buffers assume_conflict assume_no_conflict func_attr sblock_attr
+    annotate_restrict_buffers assume_conflict assume_no_conflict func_attr sblock_attr
     import_source""".split()  # noqa: SIM905
 )

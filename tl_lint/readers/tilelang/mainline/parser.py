@@ -16,7 +16,7 @@ from tl_lint.ir import scalars, symbolic
 from tl_lint.ir.atomics import mark_atomic_copies
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.calls import Call
-from tl_lint.ir.kernel import Branch, Op
+from tl_lint.ir.kernel import Branch, Loop, Op
 from tl_lint.ir.scalars import Reason
 from tl_lint.ir.symbolic import Expr, Index, Kind
 from tl_lint.python.containers import few_elements
@@ -50,6 +50,7 @@ class MainlineBuilder(Builder):
     def __init__(self, machine: Machine, kernel: TracedKernel) -> None:
         super().__init__(machine, kernel, calls.HANDLERS, _STATEMENTS)
         self.python_loops: list[tuple[object, int]] = []  # that are being unrolled: the activation, and the open blocks
+        self.stages: dict[tuple[Loop, ...], Index] = {}  # the last `T.Stage` in each nest
         prim_func = kernel.specialisation.prim_func
         if isinstance(prim_func, EagerFunc) and prim_func.pass_configs is not None:
             calls.annotate_passes(self, prim_func.pass_configs)
@@ -57,6 +58,9 @@ class MainlineBuilder(Builder):
     def finish(self) -> None:
         calls.settle_passes(self)
         mark_atomic_copies(self.kernel)
+        for op in self.kernel.ops:
+            for region in op.writes:
+                region.buffer.name = region.buffer.name or f"{op.name.rpartition('.')[2]}(...)"
 
     def store(self, target: Region, value: object, site: Site, spec: OpSpec = STORE) -> None:
         if not isinstance(target, Register):
@@ -81,6 +85,13 @@ class MainlineBuilder(Builder):
         )
         value.is_result = False
         return True
+
+    def enter_stage(self, call: Call) -> None:
+        """Within a trip the stages run in rising order, which the IR shows only if they are written so."""
+        loops, stage = self.context.loops, self.index_of(next(iter([*call.args, *call.keywords.values()]), 0))
+        if symbolic.bounds(stage - self.stages.get(loops, stage))[0] < 0:
+            self.gap(call.site, Reason.OUTSIDE, "stages that are not in their order")
+        self.stages[loops] = stage
 
     def place_in(self, index: int, size: Index) -> Index:
         return size + index
@@ -124,6 +135,9 @@ class MainlineBuilder(Builder):
             return first
         if isinstance(first, tuple) and all(isinstance(each, tuple) and len(each) == len(first) for each in values):
             return tuple(self.either(parts, site) for parts in zip(*values, strict=True))
+        if all(isinstance(each, RegionValue) and each.is_variable for each in values):
+            self.emit(self.gap(site, Reason.CALL, "a choice of variables", list(map(self.scalar, values))))
+            return first
         if isinstance(first, Register) and all(isinstance(each, Register) for each in values):
             result = new_register(first.dtype, first.lanes, site, is_result=True)
             return vectors.move(self, Call("move", (), {}, site, self.macro_call), tuple(values), result)
@@ -259,7 +273,10 @@ def _with(builder: Builder, node: ast.With, scope: Scope) -> None:
     callee = builder.machine.evaluate(first.func, scope) if isinstance(first, ast.Call) else None
     is_hint = isinstance(callee, External) and blocks.FRAMES.get(callee.path[2:]) is blocks.HintFrame
     if is_hint and len(node.items) == 1:
-        builder.machine.evaluate(first, scope)
+        assert isinstance(builder, MainlineBuilder)
+        frame = builder.machine.evaluate(first, scope)
+        if isinstance(frame, blocks.HintFrame) and frame.call_made.name == "Stage":
+            builder.enter_stage(frame.call_made)
         tracer.trace(builder, node.body, scope)
     else:
         tracer.STATEMENTS[ast.With](builder, node, scope)

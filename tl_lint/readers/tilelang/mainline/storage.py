@@ -100,7 +100,8 @@ def _tensor_at(builder: Builder, call: Call) -> object:
     owner = pointer.buffer if isinstance(pointer, Pointer) and not any(pointer.starts) else pointer
     if isinstance(owner, Buffer):
         buffer.storage, buffer.memory = owner.storage, owner.memory
-    elif isinstance(pointer, Pointer) or not call.name.startswith("make_tensor"):
+    elif isinstance(pointer, (Pointer, Unknown)) or not call.name.startswith("make_tensor"):
+        buffer.memory = None
         builder.emit(builder.gap(call.site, Reason.OUTSIDE, call.name))
     else:
         builder.index_of(pointer)
@@ -125,6 +126,12 @@ def _annotate_layouts(builder: Builder, call: Call) -> None:
             buffer.has_layout = True
 
 
+def _annotate_host_mapped(builder: Builder, call: Call) -> None:
+    for buffer in call.args:
+        if isinstance(buffer, Buffer):
+            buffer.may_be_on_host = True
+
+
 def _register_type(builder: Builder, call: Call) -> object:
     given = call.bind(("lanes", "dtype_like"), {"dtype_like": "bool"})
     return dtype_named(f"{dtype_of(given['dtype_like'])}x{given.get('lanes')}")
@@ -138,6 +145,7 @@ HANDLERS: dict[str, Callable[[Builder, Call], object]] = {
     **dict.fromkeys(("view", "reshape"), _view),
     **dict.fromkeys(("Tensor", "StridedTensor", "make_tensor", "make_tensor_from_addr"), _tensor_at),
     **dict.fromkeys(("vmi.vreg", "vmi.mask"), _register_type),
+    "annotate_host_mapped_buffers": _annotate_host_mapped,
     "annotate_layout": _annotate_layouts,
     "annotate_buffer_versions": _annotate_versions,
     "annotate_buffer_addresses": intrinsics.annotate_address,

@@ -142,14 +142,21 @@ def _reached(builder: Builder, call: Call, given: Mapping[str, Any], address: Bu
     shape, is_plain = region.buffer.static_shape, not region.buffer.has_layout and region.buffer.strides is None
     count = _element_count(builder, call.name, given, BITS[region.dtype]) if region.dtype and is_plain else None
     if count is None or not region.starts or len(region.starts) != len(region.buffer.shape or ()):
-        return region if is_moving else pointer_to(region, region.site)
+        return pointer_to(region, region.site)
     # A register takes consecutive elements, whatever rows they are in.
     rows: list[Index] = [1] * len(region.starts)
     if shape and len(shape) > 1 and bounds(count)[1] > shape[-1]:
         if type(count) is not int or region.starts[-1] != 0 or count % shape[-1] or count > prod(shape[-2:]):
             return pointer_to(region, region.site)
         rows[-2], count = count // shape[-1], shape[-1]
+    elif shape and len(shape) > 1 and _is_across_rows(region.starts[-1], count, shape[-1]):
+        return pointer_to(region, region.site)
     return Region(region.buffer, region.starts, (*rows[:-1], count), Form.SLICE, region.site)
+
+
+def _is_across_rows(start: Index, count: Index, row: int) -> bool:
+    """Only a constant start is taken as meant: a computed one that leaves its row is a slip."""
+    return type(start) is int and start < row < bounds(start + count)[1]
 
 
 def _element_count(builder: Builder, name: str, given: Mapping[str, Any], bits: int) -> Index | None:
