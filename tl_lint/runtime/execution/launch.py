@@ -47,7 +47,7 @@ _MOST_BLOCKS_AT_ONCE = 256
 
 def execute(
     kernel: Kernel,
-    arguments: Sequence[Array | int | float],
+    arguments: Sequence[Array | int | float | None],
     sizes: Mapping[str, int] | None = None,
     unwritten: Collection[int] | None = None,
     options: Options | None = None,
@@ -55,7 +55,8 @@ def execute(
     """Runs one launch, in place. Raises `Unsupported`, or `MemoryError`.
 
     `arguments` has one entry for each parameter, outputs and workspaces included. An array is contiguous, and is
-    taken as bytes: its own shape and dtype do not matter. `sizes` gives the symbolic sizes by name. `unwritten` has the
+    taken as bytes: its own shape and dtype do not matter. None will do for a tensor that is not used.
+    `sizes` gives the symbolic sizes by name. `unwritten` has the
     positions of the tensors that hold nothing yet: by default, those that the launcher allocates.
     """
     if unwritten is None:

@@ -28,7 +28,9 @@ class GlobalMemory:
         self.written = {region.buffer.storage for op in kernel.ops for region in op.writes}
         self.read = {region.buffer.storage for op in kernel.ops for region in op.reads if region not in op.writes}
         self.hidden = [buffer for buffer in kernel.tensors if buffer.position is None]
-        self._given = {each: arguments[each.position] for each in kernel.tensors if each.position is not None}
+        given = {each: arguments[each.position] for each in kernel.tensors if each.position is not None}
+        self._given = {buffer: array for buffer, array in given.items() if array is not None}
+        self._stored_as = {region.buffer.storage: region.dtype for op in kernel.ops for region in op.writes}
         self._require_room()
         self.tensors = {buffer: self._tensor(buffer, buffer.position in unwritten) for buffer in self._given}
 
@@ -57,6 +59,10 @@ class GlobalMemory:
         data = self._bytes(buffer) if buffer in self._given else np.zeros(prod(shape) * dtype.itemsize, np.uint8)
         if buffer.dtype == "int4":
             data = np.stack([data & 15, data >> 4], axis=1).ravel()
+        if (stored := numpy_dtype(self._stored_as.get(buffer, buffer.dtype))).itemsize != dtype.itemsize:
+            # It is written through a view, so its shadow has an entry for each element of that.
+            shape, dtype = (data.size // stored.itemsize,), stored
+            data = data[: shape[0] * stored.itemsize]
         if buffer in self.copies:
             data = np.tile(data, self.copies[buffer])
         return Tensor(buffer, shape, data.view(dtype), is_blank, buffer in self.written, buffer in self.read)
@@ -71,7 +77,7 @@ class GlobalMemory:
             raise Unsupported(buffer.site, "a tensor at a raw address is not modelled")
         if tensor.writers is not None and dtype.itemsize != tensor.data.itemsize:
             raise Unsupported(
-                buffer.site, "a view with another element size, of a tensor that is written, is not modelled"
+                buffer.site, "a tensor that is written, and used with two sizes of element, is not modelled"
             )
         if buffer.strides and prod(self.shape_of(buffer)) * dtype.itemsize > tensor.data.nbytes:
             raise Unsupported(buffer.site, f"`{buffer.name}` reaches past the tensor that it is a view of")

@@ -69,6 +69,8 @@ class Options(NamedTuple):
 class Stores(Protocol):
     """Who last stored each element of a tensor."""
 
+    shape: tuple[int, ...]  # one row for a tensor with gaps, or one that was written through a view of another dtype
+
     def at(self, element: Sequence[int]) -> Place | None: ...
 
     def owners(self) -> tuple[Array, list[Place]]:

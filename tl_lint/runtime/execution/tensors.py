@@ -189,6 +189,7 @@ class LastStores:
 
     def __init__(self, writers: Array, shape: tuple[int, ...], events: list[Event]) -> None:
         self._writers, self._events = writers[: prod(shape)].reshape(shape), events
+        self.shape = shape
 
     def at(self, element: Sequence[int]) -> Place | None:
         number = int(self._writers[tuple(element)])

@@ -17,6 +17,7 @@ import torch
 from tl_lint.base.errors import describe_fault
 from tl_lint.base.wording import counted
 from tl_lint.ir.buffers import Buffer, ScalarParameter
+from tl_lint.ir.scalars import sources_of
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.dtypes import BY_NAME
@@ -80,7 +81,11 @@ class Launcher:
         return values, sizes
 
     def _sizes_on_950(self, given: Mapping[Buffer | ScalarParameter, Any]) -> dict[Var, Index]:
-        tensors = {each: value for each, value in given.items() if isinstance(each, Buffer)}
+        tensors = {each: value for each, value in given.items() if isinstance(each, Buffer) and value is not None}
+        absent = [each for each in given if isinstance(each, Buffer) and each not in tensors]
+        for op in self.kernel.ops if absent else ():
+            for buffer in {region.buffer.storage for region in (*op.reads, *op.writes)}.intersection(absent):
+                raise RuntimeError(f"`{buffer.name}` is None, and line {op.site.line} uses it")
         for buffer, tensor in tensors.items():
             dtype = torch_dtype(buffer.dtype)
             if not isinstance(tensor, torch.Tensor) or dtype is None or BITS[buffer.dtype or ""] < 8:
@@ -91,7 +96,9 @@ class Launcher:
         for parameter, value in scalars.items():
             if not isinstance(value, (int, float) if is_float(parameter.dtype) else int):
                 raise TypeError(f"`{parameter.name}` must be {parameter.dtype}, and is {type(value).__name__}")
-        return bound_sizes(tensors, {each.var: value for each, value in scalars.items() if type(value) is int})
+        sizes = bound_sizes(tensors, {each.var: value for each, value in scalars.items() if type(value) is int})
+        unbound = sources_of((each.shape, each.strides) for each in absent)
+        return dict.fromkeys((each for each in unbound if isinstance(each, Var)), 0) | sizes
 
     def _sizes(self, given: Mapping[Buffer | ScalarParameter, Any]) -> dict[Var, Index]:
         sizes: dict[Var, Index] = {}
@@ -157,7 +164,7 @@ class Launcher:
             if buffer in tensors:
                 tensor = tensors[buffer]
                 output = Output(kernel.name, buffer.name, _shape(buffer, sizes) or (), tensor.dtype, stores)
-                origin = Origin.of(tensor, output) if tensor.is_contiguous() else None
+                origin = Origin.of(tensor, output) if stores.shape == output.shape else None
                 notes_of(tensor).is_blank, notes_of(tensor).origin = False, origin
         if not outcome.finished:
             raise RuntimeError(f"the kernel `{kernel.name}` never finishes")

@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 
+from tl_lint.ir.scalars import constant_of
 from tl_lint.ir.symbolic import Expr, render
 from tl_lint.python import operators
 from tl_lint.python.machine import Machine
@@ -248,6 +249,14 @@ class Proxy:
 
     def __neg__(self) -> Any:
         return self._ask(operators.unary, self._bridge.machine, "neg", self._value)
+
+    def __float__(self) -> float:
+        if (number := constant_of(self._value)) is None:
+            raise TypeError(f"`{self!r}` is not a number until the kernel runs")
+        return number
+
+    def __int__(self) -> int:
+        return int(float(self))
 
     def __bool__(self) -> bool:
         answer = isinstance(self._value, External) or operators.truth(self._value)
