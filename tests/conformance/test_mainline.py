@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import SAMPLES, document_of
 from tests.rules.generated.mainline_kernels import KERNELS, script
-from tests.runtime.execution.mainline_cases import CASES
+from tests.runtime.execution.mainline_cases import CASES, HALF_SERVED
 from tl_lint.analysis.lowering.mainline import programs, vector_cores
 from tl_lint.apps.audit.data import as_data
 from tl_lint.apps.audit.record import audits_of
@@ -20,7 +20,7 @@ from tl_lint.readers.subjects import kernels
 from tl_lint.rules import Example, all_rules
 from tl_lint.targets.hardware import Core
 
-SCRIPTS = {**{name: case.text for name, case in CASES.items()}, **KERNELS}
+SCRIPTS = {**{name: case.text for name, case in CASES.items()}, **KERNELS, "half served": HALF_SERVED.text}
 EAGER = """\
 import tilelang
 import torch
@@ -97,6 +97,14 @@ def test_every_transfer_of_a_source_is_read(compiled, name):
         bool(re.search(r"asc_copy_\w*gm", source)),
     )
     assert audit.cost.gm_scalar_accesses.formula or isinstance(audit.cost.gm_scalar_accesses.most, int)
+
+
+@pytest.mark.parametrize(
+    ("name", "receivers"), [("half served", "0"), ("for one Vector core", "1"), ("for both Vector cores", "01")]
+)
+def test_a_copy_from_l0c_reaches_the_vector_cores_that_a_run_gives_it_to(compiled, name, receivers):
+    found = re.findall(r"asc_copy_l0c2ub.*, (\d), static_cast<asc_dual_dst_mode>", compiled[name]["source"])
+    assert "".join(sorted(found)) == receivers
 
 
 @pytest.mark.parametrize("name", KERNELS)

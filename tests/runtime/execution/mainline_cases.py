@@ -78,6 +78,12 @@ def _first(count, values, rest=0):
     return np.where(np.arange(64) < count, values, rest)
 
 
+# Both Vector cores store `whole`, and only the first has been given it.
+HALF_SERVED = Case(
+    'whole = T.alloc_shared((32, 32), "float32")\nT.copy(total, whole)\nT.copy(whole, Y)',
+    parameters=MATRICES,
+    before=L1_PRODUCT,
+)
 CASES = {
     "clipped rows and columns": Case(
         """
@@ -210,6 +216,17 @@ CASES = {
         MIXED,
         before=L1_PRODUCT,
     ),
+    "for both Vector cores": Case(
+        """
+        whole = T.alloc_shared((32, 32), "float32")
+        T.copy(total, whole)
+        T.copy(whole[sid * 16 : sid * 16 + 16, :], Y[sid * 16 : sid * 16 + 16, :])
+        """,
+        _product,
+        MATRICES,
+        MIXED,
+        before=L1_PRODUCT,
+    ),
     "cores and flags by hand": Case(
         """
         a, b = T.alloc_l1((32, 64), "float16"), T.alloc_l1((32, 64), "float16")
@@ -260,6 +277,37 @@ CASES = {
             y[i, thread] = running
         """,
         lambda X: X.cumsum(0),
+    ),
+    "threads that meet at a barrier": in_ub(
+        """
+        thread = T.get_thread_binding()
+        for i in T.serial(16):
+            x[i, thread] = x[i, thread] + 1.0
+            T.sync_threads()
+            y[i, thread] = x[i, 63 - thread]
+        """,
+        lambda X: X[:, ::-1] + 1,
+    ),
+    "one thread after all": in_ub(
+        """
+        for i, j in T.Parallel(16, 64):
+            y[i, j] = x[i, j]
+        if T.get_thread_binding() == 0:
+            y[0, 0] = y[0, 0] + 1.0
+        """,
+        lambda X: X + (np.arange(1024).reshape(16, 64) == 0),
+    ),
+    "a reducer that is added to": in_ub(
+        """
+        partial = T.alloc_reducer((16,), "float32", op="sum", replication="all")
+        T.clear(partial)
+        for i, j in T.Parallel(16, 64):
+            partial[i] += x[i, j]
+        T.finalize_reducer(partial)
+        T.copy(partial, y)
+        """,
+        lambda X: X.sum(1),
+        out=(16,),
     ),
     "an atomic addition by every thread": Case(
         """

@@ -7,6 +7,7 @@ from tests.harness import document_of
 from tests.runtime.execution.bench import launch, tensor
 from tests.runtime.execution.mainline_cases import (
     CASES,
+    HALF_SERVED,
     L1_PRODUCT,
     LINES_BEFORE,
     MATRICES,
@@ -71,6 +72,7 @@ _FLAGS = 'T.ascend_set_flag("M_FIX", 0)\n            T.ascend_wait_flag("M_FIX",
         (CASES["atomic add"]._replace(returns=True), [("TL541", 4)]),
         (edited("handed over in GM", "Y[sid * 16, 0]", "Y[0, 0]"), [("TL571", 9), ("TL570", 9)]),
         (edited("for one Vector core", "T.copy(total, whole)", "T.copy(total, whole, sub_blockid=0)"), [("TL540", 9)]),
+        (HALF_SERVED, [("TL571", 8), ("TL540", 8)]),
         (edited("cores and flags by hand", _FLAGS), [("TL613", 9)]),
         (edited("cores and flags by hand", '"PIPE_FIX", 17', '"PIPE_FIX", 2'), [("TL612", 15)]),
         (edited("reducer of sum", "T.reducer_init(partial)", "pass"), [("TL540", 12)]),
@@ -94,10 +96,12 @@ def test_a_fault_is_found_on_its_line(case, expected):
 def test_advice_is_in_the_dialects_own_terms():
     (hazard,) = run(edited("cores and flags by hand", _FLAGS)).faults
     assert '`T.ascend_set_flag("M_FIX", 0)`' in hazard.help
+    assert "reaches only the other Vector core" in run(HALF_SERVED).faults[-1].help
     assert "`clear_accum=True`" in run(edited("product", ", clear_accum=True")).faults[0].help
 
 
 _GATHERING_THREADS = "thread = T.get_thread_binding()\nx[0, thread] = x[0, 63 - thread]"
+_KEEPING_THREADS = "thread = T.get_thread_binding()\nown = x[0, 63 - thread]\nT.sync_threads()\nx[0, thread] = own"
 _POINTER = 'at = S.make_ubuf_ptr(x[0, 0], "float32")\nv, at = S.vld(at, post_inc=64)\nS.vsts(y[0, 0], v)'
 _PARTIAL_SUMS = 'own = T.alloc_var("float32")\nfor j in T.Parallel(64):\n    own += x[0, j]\ny[0, 0] = own'
 
@@ -117,6 +121,8 @@ _PARTIAL_SUMS = 'own = T.alloc_var("float32")\nfor j in T.Parallel(64):\n    own
         (in_ub(_POINTER, scope="SimdVF()"), 6, "pointer"),
         (in_ub("T.vmi.vstore(T.vmi.vload(x[0, 0], size=64), y[0, 0])", scope="SimdVF()"), 5, "`T.vmi.vload`"),
         (in_ub(_GATHERING_THREADS), 6, "threads that exchange values through `x`"),
+        (in_ub(_KEEPING_THREADS), 6, "keeps `own` across a barrier"),
+        (edited("each thread by name", "y[i, thread] = running", "T.sync_threads()"), 8, "keeps `running`"),
         (in_ub("y[0, 0] = T.warp_reduce_sum(x[0, 0])"), 5, "`warp_reduce_sum` is not modelled"),
         (in_ub("for j in T.Parallel(64):\n    y[0, 0] += x[0, j]"), 6, "use a reducer"),
         (in_ub(_PARTIAL_SUMS), 7, "use a reducer"),

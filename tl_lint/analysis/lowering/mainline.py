@@ -38,13 +38,17 @@ def with_bare_addresses(kernel: Kernel) -> Kernel:
         addresses = {name: at for name in ("addr", "base") if (at := op.region(name))}
         if any(getattr(each, "moves", False) for each in addresses.values()):
             raise NotFollowed(op.site, "a pointer that moves is not modelled")
-        bare = with_arguments(op, **{name: _corner(at) for name, at in addresses.items()})
-        bare.order = op.order
-        return [bare]
+        return [_changed(op, **{name: _corner(at) for name, at in addresses.items()})]
 
     result = copy(kernel)
     result.body = rewritten(kernel.body, change)
     return result
+
+
+def _changed(op: Op, **arguments: object) -> Op:
+    changed = with_arguments(op, **arguments)
+    changed.order = op.order
+    return changed
 
 
 def _corner(region: Region) -> Region:
@@ -55,6 +59,8 @@ def programs(kernel: Kernel) -> Programs:
     _require_plain_layouts(kernel)
     body, cores = over_threads(kernel), kernel.analysis(_working_cores)
     own = _Own(kernel)
+    if kernel.vector_id not in {*sources_of([*op.arguments.values(), op.context.guards] for op in kernel.ops)}:
+        body = rewritten(body, _to_first_vector_core)
     placements = [_placement(op, cores, own) for op in kernel.ops]
     meetings: dict[Statement, list[Op]] = {}
     if len(cores) > 1 and not any(each.name in ("Cube", "Vector") for each in kernel.sections):
@@ -65,6 +71,13 @@ def programs(kernel: Kernel) -> Programs:
             site = ops_in([statement])[0].site
             meetings[statement] = [Op(spec, {}, site) for spec in _MEETINGS]
     return {core: Half(body, placements, core, meetings).program() if core in cores else [] for core in Core}
+
+
+def _to_first_vector_core(op: Statement) -> list[Statement] | None:
+    """Where nothing tells the two apart, a copy out of L0C reaches only the first, though both run on (`subcore.h`)."""
+    if isinstance(op, Op) and op.name == "copy" and op.arguments["sub_blockid"] is None:
+        return [_changed(op, sub_blockid=0)]
+    return None
 
 
 def vector_cores(kernel: Kernel) -> int:

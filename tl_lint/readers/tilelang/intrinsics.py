@@ -8,7 +8,7 @@ from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.calls import Call
 from tl_lint.ir.kernel import Op
 from tl_lint.ir.scalars import Reason, definition_of, may_be_float, regions_in, variable_of
-from tl_lint.python.values import SCALARS, Arguments, Keywords, Table, Unknown
+from tl_lint.python.values import SCALARS, Arguments, External, Keywords, Table, Unknown
 from tl_lint.readers.tilelang import arithmetic
 from tl_lint.readers.tilelang.arithmetic import dtype_of
 from tl_lint.readers.tilelang.buffers import BufferValue, RegionValue
@@ -147,8 +147,10 @@ def argument(builder: Builder, call: Call, value: object, is_operand: bool) -> o
     """An operand keeps its tree. A count, a switch or an id becomes an index."""
     if type(value) in SCALARS:
         return value
-    if isinstance(value, str):  # such as `T.float32`
+    if isinstance(value, str):
         return str(value)
+    if isinstance(value, External) and (dtype := dtype_of(value)):
+        return dtype
     if isinstance(value, Buffer):
         return value.whole(call.site)
     if is_operand and isinstance(value, Region):

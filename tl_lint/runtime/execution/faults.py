@@ -67,6 +67,9 @@ def _source(origin: Origin) -> tuple[str, str, str]:
     memory = origin.buffer and origin.buffer.memory
     if memory is Memory.GM:
         return "TL541", what, f"`{name}` starts uninitialised: write it first, or pass in a tensor of zeros"
+    if origin.passed_over:
+        advice = "Use `T.dual_copy`, or a `T.MixedKernel` with `sids=1` or a test of `sid`"
+        return "TL540", what, f"The copy on line {origin.passed_over.line} reaches only the other Vector core. {advice}"
     if origin.is_partial:
         return "TL583", what, f"Only a part of `{name}` is written before it is read: check the counts and slices"
     if memory is Memory.L0C:

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
-from itertools import combinations
 from math import prod
 from typing import Any, NamedTuple
 
@@ -46,6 +45,7 @@ class Location(NamedTuple):
     element: Element
     window: Window
     span: Span | None  # None in GM. For `Points`, the whole buffer
+    mask: Array | None = None  # the lanes that use it; None for all
 
 
 @lru_cache(maxsize=64)
@@ -95,6 +95,8 @@ class Lanes:
             if len(self._boxes) >= MOST_PLANS:
                 self._boxes.clear()
             self._boxes[key] = location
+        if self.mask is not None:
+            location = location._replace(mask=self.mask)
         self._used.append(location)
         return location
 
@@ -143,7 +145,7 @@ class Lanes:
         if element.stores and self.seen is not None:
             raise Irregular
         places = Points(np.where(outside, 0, offsets) + base)
-        self._used.append(location := Location(element, places, self._span(element.buffer, None)))
+        self._used.append(location := Location(element, places, self._span(element.buffer, None), self.mask))
         return location
 
     # Values
@@ -154,7 +156,7 @@ class Lanes:
         return values
 
     def load(self, location: Location) -> Array:
-        element, window, span = location
+        element, window, span, _ = location
         if span is None:
             view = self.views[element.buffer]
             values, marks = window.get(view.data), view.tensor.marks_at(self.core, element.site, window)
@@ -182,7 +184,7 @@ class Lanes:
         return values, self._take(site, values)
 
     def store(self, location: Location, values: Any) -> None:
-        element, window, span = location
+        element, window, span, _ = location
         values = values if np.shape(values) == self.shape else np.broadcast_to(values, self.shape)
         marks = self._take(element.site, values)
         marks = None if marks is None else np.broadcast_to(marks, self.shape)
@@ -211,8 +213,8 @@ class Lanes:
 
     def fold(self, location: Location, fold: np.ufunc, values: Any) -> None:
         """Into a reducer, which nothing reads before the loop has ended. Any number of lanes may share an element."""
-        self._used.remove(location)
-        element, window, _ = location
+        self._used = [each for each in self._used if each is not location]
+        element, window, *_ = location
         span, active = (
             self._span(element.buffer, None),
             np.broadcast_to(True if self.mask is None else self.mask, self.shape),
@@ -270,15 +272,15 @@ class Lanes:
         if not is_independent:
             raise Irregular
         core = self.core
-        for element, window, _ in self._gm_loads:
+        for element, window, *_ in self._gm_loads:
             self.views[element.buffer].tensor.note_load(core, element.site, window)
-        for (element, _, _), window, values, marks in self._gm_stores:
+        for (element, *_), window, values, marks in self._gm_stores:
             if values.size:
                 self.views[element.buffer].tensor.store(core, element.site, window, values, marks)
         if not self.pipe:
             core.pipes.settle()
         elif core.shared.checks_pipes:
-            for element, window, span in self._used:
+            for element, window, span, _ in self._used:
                 if span and isinstance(window, Box):
                     reads, writes = (0, span.bits) if element.stores else (span.bits, 0)
                     if access := core.pipes.access(element.site, self.pipe, reads, writes):
@@ -303,15 +305,19 @@ class Lanes:
             return self._are_apart(locations)
         key = (self.shape, *((stores, box.offset - boxes[0][1].offset, box.steps) for stores, box in boxes))
         if key not in self._verdicts:
-            self._verdicts[key] = self._are_apart(locations)
-        return self._verdicts[key]
+            self._verdicts[key] = self._are_apart([each._replace(mask=None) for each in locations])
+        return self._verdicts[key] or (any(each.mask is not None for each in locations) and self._are_apart(locations))
 
     def _are_apart(self, locations: list[Location]) -> bool:
         """No element that one trip stores is touched by another."""
-        offsets = [(each.element.stores, np.broadcast_to(each.window.offsets(), self.shape)) for each in locations]
-        if any(stores and np.unique(places).size < places.size for stores, places in offsets):
-            return False
-        return not any(
-            (first_stores or second_stores) and not np.array_equal(first, second) and np.isin(first, second).any()
-            for (first_stores, first), (second_stores, second) in combinations(offsets, 2)
-        )
+        trips, touches = np.arange(prod(self.shape)).reshape(self.shape), []
+        for each in locations:
+            active = np.broadcast_to(True if each.mask is None else each.mask, self.shape)
+            touches.append(np.stack([np.broadcast_to(each.window.offsets(), self.shape)[active], trips[active]]))
+        stores = [touch for touch, each in zip(touches, locations, strict=True) if each.element.stores]
+        stored, owners = np.hstack(stores) if stores else np.empty((2, 0), int)
+        if not stored.size:
+            return True
+        (places, users), order = np.hstack(touches), stored.argsort(kind="stable")
+        found = order[np.searchsorted(stored, places, sorter=order).clip(max=stored.size - 1)]
+        return not np.any((stored[found] == places) & (owners[found] != users))

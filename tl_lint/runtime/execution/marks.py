@@ -34,6 +34,7 @@ class Origin(NamedTuple):
     through: Site | None = None  # the operation whose result padding changed
     cut: tuple[tuple[int, int], ...] = ()  # of padding: the size of the tensor and of the tile, last axis first
     is_partial: bool = False  # other elements of the buffer had been written
+    passed_over: Site | None = None  # a copy into the buffer that went to the other Vector core alone
 
 
 class Origins:

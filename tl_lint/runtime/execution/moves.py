@@ -97,6 +97,8 @@ class Move:
         """The Vector cores that it is done for."""
         if self.core.kind is Core.VECTOR:
             is_for_another = self.source.memory is Memory.L0C and receiver not in (None, self.core.vector_id)
+            if is_for_another:
+                self.core.passed_over[self.target.region.buffer] = self.site
             return () if is_for_another else (self.core.vector_id,)
         if self.target.memory is not Memory.UB:
             return (None,)

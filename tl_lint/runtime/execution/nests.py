@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
+from tl_lint.analysis.lowering.simt import is_reducer
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Branch, Loop, Op, Statement, walk
-from tl_lint.ir.scalars import sources_of
+from tl_lint.ir.scalars import Calculation, sources_of
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, variables_of
+from tl_lint.runtime.execution.functions import FOLDS
 from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
@@ -47,7 +49,12 @@ def nest_of(loop: Loop) -> list[Loop] | None:
 
 
 def is_fold(statement: Statement) -> bool:
-    return isinstance(statement, Op) and statement.name == "reducer_update"
+    """Whether it is `reducer[i] = reducer[i] op term`."""
+    if not isinstance(statement, Op) or not (target := statement.target) or not is_reducer(target.buffer):
+        return False
+    value = statement.arguments.get("value")
+    first = value.operands[0] if isinstance(value, Calculation) and value.op in FOLDS else None
+    return isinstance(first, Region) and (first.buffer, first.starts) == (target.buffer, target.starts)
 
 
 def linear(index: Index, variables: Sequence[Var], fixed: Collection[object]) -> tuple[Index, tuple[int, ...]] | None:

@@ -76,6 +76,7 @@ class Processor:
         self.block, self.actor, self.time = block, (block, self.vector_id), 1
         self.known: Clock = {}
         self._events: dict[object, int] = {}
+        self.passed_over: dict[Buffer, Site] = {}
         self.atomic: tuple[np.ufunc, np.dtype[Any]] | None = None  # the modes of an Ascend 950
         self.hf32_mode: str | None = None
         self.pad_value: Any = None
@@ -133,7 +134,8 @@ class Processor:
 
     def unwritten(self, site: Site, slot: Slot) -> int:
         shadow = self.chip.shadow[slot.address :][: prod(slot.shape) * slot.dtype.itemsize]
-        return self.origins.mark(Origin(UNWRITTEN, site, slot.buffer, is_partial=bool(shadow.min() < UNWRITTEN)))
+        is_partial, copy = bool(shadow.min() < UNWRITTEN), self.passed_over.get(slot.buffer)
+        return self.origins.mark(Origin(UNWRITTEN, site, slot.buffer, is_partial=is_partial, passed_over=copy))
 
     def read_marks(self, span: Span, site: Site) -> Array | None:
         """Memory that was never written gets the mark of its reader."""

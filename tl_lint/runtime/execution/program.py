@@ -393,7 +393,7 @@ class _Writer:
             return
         if not is_float(dtype) and not self.is_950 and (source := self._rounded(op, value)):
             value = Calculation("nearbyint", [source], source.dtype)
-        if speller.on_lanes and is_fold(op) and value.op in FOLDS:
+        if speller.on_lanes and is_fold(op):
             fold, term = speller.constant(FOLDS[value.op]), speller.typed(value.operands[1], dtype)
             self.emit(f"lanes.fold({self._location(target, True)}, {fold}, {term})")
             return

@@ -294,7 +294,7 @@ def _convert(call: Invocation) -> Steps:
     ratio, rounding = wide // narrow, _ROUNDINGS.get(given["round"].removeprefix("ROUND_"))
     part = part if ratio > 1 else 0
     active, by_part = _active(call, wide), _active(call, wide, part * narrow)
-    is_clear = not part or (_is_fixed(given["mask"]) and np.array_equal(active, by_part))  # type: ignore[arg-type]
+    is_clear = not part or out.itemsize < wide or (_is_fixed(given["mask"]) and np.array_equal(active, by_part))  # type: ignore[arg-type]
     if not rounding or not is_clear:
         raise NotModelled("this rounding, or this mask with this `part`, is not modelled")
     target, values = (out[part::ratio], source) if out.itemsize < wide else (out, source[part::ratio])
