@@ -107,6 +107,18 @@ def test_a_factory_that_nothing_calls_gets_its_sizes(project):
     assert (partly["fits"], partly["cost"]["blocks"], partly["tail_share"]) == (True, None, None)
 
 
+@pytest.mark.parametrize("is_called", [True, False])
+def test_an_eager_kernel_of_the_950_dialect(project, is_called):
+    text = (SAMPLES / "ascend950/versions_overflow_bad.py").read_text()
+    source = text if is_called else text.partition("if __name__")[0]
+    records = sweep(project, source, "length=131072", "chunk=8192", "depth=2,3")
+    assert [(each["usage"]["ub"], each["fits"], codes(each)) for each in records] == [
+        (196_608, True, []),
+        (294_912, False, ["TL401"]),
+    ]
+    assert records[0]["buffers"][0]["shape"] == [131_072]
+
+
 def test_the_most_demanding_call_gives_the_other_arguments(project):
     source = kernel(call='copy(8192, 8, "float16"), copy(1024, 8), copy(2048, 4), copy(512, 64)')
     assert [each["arguments"]["M"] for each in sweep(project, source, "rows=16,32")] == [2048, 2048]

@@ -189,6 +189,12 @@ def test_the_950_dialect_has_its_own_words(buffer):
     assert "vld" in buffer.type("import tilelang.ascend.language as T\nT.simd.|").completions()
 
 
+def test_figures_of_the_950_dialect_count_its_versions(buffer):
+    buffer.type((SAMPLES / "ascend950/versions_overflow_bad.py").read_text().replace("first_ub =", "first_ub| ="))
+    assert "98,304 of 253,952 bytes (38.7% of UB on 950), in 3 pipeline copies\n" in buffer.hover()
+    assert buffer.lenses()[0].command.title == "UB 294,912 of 253,952 bytes (116%, does not fit)"
+
+
 def test_a_gpu_kernel_and_another_library_get_nothing(buffer):
     gpu = TEXT.replace(", is_npu=True", "").replace("alloc_ub", "alloc_shared").replace("T.tile.add", "T.gemm")
     assert (buffer.line("T.|", gpu).completions(), buffer.lenses(), buffer.hints()) == ({}, (), [])

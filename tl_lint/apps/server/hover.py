@@ -7,6 +7,7 @@ from math import prod
 from lsprotocol import types
 
 from tl_lint.analysis.sizes import buffer_sizes
+from tl_lint.apps.audit.record import memory_fills
 from tl_lint.apps.server import describing
 from tl_lint.apps.server.cursor import name_at
 from tl_lint.apps.server.positions import Positions
@@ -17,7 +18,6 @@ from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.tilelang.spelling import describe_arguments
 from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.hardware import ON_CHIP, capacity
 
 _DESCRIPTIONS_SHOWN = 6
 
@@ -85,14 +85,12 @@ def _description(kernel: Kernel, buffer: Buffer) -> str:
     size = kernel.analysis(buffer_sizes).get(buffer)
     if buffer.base:
         parts.append(f"a view of {buffer.base.name}")
-    elif size and buffer.memory in ON_CHIP and kernel.toolchain.platform:
-        limit = capacity(buffer.memory, kernel.toolchain.platform)
-        parts.append(
-            f"{size.bytes:,} of {limit:,} bytes ({size.bytes / limit:.1%} of {memory} on {kernel.toolchain.platform})"
-        )
+    elif size and buffer.memory and buffer.dtype and (fill := kernel.analysis(memory_fills).get(buffer.memory)):
+        where = f"{memory} on {kernel.toolchain.platform}" if kernel.toolchain.platform else memory
+        parts.append(f"{size.bytes:,} of {fill.capacity:,} bytes ({size.bytes / fill.capacity:.1%} of {where})")
         parts += [f"in {size.copies} pipeline copies"] * (size.copies > 1)
         parts += ["halved by threads=2"] * (size.shape != buffer.static_shape)
-        parts += ["padding included"] * (size.bytes > size.data_bytes)
+        parts += ["padding included"] * (size.bytes > byte_size(buffer.dtype, size.copies * prod(size.shape)))
     elif buffer.static_shape and buffer.dtype:
         parts.append(f"{byte_size(buffer.dtype, prod(buffer.static_shape)):,} bytes")
     return ", ".join(parts)
