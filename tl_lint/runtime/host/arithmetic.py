@@ -3,30 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 Keywords = Mapping[str, Any]
-_PRODUCTS = """matmul __matmul__ __rmatmul__ mm bmm addmm baddbmm einsum linear conv1d conv2d conv3d
-    scaled_dot_product_attention""".split()  # noqa: SIM905
+_MATRIX_PRODUCTS = ("matmul", "__matmul__", "__rmatmul__", "mm", "bmm", "addmm", "baddbmm", "einsum", "linear")
+_OTHER_PRODUCTS = ("conv1d", "conv2d", "conv3d", "scaled_dot_product_attention")
+_SMALL_FACTOR = 1 << 19  # elements
 
 
-def _in_float32(func: Any, args: Sequence[Any], keywords: Keywords) -> Any:
+def _product(func: Any, args: Sequence[Any], keywords: Keywords, if_small: torch.dtype = torch.float32) -> Any:
     """The Cube accumulates in float32. A CPU may do so too, but in 16 bits it is often a hundred times slower."""
-    dtypes = set()
+    given = [each for value in (*args, *keywords.values()) for each in _listed(value)]
+    factors = list(filter(_holds_floats, given))
+    dtypes = {each.dtype for each in factors}
+    if len(dtypes) != 1 or not dtypes <= {torch.float16, torch.bfloat16, torch.float32}:
+        return func(*args, **keywords)
+    wide = if_small if all(each.numel() <= _SMALL_FACTOR for each in factors) else torch.float32
 
     def widened(value: Any) -> Any:
         if type(value) in (tuple, list):
             return type(value)(map(widened, value))
-        if not isinstance(value, torch.Tensor) or not value.is_floating_point():
-            return value
-        dtypes.add(value.dtype)
-        return value.float() if value.element_size() == 2 else value
+        return value.to(wide) if _holds_floats(value) else value
 
-    wide_args, wide_keywords = widened(args), {name: widened(value) for name, value in keywords.items()}
-    return func(*wide_args, **wide_keywords).to(*dtypes) if len(dtypes) == 1 else func(*args, **keywords)
+    wide_keywords = {name: widened(value) for name, value in keywords.items() if name != "out"}
+    result = func(*widened(args), **wide_keywords).float().to(*dtypes)
+    return result if keywords.get("out") is None else keywords["out"].resize_as_(result).copy_(result)
+
+
+def _listed(value: Any) -> Sequence[Any]:
+    return value if type(value) in (tuple, list) else [value]
+
+
+def _holds_floats(value: object) -> bool:
+    return isinstance(value, torch.Tensor) and value.is_floating_point()
 
 
 def _exp(func: Any, args: Sequence[Any], keywords: Keywords) -> Any:
@@ -55,7 +68,9 @@ def _store(func: Any, args: Sequence[Any], keywords: Keywords) -> Any:
 
 
 AS_ON_NPU: dict[str, Callable[[Any, Sequence[Any], Keywords], Any]] = {
-    **dict.fromkeys(_PRODUCTS, _in_float32),
+    # In float64, as a kernel's small products are, so that the two agree whatever the order of their additions.
+    **dict.fromkeys(_MATRIX_PRODUCTS, partial(_product, if_small=torch.float64)),
+    **dict.fromkeys(_OTHER_PRODUCTS, _product),
     **dict.fromkeys(("cross_entropy", "nll_loss"), _with_long_targets),
     "exp": _exp,
     "__setitem__": _store,

@@ -12,7 +12,10 @@ from tl_lint.runtime.steps import Array, NotModelled, Product, Tile
 from tl_lint.targets.toolchain import BackEnd
 
 _EXACT_DEPTH = 2**24 // 255**2  # so many products of bytes still sum exactly in float32
-_CHAINED_ROWS = 32  # of a tile so small that a deeper product costs little
+_SMALL_PRODUCT = 64**3  # multiplications: so few that float64 costs little
+_SUMS_KEPT = 8
+
+_unrounded: dict[bytes, Array] = {}  # the latest small sums, by what their accumulators hold
 
 
 def _matrix(tile: Tile, rows: int, columns: int, transposed: bool = False) -> Array:
@@ -30,6 +33,18 @@ def _of_integers(left: Array, right: Array) -> Array:
     return np.asarray(left.astype(exact) @ right.astype(exact), np.int32)
 
 
+def _sum_unrounded(out: Array, left: Array, right: Array, init: bool) -> None:
+    """The Cube gives the same bits however K is split, and scripts count on that. The order of a BLAS's additions
+    depends on the CPU, so the whole sum is taken in float64, as torch's is in `host/arithmetic.py`."""
+    total = widen(left).astype(np.float64) @ widen(right).astype(np.float64)
+    if not init:
+        total += np.reshape(_unrounded.pop(out.tobytes(), out), out.shape)
+    out[...] = total
+    _unrounded[out.tobytes()] = total
+    if len(_unrounded) > _SUMS_KEPT:
+        del _unrounded[next(iter(_unrounded))]
+
+
 def _product(a: Tile, b: Tile, c: Tile, transpose_a: bool, transpose_b: bool, init: bool) -> Steps:
     """M and N come from C, whatever the shapes of A and B."""
     (m, n), k = c.shape[-2:], a.shape[-2 if transpose_a else -1]
@@ -38,19 +53,17 @@ def _product(a: Tile, b: Tile, c: Tile, transpose_a: bool, transpose_b: bool, in
 
 def product(out: Array, a: Array, b: Array, init: bool, rounded: Callable[[Array], Array] = np.asarray) -> Product:
     """`rounded` gives a factor as the Cube takes it in."""
-    m, multiply = len(out), _of_floats if holds_floats(a.dtype) else _of_integers
+    multiply = _of_floats if holds_floats(a.dtype) else _of_integers
+    is_small = out.dtype == np.float32 and out.size * len(b) <= _SMALL_PRODUCT
 
     def run() -> None:
         left, right = rounded(a), rounded(b)
-        if not init and m <= _CHAINED_ROWS and out.dtype == np.float32 and np.isfinite(out).all():
-            # The Cube adds term after term, however K is split. With the old sum as the first terms, so does BLAS.
-            store(out, np.hstack([np.identity(m, np.float32), widen(left)]) @ np.vstack([out, widen(right)]))
-            return
-        result = multiply(left, right)
-        if init:
-            store(out, result)
+        if is_small:
+            _sum_unrounded(out, left, right, init)
+        elif init:
+            store(out, multiply(left, right))
         else:
-            np.add(out, result, out=out, casting="unsafe")
+            np.add(out, multiply(left, right), out=out, casting="unsafe")
 
     return Product(run, out, a, b, not init)
 
