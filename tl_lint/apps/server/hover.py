@@ -17,6 +17,7 @@ from tl_lint.base.wording import printable
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel
 from tl_lint.readers.tilelang.spelling import describe_arguments
+from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import byte_size
 
 _DESCRIPTIONS_SHOWN = 6
@@ -78,7 +79,7 @@ def _starts_with_name(site: Site, source: SourceFile, span: Span) -> bool:
     return site.source is source and isinstance(node, ast.Name) and source.span_of(node) == span
 
 
-def _description(kernel: Kernel, buffer: Buffer) -> str:
+def _description(kernel: TracedKernel, buffer: Buffer) -> str:
     shape = "unknown shape" if buffer.shape is None else f"[{', '.join(map(str, buffer.shape))}]"
     memory = buffer.memory.label if buffer.memory else "unknown memory"
     parts = [f"{buffer.name}: {memory}", shape, buffer.dtype or "unknown dtype"]
