@@ -4,15 +4,15 @@ from textwrap import dedent, indent
 
 from .._rule import Example
 
-HEADER = """\
+IMPORTS = """\
 import tilelang
 import tilelang.language as T
 import torch
-
-PASS_CONFIGS = {"tl.ascend_auto_sync": True, "tl.ascend_auto_cv_combine": True}
 """
 OPERATOR = f"""\
-{HEADER}
+{IMPORTS}
+PASS_CONFIGS = {{"tl.ascend_auto_sync": True, "tl.ascend_auto_cv_combine": True}}
+
 
 @tilelang.jit(out_idx=[1], pass_configs=PASS_CONFIGS)
 def negate(rows, columns, dtype="float32"):

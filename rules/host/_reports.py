@@ -66,6 +66,15 @@ def described(tensor: Tensor) -> str:
     return f"a strided tensor of shape {sizes_text(shape)}"
 
 
+def reading_remedy(tensor: Tensor) -> str:
+    """How a kernel takes a strided tensor. A copy has no stride along the last dimension."""
+    if tensor.layout is Layout.TRANSPOSED or (
+        tensor.strides and tensor.strides[-1] not in (0, 1) and 1 in tensor.strides
+    ):
+        return "Transpose it in the kernel"
+    return "Pass the strides to the kernel"
+
+
 def conversion(cast: Operation) -> str:
     source, target = cast.inputs[0].dtype, cast.result.dtype
     return f"{source or 'a tensor'} to {target}" if target else f"a {source} tensor" if source else "a tensor"

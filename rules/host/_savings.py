@@ -3,19 +3,22 @@
 import ast
 
 from tl_lint.base.source import Site, Span
+from tl_lint.python.syntax.blocks import blocks_of, heads_of, statements_in
+from tl_lint.python.syntax.names import bound_names, changed_names, declared_names
 from tl_lint.readers.host.model import Host
 from tl_lint.readers.host.places import Step
 from tl_lint.readers.torch.dtypes import BY_TORCH_NAME
 from tl_lint.readers.torch.operations import CAST_METHODS
 from tl_lint.readers.torch.provenance import history
 from tl_lint.readers.torch.records import Effect, Operation
-from tl_lint.readers.torch.tensor import Layout
+from tl_lint.readers.torch.tensor import Layout, Tensor
 
 from .._rule import Edit, Fix, Safety
+from .._statements import deletion
 from ._moves import ahead_of_upload
 from ._syntax import after, before, keywords_of, method_span, on_cpu, receiver, starts_line, upload, with_keyword
 
-_IN_DTYPE = "Make it in that dtype"
+_KEEP_DENSE = ("view", "reshape", "flatten", "squeeze", "unsqueeze")
 _ANY_DTYPE_HOLDS = ("empty", "zeros", "ones", "eye")
 
 
@@ -30,14 +33,50 @@ def _removal(site: Site) -> Edit | None:
 
 
 def without_contiguous(step: Step) -> Fix | None:
-    """Safe for a tensor that is dense whatever the caller passes."""
-    operation = step.operation
-    origin, removal = operation.inputs[0].origin, _removal(step.site)
-    if not step.is_direct or origin is None or removal is None:
+    """Safe for a tensor that is dense whatever the caller passes, and whichever branches are taken."""
+    operation, removal = step.operation, _removal(step.site)
+    if not step.is_direct or removal is None:
         return None
-    is_new = origin.effect in (Effect.LAUNCH, Effect.ALLOCATE, Effect.FILL) and not origin.name.endswith("_like")
-    is_certain = is_new and not origin.name.endswith("tensor") and origin.activation is operation.activation
-    return Fix("Remove `.contiguous()`", Safety.SAFE if is_certain else Safety.UNSAFE, (removal,))
+    function = operation.activation.function
+    body = function.node.body if function and isinstance(function.node.body, list) else []
+    is_certain = _is_made_dense(operation.inputs[0], receiver(step.site.node), body)
+    edit = _idle_statement(step.site, body) or removal
+    return Fix("Remove `.contiguous()`", Safety.SAFE if is_certain else Safety.UNSAFE, (edit,))
+
+
+def _is_made_dense(tensor: Tensor, written: ast.expr | None, body: list[ast.stmt]) -> bool:
+    """Whether the expression can be nothing but a new tensor, in some shape."""
+    made = tensor.origin
+    if made is None or (made.site.node is not written and made.site.node is not _only_value(written, body)):
+        return False
+    if made.name in _KEEP_DENSE:
+        return _is_made_dense(made.inputs[0], receiver(made.site.node), body)
+    return made.effect in (Effect.LAUNCH, Effect.ALLOCATE, Effect.FILL) and not made.name.endswith(("_like", "tensor"))
+
+
+def _only_value(name: ast.expr | None, body: list[ast.stmt]) -> ast.expr | None:
+    """What a function assigns to a name, if it does so once, `y = y.contiguous()` aside."""
+    if not isinstance(name, ast.Name) or name.id in changed_names(body, r"\w+_") | declared_names(body):
+        return None
+    binders = [each for each in statements_in(body) if name.id in bound_names(heads_of(each)) and not _is_idle(each)]
+    return binders[0].value if len(binders) == 1 and isinstance(binders[0], ast.Assign) else None
+
+
+def _is_idle(statement: ast.stmt) -> bool:
+    """`y = y.contiguous()` or `y.contiguous()`, of which nothing is left without the call."""
+    call = statement.value if isinstance(statement, (ast.Assign, ast.Expr)) else None
+    if not isinstance(call, ast.Call) or not isinstance(tensor := receiver(call), ast.Name):
+        return False
+    targets = {ast.unparse(each) for each in getattr(statement, "targets", ())}
+    return ast.unparse(call) == f"{tensor.id}.contiguous()" and targets <= {tensor.id}
+
+
+def _idle_statement(site: Site, body: list[ast.stmt]) -> Edit | None:
+    for block in (body, *(inner for each in statements_in(body) for inner in blocks_of(each))):
+        for statement in block:
+            if getattr(statement, "value", None) is site.node and _is_idle(statement):
+                return deletion(site.source, statement, block)
+    return None
 
 
 def made_in_dtype(step: Step) -> Fix | None:
@@ -47,10 +86,12 @@ def made_in_dtype(step: Step) -> Fix | None:
         return None
     if made.site.node is not receiver(step.site.node) or made.name == "from_numpy" or not made.name.islower():
         return None
+    if "requires_grad" in keywords_of(made.site):  # the result would become a leaf, which an integer cannot be
+        return None
     dtype = _dtype_text(step.operation, made)
     edit = dtype and with_keyword(made.site, "dtype", dtype)
     is_exact = made.name.removeprefix("new_").removesuffix("_like") in _ANY_DTYPE_HOLDS
-    return Fix(_IN_DTYPE, Safety.SAFE if is_exact else Safety.UNSAFE, (edit, removal)) if edit else None
+    return Fix("Make it in that dtype", Safety.SAFE if is_exact else Safety.UNSAFE, (edit, removal)) if edit else None
 
 
 def _dtype_text(cast: Operation, made: Operation) -> str | None:
@@ -94,17 +135,17 @@ def _may_move(operation: Operation) -> bool:
 def _is_constant(operation: Operation) -> bool:
     """Whether it rests on nothing but tensors that the wrapper makes."""
     parts = history([operation.result])
-    if any(map(_may_move, parts)):
+    if any(_may_move(each) or each.effect in (Effect.LAUNCH, Effect.OPAQUE) for each in parts):
         return False
+    if any(each.effect is Effect.COMPUTE and each.result.shape is None for each in parts):
+        return False  # an unknown operand may be a tensor
     has_outsider = any(tensor.origin is None for each in parts for tensor in each.inputs)
     return not has_outsider and all(each.effect in (Effect.ALLOCATE, Effect.FILL) for each in parts if not each.inputs)
 
 
-def remedy_of(fix: Fix | None, otherwise: str) -> str:
+def remedy_for(operation: Operation, otherwise: str) -> str:
     """A constant needs no kernel."""
-    if fix is None:
-        return otherwise
-    return fix.title if fix.title == _IN_DTYPE else "It is a constant, so build it on the CPU and upload it"
+    return "It is a constant, so build it on the CPU and upload it" if _is_constant(operation) else otherwise
 
 
 def _holds(outer: Site, inner: Site) -> bool:
@@ -116,13 +157,9 @@ def _sources(operation: Operation) -> list[Site]:
     parts = history([operation.result])
     if any(each.activation is not operation.activation or not _holds(operation.site, each.site) for each in parts):
         return []
-    if any(each.effect in (Effect.LAUNCH, Effect.OPAQUE, Effect.TRANSFER) for each in parts):
-        return []
-    if any(map(_may_move, parts)):
-        return []
     leaves = [each for each in parts if not each.inputs]
-    has_outsider = any(tensor.origin is None for each in parts for tensor in each.inputs)
-    is_constant = all(each.effect is Effect.FILL and "device" in keywords_of(each.site) for each in leaves)
-    return (
-        sorted((each.site for each in leaves), key=lambda site: site.span) if is_constant and not has_outsider else []
-    )
+    if not _is_constant(operation) or any(each.effect is Effect.TRANSFER for each in parts):
+        return []
+    if not all(each.effect is Effect.FILL and "device" in keywords_of(each.site) for each in leaves):
+        return []
+    return sorted((each.site for each in leaves), key=lambda site: site.span)

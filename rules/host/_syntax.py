@@ -14,9 +14,11 @@ def receiver(node: ast.AST) -> ast.expr | None:
 
 
 def method_span(site: Site) -> Span | None:
-    """`.name(...)`, if it stands on one line."""
+    """`.name(...)`, if it stands on one line and follows its tensor, unlike that of `torch.Tensor.name(x)`."""
     node = site.node
     if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Attribute):
+        return None
+    if getattr(node.func.value, "attr", getattr(node.func.value, "id", None)) == "Tensor":
         return None
     name, whole = site.at(node.func).span, site.span
     span = Span(name.end_line, name.end_column - len(node.func.attr) - 1, *whole[2:])

@@ -5,9 +5,9 @@ from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Report, Rule, Severity
-from ._cures import CROP, TRANSPOSE
+from ._cures import CROP, TRANSPOSE, TRANSPOSE_TILE
 from ._examples import beside_kernel
-from ._reports import described, is_presentable, report, what
+from ._reports import described, is_presentable, reading_remedy, report, what
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -15,7 +15,7 @@ def check(host: Host) -> Iterator[Report]:
         operation = step.operation
         target = operation.result.shape
         shape = f"shape {sizes_text(target)}" if is_presentable(target) and target else "the new shape"
-        remedy = "Let the kernel write the final shape" if operation.launch else "Pass the strides to the kernel"
+        remedy = "Let the kernel write the final shape" if operation.launch else reading_remedy(operation.inputs[0])
         yield report(
             step,
             f"{what(step)} copies on the NPU, since {described(operation.inputs[0])} cannot be viewed with {shape}. "
@@ -53,5 +53,5 @@ RULE = Rule(
     ),
     subjects=hosts,
     check=check,
-    cures=(CROP, TRANSPOSE),
+    cures=(TRANSPOSE, TRANSPOSE_TILE, CROP),
 )

@@ -7,7 +7,7 @@ from tl_lint.readers.torch.records import Effect
 from .._rule import Report, Rule, Safety, Severity
 from ._examples import beside_kernel
 from ._reports import outermost, report, what
-from ._savings import built_on_cpu, remedy_of
+from ._savings import built_on_cpu, remedy_for
 
 
 def check(host: Host) -> Iterator[Report]:
@@ -15,7 +15,7 @@ def check(host: Host) -> Iterator[Report]:
     for step in outermost(steps):
         target = "a kernel's input" if step.operation in host.roles.feeding_launches else "the operator's result"
         fix = built_on_cpu(host, step)
-        remedy = remedy_of(fix, "Move the arithmetic into the kernel")
+        remedy = remedy_for(step.operation, "Move the arithmetic into the kernel")
         yield report(step, f"{what(step)} computes {target} on the NPU with PyTorch. {remedy}.", fix)
     for step in host.fallback_steps:
         yield report(

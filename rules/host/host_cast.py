@@ -7,15 +7,18 @@ from .._rule import Report, Rule, Safety, Severity
 from ._cures import CAST
 from ._examples import beside_kernel
 from ._reports import conversion, report, what
-from ._savings import built_on_cpu, made_in_dtype, remedy_of
+from ._savings import built_on_cpu, made_in_dtype, remedy_for
 
 
 def check(host: Host) -> Iterator[Report]:
     for step in host.wrapper_steps(Effect.CAST):
         operation = step.operation
         verb = "read" if operation in host.roles.feeding_launches else "write"
-        fix = made_in_dtype(step) or built_on_cpu(host, step)
-        remedy = remedy_of(fix, f"Let the kernel {verb} that dtype, with `T.tile.cast` in UB")
+        if fix := made_in_dtype(step):
+            remedy = fix.title
+        else:
+            fix = built_on_cpu(host, step)
+            remedy = remedy_for(operation, f"Let the kernel {verb} that dtype, with `T.tile.cast` in UB")
         yield report(step, f"{what(step)} casts {conversion(operation)} on the NPU. {remedy}.", fix)
 
 

@@ -4,9 +4,9 @@ from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.torch.records import Effect
 
 from .._rule import Report, Rule, Safety, Severity
-from ._cures import CROP, TRANSPOSE
+from ._cures import CROP, TRANSPOSE, TRANSPOSE_OPERAND, TRANSPOSE_TILE
 from ._examples import beside_kernel
-from ._reports import described, report, what
+from ._reports import described, reading_remedy, report, what
 from ._savings import without_contiguous
 
 
@@ -15,8 +15,9 @@ def check(host: Host) -> Iterator[Report]:
         operation = step.operation
         origin = operation.result.storage.origin
         if operation.copies:
-            remedy = "Write this layout from the kernel" if operation.launch else "Pass the strides to the kernel"
-            yield report(step, f"{what(step)} copies {described(operation.inputs[0])} on the NPU. {remedy}.", weight=2)
+            tensor = operation.inputs[0]
+            remedy = "Write this layout from the kernel" if operation.launch else reading_remedy(tensor)
+            yield report(step, f"{what(step)} copies {described(tensor)} on the NPU. {remedy}.", weight=2)
         elif operation.copies is None or origin is None or not host.roles.wrapper_of(origin.activation):
             yield report(
                 step,
@@ -44,13 +45,14 @@ RULE = Rule(
     bad=beside_kernel(
         """
         def negate_op(x):
-            flat = x.transpose(0, 1).contiguous().view(-1, x.shape[-1])
+            flat = x.contiguous().view(-1, x.shape[-1])
             return negate(*flat.shape)(flat).contiguous().view(x.shape)
         """
     ),
     good=beside_kernel(
         """
         def negate_op(x):
+            assert x.is_contiguous()
             flat = x.view(-1, x.shape[-1])
             return negate(*flat.shape)(flat).view(x.shape)
         """
@@ -58,5 +60,5 @@ RULE = Rule(
     subjects=hosts,
     check=check,
     fix=Safety.SAFE,
-    cures=(CROP, TRANSPOSE),
+    cures=(TRANSPOSE_OPERAND, TRANSPOSE_TILE, TRANSPOSE, CROP),
 )

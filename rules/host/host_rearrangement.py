@@ -7,7 +7,7 @@ from .._rule import Report, Rule, Safety, Severity
 from ._cures import JOIN, PAD
 from ._examples import beside_kernel
 from ._reports import report, what
-from ._savings import built_on_cpu, remedy_of
+from ._savings import built_on_cpu, remedy_for
 
 _REMEDIES = (
     (("cat", "stack"), "Pass the parts to the kernel separately, or let it write them into one output"),
@@ -22,7 +22,7 @@ def check(host: Host) -> Iterator[Report]:
         remedies = (remedy for words, remedy in _REMEDIES if any(word in name for word in words))
         action = "gathers elements" if name == "[]" else "rearranges elements"
         fix = built_on_cpu(host, step)
-        remedy = remedy_of(fix, next(remedies, "Do it in the kernel"))
+        remedy = remedy_for(step.operation, next(remedies, "Do it in the kernel"))
         yield report(step, f"{what(step)} {action} on the NPU with an aclnn operator. {remedy}.", fix)
 
 

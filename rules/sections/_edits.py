@@ -8,6 +8,7 @@ from tl_lint.base.source import Span
 from tl_lint.readers.operator_folders.outline import Outline, constant, first_line
 
 from .._rule import Edit
+from .._statements import stands_alone
 
 
 class Editor:
@@ -41,21 +42,6 @@ class Editor:
         if len(opening) == len(body):
             return self.insert_after(body[-1], text)
         return self.insert_before(body[len(opening)], text)
-
-    def delete(self, statement: ast.stmt) -> Edit | None:
-        """Removes a statement, but neither the comment after it nor the last statement of a block."""
-        if not self.stands_alone(statement):
-            return None
-        span = self.outline.source.span_of(statement)
-        if len(self.outline.block_of(statement)) == 1:
-            return Edit(span, "pass")
-        rest = self.lines[span.end_line - 1][span.end_column - 1 :]
-        if rest.strip() or span.end_line == len(self.lines):
-            return Edit(span._replace(end_column=span.end_column + len(rest) - len(rest.lstrip())), "")
-        line = span.line
-        if line > 1 and not self.lines[line - 2].strip() and not self.lines[span.end_line].strip():
-            line -= 1  # it was a paragraph of its own
-        return Edit(Span(line, 1, span.end_line + 1, 1), "")
 
     def wrap(self, statement: ast.stmt, header: str) -> Edit | None:
         """Puts a one-line statement of the module under `header`."""
@@ -97,10 +83,7 @@ class Editor:
         return self.lines[statement.lineno - 1][: statement.col_offset]
 
     def stands_alone(self, statement: ast.stmt) -> bool:
-        """Whether no other code shares its lines."""
-        span = self.outline.source.span_of(statement)
-        rest = self.lines[span.end_line - 1][span.end_column - 1 :].lstrip()
-        return not self.indentation(statement).strip() and rest[:1] in ("", "#")
+        return stands_alone(self.outline.source, statement)
 
     def _opening(self, body: list[ast.stmt]) -> list[ast.stmt]:
         for index, statement in enumerate(body):

@@ -8,6 +8,7 @@ from tl_lint.readers.operator_folders.outline import Function, constant, returne
 from tl_lint.readers.operator_folders.script import BLOCKING_LEVELS, LEVELS, Script
 
 from .._rule import Edit, Fix, Safety
+from .._statements import deletion
 from ._edits import Editor
 
 _GUARD = 'if __name__ == "__main__":'
@@ -46,7 +47,7 @@ def call_after_imports(script: Script, module: str, call: str) -> list[Edit | No
 
 def remove_call(script: Script, call: ast.Call) -> Edit | None:
     statement = script.parents[call]
-    return Editor(script).delete(statement) if isinstance(statement, ast.Expr) else None
+    return deletion(script.source, statement, script.block_of(statement)) if isinstance(statement, ast.Expr) else None
 
 
 def add_level_stubs(script: Script, levels: list[str]) -> Fix | None:

@@ -3,30 +3,13 @@
 import pytest
 
 from tests.harness import findings
-from tests.rules.host.programs import wrapper
+from tests.rules.host.cures import CALLS, script
+from tests.rules.host.programs import program, wrapper
 from tl_lint.base.findings import Safety, Severity
 from tl_lint.rules import all_rules
 from tl_lint.rules.host import _cures
 
 SAFE, UNSAFE = Safety.SAFE, Safety.UNSAFE
-# The operator's arguments, and what it must return for them.
-CALLS = {
-    "TRANSPOSE": ("torch.randn(4, 3, 64),", "-x.transpose(0, 1)"),
-    "CAST": ("torch.randn(4, 64).half(),", "-x.float()"),
-    "PAD": ("torch.randn(4, 50), 64", "-torch.nn.functional.pad(x, (0, 14))"),
-    "CROP": ("torch.randn(4, 64), 50", "-x[:, :50]"),
-    "JOIN": ("torch.randn(4, 64), torch.randn(4, 64)", "-torch.cat(arguments, 1)"),
-}
-CHECK = """
-arguments = {}
-x = arguments[0]
-result = negate_op(*[each.npu() if torch.is_tensor(each) else each for each in arguments])
-torch.testing.assert_close(result.cpu(), {}, rtol=0, atol=0)
-"""
-
-
-def script(name, form):
-    return getattr(getattr(_cures, name), form).text + CHECK.format(*CALLS[name])
 
 
 def test_every_cure_is_run():
@@ -46,7 +29,8 @@ def test_both_forms_give_the_same_result(project):
     for name in CALLS:
         for form in ("before", "after"):
             project.write(f"{name}_{form}.py", script(name, form))
-    project.write("both.py", "".join(f"import {name}_before, {name}_after\n" for name in CALLS))
+        project.write(f"{name}_odd.py", script(name, "after", rows=5))
+    project.write("both.py", "".join(f"import {name}_before, {name}_after, {name}_odd\n" for name in CALLS))
     result = project.spawn("run", "both.py")
     assert result.status == 0, result.output + result.errors
 
@@ -57,7 +41,11 @@ def test_both_forms_give_the_same_result(project):
         ("run(x).contiguous()", "run(x)", SAFE),
         ("torch.zeros(8, device='npu').contiguous()", "torch.zeros(8, device='npu')", SAFE),
         ("torch.zeros_like(x).contiguous()", "torch.zeros_like(x)", UNSAFE),
+        ("run(x).view(-1).unsqueeze(0).contiguous()", "run(x).view(-1).unsqueeze(0)", SAFE),
+        ("run(x)[:2].contiguous()", "run(x)[:2]", UNSAFE),
         ("x.contiguous()", None, None),
+        ("torch.Tensor.contiguous(run(x))", None, None),
+        ("torch.Tensor.npu(torch.ones(8, 8)).tril()", None, None),
         ("run(x).t().contiguous()", None, None),
         ("torch.zeros(8, device='npu').half()", "torch.zeros(8, device='npu', dtype=torch.float16)", SAFE),
         ("x.new_ones(8).to(torch.int32)", "x.new_ones(8, dtype=torch.int32)", SAFE),
@@ -89,3 +77,51 @@ def test_fixes(project, before, after, safety):
         project.write("op.py", text)
         assert project.findings("--fix", "--unsafe-fixes", "--select", "TL10") == []
         assert project.read("op.py") == text.replace(before, after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("out = out.contiguous()\n", ""),
+        ("out.contiguous()\n", ""),
+        ("out = out.contiguous()  # 连续\n", "# 连续\n"),
+        ("if y:\n    out = out.contiguous()\n", "if y:\n    pass\n"),
+        ("other = out.contiguous()\nrun(other)\n", "other = out\nrun(other)\n"),
+    ],
+)
+@pytest.mark.parametrize("save", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_no_idle_statement_is_left(project, before, after, save):
+    old, new = (save(wrapper(f"out = run(x)\n{each}return out")) for each in (before, after))
+    path = project.write("op.py", old)
+    project.run("check", "--fix", "--select", "TL101")
+    assert path.read_bytes() == new
+
+
+@pytest.mark.parametrize("change", ["out = out.t()", "out.t_()", "out, _ = out.t(), 0", "out.data = out.t()"])
+def test_a_branch_that_is_not_taken_makes_the_removal_unsafe(change):
+    body = f"    out = build()(x)\n    if SWAP:\n        {change}\n    return out.contiguous()"
+    (found,) = findings("TL101", program(f"SWAP = False\ndef op(x):\n{body}"))
+    assert found.fix.safety is UNSAFE
+
+
+def test_a_tensor_that_requires_grad_gets_no_dtype():
+    (found,) = findings("TL103", wrapper("return run(x), torch.zeros(8, device='npu', requires_grad=True).int()"))
+    assert not found.fix or found.fix.safety is UNSAFE
+
+
+@pytest.mark.parametrize(
+    ("body", "remedy"),
+    [
+        ("mask = torch.ones(8, 8, device='npu')\nreturn run(x), mask.triu()", "build it on the CPU and upload it."),
+        ("return run(x), run(torch.ones(64, 256).npu() * 2)", "build it on the CPU and upload it."),
+        ("return run(x), run(torch.ones(64, 256).npu() * y)", "Move the arithmetic into the kernel."),
+        ("return run(x), run(torch.ones(64, 256).npu()) * 2", "Move the arithmetic into the kernel."),
+        ("return run(x.t().contiguous())", "Transpose it in the kernel."),
+        ("return run(x.view(256, 64).t().contiguous())", "Transpose it in the kernel."),
+        ("return run(x.view(2, 32, 256).transpose(0, 1).contiguous())", "Pass the strides to the kernel."),
+        ("return run(x.view(64, 512)[:, :256].contiguous())", "Pass the strides to the kernel."),
+    ],
+)
+def test_the_remedy_suits_the_tensor(body, remedy):
+    (found,) = findings("TL10", wrapper(body))
+    assert found.message.endswith(remedy)
