@@ -1,4 +1,4 @@
-"""Decides whether a generated file may take the place of what is there."""
+"""Decides where a generated file goes, and whether it may take the place of what is there."""
 
 import os
 import shlex
@@ -10,6 +10,13 @@ from tl_lint.base.provenance import read_provenance
 from tl_lint.base.workspace import Document, lies_in, real_path
 
 from .results import Refusal
+
+
+def destination(default: Path, output: Path | None) -> Path:
+    """`output` is a file, or a folder for a file of the default name."""
+    if output is None:
+        return default
+    return output / default.name if os.path.isdir(output) else output
 
 
 def guard_overwrite(

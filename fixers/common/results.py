@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +31,10 @@ class Refusal(Exception):
         return cls(reason, site.source.path, site.line, flag)
 
 
-def choosing_a_case(flag: str, names: Sequence[str], count: int) -> str:
-    """The help of a refusal, ready to type."""
+def choosing_a_case(flag: str, request: str, names: Sequence[str], count: int) -> str:
+    """The help of a refusal, ready to type, with the name that is most like the request."""
     if count == 1:
         return f"{flag} 1, or leave it out"
-    return f"{flag} {shlex.quote(names[0]) if names else count}, or any position from 1 to {count}"
+    by_spelling = {name.lower(): name for name in reversed(names)}
+    nearest = [by_spelling[each] for each in get_close_matches(request.lower(), by_spelling)] or names
+    return f"{flag} {shlex.quote(nearest[0]) if nearest else count}, or any position from 1 to {count}"

@@ -9,7 +9,7 @@ from tl_lint.python.imports import Importer
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
 from tl_lint.readers.operator_folders.layout import Role
 
-from ..common.delivery import guard_overwrite
+from ..common.delivery import destination, guard_overwrite
 from ..common.finish import finish
 from ..common.results import Generated, Refusal
 from .assembly import assemble
@@ -32,7 +32,7 @@ def merge_into_example(
     """
     name = operator_name(document.path)
     operator, test = (_parsed(document, each) for each in pair_of(document))
-    path = output or operator.path.with_name(Role.EXAMPLE.file_name(name))
+    path = destination(operator.path.with_name(Role.EXAMPLE.file_name(name)), output)
     try:
         suite = Suite(document, test)
         found = find_cases(suite, name)
@@ -43,7 +43,7 @@ def merge_into_example(
         raise Refusal("the test is nested too deeply to merge", test.path, 1) from None
     inputs = [source.path for source in example.sources]
     guard_overwrite(
-        document, path, "merge", force, [*inputs, *Importer.of(suite.machine).modules], is_named=bool(output)
+        document, path, "merge", force, [*inputs, *Importer.of(suite.machine).modules], is_named=path == output
     )
     options = [word for flag, value in (("--l0", l0), ("--l1", l1)) if value is not None for word in (flag, value)]
     text, remarks = finish(example.text, Provenance("merge", relative_sources(inputs, path), tuple(options)), path)

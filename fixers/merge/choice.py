@@ -188,5 +188,5 @@ def _requested(suite: Suite, pool: list[Traits], request: str, level: str) -> Tr
         reason,
         suite.source.path,
         pool[0].case.line,
-        choosing_a_case(f"--{level.lower()}", names, len(pool)),
+        choosing_a_case(f"--{level.lower()}", request, names, len(pool)),
     )

@@ -11,7 +11,7 @@ from tl_lint.readers.converted_scripts.fingerprint import defined_by, fingerprin
 from tl_lint.readers.converted_scripts.neighbours import neighbouring
 from tl_lint.readers.tilelang.spelling import describe_arguments
 
-from ..common.delivery import guard_overwrite
+from ..common.delivery import destination, guard_overwrite
 from ..common.finish import finish
 from ..common.pieces import preamble_of
 from ..common.results import Generated, Refusal
@@ -43,13 +43,13 @@ def convert_for_simulator(
 ) -> Generated:
     """The text of `<name>_sim.py`. Nothing is written, and the script is not executed. Raises Refusal."""
     values = dict(values or {})
-    path = output or document.path.with_name(f"{document.path.stem}_sim.py")
+    path = destination(document.path.with_name(f"{document.path.stem}_sim.py"), output)
     header = read_provenance(document.source.text)
     if header and header.command == "sim":
         raise Refusal(f"this is already a simulator script; convert {header.sources[0]}", document.path, header.line)
     selection = Selection(document, kernel, case)
     inputs = list(dict.fromkeys([document.path, *(each.path for each in selection.program.machine.sources)]))
-    guard_overwrite(document, path, "sim", force, inputs, is_named=bool(output))
+    guard_overwrite(document, path, "sim", force, inputs, is_named=path == output)
     if values:
         selection = with_values(selection, kernel, values)
     _require_work(selection)

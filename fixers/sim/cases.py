@@ -1,5 +1,6 @@
 """Tells a script's cases apart, for `--case`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tl_lint.base.wording import counted
@@ -17,11 +18,36 @@ def launches_of_case(recorder: Recorder, launches: Sequence[Step], request: str)
     named = [steps for steps in cases if request in _words(recorder, steps[0])]
     if matches := [steps for at, steps in enumerate(cases, 1) if request == str(at)] or named:
         return matches[0]
-    words = [_words(recorder, steps[0]) for steps in cases]
-    names = [word for own in words for word in [each for each in own if sum(each in other for other in words) == 1][:1]]
-    listed = f": {', '.join(names[:_LISTED])}" if len(cases) > 1 and names else ""
-    reason = f"no case is called `{request}`; the script runs {counted(len(cases), 'case')}{listed}"
-    raise Refusal.at(launches[0].site, reason, choosing_a_case("--case", names, len(cases)))
+    firsts = [steps[0] for steps in cases]
+    names = _names([_words(recorder, step) for step in firsts])
+    missing = f"there is no case {request}" if request.isdecimal() else f"no case is called `{request}`"
+    reason = f"{missing}; the script runs {counted(len(cases), 'case')}"
+    if len(cases) > 1:
+        reason += f": {_listing(names, [_values(recorder, step) for step in firsts])}"
+    help_ = choosing_a_case("--case", request, [*filter(None, names)], len(cases))
+    raise Refusal.at(launches[0].site, reason, help_)
+
+
+def _names(words: Sequence[Sequence[str]]) -> list[str | None]:
+    """For each case, the first of its words that no other has."""
+    counts = Counter(word for own in words for word in own)
+    return [next((word for word in own if counts[word] == 1), None) for own in words]
+
+
+def _values(recorder: Recorder, step: Step) -> list[str]:
+    launch = recorder.launches[step.time]
+    values = [*launch.kernel.arguments.items(), *launch.sizes.items()]
+    return [f"{name}={value!r}" for name, value in values if isinstance(value, (int, float, str))]
+
+
+def _listing(names: Sequence[str | None], values: Sequence[Sequence[str]]) -> str:
+    """Each position with its name, or else with the values that tell it from the others."""
+    shared = set(values[0]).intersection(*values)
+    labels = [
+        name or ", ".join(each for each in own if each not in shared) for name, own in zip(names, values, strict=True)
+    ]
+    shown = [f"{at} ({label})" if label else str(at) for at, label in enumerate(labels[:_LISTED], 1)]
+    return ", ".join(shown) + ", ..." * (len(labels) > _LISTED)
 
 
 def cases_among(recorder: Recorder, launches: Sequence[Step]) -> list[list[Step]]:

@@ -61,6 +61,10 @@ def test_an_example_that_holds_the_kernel_is_never_replaced(project):
     assert "def twice_kernel" in project.read("merged.py")
 
 
+def test_the_output_may_be_a_folder(pair):
+    assert pair.run("merge", "twice", "--output", ".").output.startswith("Wrote example_twice.py\n")
+
+
 def test_one_refusal_does_not_stop_the_others(pair):
     pair.write("other/twice.py", OPERATOR)
     pair.write("other/test_twice.py", "import twice\n")

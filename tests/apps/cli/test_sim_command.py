@@ -193,3 +193,23 @@ def test_a_folder_stands_for_its_kernel_files(project):
 def test_the_help_of_a_refusal_can_be_typed(project, arguments, expected):
     shutil.copytree(SAMPLES / "operators/softsign", project.root / "softsign")
     assert project.run("sim", "softsign", *arguments).errors.endswith(f"  help: use {expected}\n")
+
+
+def test_several_scripts_go_into_a_folder(project):
+    project.write("ops/op.py", SCRIPT)
+    project.write("ops/shift.py", SHIFT)
+    refused = project.run("sim", "ops", "--output", "simulated/")
+    assert (refused.status, "there is no folder simulated/" in refused.errors) == (2, True)
+    (project.root / "simulated").mkdir()
+    assert project.run("sim", "ops", "--output", "simulated").status == 0
+    assert sorted(os.listdir(project.root / "simulated")) == ["op_sim.py", "shift_sim.py"]
+    project.write("ops/op.py", SCRIPT.replace("2.0", "3.0"))
+    assert [each["path"] for each in project.findings("simulated", "--select", "TL755")] == ["simulated/op_sim.py"]
+
+
+def test_not_even_force_lets_two_scripts_share_an_output(project):
+    project.write("a/op.py", SCRIPT)
+    project.write("b/op.py", SHIFT)
+    result = project.run("sim", "a", "b", "--output", ".", "--force")
+    assert (result.status, "b/op.py: refused: op_sim.py has just been made from a/op.py" in result.errors) == (1, True)
+    assert '# sources: ["a/op.py"]' in project.read("op_sim.py")

@@ -201,8 +201,18 @@ def test_a_case_is_chosen_by_position_or_name(request_):
     assert "name, M, N = ('wide', 4, 256)" in function(generated, "run_case").replace("(name, M, N)", "name, M, N")
     assert f'["--case", "{request_}"]' in generated.text
     assert convert(text, case=request_, values={"M": 6}).notes[0].startswith("kernel: scale(M=6, N=256")
-    with pytest.raises(Refusal, match="runs 3 cases: small, wide, tall"):
-        convert(text, case="4")
+
+
+@pytest.mark.parametrize(
+    ("request_", "missing", "example"),
+    [("4", "there is no case 4", "small"), ("WIDER", "no case is called `WIDER`", "wide")],
+)
+def test_a_missing_case_lists_the_others_by_position(request_, missing, example):
+    rows = "run(32, 64)\nfor name, M in [('small', 8), ('wide', 4)]:\n    run(M, 64)\n"
+    with pytest.raises(Refusal) as refused:
+        convert(scaled(RUN + rows), case=request_)
+    assert refused.value.reason == f"{missing}; the script runs 3 cases: 1 (M=32), 2 (small), 3 (wide)"
+    assert refused.value.flag == f"--case {example}, or any position from 1 to 3"
 
 
 def test_inputs_that_need_an_npu_are_replaced():

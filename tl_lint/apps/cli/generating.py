@@ -1,7 +1,8 @@
 """What the commands that write a new file share."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tl_lint.apps.cli.common import complain, configurations_from, note, open_document, print_patch
@@ -16,17 +17,36 @@ from tl_lint.fixers import Generated, Refusal
 
 def add_output_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("output")
-    group.add_argument("--output", "-o", type=absolute, metavar="FILE", help="write here, not beside the input")
+    group.add_argument(
+        "--output",
+        "-o",
+        type=_output,
+        metavar="PATH",
+        help="write this file, or into this folder, not beside the input",
+    )
     group.add_argument("--diff", action="store_true", help="print what would change, and write nothing")
     group.add_argument("--force", action="store_true", help="replace a file that was written or edited by hand")
 
 
-def convert_each(paths: Iterable[str | Path], convert: Callable[[Document], Generated], options: Namespace) -> int:
+def _output(text: str) -> Path:
+    if text.endswith(("/", os.sep)) and not os.path.isdir(text):
+        raise ArgumentTypeError(f"there is no folder {printable(text)}; create it first")
+    return absolute(text)
+
+
+def convert_each(paths: Sequence[str | Path], convert: Callable[[Document], Generated], options: Namespace) -> int:
     """A file that fails does not stop the others."""
+    if options.output and len(paths) > 1 and not os.path.isdir(options.output):
+        raise UsageError(f"--output names one file, but there are {len(paths)} to write; name a folder that exists")
     configurations, status = configurations_from(options), 0
+    origins: dict[Path, Path] = {}
     for path in paths:
         try:
-            _deliver(convert(open_document(path, configurations)), options)
+            generated = convert(open_document(path, configurations))
+            if (origin := origins.setdefault(generated.path, absolute(path))) != absolute(path):
+                taken = f"{display_path(generated.path)} has just been made from {display_path(origin)}"
+                raise Refusal(taken, flag="another --output for this file")
+            _deliver(generated, options)
         except Refusal as refusal:
             line = f"{refusal.line}:" if refusal.line else ""
             note(f"{display_path(refusal.path or absolute(path))}:{line} refused: {refusal.reason}")

@@ -16,11 +16,11 @@ from tl_lint.fixers import merge_into_example, operator_of
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=absolute, metavar="PATH", help="an operator's folder, or either file")
-    for level in ("L0", "L1"):
+    for level, name in (("L0", "l0_typical"), ("L1", "l1_tail")):
         parser.add_argument(
             f"--{level.lower()}",
             metavar="CASE",
-            help=f"the {level} case: a name such as l0_typical, or a position such as 2",
+            help=f"the {level} case: a name such as {name}, or a position such as 2",
         )
     add_output_arguments(parser)
     add_settings_arguments(parser)
@@ -30,8 +30,6 @@ def run(options: Namespace) -> int:
     configurations = configurations_from(options)
     found = [file for path in options.paths for file in _files_at(path, configurations)]
     files = list({_operator(file, configurations) or file: file for file in found}.values())
-    if options.output and len(files) > 1:
-        raise UsageError(f"--output takes one operator, but there are {len(files)}")
     return convert_each(
         files, lambda each: merge_into_example(each, options.l0, options.l1, options.output, options.force), options
     )

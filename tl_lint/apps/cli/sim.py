@@ -50,8 +50,6 @@ def _setting(text: str) -> tuple[str, object]:
 def run(options: Namespace) -> int:
     configurations = configurations_from(options)
     scripts = [file for path in options.scripts for file in _scripts_at(path, configurations)]
-    if options.output and len(scripts) > 1:
-        raise UsageError("--output names one file, so give one script")
 
     def convert(document: Document) -> Generated:
         if not document.is_python:
