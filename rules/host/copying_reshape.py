@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Effect
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._cures import CROP, TRANSPOSE, TRANSPOSE_TILE
@@ -52,6 +53,7 @@ RULE = Rule(
         """
     ),
     subjects=hosts,
+    holds_for=ASCEND,
     check=check,
     cures=(TRANSPOSE, TRANSPOSE_TILE, CROP),
 )

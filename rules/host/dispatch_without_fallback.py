@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.base.wording import counted
 from tl_lint.readers.host.dispatch import Key, incomplete_dispatches
 from tl_lint.readers.host.model import Host, hosts
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._examples import beside_kernel
@@ -54,5 +55,6 @@ RULE = Rule(
         """
     ),
     subjects=hosts,
+    holds_for=ASCEND,
     check=check,
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.host.places import spelling
 from tl_lint.readers.torch.records import Effect
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Safety, Severity
 from ._examples import beside_kernel
@@ -55,6 +56,7 @@ RULE = Rule(
         """
     ),
     subjects=hosts,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.UNSAFE,
 )

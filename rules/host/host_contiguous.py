@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.torch.records import Effect
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Safety, Severity
 from ._cures import CROP, TRANSPOSE, TRANSPOSE_OPERAND, TRANSPOSE_TILE
@@ -58,6 +59,7 @@ RULE = Rule(
         """
     ),
     subjects=hosts,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.SAFE,
     cures=(TRANSPOSE_OPERAND, TRANSPOSE_TILE, TRANSPOSE, CROP),

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.host.model import Host, hosts
 from tl_lint.readers.torch.records import Effect
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._examples import beside_kernel
@@ -41,5 +42,6 @@ RULE = Rule(
         """
     ),
     subjects=hosts,
+    holds_for=ASCEND,
     check=check,
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.readers.host.model import Host, hosts, is_outside_operator_test
 from tl_lint.readers.host.roles import Purpose
 from tl_lint.readers.torch.records import Effect, Operation
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Safety, Severity
 from ._examples import in_test
@@ -59,6 +60,7 @@ RULE = Rule(
         """
     ),
     subjects=hosts,
+    holds_for=ASCEND,
     check=check,
     is_advice_in=is_outside_operator_test,
     fix=Safety.SAFE,

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.special_values import SpecialValues, special_values
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import changed
@@ -31,5 +32,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=special_values,
+    holds_for=ASCEND,
     check=check,
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.script import Script, merged_examples
 from tl_lint.readers.torch.comparisons import CLOSENESS_ASSERTIONS
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import pair
@@ -35,5 +36,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=merged_examples,
+    holds_for=ASCEND,
     check=check,
 )

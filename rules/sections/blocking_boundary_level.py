@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.script import LEVELS, Script, operator_tests
 from tl_lint.readers.operator_folders.verdict import failing_statements
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import changed
@@ -30,5 +31,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=operator_tests,
+    holds_for=ASCEND,
     check=check,
 )

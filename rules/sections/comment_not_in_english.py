@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.script import Script, scripts
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import changed
@@ -31,5 +32,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=scripts,
+    holds_for=ASCEND,
     check=check,
 )

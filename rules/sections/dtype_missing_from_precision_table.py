@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.precision import Lookup, precision_lookups
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import pair
@@ -32,5 +33,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=precision_lookups,
+    holds_for=ASCEND,
     check=check,
 )

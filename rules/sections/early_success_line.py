@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.script import Script, scripts
 from tl_lint.readers.operator_folders.verdict import SUCCESS, check_after, printed
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Safety, Severity
 from ._edits import Editor
@@ -44,6 +45,7 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=scripts,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.SAFE,
 )

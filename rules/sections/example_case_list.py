@@ -2,6 +2,7 @@ import ast
 from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.script import Script, merged_examples
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import pair
@@ -46,5 +47,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=merged_examples,
+    holds_for=ASCEND,
     check=check,
 )

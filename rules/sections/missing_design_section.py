@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.source import Location
 from tl_lint.readers.operator_folders.design import Design, designs
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import DESIGN, changed
@@ -33,5 +34,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=designs,
+    holds_for=ASCEND,
     check=check,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from tl_lint.readers.operator_folders.layout import Role
 from tl_lint.readers.operator_folders.outline import callee
 from tl_lint.readers.operator_folders.script import PRECISION_HELPERS, Script, checking_scripts
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import pair
@@ -40,5 +41,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=checking_scripts,
+    holds_for=ASCEND,
     check=check,
 )

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.readers.operator_folders.outline import callee
 from tl_lint.readers.operator_folders.script import Script, checking_scripts
 from tl_lint.readers.torch.references import names_a_reference
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import pair
@@ -31,5 +32,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=checking_scripts,
+    holds_for=ASCEND,
     check=check,
 )

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.script import LEVELS, Script, operator_tests
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import pair
@@ -35,5 +36,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=operator_tests,
+    holds_for=ASCEND,
     check=check,
 )

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tl_lint.readers.operator_folders.outline import callee
 from tl_lint.readers.operator_folders.script import Script, checking_scripts
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Safety, Severity
 from ._operator import pair
@@ -39,6 +40,7 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=checking_scripts,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.UNSAFE,
 )

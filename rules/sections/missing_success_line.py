@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.readers.operator_folders.layout import Role
 from tl_lint.readers.operator_folders.script import Script, checking_scripts
 from tl_lint.readers.operator_folders.verdict import NEAR_SUCCESS, SUCCESS, check_after, printed
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Safety, Severity
 from ._edits import Editor
@@ -46,6 +47,7 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=checking_scripts,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.SAFE,
 )

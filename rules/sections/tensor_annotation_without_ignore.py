@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from tl_lint.base.source import Span
 from tl_lint.readers.operator_folders.script import Script, operator_files
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Edit, Report, Rule, Safety, Severity
 from ._operator import pair
@@ -37,6 +38,7 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=operator_files,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.SAFE,
 )

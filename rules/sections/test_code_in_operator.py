@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.readers.operator_folders.layout import Role
 from tl_lint.readers.operator_folders.script import Script, operator_files
 from tl_lint.readers.torch.comparisons import COMPARERS
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ._operator import changed
@@ -40,5 +41,6 @@ RULE = Rule(
     bad=BAD,
     good=GOOD,
     subjects=operator_files,
+    holds_for=ASCEND,
     check=check,
 )

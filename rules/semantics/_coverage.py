@@ -9,7 +9,7 @@ from tl_lint.analysis.coverage.conflicts import Conflict, conflicts
 from tl_lint.analysis.coverage.gaps import Gap, gaps
 from tl_lint.analysis.coverage.motion import Digit
 from tl_lint.analysis.coverage.registers import skips_lanes
-from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, TooFewValues
+from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, TooFewValues, WrongCounter
 from tl_lint.analysis.coverage.slices import uneven_slices
 from tl_lint.analysis.coverage.sweeps import short_sweeps
 from tl_lint.analysis.coverage.tails import dropped_tails
@@ -19,6 +19,7 @@ from tl_lint.analysis.initialisation import early_reads
 from tl_lint.analysis.ranges import overruns
 from tl_lint.base.source import Site
 from tl_lint.base.wording import counted, listed
+from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Loop
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute
 from tl_lint.readers.tilelang.rebinding import lost_updates
@@ -50,6 +51,12 @@ def reports_on(kernel: TracedKernel, topic: Topic) -> Iterator[Report]:
             yield (
                 _gap_report(kernel, found, fault) if isinstance(found, Gap) else _conflict_report(kernel, found, fault)
             )
+
+
+def is_swept_short(kernel: TracedKernel, buffer: Buffer) -> bool:
+    """Whether a loop is reported for leaving a part of it unwritten."""
+    found = [fault.found for fault in kernel.analysis(_faults)]
+    return any(isinstance(each, Gap) and each.is_written and each.tensor is buffer.storage for each in found)
 
 
 def _faults(kernel: TracedKernel) -> list[Fault]:
@@ -106,18 +113,23 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
 
     place = access
     related: tuple[tuple[Site, str], ...] = ()
-    if isinstance(repair, MissingTerm):
+    if isinstance(repair, MissingTerm) and _is_wave(repair.digit.counter):
+        message += "Every trip takes the same tile: index it by the item that `T.Persistent` gives."
+    elif isinstance(repair, MissingTerm):
         names = listed([f"`{_name(kernel, digit)}`" for digit, _ in repair.parts], "and")
         term = " + ".join(_product(_name(kernel, digit), stride) for digit, stride in repair.parts)
         same = f"Every trip {verb} the same tile" if fault.topic is Topic.SAME_TILE else f"The index lacks {names}"
         dimension = f" in dimension {repair.axis}" if len(spans) > 1 else ""
         message += f"{same}: add `{term}`{dimension}."
+    elif isinstance(repair, WrongCounter):
+        dimension = f" in dimension {repair.axis}" if len(spans) > 1 else ""
+        message += f"Put `{_name(kernel, repair.meant)}` in place of `{_name(kernel, repair.used)}`{dimension}."
     elif isinstance(repair, TooFewValues):
         message += _more_values(repair)
         if not repair.is_held_back and (bound := _bound_site(kernel, repair.counter)):
             place, related = bound, ((access, f"it is {done} here"),)
     elif isinstance(repair, Misplaced):
-        starts = ", ".join(str(substitute(each, fault.sizes)) for each in gap.tiling.region.starts)
+        starts = ", ".join(_start(kernel, each, fault) for each in gap.tiling.region.starts)
         message += f"The tiles start at `[{starts}]`, so they overlap or lie outside. Correct that index."
     else:
         message += "Check the index, the tile's size and the loop bounds against the tensor's shape."
@@ -127,13 +139,17 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
     return report_on(kernel, place, message, related=related, weight=is_proven, severity=severity)
 
 
+def _is_wave(counter: Var) -> bool:
+    return isinstance(counter.origin, Loop) and counter.origin.wave is not None
+
+
 def _more_values(repair: TooFewValues) -> str:
     values, needed = repair.tiling.ranges[repair.counter], repair.needed
     if repair.is_held_back:
         return f"A condition stops it at `{repair.counter.name}` = {values.stop:,}: correct that, or handle the rest."
     if repair.counter.kind is Kind.THREAD:
         return f"It takes {counted(len(needed), 'thread')}, not {len(values):,}: launch more, or add a loop."
-    if isinstance(loop := repair.counter.origin, Loop) and loop.wave:
+    if _is_wave(repair.counter):
         return "Correct the domain of `T.Persistent`."
     if repair.counter.kind is Kind.BLOCK:
         return f"It takes {counted(len(needed), 'block')}, not {len(values):,}: correct the grid."
@@ -165,6 +181,11 @@ def _conflict_report(kernel: TracedKernel, conflict: Conflict, fault: Fault) -> 
         )
     related = ((_site(kernel, conflict.load), f"this depends on `{name}`"),)
     return report_on(kernel, _site(kernel, conflict.store), message, related=related, severity=Severity.WARNING)
+
+
+def _start(kernel: TracedKernel, start: Index, fault: Fault) -> str:
+    """The count of waves has no name in the source."""
+    return str(substitute(start, fault.sizes)).replace("?", "wave" if any(each.wave for each in kernel.loops) else "?")
 
 
 def _product(name: str, stride: int) -> str:

@@ -4,6 +4,7 @@ from tl_lint.base.wording import counted
 from tl_lint.ir.buffers import Buffer, ScalarParameter
 from tl_lint.readers.host.arguments import Launches, is_shifted, launches
 from tl_lint.readers.torch.records import Launch
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
@@ -22,7 +23,9 @@ def _problem(subject: Launches, launch: Launch) -> str | None:
     if keywords := [each for each in launch.keywords if each != "stream"]:
         return f"{takes} by position, and `{keywords[0]}` is passed by name. Pass it in its place."
     if given < len(expected):
-        return f"{takes} but gets {given}. Pass {_names(expected[given:])}, or name outputs in `out_idx`."
+        is_eager = launch.kernel.prim_func.outputs is not None
+        other_way = "declare outputs with `T.empty`" if is_eager else "name outputs in `out_idx`"
+        return f"{takes} but gets {given}. Pass {_names(expected[given:])}, or {other_way}."
     allocated = [each for each in launch.kernel.prim_func.parameters if each not in expected]
     if is_shifted(launch):
         return f"{takes} but gets {given}, so they land in the wrong parameters. Leave out {_names(allocated)}."
@@ -71,6 +74,7 @@ RULE = Rule(
         """
     ),
     subjects=launches,
+    holds_for=ASCEND,
     check=check,
     evidence="""
     `forward` in `tilelang/jit/adapter/cython/cython_wrapper.pyx` (tilelang-ascend 0.1.4) takes inputs from a list

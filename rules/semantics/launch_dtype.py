@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from tl_lint.readers.host.arguments import Launches, launches
 from tl_lint.readers.torch.dtypes import BY_NAME
 from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
@@ -55,6 +56,7 @@ RULE = Rule(
         """
     ),
     subjects=launches,
+    holds_for=ASCEND,
     check=check,
     evidence="""
     `forward` in `tilelang/jit/adapter/cython/cython_wrapper.pyx` (tilelang-ascend 0.1.4) raises `ValueError: Buffer

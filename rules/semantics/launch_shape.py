@@ -3,11 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from math import prod
 
+from tl_lint.base.wording import counted
 from tl_lint.ir.symbolic import Index, substitute
 from tl_lint.readers.host.arguments import Argument, Launches, launches
 from tl_lint.readers.host.places import sizes_text
 from tl_lint.readers.torch.records import Launch
 from tl_lint.targets.dtypes import BITS
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Report, Rule, Severity
 from ..host._examples import beside_kernel
@@ -60,6 +62,11 @@ def check(subject: Launches) -> Iterator[Report]:
         if shape is None or shape == argument.parameter.shape:
             continue
         declared, actual = _declared(argument), _static(shape)
+        rank = len(argument.parameter.shape or shape)
+        if declared is None and actual and rank != len(actual) and subject.is_strict(argument.launch):
+            message = f"{what(argument)} has shape {sizes_text(actual)}, but {target(argument)} has "
+            message += f"{counted(rank, 'dimension')}: the launcher refuses it. Pass a view of that rank."
+            yield from reports(subject, argument, message, Severity.ERROR)
         if declared is None or actual is None or declared == actual:
             continue
         if subject.is_strict(argument.launch):
@@ -105,6 +112,7 @@ RULE = Rule(
         """
     ),
     subjects=launches,
+    holds_for=ASCEND,
     check=check,
     evidence="""
     The static shape check of `forward` in `tilelang/jit/adapter/cython/cython_wrapper.pyx` (tilelang-ascend 0.1.4) is

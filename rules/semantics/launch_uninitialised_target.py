@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.readers.host.arguments import Launches, launches, uninitialised_accumulations
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Example, Report, Rule, Severity
 from ._launches import reports, what
@@ -59,5 +60,6 @@ RULE = Rule(
     bad=_launched("empty"),
     good=_launched("zeros"),
     subjects=launches,
+    holds_for=ASCEND,
     check=check,
 )

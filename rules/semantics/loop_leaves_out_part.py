@@ -12,8 +12,8 @@ RULE = Rule(
     severity=Severity.WARNING,
     summary="A loop works through an on-chip buffer, and leaves out a part that is in use",
     reason="""
-        The loop reads or writes the buffer row by row, or slice by slice, but its bound is too low or its index lacks a
-        term. The part that it misses is one that other operations fill or use, so it goes on unprocessed.
+        The loop reads or writes the buffer row by row or slice by slice, but its bound is too low, or its index lacks a
+        term or has the wrong counter. Other operations fill or use the part that it misses, so that goes unprocessed.
 
         A loop that stops at the size of the data in a padded buffer is not reported, nor is one whose rest another
         statement takes, nor a scan that starts at the second element.

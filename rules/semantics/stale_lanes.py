@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.flow.gaps import faulty_arrivals
+from tl_lint.ir.symbolic import variables_of
 from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Variants, in_kernel, is_compiled, kernel_variants, report_on
 from .._rule import Report, Rule, Severity
+from ._coverage import is_swept_short
 from ._flow import has_plainer_fault, line_of
 
 
@@ -13,14 +15,17 @@ def check(variants: Variants) -> Iterator[Report]:
         gap = content.gap
         if gap and not content.spoiler and is_compiled(kernel, store.context) and not has_plainer_fault(kernel):
             op, tensor = gap.op, store.writes[0].buffer.name
+            if is_swept_short(kernel, gap.buffer):
+                continue
             advice = "Write all of it, fill it first, or use only the part that is written."
             if "count" in op.arguments:
                 advice = "`count` is the number of elements in all the rows together."
+            each_trip = " at a time" * (gap.filled == op.writes[0].size and any(map(variables_of, op.writes[0].starts)))
             yield report_on(
                 kernel,
                 op.site,
-                f"This writes {gap.filled} of the {gap.room} elements of `{gap.buffer.name}`{{arguments}}. Others keep "
-                f"leftover data, which reaches `{tensor}` at line {line_of(store)}. {advice}",
+                f"This writes {gap.filled} of the {gap.room} elements of `{gap.buffer.name}`{each_trip}{{arguments}}. "
+                f"Others keep leftover data, which reaches `{tensor}` at line {line_of(store)}. {advice}",
                 related=((store.site, f"{tensor} is stored here"),),
             )
 

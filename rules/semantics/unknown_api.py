@@ -10,6 +10,7 @@ from tl_lint.readers.subjects import fork_kernels, programs
 from tl_lint.readers.tilelang.api import Api, api_of, has_known_api
 from tl_lint.targets.fork import OPERATIONS
 from tl_lint.targets.fork.exports import ADVICE, GPU_ONLY, RENAMED
+from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel
 from .._rule import Fix, Report, Rule, Safety, Severity
@@ -153,6 +154,7 @@ RULE = Rule(
     bad=in_kernel(_EXAMPLE.format("log")),
     good=in_kernel(_EXAMPLE.format("ln")),
     subjects=programs,
+    holds_for=FORK_AND_950,
     check=check,
     fix=Safety.SAFE,
 )

@@ -1,12 +1,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from tl_lint.analysis.cores import BOTH
+from tl_lint.analysis.cores import BOTH, ONLY
 from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.handoffs import has_automatic_sync
 from tl_lint.analysis.happens_before import ordering
-from tl_lint.ir.symbolic import bounds
-from tl_lint.targets.pipes import CUBE_VECTOR_MODE, EVENT_IDS, ONE_VECTOR_MODE, PIPES
+from tl_lint.ir.symbolic import Kind, bounds
+from tl_lint.targets.hardware import Core
+from tl_lint.targets.pipes import CROSS_FLAG_IDS, CUBE_VECTOR_MODE, EVENT_IDS, ONE_VECTOR_MODE, PIPES
 from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, kernels, report_on
@@ -50,6 +51,21 @@ def _unset_id(kernel: Kernel, wait: Flag, setters: Collection[Flag]) -> tuple[in
     return None
 
 
+def _starves_second_core(kernel: Kernel, wait: Flag) -> bool:
+    """In the mode for one Vector core, both wait but the Cube core signals only the first."""
+    if wait.op.arguments.get("mode") != ONE_VECTOR_MODE or wait.cores != ONLY[Core.VECTOR]:
+        return False
+    from tl_lint.analysis.lowering.mainline import vector_cores  # the fork's kernels do without it
+
+    if vector_cores(kernel) < 2 or any(guard.involves(Kind.VECTOR_ID, Kind.DATA) for guard in wait.op.context.guards):
+        return False
+    setters = [
+        each for each in kernel.analysis(flags).values() if each.is_set and each.is_cross and _reaches(each, wait)
+    ]
+    written = [[each.op.index("flag") for each in setters if each.may_take(value)] for value in wait.ids_reached()]
+    return any(all(each is not None and bounds(each)[1] < len(CROSS_FLAG_IDS) for each in ids) for ids in written)
+
+
 def _spelling(kernel: Kernel, wait: Flag, value: int) -> str:
     if wait.is_cross:
         return f"set of cross-core flag {value}" if kernel.toolchain.is_950 else f"`T.set_cross_flag(pipe, {value})`"
@@ -83,6 +99,12 @@ def check(kernel: Kernel) -> Iterator[Report]:
             reported.add(wait.op)
             yield Report(
                 wait.op.site, f"This wait never ends: {problem}. Add one there, or correct the pipes or the id."
+            )
+        elif _starves_second_core(kernel, wait):
+            yield Report(
+                wait.op.site,
+                f"This wait never ends on the second Vector core, whose flags have ids {len(CROSS_FLAG_IDS)} higher on "
+                "the Cube core. Set that one too.",
             )
     for op, value in kernel.analysis(ordering).stuck:
         if op not in reported and _is_legal(kernel, value):

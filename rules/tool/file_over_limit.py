@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.base.intake import Obstacle, obstacles
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Example, Report, Rule, Severity
 
@@ -24,5 +25,6 @@ RULE = Rule(
     ),
     good=Example("import tilelang\nshape = 64\n", excerpt="shape = 64"),
     subjects=obstacles,
+    holds_for=ASCEND,
     check=check,
 )

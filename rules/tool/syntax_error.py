@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.base.intake import Obstacle, obstacles
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Example, Report, Rule, Severity
 
@@ -33,5 +34,6 @@ RULE = Rule(
             pass
     """),
     subjects=obstacles,
+    holds_for=ASCEND,
     check=check,
 )

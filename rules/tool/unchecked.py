@@ -7,6 +7,7 @@ from tl_lint.base.source import Location, Span
 from tl_lint.base.wording import listed
 from tl_lint.base.workspace import Document
 from tl_lint.readers.relevance import may_concern_ascend
+from tl_lint.targets.toolchain import ASCEND
 
 from .._rule import Example, Report, Rule, Severity
 
@@ -69,13 +70,15 @@ def _on_kernel(blindness: Blindness) -> Iterator[Report]:
 
 
 def _unread(unknown: Unknown, kernel: str) -> str:
+    if unknown.name.startswith("a ") and unknown.name.replace(" ", "").isalpha():  # a description, not code
+        return f"This is {unknown.name}, which is not modelled, so {kernel} was checked only in part. Test it."
     if unknown.reason.value == "call":
         lost = f"the buffers that it touches, and synchronisation in {kernel}, were not checked"
-        return (
-            f"`{unknown.name}` is not modelled, so {lost}. Use operations that tl-lint knows, or test them on a device."
-        )
+        called = "This call" if unknown.name == "?" else f"`{unknown.name}`"
+        return f"{called} is not modelled, so {lost}. Use operations that tl-lint knows, or test them on a device."
+    value = "An operand here" if unknown.name == "?" else f"`{unknown.name}`"
     cause, remedy = {
-        "outside": (f"`{unknown.name}` comes from outside the checked code", "Use a buffer of the kernel directly"),
+        "outside": (f"{value} comes from outside the checked code", "Use a buffer of the kernel directly"),
         "statement": (f"This statement (`{unknown.name}`) cannot be read", "Use the DSL's own loops and branches"),
         "limit": ("The kernel is past a limit on its size or depth here", "Split it"),
     }[unknown.reason.value]
@@ -128,5 +131,6 @@ RULE = Rule(
     bad=_example("kernel = copy_rows(int(input()))"),
     good=_example("kernel = copy_rows(1024)"),
     subjects=documents,
+    holds_for=ASCEND,
     check=check,
 )

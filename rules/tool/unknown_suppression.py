@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.base.suppression import Suppression, suppressions
+from tl_lint.targets.toolchain import ASCEND
 
 from .. import codes_of
 from .._rule import Example, Report, Rule, Severity
@@ -29,5 +30,6 @@ RULE = Rule(
     bad=Example("import tilelang  # tl-lint: ignore[TL1001]\n"),
     good=Example("import tilelang  # noqa: F401\n"),
     subjects=suppressions,
+    holds_for=ASCEND,
     check=check,
 )

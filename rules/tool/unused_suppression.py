@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from tl_lint.base.source import Span
 from tl_lint.base.suppression import Suppression, suppressions
 from tl_lint.base.workspace import Document
+from tl_lint.targets.toolchain import ASCEND
 
 from .._examples import in_kernel
 from .._rule import Edit, Fix, Report, Rule, Safety, Severity
@@ -62,6 +63,7 @@ RULE = Rule(
         T.copy(x_ub, Y)
     """),
     subjects=unused_suppressions,
+    holds_for=ASCEND,
     check=check,
     fix=Safety.SAFE,
 )

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from tests.harness import SAMPLES, document_of
+from tests.rules.ascend950.right import RIGHT
 from tests.rules.generated.mainline_kernels import KERNELS, script
 from tests.runtime.execution.mainline_cases import CASES, HALF_SERVED
 from tl_lint.analysis.lowering.mainline import programs, vector_cores
@@ -20,7 +21,7 @@ from tl_lint.readers.subjects import kernels
 from tl_lint.rules import Example, all_rules
 from tl_lint.targets.hardware import Core
 
-SCRIPTS = {**{name: case.text for name, case in CASES.items()}, **KERNELS, "half served": HALF_SERVED.text}
+SCRIPTS = {**{name: case.text for name, case in CASES.items()}, **KERNELS, **RIGHT, "half served": HALF_SERVED.text}
 EAGER = """\
 import tilelang
 import torch

@@ -1,4 +1,4 @@
-"""Data that passes between the Cube and Vector cores through a GM tensor."""
+"""Data that passes between the Cube and Vector cores."""
 
 from collections import defaultdict
 from math import lcm
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from tl_lint.analysis.cores import cores_running
 from tl_lint.analysis.flags import flags
+from tl_lint.analysis.liveness import buffer_uses
+from tl_lint.analysis.operands import copies
 from tl_lint.analysis.periods import period
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
@@ -13,6 +15,11 @@ from tl_lint.ir.symbolic import Kind, variables_of
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC
+
+_DIRECT: dict[object, tuple[Core, Core]] = {
+    (Memory.L0C, Memory.UB): (Core.CUBE, Core.VECTOR),
+    (Memory.UB, Memory.L1): (Core.VECTOR, Core.CUBE),
+}
 
 
 class Handoff(NamedTuple):
@@ -58,6 +65,18 @@ def handoffs(kernel: Kernel) -> list[Handoff]:
             if later:
                 found.append(Handoff(tensor, store, stored, later[0], writer, reader))
     return found
+
+
+def direct_handoffs(kernel: Kernel) -> list[Handoff]:
+    """Those of the 950 that stay on the chip: from L0C to UB, and from UB to L1."""
+    found: dict[Buffer, Handoff] = {}
+    for copy in copies(kernel):
+        if (cores := _DIRECT.get(copy.path)) and (stored := copy.op.target):
+            buffer = stored.buffer.storage
+            later = [op for op in kernel.analysis(buffer_uses)[buffer] if op.order > copy.op.order]
+            for load in [op for op in later if any(each.buffer.storage is buffer for each in op.reads)]:
+                found.setdefault(buffer, Handoff(buffer, copy.op, stored, load, *cores))
+    return list(found.values())
 
 
 def has_automatic_sync(kernel: Kernel) -> bool | None:

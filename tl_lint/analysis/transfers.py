@@ -141,3 +141,8 @@ def _misplaced(transfer: Transfer) -> Misplaced | None:
     else:
         kind = Misplacement.UNALIGNED if indexed_pitch % BLOCK_BYTES else Misplacement.WINDOW
     return Misplaced(transfer, kind, pitch, indexed_pitch)
+
+
+def pads_rows(copy: Op) -> bool:
+    """Whether a load of the 950 fills each row up to a block of 32 bytes."""
+    return copy.arguments.get("pad_value") is not None or bool(copy.arguments.get("data_select"))

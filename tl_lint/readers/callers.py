@@ -79,7 +79,7 @@ class Callers:
         for module, names, depth in pending:
             for source in self._importers(module, names, seen):
                 if depth == limits.CALLER_DEPTH:
-                    self._cut_off(depth, f"{source.path.name} is more than {depth} imports away")
+                    self._cut_off(depth, f"{Path(*source.path.parts[-2:])} is more than {depth} imports away")
                     return
                 seen.add(source)
                 is_package = source.path.name == "__init__.py"

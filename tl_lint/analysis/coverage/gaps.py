@@ -13,7 +13,7 @@ from tl_lint.targets.operations import OpKind
 
 from .cells import Holes, holes_in
 from .intent import is_an_edge, is_count_asked_for, is_guarded, is_meant, is_spent, is_telling
-from .repairs import MissingTerm, Repair, TooFewValues, misplaced, missing_term, too_few_values
+from .repairs import MissingTerm, Repair, TooFewValues, WrongCounter, misplaced, missing_term, too_few_values
 from .tensors import Coverage, Traffic
 from .tilings import Pattern, Tiling
 
@@ -32,6 +32,8 @@ class Gap(NamedTuple):
         """The one that the repair is about."""
         if isinstance(self.repair, MissingTerm):
             return self.repair.digit.counter
+        if isinstance(self.repair, WrongCounter):
+            return self.repair.used.counter
         return self.repair.counter if isinstance(self.repair, TooFewValues) else None
 
 

@@ -49,7 +49,7 @@ def _long_step(kernel: Kernel, op: Op, region: Region) -> LongStep | None:
         return None
     own = [each for each in traffic.writes if each.op.context.vector_function]
     others = [each.op for each in traffic.writes if not each.op.context.vector_function]
-    wanted = [each for each in traffic.reads if each.is_exact and each.op.spec.is_transfer]
+    wanted = [each for each in traffic.reads if each.is_exact_if_run and each.op.spec.is_transfer]
     if not own or not wanted or not all(each.spec.is_transfer for each in others):  # a fill may be for the rest
         return None
     holes = holes_in(own, wanted)

@@ -54,18 +54,28 @@ class Misplaced(NamedTuple):
     tiling: Tiling
 
 
-Repair: TypeAlias = MissingTerm | TooFewValues | Misplaced
+class WrongCounter(NamedTuple):
+    """On one axis, the index has `used` where `meant` would take it from end to end."""
+
+    tiling: Tiling
+    axis: int
+    used: Digit
+    meant: Digit
+
+
+Repair: TypeAlias = MissingTerm | TooFewValues | Misplaced | WrongCounter
 
 
 def missing_term(
     coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()
 ) -> MissingTerm | None:
-    """Of several that would do, one that moves another tile just as far comes first."""
+    """Of several that would do, one that moves another tile just as far comes first, and then the innermost."""
     terms: dict[object, MissingTerm] = {}
     for tiling in tilings:
         for term in (*_single_terms(coverage, tiling, [*tilings, *wanted], holes), *_sums(coverage, tiling, holes)):
             terms.setdefault(term[1:], term)
-    for term in sorted(terms.values(), key=lambda each: each.stride not in coverage.strides.get(each.digit, ())):
+    inner_first = sorted(terms.values(), key=lambda each: -each.digit.counter.order)
+    for term in sorted(inner_first, key=lambda each: each.stride not in coverage.strides.get(each.digit, ())):
         if not holes_in([_with_term(each, term) for each in tilings], wanted):
             return term
     return None
@@ -119,6 +129,18 @@ def too_few_values(
             is_followed = all(new.unknown_axes == old.unknown_axes for new, old in zip(mended, tilings, strict=True))
             if len(needed) > len(values) and is_followed and not holes_in(mended, wanted):
                 return TooFewValues(tiling, counter, needed)
+    return None
+
+
+def wrong_counter(coverage: Coverage, tilings: Sequence[Tiling], wanted: Sequence[Tiling]) -> WrongCounter | None:
+    for tiling in tilings:
+        for used, strides in tiling.steps.items():
+            for meant in _idle_digits(coverage, tiling):
+                axes = [at for at, size in enumerate(tiling.shape) if strides[at] and meant.radix * strides[at] == size]
+                others = tiling._replace(steps={each: step for each, step in tiling.steps.items() if each != used})
+                mended = [others.with_steps({meant: strides}) if each is tiling else each for each in tilings]
+                if axes and not holes_in(mended, wanted):
+                    return WrongCounter(tiling, axes[0], used, meant)
     return None
 
 

@@ -16,7 +16,7 @@ from tl_lint.targets.hardware import ON_CHIP, Memory
 from .cells import Holes, holes_in
 from .gaps import Gap
 from .intent import is_count_asked_for
-from .repairs import MissingTerm, TooFewValues, leaves_range, missing_term, too_few_values
+from .repairs import MissingTerm, TooFewValues, leaves_range, missing_term, too_few_values, wrong_counter
 from .tensors import Coverage
 from .tilings import Tiling
 
@@ -63,7 +63,7 @@ def _gaps(
     coverage: Coverage, buffer: Buffer, is_written: bool, tilings: Sequence[Tiling], others: Sequence[Tiling]
 ) -> Iterator[Gap]:
     """Parts that another loop or statement takes on their own are not left out."""
-    wanted = [each for each in others if each.is_exact]
+    wanted = [each for each in others if each.is_exact_if_run]
     parts = [each for each in tilings if not _spans([each.region])]
     holes = holes_in(parts, wanted) if parts and wanted else None
     if not holes or not all(is_compiled(coverage.kernel, each.op.context) for each in parts):
@@ -75,6 +75,8 @@ def _gaps(
         yield Gap(buffer, is_written, holes, term.tiling, term)
     elif (short := too_few_values(coverage, parts, holes, wanted)) and _is_meant_to_go_on(coverage, short, holes):
         yield Gap(buffer, is_written, holes, short.tiling, short)
+    elif all(each.op.spec.is_transfer for each in wanted) and (wrong := wrong_counter(coverage, parts, wanted)):
+        yield Gap(buffer, is_written, holes, wrong.tiling, wrong)
 
 
 def _is_meant_to_move(term: MissingTerm, siblings: Sequence[Tiling]) -> bool:

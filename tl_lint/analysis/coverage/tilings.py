@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Op
-from tl_lint.ir.symbolic import Var
+from tl_lint.ir.symbolic import Var, variables_of
 
 from .motion import Digit, Point, Ranges
 
@@ -97,6 +97,12 @@ class Tiling(NamedTuple):
     def is_exact(self) -> bool:
         """Whether it certainly reaches every element of its pattern."""
         return not self.unknown_axes and not self.hidden
+
+    @property
+    def is_exact_if_run(self) -> bool:
+        """Whether what is not known decides only if it runs, and not where."""
+        places = (*self.region.starts, *(self.region.extents or ()))
+        return not self.unknown_axes and all(self.hidden.isdisjoint(variables_of(each)) for each in places)
 
     @property
     def is_diagonal(self) -> bool:

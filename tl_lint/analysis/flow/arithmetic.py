@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import cast
 
 from tl_lint.analysis.flow.accesses import counted_lanes, inputs_of
 from tl_lint.analysis.flow.contents import UNKNOWN, Content, Gap, Holds, accumulate, apply, constant, fold
 from tl_lint.analysis.flow.memory import Block, is_output
 from tl_lint.analysis.flow.tiles import Tile, Window, rows_of, simplified
-from tl_lint.analysis.flow.trips import is_running_fold
+from tl_lint.analysis.flow.trips import accumulates, is_running_fold
 from tl_lint.analysis.regions import is_gapped
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Op
 from tl_lint.ir.scalars import Calculation, constant_of
-from tl_lint.ir.symbolic import Expr, Index, bounds
+from tl_lint.ir.symbolic import Expr, Index, Var, bounds, variables_of
 from tl_lint.targets.hardware import Memory
 from tl_lint.targets.operations import OpKind
 
@@ -128,6 +129,11 @@ def _operand(block: Block, op: Op, value: object, length: int) -> Tile:
 
 
 def _store(block: Block, op: Op, result: Region) -> None:
+    indexing = {var for start in result.starts for var in variables_of(start)}
+    kept = {var: count for var, count in block.swept.items() if var in indexing}
+    if len(kept) < len(block.swept) and accumulates(op):
+        _fold_trips(block, op, result, kept)
+        return
     tile = _value(block, op, op.arguments["value"], True)
     if result.buffer.memory is not Memory.GM:
         block.write(op, result, block.window(result), tile)
@@ -135,6 +141,24 @@ def _store(block: Block, op: Op, result: Region) -> None:
         ends = zip(result.starts, result.buffer.shape or (), strict=False)
         if not any(_may_pass(start, size) for start, size in ends):  # the compiler would guard it
             block.deliver(op, tile)
+
+
+def _fold_trips(block: Block, op: Op, result: Region, kept: dict[Var, int]) -> None:
+    """`kept` has the counters that index the total. It is folded over the others."""
+    value, swept, order = op.arguments["value"], block.swept, list(block.swept)
+    operands = value.operands if isinstance(value, Calculation) else ()
+    terms = [each for each in operands if not _is_same(each, result)]
+    is_by_column = list(kept) != order[: len(kept)]
+    if len(operands) != 2 or len(terms) != 1 or (is_by_column and list(kept) != order[-len(kept) :]):
+        block.forget(op)
+        return
+    function, count = cast(Calculation, value).op, prod(kept.values())
+    length = prod(swept.values()) // count
+    lines = _folded(block, op, function, _value(block, op, terms[0]), count, length, is_by_column)
+    block.swept = kept
+    window = block.window(result)
+    block.write(op, result, window, _accumulate(block, op, function, block.read(result, window), lines))
+    block.swept = swept
 
 
 def _may_pass(start: Index, size: Index) -> bool:
@@ -189,9 +213,15 @@ def _reduced(block: Block, op: Op, function: str, size: int) -> Tile:
         return 0
     is_by_column = dim in (0, -2) and len(source.extents or ()) > 1
     count, length = shape[::-1] if is_by_column else shape
-    tile, palette = block.read(source, block.window(source)), block.palette
-    if count != size or isinstance(tile, int):
-        return palette.number(fold(function, palette.contents_of(tile), op)) if count == size else 0
+    tile = block.read(source, block.window(source))
+    return _folded(block, op, function, tile, count, length, is_by_column) if count == size else 0
+
+
+def _folded(block: Block, op: Op, function: str, tile: Tile, count: int, length: int, is_by_column: bool) -> Tile:
+    """One lane for each of `count` lines."""
+    palette = block.palette
+    if isinstance(tile, int):
+        return palette.number(fold(function, palette.contents_of(tile), op))
     lines = rows_of(tile, count, length, is_by_column)
     folded = {line: palette.number(fold(function, palette.contents_of(line), op)) for line in dict.fromkeys(lines)}
     return simplified(bytes(map(folded.__getitem__, lines)))

@@ -31,7 +31,7 @@ class _Gaps(NamedTuple):
     partly_written: list[Buffer]
 
 
-def faulty_arrivals(variants: Iterable[TracedKernel]) -> Iterator[tuple[Kernel, Arrival]]:
+def faulty_arrivals(variants: Iterable[TracedKernel]) -> Iterator[tuple[TracedKernel, Arrival]]:
     alike: Counter[Hashable] = Counter()
     for kernel in variants:
         ragged, partly_written = kernel.analysis(_gaps)

@@ -11,12 +11,12 @@ from tl_lint.analysis.flow.memory import Block, is_output
 from tl_lint.analysis.flow.tiles import Tile, Window, put, take
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import flat_offset, is_gapped, item_bytes
-from tl_lint.analysis.transfers import Transfer, transfers
+from tl_lint.analysis.transfers import Transfer, pads_rows, transfers
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import constant_of
 from tl_lint.ir.symbolic import Expr
-from tl_lint.targets.hardware import Memory
+from tl_lint.targets.hardware import BLOCK_BYTES, Memory
 
 _UNITS = ("rows", "columns")
 
@@ -100,7 +100,8 @@ class Mover:
             return
         window = block.window(tile, ((prod(shape), 1),))
         is_part_of_l1 = in_l1 and shape != (tile.buffer.static_shape or ())[-2:]
-        if not window or is_part_of_l1 or rows.moved > shape[0] or columns.moved > shape[1]:
+        pads_past = block.kernel.toolchain.is_950 and pads_rows(op) and shape[1] * (item_bytes(tile) or 1) % BLOCK_BYTES
+        if not window or is_part_of_l1 or pads_past or rows.moved > shape[0] or columns.moved > shape[1]:
             block.forget(op)
             return
         data = self._fetched(transfer, rows.moved, columns.moved)
@@ -139,7 +140,7 @@ class Mover:
         """The 950 leaves the lanes past the tensor's end as they are, unless it is asked to pad rows to a block."""
         block, op, tile = self.block, transfer.op, transfer.tile
         axis = next((axis for axis in (1, 0) if (spans[axis].moved or 0) < shape[axis]), None)
-        if axis is None or op.arguments.get("pad_value") is not None or op.arguments.get("data_select"):
+        if axis is None or pads_rows(op):
             return 0
         gap = Gap(op, tile.buffer, spans[axis].moved or 0, shape[axis], _UNITS[axis], spans[axis].start or 0)
         is_unwritten = tile.buffer.storage not in block.tiles

@@ -9,6 +9,7 @@ from tl_lint.analysis.counters import loops_left_early
 from tl_lint.analysis.flow.arithmetic import compute
 from tl_lint.analysis.flow.memory import Arrival, Block
 from tl_lint.analysis.flow.moves import Mover
+from tl_lint.analysis.flow.trips import accumulates
 from tl_lint.analysis.witness import Witness
 from tl_lint.ir.buffers import Region
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, Statement, walk
@@ -107,7 +108,7 @@ class _Replay:
         block.values, block.swept = outer, swept
 
     def _is_sweep(self, loop: Loop, ops: Sequence[Op]) -> bool:
-        """Whether its trips work element-wise on lanes of their own, so that each statement can do them all at once."""
+        """Whether each statement can do all its trips at once: on lanes of their own, or folding them into one."""
         inner = [each for each in walk(loop.body) if not isinstance(each, Op)]
         counters = {var for each in (loop, *inner) if isinstance(each, Loop) for var in each.variables}
         if not all(isinstance(each, Loop) and each.kind != "while" for each in inner):
@@ -121,13 +122,19 @@ class _Replay:
             )
             result = op.writes[0]
             around = {var for each in op.context.loops for var in each.variables} & counters
-            if not is_element_wise or not around <= _counters(result):
+            if not is_element_wise or not (around <= _counters(result) or self._only_folds(op, ops)):
                 return False
             touched = [each for other in ops for each in other.reads + other.writes]
             if any(each.starts != result.starts for each in touched if each.buffer.storage is result.buffer.storage):
                 return False
             sizes += [op.index("count") or 0, *(size for each in touched for size in each.extents or ())]
         return all(counters.isdisjoint(variables_of(size)) for size in sizes)
+
+    def _only_folds(self, op: Op, ops: Sequence[Op]) -> bool:
+        """Whether it is the like of `total[i] += x[i, j]`, and nothing else in the loop sees the total."""
+        total, is_parallel = op.writes[0].buffer.storage, op.context.loops[-1].kind == "Parallel"
+        users = {other for other in ops for each in other.reads + other.writes if each.buffer.storage is total}
+        return is_parallel and op.kind is OpKind.STORE and users == {op} and accumulates(op)
 
     def _trips(self, loop: Loop, ops: Sequence[Op], trips: range) -> None:
         var, outer = loop.variables[0], self.block.values

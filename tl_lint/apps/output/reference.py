@@ -8,6 +8,7 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from tl_lint.base.findings import Safety, Severity
+from tl_lint.base.wording import listed
 from tl_lint.rules import Example, Rule, all_rules
 
 
@@ -49,7 +50,7 @@ def rule_markdown(rule: Rule[Any], level: int = 1) -> str:
     parts = [
         f"{'#' * level} {rule.code} {rule.name}",
         f"{rule.summary}.",
-        severity + (_FIX_NOTES[rule.fix] if rule.fix else ""),
+        f"{severity}{_FIX_NOTES[rule.fix] if rule.fix else ''} Holds for {_dialects(rule)}.",
         dedent(rule.reason).strip(),
         f"Evidence: {dedent(rule.evidence).strip()}" if rule.evidence else "",
         _example("Reported", rule.bad),
@@ -58,6 +59,11 @@ def rule_markdown(rule: Rule[Any], level: int = 1) -> str:
     for cure in rule.cures:
         parts += _example(f"{cure.title}. Before", cure.before), _example("After", cure.after)
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _dialects(rule: Rule[Any]) -> str:
+    dialects, target, _ = rule.holds_for
+    return listed([each.value for each in dialects], "and") + (f" with `{target}`" if target else "")
 
 
 def _example(label: str, example: Example) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from tl_lint.analysis.sizes import round_up
+from tl_lint.analysis.transfers import pads_rows
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Op
 from tl_lint.runtime.execution.chip import Span
@@ -73,7 +74,7 @@ class Move:
         self.in_vf = op.context.vector_function is not None
         self.is_dma = not self.in_vf and {source.memory, target.memory} == {Memory.GM, Memory.UB}
         self.transposes = bool(op.arguments.get("transpose")) and target.memory in CUBE_MEMORIES
-        self.pads_rows = op.arguments.get("pad_value") is not None or bool(op.arguments.get("data_select"))
+        self.pads_rows = pads_rows(op)
         self.pads_rows &= self.is_dma and target.memory is Memory.UB
         self.zeroes_tail = bool(source.view) and not target.view and not self.is_dma
         self.padding = Origin(

@@ -90,7 +90,7 @@ class MainlineBuilder(Builder):
         """Within a trip the stages run in rising order, which the IR shows only if they are written so."""
         loops, stage = self.context.loops, self.index_of(next(iter([*call.args, *call.keywords.values()]), 0))
         if symbolic.bounds(stage - self.stages.get(loops, stage))[0] < 0:
-            self.gap(call.site, Reason.OUTSIDE, "stages that are not in their order")
+            self.gap(call.site, Reason.OUTSIDE, "a stage out of order")
         self.stages[loops] = stage
 
     def place_in(self, index: int, size: Index) -> Index:
