@@ -171,6 +171,17 @@ def test_a_tile_that_idles_cores_does_not_win_on_fewer_transfers(project):
     assert [each["rank"] for each in on_a5] == [3, 1, 2]
 
 
+@pytest.mark.parametrize("value", ["large", "16.5", "-16"])
+def test_a_size_that_no_call_gives_takes_whole_numbers(project, value):
+    result = project.run("audit", project.write("kernel.py", kernel()), "--set", f"rows=16,{value}")
+    assert (result.status, "`rows` is a size, so it takes whole numbers, not" in result.errors) == (2, True)
+
+
+def test_a_dtype_may_be_spelled_as_in_a_kernel(project):
+    records = sweep(project, kernel(), "rows=16", "dtype=T.float16,float32")
+    assert [each["usage"]["ub"] for each in records] == [8192, 16384]
+
+
 def test_a_misspelt_dtype_is_refused(project):
     result = project.run("audit", SOFTSIGN, "--set", "dtype=float32,fp16")
     assert (result.status, "`dtype` is a dtype ('float16' in the code), not 'fp16'" in result.errors) == (2, True)
@@ -183,6 +194,7 @@ def test_a_misspelt_dtype_is_refused(project):
         ("tile_h=", "NAME=V1,V2"),
         ("tile_h=1,,2", "NAME=V1,V2"),
         ("tile_h=__import__('os')", "NAME=V1,V2"),
+        ("tile_h=64,tile_w=64", "give each name a --set of its own"),
         ("TILE_H=64", "did you mean `tile_h`?"),
         ("other=64", "the parameters are height, width, tile_h, tile_w"),
         ("tile_h=large", "`tile_h` is a number (128 in the code), not 'large'"),

@@ -134,6 +134,18 @@ def test_hover_gives_an_operations_signature_dtypes_core_and_pipe(buffer):
     assert "- Cube core, pipe `m`\n- Dtypes on `ascendc`: float16, bfloat16" in buffer.line("T.gemm_v0|(").hover()
 
 
+def test_hover_on_a_cast_names_what_its_source_cannot_become(buffer):
+    line = "T.tile.ca|st(x_ub, x_ub, 'CAST_NONE', 128)"
+    facts = buffer.line(line).hover().splitlines()
+    assert [each for each in facts if "one step" in each] == ["- A2 and A3 cannot convert float32 to int8 in one step"]
+    assert "one step" not in buffer.line(line, TEXT.replace("out_idx=[-1]", "target='pto', platform='A5'")).hover()
+
+
+def test_completion_of_a_dtype(buffer):
+    assert {"float16", "bfloat16", "int8"} <= buffer.line('y = T.alloc_ub((8, 64), "|').completions().keys()
+    assert buffer.line('y = T.alloc_ub("|').completions() == {}
+
+
 def test_the_kernels_own_toolchain_decides(buffer):
     on_a5 = TEXT.replace("out_idx=[-1]", "target='pto', platform='A5'")
     assert "bfloat16" not in buffer.line("T.tile.add|").hover()

@@ -25,7 +25,10 @@ def parse_choices(settings: Iterable[str]) -> Choices:
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
             values = []
         if not name.isidentifier() or not values:
-            raise UsageError(f"--set takes NAME=V1,V2,..., such as block_M=64,128 or dtype=float16, not {setting!r}")
+            advice = "; give each name a --set of its own" * (setting.count("=") > 1)
+            raise UsageError(
+                f"--set takes NAME=V1,V2,..., such as block_M=64,128 or dtype=float16, not {setting!r}{advice}"
+            )
         choices[name] = list({repr(value): value for value in [*choices.get(name, ()), *values]}.values())
     if (number := prod(map(len, choices.values()))) > _MOST_COMBINATIONS:
         raise UsageError(f"--set gives {number:,} combinations, and the most is {_MOST_COMBINATIONS:,}")
@@ -33,7 +36,9 @@ def parse_choices(settings: Iterable[str]) -> Choices:
 
 
 def _value(node: ast.expr) -> object:
-    """A Python literal. A bare word is a string."""
+    """A Python literal. A bare word is a string, and so is a dtype such as `T.float16`."""
+    if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "T" and canonical(node.attr):
+        return node.attr
     return node.id if isinstance(node, ast.Name) else ast.literal_eval(node)
 
 
@@ -41,6 +46,11 @@ def check_choices(choices: Choices, kernels: Sequence[Tunable]) -> None:
     for name, values in choices.items():
         if not any(kernel.takes(name) for kernel in kernels):
             raise UsageError(f"no factory has a parameter or a variable `{name}`{_hint(name, kernels)}")
+        is_size = any(name in kernel.open_sizes for kernel in kernels)
+        if is_size and (
+            wrong := [value for value in values if value is not None and not (isinstance(value, int) and value >= 0)]
+        ):
+            raise UsageError(f"`{name}` is a size, so it takes whole numbers, not {wrong[0]!r}")
         for present in (kernel.arguments.get(name) for kernel in kernels):
             kind = _kind(present)
             if wrong := [value for value in values if kind and value is not None and _kind(value) != kind]:

@@ -18,6 +18,7 @@ from tl_lint.base.source import Site, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.engine.check import check_document
 from tl_lint.engine.selection import Selection
+from tl_lint.ir.symbolic import variables_of
 from tl_lint.readers.program import ObservedProgram, program_of
 from tl_lint.readers.respecialising import NotBuilt, building_calls, last_failure, parameters_of, respecialise
 from tl_lint.readers.subjects import kernel_variants, kernels
@@ -93,6 +94,9 @@ class Tunable:
         sites = [*(function.site for function, _ in calls), first.site]
         scopes = [self._document.source.tree, *(site.node for site in sites if site.source is self._document.source)]
         self.constants = assignments_seen(scopes)
+        shapes = (each.shape or () for each in (*first.tensors, *first.on_chip))
+        symbols = {var.name for shape in shapes for extent in shape for var in variables_of(extent)}
+        self.open_sizes = symbols.intersection(self.parameters) - self.arguments.keys()  # that no call gives a value
         self._bases: dict[str, TracedKernel | NotBuilt] = {}
 
     def takes(self, name: str) -> bool:

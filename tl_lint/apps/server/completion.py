@@ -1,5 +1,6 @@
 """Completion after `T.` and `T.tile.` and in an argument's string, and signature help."""
 
+from collections.abc import Sequence
 from keyword import iskeyword
 
 from lsprotocol import types
@@ -8,7 +9,11 @@ from tl_lint.apps.server import describing
 from tl_lint.apps.server.capabilities import Capabilities
 from tl_lint.apps.server.cursor import OpenCall, cursor_at
 from tl_lint.apps.server.reading import Reading
+from tl_lint.targets.dtypes import BITS
 from tl_lint.targets.vocabulary import Word
+
+# The dialects spell the floats of 8 bits and fewer differently.
+_DTYPES = [name for name, bits in BITS.items() if bits > 8 or "float" not in name]
 
 
 def completions(reading: Reading, line: int, column: int, client: Capabilities) -> list[types.CompletionItem]:
@@ -16,7 +21,7 @@ def completions(reading: Reading, line: int, column: int, client: Capabilities) 
     cursor = cursor_at(reading.source, line, column)
     if cursor.string is not None and cursor.calls:
         word = reading.word_at(line, cursor.calls[-1].callee)
-        strings = word.strings.get(_parameter(word, cursor.calls[-1]), ()) if word else ()
+        strings = _strings(word, _parameter(word, cursor.calls[-1])) if word else ()
         return [types.CompletionItem(each, kind=types.CompletionItemKind.EnumMember) for each in strings]
     prefix = reading.dsl_name(cursor.name.rpartition(".")[0] + ".") if "." in cursor.name else None
     if prefix is None:
@@ -34,6 +39,10 @@ def completions(reading: Reading, line: int, column: int, client: Capabilities) 
                 )
             items[label] = item
     return list(items.values())
+
+
+def _strings(word: Word, parameter: str) -> Sequence[str]:
+    return word.strings.get(parameter, _DTYPES if parameter.endswith("dtype") else ())
 
 
 def signature_help(reading: Reading, line: int, column: int, client: Capabilities) -> types.SignatureHelp | None:

@@ -1,11 +1,13 @@
 """An operation in words, from its `OpSpec`. The text is Markdown that also reads well as it is."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from lsprotocol import types
 
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Op
+from tl_lint.targets.fork.vector import INDIRECT_CONVERSIONS
 from tl_lint.targets.operations import Dtypes, OpSpec, Signature
 from tl_lint.targets.toolchain import BackEnd, Toolchain
 from tl_lint.targets.vocabulary import Word
@@ -82,6 +84,8 @@ def _facts(spec: OpSpec, back_ends: list[BackEnd], uses: Sequence[Op]) -> Iterat
         elif back_end in spec.dtypes:
             tiles, scalars = _dtypes(spec.dtypes, back_end), _dtypes(spec.scalar_dtypes or spec.dtypes, back_end)
             yield f"Dtypes on {back_end.value}: {tiles}" + f"; with a scalar `src1`: {scalars}" * (scalars != tiles)
+    if spec.name == "tile.cast" and {*back_ends} - {BackEnd.PTO_A5}:
+        yield from _conversions(uses)
     if len(spec.one_dtype) > 1 and not spec.widens:
         yield f"{listed((f'`{name}`' for name in spec.one_dtype), 'and')} have one dtype"
     if places := [f"`{name}` in {listed(each.label for each in its)}" for name, its in spec.memories.items()]:
@@ -90,6 +94,17 @@ def _facts(spec: OpSpec, back_ends: list[BackEnd], uses: Sequence[Op]) -> Iterat
         yield f"It adds to its result unless `{spec.adds_unless}` is true"
     if not spec.works_in_place:
         yield "The result must not be the source"
+
+
+def _conversions(uses: Sequence[Op]) -> Iterator[str]:
+    """Those that take several steps: from the dtypes at the cursor, if they are known."""
+    sources = {op.source.buffer.dtype for op in uses if op.source} - {None}
+    targets: dict[str, list[str]] = defaultdict(list)
+    for source, target in INDIRECT_CONVERSIONS:
+        if not sources or source in sources:
+            targets[source].append(target)
+    for source, its in targets.items():
+        yield f"A2 and A3 cannot convert {source} to {listed(its)} in one step"
 
 
 def _dtypes(table: Mapping[BackEnd, Dtypes], back_end: BackEnd) -> str:
