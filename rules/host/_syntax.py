@@ -1,10 +1,13 @@
 """Small edits to a PyTorch call."""
 
 import ast
+import re
 
 from tl_lint.base.source import Positioned, Site, Span
 
 from .._rule import Edit
+
+_CALL_ENDING = re.compile(r"(?P<own_line>,[ \t]*(?:#.*)?\n)?(?:[,\s]|#.*\n)*\)")  # what follows the last argument
 
 
 def receiver(node: ast.AST) -> ast.expr | None:
@@ -54,8 +57,13 @@ def with_keyword(site: Site, name: str, value: str) -> Edit | None:
         return Edit(site.at(keywords[name].value).span, value)
     written: list[Positioned] = [*getattr(site.node, "args", ()), *keywords.values()]
     last = site.at(written[-1]) if written and None not in keywords else None
-    if last is None or site.source.text_of(Span(*last.span[2:], *site.span[2:])).strip(", \n") != ")":
+    if last is None or not (
+        ending := _CALL_ENDING.fullmatch(site.source.text_of(Span(*last.span[2:], *site.span[2:])))
+    ):
         return None
+    if ending["own_line"] and starts_line(last, last.span):  # one argument a line
+        margin, line = site.source.lines[last.span.line - 1][: last.span.column - 1], last.span.end_line + 1
+        return Edit(Span(line, 1, line, 1), f"{margin}{name}={value},\n")
     return after(last, f", {name}={value}")
 
 
@@ -68,10 +76,11 @@ def on_cpu(site: Site) -> Edit:
 
 
 def _dropped(site: Site, call: ast.Call, keyword: ast.keyword) -> Edit | None:
-    """Removes `device=`, where that leaves the tensor on the CPU and loses no comment."""
+    """Removes `device=`, where that leaves the tensor on the CPU and neither loses nor moves a comment."""
     earlier: list[Positioned] = [*call.args, *call.keywords[: call.keywords.index(keyword)]]
     if not earlier or "set_default_device" in site.source.text or "with torch.device" in site.source.text:
         return None
     previous, own = site.at(earlier[-1]).span, site.at(keyword).span
     gap = site.source.text_of(Span(*previous[2:], *own[:2])) if previous[2:] < own[:2] else ""
-    return Edit(Span(*previous[2:], *own[2:]), "") if gap.strip() == "," else None
+    has_comment = previous.end_line < own.line and "#" in site.source.lines[own.end_line - 1][own.end_column - 1 :]
+    return Edit(Span(*previous[2:], *own[2:]), "") if gap.strip() == "," and not has_comment else None

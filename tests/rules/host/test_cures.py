@@ -51,6 +51,17 @@ def test_both_forms_give_the_same_result(project):
         ("x.new_ones(8).to(torch.int32)", "x.new_ones(8, dtype=torch.int32)", SAFE),
         ("torch.ones_like(x, dtype=torch.bool).to(x.dtype)", "torch.ones_like(x, dtype=x.dtype)", SAFE),
         ("torch.arange(8, device='npu').float()", "torch.arange(8, device='npu', dtype=torch.float32)", UNSAFE),
+        (
+            "torch.zeros(\n    8,\n    device='npu',  # 设备 :)\n).half()",
+            "torch.zeros(\n    8,\n    device='npu',  # 设备 :)\n    dtype=torch.float16,\n)",
+            SAFE,
+        ),
+        ("x.new_ones(\n    8  # why\n).to(torch.int32)", "x.new_ones(\n    8, dtype=torch.int32  # why\n)", SAFE),
+        (
+            "torch.ones(\n    (8, 8),\n    device='npu',  # why\n).triu()",
+            'torch.ones(\n    (8, 8),\n    device="cpu",  # why\n).triu().npu()',
+            UNSAFE,
+        ),
         ("x.new_ones(8).half()", None, None),
         ("torch.zeros(8, device='npu').to(run(x).half())", None, None),
         ("torch.ones(8, 8, device=x.device).triu()", "torch.ones(8, 8).triu().to(x.device)", UNSAFE),
