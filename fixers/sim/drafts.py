@@ -132,7 +132,10 @@ class _Drafter:
             raise Unrecoverable(refusal.reason, launch.site) from None
         if len(re.findall(r"\bSIMULATED_KERNEL\b", body)) < 3:  # its definition, `main`, and the case
             raise Unrecoverable("the kernel is reached in a way that cannot be routed to the simulator", launch.site)
-        inputs = f"as {launch.site.source.path.name} builds them for the launch at line {launch.site.line}"
+        calls = (each.call_site for each in launch.activation.stack())
+        script, home = [launch.site, *filter(None, calls)][-1].source.path, launch.site.source.path
+        inputs = f"as {script.name} builds them for the launch at line {launch.site.line}"
+        inputs += f" of {home.name}" * (home != script)
         if not comparing:
             return Draft(body, inputs, None)
         computed = "NumPy in float32" if all(in_numpy) else "the original's own, on the CPU"

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tl_lint.base.provenance import read_provenance
 from tl_lint.base.source import Location, Span
 from tl_lint.base.wording import listed
 from tl_lint.base.workspace import Document
@@ -65,8 +66,11 @@ def _on_kernel(blindness: Blindness) -> Iterator[Report]:
     if blindness.options:
         site = kernel.options.site
         message = f"The compile options of {name} are not in view, so the rules on its back end and synchronisation "
-        message += "were skipped. Give `target`, `platform` and `pass_configs` as plain values where it is compiled."
-        yield Report((site if site and site.source is kernel.source else kernel.site).header, message)
+        remedy = "Give `target`, `platform` and `pass_configs` as plain values where it is compiled"
+        if header := read_provenance(kernel.source.text):
+            remedy = f"This file is generated, so check {header.sources[0]}"
+        place = site if site and site.source is kernel.source else kernel.site
+        yield Report(place.header, f"{message}were skipped. {remedy}.")
 
 
 def _unread(unknown: Unknown, kernel: str) -> str:

@@ -195,6 +195,13 @@ def test_the_help_of_a_refusal_can_be_typed(project, arguments, expected):
     assert project.run("sim", "softsign", *arguments).errors.endswith(f"  help: use {expected}\n")
 
 
+def test_unchecked_points_from_the_script_to_its_source(project):
+    project.write("op.py", SCRIPT)
+    project.run("sim", "op.py")
+    (found,) = project.findings("op_sim.py", "--select", "unchecked")
+    assert found["message"].endswith("This file is generated, so check op.py.")
+
+
 def test_several_scripts_go_into_a_folder(project):
     project.write("ops/op.py", SCRIPT)
     project.write("ops/shift.py", SHIFT)
