@@ -41,7 +41,7 @@ def _is_mentioned(kernel: TracedKernel, name: str) -> bool:
     return _is_named(kernel.site, name, is_eager)
 
 
-@lru_cache(maxsize=64)  # a prim_func's specialisations come one after another
+@lru_cache(maxsize=8)  # a prim_func's specialisations come one after another
 def _is_named(function: Site, name: str, is_eager: bool) -> bool:
     if not is_eager:
         return any(variables(function.source, function.node, name))

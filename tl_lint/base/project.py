@@ -1,6 +1,7 @@
 """Which Python files of a project may import a module, going by their text alone."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -32,15 +33,15 @@ class Project:
         self, files: Iterable[Path], unsaved: Mapping[Path, str], admits: Callable[[Path], bool] = lambda _: True
     ) -> None:
         self._admits = admits
-        self._files: list[tuple[Path, str, frozenset[str]]] = []  # each with its name, and the words of its imports
+        self._by_word: dict[str, list[Path]] = defaultdict(list)  # a file's own name, and the words of its imports
         for path in files:
             text = unsaved.get(path) if unsaved else None
             words = _saved_words(path) if text is None else _words(text.encode(errors="replace"))
-            self._files.append((path, module_name(path), words))
+            for word in words | {module_name(path)}:
+                self._by_word[word].append(path)
 
     def mentioning(self, module: Path) -> tuple[Path, ...]:
-        name = module_name(module)
-        found = [path for path, own_name, words in self._files if name in words or name == own_name]
+        found = self._by_word.get(module_name(module), ())
         return tuple(sorted(path for path in found if path != module and self._admits(path)))
 
 

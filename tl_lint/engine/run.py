@@ -25,7 +25,7 @@ from tl_lint.engine.selection import Selection
 Progress = Callable[[int, int], None]  # files done, files in all
 
 _LONG_RUN = 200  # files. Their models are cycles, which pile up; a shorter run leaves them to the exit
-_FULL_COLLECTION = 50  # files. What outlived a young collection is freed by nothing else
+_FULL_COLLECTION = 150  # files. What outlived a young collection is freed by nothing else
 
 
 class Run:

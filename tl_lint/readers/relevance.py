@@ -1,6 +1,7 @@
 """A text test that spares parsing the files which cannot concern an Ascend kernel."""
 
 import re
+from functools import lru_cache
 
 from tl_lint.base.source import SourceFile
 from tl_lint.base.workspace import Document
@@ -52,6 +53,7 @@ def _reaches_kernels(document: Document, source: SourceFile, depth: int, seen: s
     return False
 
 
+@lru_cache(maxsize=256)  # a file is asked about for each module that it may import
 def imported_names(text: str) -> list[tuple[int, str]]:
     """The modules that a text may import, each with its number of leading dots."""
     names = []

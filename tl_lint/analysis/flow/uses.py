@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from tl_lint.analysis.counters import loops_left_early, on_first_trip
@@ -40,6 +40,9 @@ class Flow:
         self.writers: dict[Op, list[Use]] = defaultdict(list)  # by reader
         self.overwriters: dict[Op, Op] = {}  # the first that replaces a part of what each one wrote
         self.escaping: set[Op] = set()  # what they write leaves the kernel, or is lost from sight
+        # Every value asks about the same few guards. A cache that outlived the kernel would keep all its file alive.
+        self.opposite, self.holds_at_first = cache(negate), cache(_holds_at_first)
+        self.fails_after_first_trip = cache(_fails_after_first_trip)
 
     def add(self, use: Use) -> None:
         self.readers[use.writer].append(use)
@@ -186,16 +189,16 @@ class _Path:
     def _is_skipped(self, guards: tuple[Expr, ...]) -> bool:
         for guard in guards:
             if guard not in self.guards:
-                if self.guards and _opposite(guard) in self.guards:
+                if self.guards and self.flow.opposite(guard) in self.guards:
                     return True
-                if self.round and _fails_after_first_trip(guard, self.round):
+                if self.round and self.flow.fails_after_first_trip(guard, self.round):
                     return True
         return False
 
     def _starts_afresh(self, op: Op) -> bool:
         """Whether an operation that adds to its result clears it when the value first comes by."""
         switch = op.arguments[op.spec.adds_unless] if op.spec.adds_unless else None
-        return isinstance(switch, Expr) and _holds_at_first(switch, op.context.loops[self.depth :])
+        return isinstance(switch, Expr) and self.flow.holds_at_first(switch, op.context.loops[self.depth :])
 
     def _uncovered(self, lanes: int, reader: Op | None, read: Access | None) -> int:
         guards, loops = (reader.context.guards, reader.context.loops) if reader else ((), ())
@@ -220,7 +223,7 @@ class _Path:
             return lanes & ~covered
         guards = [guard for guard in op.context.guards if guard not in self.guards]
         if guards and not sweeps:
-            guards = [guard for guard in guards if not _holds_at_first(guard, entered)]
+            guards = [guard for guard in guards if not self.flow.holds_at_first(guard, entered)]
         elif any(not guard.variables.isdisjoint(loop.variables) for guard in guards for loop in sweeps):
             covered = 0
         unsure = [loop for loop in entered if not is_run_through(self.kernel, loop)]
@@ -237,7 +240,8 @@ class _Path:
 
     def _add(self, cover: _Cover) -> None:
         """What both arms of a branch write is written whichever way it goes."""
-        opposites = [(cover.guards - {guard}, _opposite(guard)) for guard in cover.guards] if self.covers else []
+        guards = cover.guards if self.covers else ()
+        opposites = [(cover.guards - {guard}, self.flow.opposite(guard)) for guard in guards]
         self.covers.append(cover)
         for shared, opposite in opposites:
             for other in self.covers:
@@ -254,16 +258,10 @@ def is_run_through(kernel: Kernel, loop: Loop) -> bool:
     return loop.kind != "while" and bounds(loop.trips)[0] >= 1 and loop not in kernel.analysis(loops_left_early)
 
 
-# The same few guards are asked about for every value that passes them.
-_opposite = lru_cache(maxsize=256)(negate)
-
-
-@lru_cache(maxsize=256)
 def _holds_at_first(condition: Expr, loops: tuple[Loop, ...]) -> bool:
     return truth(on_first_trip(condition, loops)) is True
 
 
-@lru_cache(maxsize=256)
 def _fails_after_first_trip(guard: Expr, loop: Loop) -> bool:
     if len(loop.variables) != 1 or (var := loop.variables[0]) not in guard.variables:
         return False

@@ -177,7 +177,7 @@ def _declared_by(statement: ast.stmt) -> str:
     return getattr(statement.target, "id", "") if isinstance(statement, ast.AnnAssign) and not statement.value else ""
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def _split(function: ast.FunctionDef) -> tuple[list[ast.stmt], list[ast.stmt]]:
     """Its preamble, and its device code. That starts at the first block, or where a declared tensor is first used."""
     body, tensors = function.body, set[str]()
