@@ -60,6 +60,13 @@ def test_a_symbolic_size_is_a_string_and_its_cost_null(project):
     assert (record["cost"]["dma_transactions"], record["cost"]["at_most"]["dma_transactions"]) == (None, "N * 2")
 
 
+@pytest.mark.parametrize(("rows", "staged"), [("64", 8192), ("int(input())", None)])
+def test_a_product_of_unknown_size_stages_an_unknown_amount(project, rows, staged):
+    body = f'm = {rows}\na = T.alloc_L1((m, 64), "float16")\nb = T.alloc_L1((64, 64), "float16")\n'
+    record = audit_of(project, f'{body}c = T.alloc_L0C((m, 64), "float32")\nT.gemm_v0(a, b, c, init=True)')
+    assert (record["usage"]["l0a"], record["usage"]["l0b"]) == (staged, 8192)
+
+
 def test_an_unknown_buffer_or_operation_makes_totals_null(project):
     record = audit_of(project, 'x = T.alloc_ub((int(input()),), "float32")\nT.copy(X[0, 0], x)\nT.mystery(x, Y)')
     assert (record["on_chip"][0]["bytes"], record["usage"]["ub"], record["cost"]["dma_transactions"]) == (None,) * 3

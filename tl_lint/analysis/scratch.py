@@ -87,8 +87,17 @@ def _reduction_need(op: Op, target: str) -> int:
 
 def gemm_staging(kernel: Kernel) -> list[Staging]:
     """An unknown target counts as `pto`, which stages one step of K at a time; `ascendc` stages two."""
-    gemms = [op for op in kernel.ops_of(OpKind.GEMM) if op.name == "gemm_v0" and is_compiled(kernel, op.context)]
-    return [each for op in gemms for each in _staged(op, kernel.toolchain)]
+    return [each for op in _staging_gemms(kernel) for each in _staged(op, kernel.toolchain)]
+
+
+def unsized_staging(kernel: Kernel) -> set[Memory]:
+    """The memories in which some `gemm_v0` stages an unknown amount."""
+    sized = {(each.op, each.memory) for each in kernel.analysis(gemm_staging)}
+    return {memory for op in _staging_gemms(kernel) for memory in (Memory.L0A, Memory.L0B) if (op, memory) not in sized}
+
+
+def _staging_gemms(kernel: Kernel) -> list[Op]:
+    return [op for op in kernel.ops_of(OpKind.GEMM) if op.name == "gemm_v0" and is_compiled(kernel, op.context)]
 
 
 def _staged(op: Op, toolchain: Toolchain) -> Iterator[Staging]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.analysis.liveness import Lifetime, buffer_uses, is_unconditional, lifetime
-from tl_lint.analysis.scratch import gemm_staging, hidden_scratch
+from tl_lint.analysis.scratch import gemm_staging, hidden_scratch, unsized_staging
 from tl_lint.analysis.sizes import buffer_sizes, round_up
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel, Op
@@ -74,6 +74,7 @@ def memory_usage(kernel: Kernel) -> dict[Memory, Usage]:
     platform = kernel.toolchain.platform or DEFAULT_PLATFORM
     lay_out = _end_to_end if planned is False else _peak
     staged = {each.memory: each.bytes for each in sorted(kernel.analysis(gemm_staging), key=lambda each: each.bytes)}
+    unknown.update(unsized_staging(kernel))
     usage = {}
     for memory in ON_CHIP:
         declared = lay_out(blocks[memory], memory) if blocks[memory] else Demand(0, ())

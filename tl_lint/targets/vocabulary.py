@@ -19,6 +19,17 @@ _COMMON = {
     "max": ("a b", "The greater of two scalars"),
     "if_then_else": ("cond t f", "One of two scalars, by a condition that is known at run time"),
     "cast": ("value dtype", "Converts a scalar"),
+    "Cast": ("dtype value", "Converts a scalar. The dtype comes first, unlike in `T.cast`"),
+    "reinterpret": ("...", "The bits of a scalar as another dtype"),
+    "Select": ("condition true_value false_value", "One of two scalars, of which both may be evaluated"),
+    "And": ("a b", "Whether both conditions hold at run time"),
+    "Or": ("a b", "Whether either condition holds at run time"),
+    "Not": ("a", "Whether a condition fails at run time"),
+    "annotate_layout": ("layout_map", "Gives buffers a layout in their memories"),
+    **{
+        dtype: ("expr=None", f"A scalar of dtype {dtype}")
+        for dtype in ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float16", "float32")
+    },
     "infinity": ("dtype", "Positive infinity, as a scalar"),
     **{
         name: ("x", f"{name}(x), for a scalar or inside `T.Parallel`")

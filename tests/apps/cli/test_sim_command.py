@@ -10,6 +10,7 @@ import pytest
 
 from tests.fixers.sim.scripts import PLAIN, SCALE, SHIFT
 from tests.harness import SAMPLES
+from tests.rules.ascend950.programs import AXPY
 
 SCRIPT = SCALE + PLAIN
 
@@ -172,6 +173,12 @@ def test_the_script_goes_on_after_a_set_up_that_reports_an_error(project, ending
     project.write("launcher.py", f"{launcher}print(cann_variables('cann')['FROM_CANN'])\n")
     done = subprocess.run([sys.executable, "launcher.py"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "1\n")
+
+
+def test_a_folder_with_an_eager_kernel_is_refused_for_its_dialect(project):
+    project.write("ops/axpy.py", AXPY)
+    result = project.run("sim", "ops")
+    assert (result.status, "is written for the mainline Ascend 950 dialect" in result.errors) == (1, True)
 
 
 def test_a_folder_stands_for_its_kernel_files(project):

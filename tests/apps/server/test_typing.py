@@ -197,7 +197,8 @@ def test_the_950_dialect_has_its_own_words(buffer):
     top = buffer.line("T.|", text).completions()
     assert ({"simd", "SimdVF", "alloc_l1", "gemm"} - top.keys(), {"tile", "gemm_v0"} & top.keys()) == (set(), set())
     assert buffer.line("T.simd.vmuls(a, |", text).signature()[1] == "scalar"
-    assert "Cube core, pipe `m`" in buffer.line("T.gemm|(", text).hover()
+    assert "Cube core, pipe `m`\n- It accumulates in float32" in buffer.line("T.gemm|(", text).hover()
+    assert "The dtype comes first" in buffer.line("T.Cast|(", text).hover()
     assert "vld" in buffer.type("import tilelang.ascend.language as T\nT.simd.|").completions()
 
 

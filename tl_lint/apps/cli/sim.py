@@ -79,4 +79,4 @@ def _scripts_at(path: Path, configurations: Configurations) -> list[Path]:
 
 def _is_script(source: SourceFile) -> bool:
     is_generated = read_provenance(source.text) or source.path.stem.endswith("_sim")
-    return "prim_func" in source.text and declares_ascend_kernels(source) and not is_generated
+    return "Kernel(" in source.text and declares_ascend_kernels(source) and not is_generated

@@ -8,7 +8,7 @@ from lsprotocol import types
 from tl_lint.base.wording import listed
 from tl_lint.ir.kernel import Op
 from tl_lint.targets.fork.vector import INDIRECT_CONVERSIONS
-from tl_lint.targets.operations import Dtypes, OpSpec, Signature
+from tl_lint.targets.operations import Dtypes, OpKind, OpSpec, Signature
 from tl_lint.targets.toolchain import BackEnd, Toolchain
 from tl_lint.targets.vocabulary import Word
 
@@ -84,6 +84,8 @@ def _facts(spec: OpSpec, back_ends: list[BackEnd], uses: Sequence[Op]) -> Iterat
         elif back_end in spec.dtypes:
             tiles, scalars = _dtypes(spec.dtypes, back_end), _dtypes(spec.scalar_dtypes or spec.dtypes, back_end)
             yield f"Dtypes on {back_end.value}: {tiles}" + f"; with a scalar `src1`: {scalars}" * (scalars != tiles)
+    if spec.kind is OpKind.GEMM:
+        yield "It accumulates in float32, or in int32 for int8 inputs"
     if spec.name == "tile.cast" and {*back_ends} - {BackEnd.PTO_A5}:
         yield from _conversions(uses)
     if len(spec.one_dtype) > 1 and not spec.widens:
