@@ -113,16 +113,15 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
 
     place = access
     related: tuple[tuple[Site, str], ...] = ()
+    dimension = f" in dimension {repair.axis}" if isinstance(repair, (MissingTerm, WrongCounter)) and spans[1:] else ""
     if isinstance(repair, MissingTerm) and _is_wave(repair.digit.counter):
-        message += "Every trip takes the same tile: index it by the item that `T.Persistent` gives."
+        message += f"The index{dimension} must follow what `T.Persistent` gives: add that, or correct its term."
     elif isinstance(repair, MissingTerm):
         names = listed([f"`{_name(kernel, digit)}`" for digit, _ in repair.parts], "and")
         term = " + ".join(_product(_name(kernel, digit), stride) for digit, stride in repair.parts)
         same = f"Every trip {verb} the same tile" if fault.topic is Topic.SAME_TILE else f"The index lacks {names}"
-        dimension = f" in dimension {repair.axis}" if len(spans) > 1 else ""
         message += f"{same}: add `{term}`{dimension}."
     elif isinstance(repair, WrongCounter):
-        dimension = f" in dimension {repair.axis}" if len(spans) > 1 else ""
         message += f"Put `{_name(kernel, repair.meant)}` in place of `{_name(kernel, repair.used)}`{dimension}."
     elif isinstance(repair, TooFewValues):
         message += _more_values(repair)

@@ -2,6 +2,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.base.source import Site
 from tl_lint.base.wording import listed
 from tl_lint.ir.buffers import Buffer
@@ -14,7 +15,7 @@ from ._indexes import OPTIONS, copy_example, option_site
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
     listed_in = {option: kernel.specialisation.positions(option) or [] for option in OPTIONS}
-    if not any(listed_in.values()) or kernel.specialisation.prim_func.outputs is not None:
+    if not any(listed_in.values()):
         return
     written = {region.buffer.storage for op in kernel.ops for region in op.writes}
     allocated = [position for positions in listed_in.values() for position in positions]
@@ -25,7 +26,12 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
         read = {region.buffer.storage for op in reads for region in op.reads}
         if inputs := [each for each in unwritten if each in read and kernel.is_followed(each)]:
             candidates = [each for each in kernel.tensors if each in written and each.position not in allocated]
-            yield _report(kernel, option, inputs, candidates)
+            if kernel.specialisation.prim_func.outputs is None:
+                yield _report(kernel, option, inputs, candidates)
+            else:
+                reader = kernel.analysis(buffer_uses)[inputs[0]][0]
+                message = f"This reads `{inputs[0].name}`, which `T.empty` leaves uninitialised and nothing writes. "
+                yield Report(reader.site, f"{message}A copy's source comes first; an input must be a parameter.")
 
 
 def _report(kernel: TracedKernel, option: str, inputs: list[Buffer], candidates: list[Buffer]) -> Report:

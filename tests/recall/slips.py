@@ -38,7 +38,16 @@ def slips_in(text):
 
 def _kernels(tree):
     functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    return [each for each in functions if {"prim_func", "macro"} & set(map(_dsl_name, each.decorator_list))]
+    return [
+        each
+        for each in functions
+        if {"prim_func", "macro"} & set(map(_dsl_name, each.decorator_list)) or _is_eager(each)
+    ]
+
+
+def _is_eager(function):
+    opened = [item.context_expr for each in function.body if isinstance(each, ast.With) for item in each.items]
+    return any(_dsl_name(each).endswith("Kernel") for each in opened)
 
 
 def _dsl_name(node):

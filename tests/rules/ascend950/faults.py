@@ -80,7 +80,7 @@ FAULTS = {
     "no store": (edit("scale", "                T.copy(y_ub, Y[job * band, 0])\n", ""), ["TL532 def main(X"]),
     "the core's number for the item's": (
         edit("scale", "X[job * band, 0]", "X[core * band, 0]"),
-        ["TL573 T.copy(X[core"],
+        ["TL572 T.copy(X[core"],
     ),
     "an item that is not scaled": (edit("scale", "Y[job * band, 0]", "Y[job, 0]"), ["TL570 T.copy(y_ub"]),
     "a step of two registers": (edit("axpy", "tile // 64", "tile // 128", "v * 64", "v * 128"), ["TL562 S.vsts(o_ub"]),
@@ -305,4 +305,22 @@ FAULTS = {
         edit("scale", "with T.SimtVF(threads=256):", "if True:"),
         ["TL560 for i, j in"],
     ),
+    "one row for every item": (edit("narrow", "x[row, 0]", "x[0, 0]"), ["TL572 T.copy(x"]),
+    "one row for every item of a ragged wave": (
+        edit("narrow", "y[row, 0]", "y[0, 0]", "randn(48", "randn(50"),
+        ["TL570 T.copy(y_ub"],
+    ),
+    "a coordinate left out": (edit("linear_relu", "w[col * tile,", "w[0,"), ["TL572 T.copy(w"]),
+    "one depth step of three": (edit("linear_relu", "depth // tile", "depth // tile // 2"), ["TL572 for k in"]),
+    "a copy into the output the wrong way round": (
+        edit("axpy", "T.copy(o_ub, out[part * tile])", "T.copy(out[part * tile], o_ub)"),
+        ["TL531 T.copy(out"],
+    ),
+    "a fragment's first column": (
+        edit("softmax", "T.exp(values[i, j]", "T.exp(values[i, 0]"),
+        ["TL574 values[i, j] = T.exp"],
+    ),
+    "registers that overlap": (edit("axpy", "y_ub[v * 64]", "y_ub[v * 4]"), ["TL574 S.vsts("]),
+    "the first block's ids for all": (edit("histogram", "bx * 1024 + i", "i"), ["TL572 T.atomic_add"]),
+    "a trip past the tensor in a sum": (edit("row_sums", "width // chunk", "width // chunk + 1"), ["TL585 T.copy(X"]),
 }

@@ -23,6 +23,26 @@ _VARIANTS = {
     "a grid-stride loop": edit(
         "scale", "T.Persistent([T.ceildiv(rows, band)], CORES, core)", "T.serial(core, T.ceildiv(rows, band), CORES)"
     ),
+    "a slot of scratch for each core": edit(
+        "scale",
+        "Y: T.Tensor((rows, width), dtype))",
+        "W: T.Tensor((CORES, band, width), dtype), Y: T.Tensor((rows, width), dtype))",
+        "out_idx=[-1]",
+        "out_idx=[-2, -1]",
+        "T.copy(y_ub, Y[",
+        "T.copy(y_ub, W[core, :, :])\n" + " " * 16 + "T.copy(W[core, :, :], x_ub)\n" + " " * 16 + "T.copy(x_ub, Y[",
+        "kernel(x, g)",
+        "kernel(x, g)[1]",
+    ),
+    "items from the last to the first": edit("scale", "job * band", "(rows // band - 1 - job) * band"),
+    "a ragged last wave": edit("narrow", "randn(48", "randn(50"),
+    "a wave of both Vector cores": edit(
+        "scale",
+        "T.Kernel(CORES) as core",
+        "T.MixedKernel(CORES) as (core, sid)",
+        "CORES, core)",
+        "CORES * 2, core * 2 + sid)",
+    ),
     "slices": edit("scale", "X[job * band, 0]", "X[job * band : job * band + band, :]"),
     "versions that fit without a SIMT reserve": edit("axpy", "tile: int = 1024", "tile: int = 10240"),
     "a ragged vector": edit("axpy", "65536", "66000"),

@@ -89,7 +89,7 @@ def is_count_asked_for(coverage: Coverage, short: TooFewValues, holes: Holes) ->
     """Whether an argument of the factory says that only this much of the buffer counts."""
     kernel = coverage.kernel
     sizes = {size for each in (*kernel.tensors, *kernel.on_chip) for size in each.shape or ()}
-    sizes.update(*coverage.strides.values())
+    sizes.update(kernel.grid, *coverage.strides.values())
     values = [each for each in kernel.arguments.values() if type(each) is int and each not in sizes]
     for axis, length in enumerate(holes.lengths):
         steps = [strides[axis] for digit, strides in short.tiling.steps.items() if digit.counter is short.counter]

@@ -16,7 +16,7 @@ from tl_lint.targets.hardware import ON_CHIP, Memory
 from .cells import Holes, holes_in
 from .gaps import Gap
 from .intent import is_count_asked_for
-from .repairs import MissingTerm, TooFewValues, leaves_range, missing_term, too_few_values, wrong_counter
+from .repairs import MissingTerm, TooFewValues, leaves_range, misplaced, missing_term, too_few_values, wrong_counter
 from .tensors import Coverage
 from .tilings import Tiling
 
@@ -39,7 +39,12 @@ def _suspects(kernel: Kernel) -> list[tuple[Buffer, bool]]:
     for op, region in kernel.analysis(indexed_regions):
         buffer, loops = region.buffer, op.context.loops
         shape = buffer.static_shape if loops and buffer.memory is not Memory.GM else None
-        if shape and buffer.memory in ON_CHIP and region.extents and len(region.starts) == len(shape):
+        if (
+            shape
+            and buffer.memory in (*ON_CHIP, Memory.REGISTER)
+            and region.extents
+            and len(region.starts) == len(shape)
+        ):
             by_loop[buffer, region in op.writes, loops[-1]].append(region)
     suspects = {key[:2]: None for key, regions in by_loop.items() if not _spans(regions)}
     return sorted(suspects, key=lambda suspect: not suspect[1])
@@ -77,6 +82,17 @@ def _gaps(
         yield Gap(buffer, is_written, holes, short.tiling, short)
     elif all(each.op.spec.is_transfer for each in wanted) and (wrong := wrong_counter(coverage, parts, wanted)):
         yield Gap(buffer, is_written, holes, wrong.tiling, wrong)
+    elif all(map(_has_a_short_step, parts)) and (overlapping := misplaced(coverage, parts, holes, is_written)):
+        yield Gap(buffer, is_written, holes, overlapping.tiling, overlapping)
+
+
+def _has_a_short_step(tiling: Tiling) -> bool:
+    """Whether its tiles would just fill an axis if they did not overlap."""
+    return any(
+        0 < stride < extent and digit.radix * extent == size
+        for digit, strides in tiling.steps.items()
+        for stride, extent, size in zip(strides, tiling.extents, tiling.shape, strict=True)
+    )
 
 
 def _is_meant_to_move(term: MissingTerm, siblings: Sequence[Tiling]) -> bool:

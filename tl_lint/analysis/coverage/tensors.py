@@ -43,7 +43,8 @@ class Coverage:
         if not has_known_axis or not self.kernel.is_followed(storage):
             return None
         for op in self.kernel.analysis(buffer_uses).get(storage, ()):
-            if op.kind in (OpKind.OTHER, OpKind.MODE, OpKind.UNKNOWN):
+            is_index = op.spec.is_atomic and all(each.buffer.storage is not storage for each in op.writes)
+            if op.kind in (OpKind.OTHER, OpKind.MODE, OpKind.UNKNOWN) and not is_index:
                 if op.name not in _PRINTS:
                     return None
                 continue

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tl_lint.analysis.counters import conjuncts, counters_around
 from tl_lint.ir.buffers import Region
-from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.ir.symbolic import Expr, Index, Var, bounds, substitute, variables_of
+from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, floordiv, substitute, variables_of
 
 from .motion import Motion, Point, Ranges, motion_of
 from .tilings import Pattern, Tiling, pattern_of
@@ -71,6 +71,14 @@ class Tiler:
                 low, high = bounds(start)[0], bounds(start + extent)[1]
                 if -inf < low and high < inf:
                     ranges[counter] = range(int(low), int(high))
+            elif blocks := self._blocks_sharing(counter, ranges):
+                # One counter for the items, as if each had a block of its own.
+                block = cast(Var, self.kernel.block_id)
+                item = self._rebased.setdefault(counter, Var("item", Kind.BLOCK, (0, inf), counter.origin))
+                values[counter] = floordiv(Expr.of(item), blocks)
+                values[block] = Expr.of(item) - values[counter] * blocks
+                del ranges[block]
+                ranges[item] = range(extent * blocks)
             elif type(start) is int:
                 ranges[counter] = range(start, start + extent)
             else:
@@ -87,6 +95,15 @@ class Tiler:
                 else:
                     hidden.update(part.variables)
         return _Domain(values, ranges, limits, frozenset(hidden), runs and all(ranges.values()), is_narrowed)
+
+    def _blocks_sharing(self, counter: Var, ranges: Ranges) -> int:
+        """How many, if it counts the waves of a `T.Persistent` loop that gives every block one item of each."""
+        loop, block = counter.origin, self.kernel.block_id
+        if not isinstance(loop, Loop) or not loop.wave or not block or loop.wave.first != Expr.of(block):
+            return 0
+        blocks = len(ranges.get(block, ()))
+        is_for_all = not any(block in guard.variables for guard in loop.context.guards)
+        return blocks if is_for_all and blocks == substitute(loop.wave.size, self.sizes) else 0
 
 
 class _Geometry(NamedTuple):

@@ -63,7 +63,7 @@ def _gaps(kernel: TracedKernel) -> _Gaps:
     loads = [each for each in kernel.analysis(transfers).values() if each.is_load] if folded else []
     ragged = []
     for load in [each for each in loads if each.tile.buffer.storage in folded]:
-        witnesses = [(axis, find_witness(kernel, load.op, tail)) for axis, tail in _tails(load)]
+        witnesses = [(axis, find_witness(kernel, load.op, tail)) for axis, tail in _tails(kernel, load)]
         witnesses += _tails_at_launch(kernel, load)
         ragged += [(load.op, axis, witness) for axis, witness in witnesses if witness is not None]
     return _Gaps(ragged, [each for each in kernel.allocations if _is_partly_written(kernel, each, uses.get(each, ()))])
@@ -84,8 +84,11 @@ def _may_fold_trips(op: Op) -> bool:
     return bool(op.writes and op.context.loops) and accumulates(op)
 
 
-def _tails(load: Transfer) -> Iterator[tuple[int, Index]]:
-    """For its columns and its rows, the condition under which it brings some, but fewer than there is room for."""
+def _tails(kernel: Kernel, load: Transfer) -> Iterator[tuple[int, Index]]:
+    """For its columns and its rows, the condition under which it brings fewer than there is room for.
+
+    On the 950, a load that brings none leaves the whole tile stale.
+    """
     gm, tile = load.gm, load.tile
     for at, axis in enumerate(reversed(load.clamped_axes), 1):
         start, asked, size = gm.starts[axis], (gm.extents or ())[axis], (gm.buffer.shape or ())[axis]
@@ -95,7 +98,8 @@ def _tails(load: Transfer) -> Iterator[tuple[int, Index]]:
         if asked == width and (not (is_countable(start) and is_countable(size)) or _fits(start, asked, size, room)):
             continue
         is_last = all_of(compare("<", size - start, room if room != 1 else asked), compare(">=", start + asked, size))
-        yield axis, all_of(compare("<", start, size), any_of(compare("<", asked, width), is_last))
+        brings_some = kernel.toolchain.is_950 or compare("<", start, size)
+        yield axis, all_of(brings_some, any_of(compare("<", asked, width), is_last))
 
 
 def _tails_at_launch(kernel: TracedKernel, load: Transfer) -> Iterator[tuple[int, Witness]]:
