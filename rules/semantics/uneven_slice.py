@@ -38,8 +38,8 @@ RULE = Rule(
     summary="The two ends of a slice move by different steps",
     reason="""
         One end has another size name or term than the other, so the slice changes its length from block to block, or
-        from trip to trip. The two sides of a copy are not compared: a slice that outgrows the tile overruns it, and an
-        empty one moves nothing. A tail whose length comes from `T.min` or a condition is not reported.
+        from trip to trip. The two sides of a copy are not compared: a slice that outgrows the tile overruns it, and a
+        shorter one leaves a part out. A tail whose length comes from `T.min` or a condition is not reported.
     """,
     bad=_example("vid * 16 : (vid + 1) * 32"),
     good=_example("vid * 32 : (vid + 1) * 32"),

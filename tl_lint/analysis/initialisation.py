@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
+from tl_lint.analysis.counters import on_first_trip
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.overlaps import overlapping_buffers
 from tl_lint.analysis.regions import are_apart, is_gapped
 from tl_lint.analysis.witness import Witness, find_witness, is_countable
 from tl_lint.ir.buffers import Buffer, Form, Region
-from tl_lint.ir.kernel import Kernel, Op
+from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.scalars import Calculation, regions_in
 from tl_lint.ir.symbolic import Expr, Index, Kind, all_of, compare, negate
 from tl_lint.targets.hardware import Memory
@@ -111,9 +112,14 @@ def _fills(op: Op, storage: Buffer) -> bool:
     return False
 
 
-def _may_supply(writer: Op, wanted: Region) -> bool:
-    """A count, or a slice that is taken as one flat run, can carry an operation past the region that it names."""
+def _may_supply(writer: Op, wanted: Region, starting: Sequence[Loop] = ()) -> bool:
+    """On the first trip of the `starting` loops.
+
+    A count, or a slice that is taken as one flat run, can carry an operation past the region that it names.
+    """
     written = _overwritten(writer, wanted.buffer.storage)
+    if starting:
+        wanted, *written = (_on_first_trip(each, starting) for each in (wanted, *written))
     if not written or wanted.form is Form.WHOLE or written[0].starts == wanted.starts:
         return bool(written)
     is_exact = writer.kind is OpKind.STORE or (writer.kind is OpKind.COPY and wanted.buffer.memory is Memory.UB)
@@ -121,6 +127,11 @@ def _may_supply(writer: Op, wanted: Region) -> bool:
         writer.kind is OpKind.TILE and "count" not in writer.arguments and "tmp" not in writer.arguments
     )
     return any(not is_exact or is_gapped(region) or not are_apart(region, wanted) for region in written)
+
+
+def _on_first_trip(region: Region, loops: Sequence[Loop]) -> Region:
+    starts = tuple(on_first_trip(start, loops) for start in region.starts)
+    return Region(region.buffer, starts, region.extents, region.form, region.site)
 
 
 def _before_every_write(kernel: Kernel, reader: Op, region: Region, users: Sequence[Op]) -> EarlyRead | None:
@@ -131,7 +142,7 @@ def _before_every_write(kernel: Kernel, reader: Op, region: Region, users: Seque
     for at, writer in enumerate((*users, *aliased)):
         if at >= len(users) or _may_supply(writer, region):
             first_write = first_write or (writer if at < len(users) else None)
-            conditions.append(_cannot_precede(writer, reader))
+            conditions.append(_cannot_precede(writer, reader, region))
             if not conditions[-1] or not is_countable(conditions[-1]):
                 return None
     condition = all_of(*conditions)
@@ -148,18 +159,27 @@ def _runs_for_some_sizes(kernel: Kernel, op: Op) -> bool:
     return bool(is_open) and 0 not in deciders and is_compiled(kernel, op.context)
 
 
-def _cannot_precede(writer: Op, reader: Op) -> Index:
-    """A condition on the reader's counters under which the writer has not run yet."""
+def _cannot_precede(writer: Op, reader: Op, wanted: Region) -> Index:
+    """A condition on the reader's counters under which the writer has not supplied it yet."""
     ours, theirs = reader.context, writer.context
+    shared = [loop for loop, other in zip(ours.loops, theirs.loops, strict=False) if loop is other]
     is_earlier = writer.order < reader.order
-    if is_earlier and theirs.guards == ours.guards[: len(theirs.guards)]:
+    # A pipeline loads the next trip's slot, and leaves the first to its prologue.
+    is_ahead = (
+        is_earlier
+        and shared
+        and _touched(writer.writes, wanted.buffer.storage)
+        and not _may_supply(writer, wanted, shared)
+    )
+    if is_earlier and not is_ahead and theirs.guards == ours.guards[: len(theirs.guards)]:
         return False
     is_shared = writer.writes[0].buffer.memory is Memory.SS
     if is_shared or (writer.kind is OpKind.COPY and writer.core is None):  # the other core keeps its own order
         return False
-    shared = [loop for loop, other in zip(ours.loops, theirs.loops, strict=False) if loop is other]
     starts = [pair for loop in shared for pair in zip(loop.variables, loop.starts, strict=True)]
     first_trip = [compare("==", Expr.of(var), start) for var, start in starts]
+    if is_ahead:
+        return all_of(*first_trip)
     if not is_earlier:
         follows_reader = len(shared) == len(ours.loops) and theirs.guards[: len(ours.guards)] == ours.guards
         return follows_reader or all_of(*first_trip)

@@ -67,6 +67,17 @@ def persistent(waves=3, limit=8, row="t // 2"):
     return f"a = ub(8, 64); {loop}; >>T.copy(X[{tile}], a); >>!T.copy(a, Y[{tile}])"
 
 
+def scaled(index, mark=""):
+    start = "a = ub(32, 128); g = ub(128); T.copy(X[vid * 32, 0], a); T.copy(G, g)"
+    return f"{start}; for i, j in T.Parallel(32, 128):; >{mark}a[i, j] *= g[{index}]; {STORE}"
+
+
+def guarded(store, load):
+    return move(f"{load}, 0", f"{store}, 0", loop="row = cid * 32 + vid * 16; if row < 80:;")
+
+
+SCALED = {"X": (64, 128), "G": (128,), "Y": (64, 128)}
+RAGGED_ROWS = {"grid": 3, "X": (80, 128), "Y": (80, 128)}
 STORE = "T.copy(a, Y[vid * 32, 0])"
 TILES = "cid // 2 * 32 + vid * 16, cid % 2 * 64"
 GEMM = {"grid": 8, "X": (64, 128), "W": (128, 128), "Y": (64, 128)}
@@ -134,6 +145,12 @@ REPORTED = [
     ("TL575 warning", "is `32:32` when vid=1", move("vid * 32, 0", "vid * 32 : 32, :", "32, 128"), {}),
     ("TL574 warning", "add `i * 2`", rows(f"for i in range(16):; >!T.tile.exp(a[0, :], a[i * 2, :]); >{ODD_ROW}"), {}),
     ("TL574 warning", "32 trips, not 16", rows("!for i, j in T.Parallel(16, 128):; >a[i, j] -= m[i]"), {}),
+    ("TL574 warning", "Put `j` in place of `i`", scaled("i", "!"), SCALED),
+    ("TL570 warning", "add `vid * 16`", guarded("cid * 32", "row"), RAGGED_ROWS),
+    ("TL570 warning", "`Y[1:4, :]` is never written", move("0, vid * 64", tile="1, 64"),
+     {"X": (1, 128), "Y": (4, 128)}),
+    ("TL575 warning", "is `32:48` when vid=1", at_load(move("vid * 32 : vid * 16 + 32, :", "vid * 32, 0", "32, 128")),
+     {}),
     ("TL574 warning", "starts at 1", rows("!for i in range(1, 32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
     ("TL574 warning", "never reads `m[1:32]`", rows("for i in range(32):; >!T.tile.sub(a[i, :], a[i, :], m[0])"), {}),
 ]  # fmt: skip
@@ -206,6 +223,11 @@ SILENT = {
     "tail under a guard": (move(*["cid * 24 : 64, :"] * 2, "24, 128", "if cid == 2:;"), {"grid": 3, "out": None}),
     "no data and no blocks": (move("cid * 16, 0"), {"grid": 0, "X": (0, 128), "Y": (0, 128)}),
     "smaller than a tile": (move("cid * 128, 0", tile="128, 128"), {"grid": "64 // 128"}),
+    "a scale for each column": (scaled("j"), SCALED),
+    "a scale for each row, in a padded buffer": (scaled("vid * 32 + i"), SCALED | {"G": (64,)}),
+    "rows under a guard": (guarded("row", "row"), RAGGED_ROWS),
+    "a padded scalar for each row": (move("vid * 32, 0", tile="32, 1"), {"X": (64, 1), "Y": (64, 8)}),
+    "a suffix that shrinks": (move(*["vid * 32 : 64, :"] * 2, "64, 128"), {}),
     "all rows": (rows("for i in range(32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
     "scan": (rows("for i in range(1, 32):; >T.tile.add(a[i, :], a[i, :], a[i - 1, :])"), {}),
     "scan ahead": (rows("for i in range(31):; >T.tile.add(a[i + 1, :], a[i + 1, :], a[i, :])"), {}),

@@ -395,3 +395,22 @@ def test_a_buffer_that_nothing_writes_is_reported_whatever_the_sizes(load, is_re
     loop = "a = ub(128); for i in T.serial(T.ceildiv(M, 4)):; >if cid + i * 4 < M:;"
     text = script(f"{loop} {load} >>T.copy(a, Y[cid + i * 4, 0])", 4, X="(M, 128)", Y="(M, 128)")
     assert [each.span.line for each in findings("TL540", text)] == [15] * is_reported
+
+
+def pipeline(prologue, ahead="(k + 1) % 2", mark=""):
+    body = f"""{SLOTS}{prologue} for k in T.serial(32):; >if k < 31:;
+        >>T.copy(X[vid * 32 + k + 1, :], a[{ahead}, :]); >{mark}T.tile.exp(t, a[k % 2, :]);
+        >T.copy(t, Y[vid * 32 + k, 0])"""
+    return script(body)
+
+
+def test_a_pipeline_needs_its_prologue():
+    text = pipeline("", mark="!")
+    assert [each.span.line for each in findings("TL540", text)] == [text.split("# HERE")[0].count("\n") + 1]
+
+
+@pytest.mark.parametrize(
+    "text", [pipeline("T.copy(X[vid * 32, :], a[0, :]);"), pipeline("T.tile.fill(a, 0.0);"), pipeline("", "k % 2")]
+)
+def test_a_pipeline_whose_first_slot_is_written(text):
+    assert findings("TL540", text) == []

@@ -51,7 +51,8 @@ def is_meant(
         others = {size for each in coverage.kernel.tensors if each is not tensor for size in each.shape or ()}
         is_explained = any(holes.lengths[axis] in (1, *others) for axis in short)
     if is_returned:
-        return is_explained and (holes.missed * 2 < holes.wanted or 1 in [holes.lengths[axis] for axis in short])
+        is_padded_scalar = holes.lengths[-1] == 1 < shape[-1]
+        return is_explained and (holes.missed * 2 < holes.wanted or is_padded_scalar)
     is_tiled = bool(repair) or (bool(short) and all(_has_gaps_between_tiles(tilings, holes, axis) for axis in short))
     return is_explained or not is_tiled
 

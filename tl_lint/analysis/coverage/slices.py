@@ -1,4 +1,4 @@
-"""Slices whose two ends move by different steps, so that they outgrow the other side of a copy or shrink to nothing."""
+"""Slices whose two ends move by different steps, so that they outgrow the other side of a copy or fall short of it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tl_lint.analysis.regions import has_full_rank
 from tl_lint.analysis.witness import Witness, find_witness
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Op
-from tl_lint.ir.symbolic import Expr, Index, all_of, compare
+from tl_lint.ir.symbolic import Expr, Index, all_of, compare, variables_of
 
 
 class UnevenSlice(NamedTuple):
@@ -47,3 +47,5 @@ def _faults(region: Region, room: Index | None) -> Iterator[tuple[int, Index]]:
             yield axis, all_of(compare(">", region.size or 0, room), compare("<=", start + extent, size))
             if isinstance(start, Expr):
                 yield axis, all_of(compare("<", extent, 1), compare("<", start, size))
+            if isinstance(start, Expr) and start.variables == variables_of(start + extent):
+                yield axis, all_of(compare("<", region.size or 0, room), compare("<", start + extent, size))

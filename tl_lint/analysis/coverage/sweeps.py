@@ -80,10 +80,15 @@ def _gaps(
         yield Gap(buffer, is_written, holes, term.tiling, term)
     elif (short := too_few_values(coverage, parts, holes, wanted)) and _is_meant_to_go_on(coverage, short, holes):
         yield Gap(buffer, is_written, holes, short.tiling, short)
-    elif all(each.op.spec.is_transfer for each in wanted) and (wrong := wrong_counter(coverage, parts, wanted)):
+    elif _is_all_data(coverage.kernel, parts[0], holes, wanted) and (wrong := wrong_counter(coverage, parts, wanted)):
         yield Gap(buffer, is_written, holes, wrong.tiling, wrong)
     elif all(map(_has_a_short_step, parts)) and (overlapping := misplaced(coverage, parts, holes, is_written)):
         yield Gap(buffer, is_written, holes, overlapping.tiling, overlapping)
+
+
+def _is_all_data(kernel: Kernel, tiling: Tiling, holes: Holes, others: Sequence[Tiling]) -> bool:
+    """Whether only transfers use the rest of the buffer, and not as padding."""
+    return all(each.op.spec.is_transfer for each in others) and not _is_padded(kernel, tiling, holes)
 
 
 def _has_a_short_step(tiling: Tiling) -> bool:
@@ -103,19 +108,23 @@ def _is_meant_to_move(term: MissingTerm, siblings: Sequence[Tiling]) -> bool:
 
 def _is_meant_to_go_on(coverage: Coverage, short: TooFewValues, holes: Holes) -> bool:
     """Not if the buffer is padded, or if more trips would take another access out of range."""
-    kernel, counter, shape = coverage.kernel, short.counter, short.tiling.shape
+    kernel, counter = coverage.kernel, short.counter
     start = short.tiling.ranges[counter].start
     is_late = start == 1 == counter.low and not short.needed.start and not _recurs(kernel, short)
     if counter.kind is not Kind.LOOP or not (short.is_beyond_loop or is_late):
         return False
-    sizes = [size for tensor in kernel.tensors for size in tensor.shape or () if type(size) is int]
-    short_axes = [(length, room) for length, room in zip(holes.lengths, shape, strict=True) if length < room]
-    is_padded = any(size % room == length for size in sizes for length, room in short_axes)
-    if is_padded or is_count_asked_for(coverage, short, holes):
+    if _is_padded(kernel, short.tiling, holes) or is_count_asked_for(coverage, short, holes):
         return False
     inside = [(op, region) for op, region in kernel.analysis(indexed_regions) if counter.origin in op.context.loops]
     tilings = [coverage.tiler.tiling(op, region) for op, region in inside if region.extents and has_full_rank(region)]
     return not any(leaves_range(coverage, each, short) for each in tilings if each)
+
+
+def _is_padded(kernel: Kernel, tiling: Tiling, holes: Holes) -> bool:
+    """Whether the part in use is what a tensor's last tile would fill."""
+    sizes = [size for tensor in kernel.tensors for size in tensor.shape or () if type(size) is int]
+    short_axes = [(length, room) for length, room in zip(holes.lengths, tiling.shape, strict=True) if length < room]
+    return any(size % room == length for size in sizes for length, room in short_axes)
 
 
 def _recurs(kernel: Kernel, short: TooFewValues) -> bool:

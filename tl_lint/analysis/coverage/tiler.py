@@ -90,7 +90,7 @@ class Tiler:
             runs = runs and bool(condition)
             for part in conjuncts(condition):
                 if ranges.keys() >= part.variables and (_narrow(ranges, part) or _is_limit(part)):
-                    limits += [part] if len(part.variables) > 1 else []
+                    limits += [part] if len(part.variables) > 1 and not _always_holds(part, ranges) else []
                     is_narrowed = True
                 else:
                     hidden.update(part.variables)
@@ -114,6 +114,7 @@ class _Geometry(NamedTuple):
     motion: Motion
     unknown_axes: frozenset[int]
     hidden: frozenset[Var]
+    cut: frozenset[Var]
     pattern: Pattern
 
 
@@ -139,8 +140,7 @@ def _geometry(region: Region, domain: _Domain) -> _Geometry | None:
     if motion is None and limits:
         limits = []
         motion = motion_of(starts, domain.ranges, limits)
-    for limit in domain.limits:
-        hidden.update(() if limit in limits else limit.variables)
+    cut = frozenset(counter for limit in domain.limits if limit not in limits for counter in limit.variables)
     if motion is None:
         for axis, start in enumerate(starts):
             if type(start) is Expr:
@@ -152,13 +152,15 @@ def _geometry(region: Region, domain: _Domain) -> _Geometry | None:
         return None
     tile = tuple(extents)
     pattern = pattern_of(motion.corners, tile, motion.steps)
-    return _Geometry(tuple(shape), tile, motion, frozenset(unknown_axes), frozenset(hidden), pattern)
+    return _Geometry(tuple(shape), tile, motion, frozenset(unknown_axes), frozenset(hidden), cut, pattern)
 
 
 def _tiling(op: Op, region: Region, domain: _Domain, geometry: _Geometry) -> Tiling:
-    shape, tile, (corners, steps, enumerated), unknown_axes, hidden, pattern = geometry
+    shape, tile, (corners, steps, enumerated), unknown_axes, hidden, cut, pattern = geometry
     hidden = hidden | domain.hidden if hidden else domain.hidden
-    return Tiling(op, region, shape, tile, corners, steps, domain.ranges, enumerated, unknown_axes, hidden, pattern)
+    return Tiling(
+        op, region, shape, tile, corners, steps, domain.ranges, enumerated, unknown_axes, hidden, cut, pattern
+    )
 
 
 def _linear_bound(condition: Expr) -> Expr | None:
@@ -182,6 +184,12 @@ def _narrow(ranges: Ranges, condition: Expr) -> bool:
         low, high = (low, values.stop) if slope > 0 else (values.start, high)
     ranges[counter] = range(max(values.start, low), min(values.stop, high + 1))
     return True
+
+
+def _always_holds(limit: Expr, ranges: Ranges) -> bool:
+    """As one does whose size a launch makes a multiple of the tile."""
+    is_linear = all(type(atom) is Var for monomial in (_linear_bound(limit) or limit).terms for atom in monomial)
+    return is_linear and substitute(limit, {counter: ranges[counter].stop - 1 for counter in limit.variables}) is True
 
 
 def _is_limit(condition: Expr) -> bool:

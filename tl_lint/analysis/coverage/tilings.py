@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import prod
 from typing import NamedTuple
 
@@ -70,6 +70,7 @@ class Tiling(NamedTuple):
     enumerated: frozenset[Var]
     unknown_axes: frozenset[int]  # taken to be covered from end to end
     hidden: frozenset[Var]  # the variables of the indexes, bounds and guards that were not followed
+    cut: frozenset[Var]  # the counters whose last values a guard takes away, and which are taken to have them all
     pattern: Pattern
 
     def is_idle(self, digit: Digit) -> bool:
@@ -96,13 +97,13 @@ class Tiling(NamedTuple):
     @property
     def is_exact(self) -> bool:
         """Whether it certainly reaches every element of its pattern."""
-        return not self.unknown_axes and not self.hidden
+        return not (self.unknown_axes or self.hidden or self.cut)
 
     @property
     def is_exact_if_run(self) -> bool:
         """Whether what is not known decides only if it runs, and not where."""
         places = (*self.region.starts, *(self.region.extents or ()))
-        return not self.unknown_axes and all(self.hidden.isdisjoint(variables_of(each)) for each in places)
+        return not self.unknown_axes and (self.hidden | self.cut).isdisjoint(chain(*map(variables_of, places)))
 
     @property
     def is_diagonal(self) -> bool:
