@@ -77,6 +77,7 @@ def guarded(store, load):
 
 
 SCALED = {"X": (64, 128), "G": (128,), "Y": (64, 128)}
+TABLE = {"grid": 32, "X": (16, 128), "Y": (64, 128)}
 RAGGED_ROWS = {"grid": 3, "X": (80, 128), "Y": (80, 128)}
 STORE = "T.copy(a, Y[vid * 32, 0])"
 TILES = "cid // 2 * 32 + vid * 16, cid % 2 * 64"
@@ -145,6 +146,8 @@ REPORTED = [
     ("TL575 warning", "is `32:32` when vid=1", move("vid * 32, 0", "vid * 32 : 32, :", "32, 128"), {}),
     ("TL574 warning", "add `i * 2`", rows(f"for i in range(16):; >!T.tile.exp(a[0, :], a[i * 2, :]); >{ODD_ROW}"), {}),
     ("TL574 warning", "32 trips, not 16", rows("!for i, j in T.Parallel(16, 128):; >a[i, j] -= m[i]"), {}),
+    ("TL572 warning", "lie outside", at_load(move("(cid * 32 + vid * 16) % 64, 0", "cid * 2 + vid, 0", "1, 128")),
+     TABLE),
     ("TL574 warning", "Put `j` in place of `i`", scaled("i", "!"), SCALED),
     ("TL570 warning", "add `vid * 16`", guarded("cid * 32", "row"), RAGGED_ROWS),
     ("TL570 warning", "`Y[1:4, :]` is never written", move("0, vid * 64", tile="1, 64"),
@@ -225,6 +228,7 @@ SILENT = {
     "smaller than a tile": (move("cid * 128, 0", tile="128, 128"), {"grid": "64 // 128"}),
     "a scale for each column": (scaled("j"), SCALED),
     "a scale for each row, in a padded buffer": (scaled("vid * 32 + i"), SCALED | {"G": (64,)}),
+    "a row of a table for every four": (move("(cid * 32 + vid * 16) // 64, 0", "cid * 2 + vid, 0", "1, 128"), TABLE),
     "rows under a guard": (guarded("row", "row"), RAGGED_ROWS),
     "a padded scalar for each row": (move("vid * 32, 0", tile="32, 1"), {"X": (64, 1), "Y": (64, 8)}),
     "a suffix that shrinks": (move(*["vid * 32 : 64, :"] * 2, "64, 128"), {}),

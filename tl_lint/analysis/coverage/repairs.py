@@ -147,6 +147,8 @@ def wrong_counter(coverage: Coverage, tilings: Sequence[Tiling], wanted: Sequenc
 def misplaced(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, is_written: bool) -> Misplaced | None:
     """Only the accesses of one loop body add up: two passes may well take the same part."""
     for tiling in reversed([each for each in tilings if Expr not in map(type, each.region.extents or ())]):
+        if _skips_to_outside(tiling, holes):
+            return Misplaced(tiling)
         together = [each for each in tilings if each.op.context[:2] == tiling.op.context[:2] and each.is_exact]
         share = sum(_share(each, holes, is_written) for each in together or [tiling])
         # One digit may have taken another's place.
@@ -157,6 +159,15 @@ def misplaced(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, is_wr
         if (share >= 1 and is_written) or any(1 <= share * times < 2 for times in (1, *[each.radix for each in spare])):
             return Misplaced(tiling)
     return None
+
+
+def _skips_to_outside(tiling: Tiling, holes: Holes) -> bool:
+    """Whether some tiles start past the end of an axis along which most of the tensor is left out."""
+    places = zip(tiling.shape, tiling.extents, holes.lengths, strict=True)
+    return tiling.is_exact and any(
+        tiling.pattern.reach(axis)[1] - extent >= size > 2 * length
+        for axis, (size, extent, length) in enumerate(places)
+    )
 
 
 def _share(tiling: Tiling, holes: Holes, counts_repeats: bool) -> float:
