@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import findings
+from tests.harness import SAMPLES, findings
 from tl_lint.base.findings import Severity
 from tl_lint.rules import all_rules
 from tl_lint.targets.toolchain import Dialect
@@ -46,6 +46,22 @@ def test_a_fault_is_reported_on_its_line(name):
 def test_the_advice_suits_the_fault(name, advice):
     (finding,) = reported(FAULTS[name][0].text)
     assert advice in finding.message
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "line"),
+    [
+        ("accumulator_clear_wrong_loop", "TL586", 31),
+        ("atomic_into_empty", "TL555", 25),
+        ("manual_missing_flag", "TL613", 25),
+        ("parallel_outside_vf", "TL560", 20),
+        ("simd_step_skips_lanes", "TL562", 25),
+        ("versions_overflow", "TL401", 21),
+    ],
+)
+def test_a_sample_pair_is_told_apart(name, code, line):
+    bad, good = (reported(SAMPLES / f"ascend950/{name}_{kind}.py") for kind in ("bad", "good"))
+    assert ([(each.code, each.span.line) for each in bad], good) == ([(code, line)], [])
 
 
 def test_no_message_offers_a_name_of_the_fork():
