@@ -75,7 +75,8 @@ def lower(mainline, tmp_path_factory):
 def test_tensors_and_buffer_sizes_are_the_compilers(compiled, name):
     assert compiled[name]["error"] is None
     (theirs,), (ours,) = compiled[name]["kernels"], map(as_data, audits_of(document_of(SCRIPTS[name])))
-    assert [each["shape"] for each in ours["buffers"]] == [each["shape"] for each in theirs["parameters"]]
+    shapes = [each["shape"] for each in theirs["parameters"] if each["shape"] is not None]  # a scalar has none
+    assert [each["shape"] for each in ours["buffers"]] == shapes
     sizes = [{(each["name"], each["memory"], each["bytes"]) for each in side["on_chip"]} for side in (ours, theirs)]
     assert sizes[0] == sizes[1]
 
@@ -85,8 +86,10 @@ def test_a_run_has_the_cores_that_the_compiler_launches(compiled, name):
     (kernel,) = kernels(document_of(SCRIPTS[name]))
     bodies = programs(kernel)
     cores = bool(bodies[Core.CUBE]), bool(bodies[Core.VECTOR]) * vector_cores(kernel)
-    kind = re.search(r"__global__ __(\w+?)__", compiled[name]["source"])[1]
-    assert cores == {"vector": (0, 1), "cube": (1, 0), "mix": (1, 2)}[kind]
+    source = compiled[name]["source"]
+    kind = re.search(r"__global__ __(\w+?)__", source)[1]
+    cube_works = "ASC_IS_AIC" in source  # a mixed kernel may leave it idle
+    assert cores == {"vector": (0, 1), "cube": (1, 0), "mix": (cube_works, 2)}[kind]
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
