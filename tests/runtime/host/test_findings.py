@@ -82,6 +82,27 @@ def test_a_store_past_the_end_of_a_short_tensor(run):
     assert "block 1, Vector core 1" in ran.errors
 
 
+ENDLESS = KERNEL.replace("T.Tensor((height, width)", "T.Tensor((10**12, width)")
+LAUNCH = "y = torch.zeros({}, 64).npu()\ntilelang.compile(build(4, 64), pass_configs=AUTO)(x.npu(), y)\n"
+
+
+def test_rows_without_end_stand_for_a_symbolic_size(run):
+    ran = run(LAUNCH.format(4) + "assert torch.equal(y.cpu(), -x)", kernel=ENDLESS)
+    assert (ran.status, [code for code, _ in ran.found]) == (0, ["TL551"])
+
+
+@pytest.mark.parametrize(("rows", "first"), [(3, "cid * 2"), (4, "cid * 10**9")])
+def test_a_store_past_the_real_rows_of_such_a_tensor(run, rows, first):
+    ran = run(LAUNCH.format(rows), kernel=ENDLESS.replace("Y[cid * 2", f"Y[{first}"))
+    assert ("TL420", f"T.copy(row, Y[{first} + vid, 0])") in ran.found
+
+
+def test_a_short_tensor_with_rows_too_long_for_memory(run):
+    ran = run(LAUNCH.format(4), kernel=KERNEL.replace("T.Tensor((height, width)", "T.Tensor((height, 2**50)"))
+    assert ran.status == 3
+    assert "`build` does not fit in memory (it needs 4,194,304.0 GiB" in ran.errors
+
+
 def test_a_launch_in_another_file_is_reported_once(run, project):
     project.write("operator_.py", f"{KERNEL}\ndef call(a):\n    return negate(4, 64)(a)\n")
     ran = run("import operator_; operator_.call(x.half().npu())")

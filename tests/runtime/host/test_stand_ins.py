@@ -26,6 +26,14 @@ def test_caches_queries_and_lowering(passes):
     """)
 
 
+def test_a_folded_constant_has_its_number_as_value(passes):
+    passes("""
+        width = T.min(T.ceildiv(127, 2), 128).value
+        assert (type(width), width) == (int, 64)
+        assert torch.equal(negate(4, width)(x.npu()).cpu(), -x)
+    """)
+
+
 def test_times_are_disowned_once(passes):
     ran = passes("""
         from tilelang.profiler import do_bench

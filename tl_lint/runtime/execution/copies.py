@@ -57,7 +57,7 @@ class Transfer:
         if not self.in_ub:  # the Cube core takes a tail of 0 for a whole tile
             is_past_end = not rows or not columns
             rows, columns = min(rows or self.matrix[0], self.matrix[0]), min(columns or self.matrix[1], self.matrix[1])
-        elif not rows or not columns:
+        elif (not rows or not columns) and not (view.is_cut and starts[0] >= shape[0]):
             return Box(0, (0, 0), (0, 1))
         else:
             is_past_end = False
@@ -67,7 +67,7 @@ class Transfer:
         if is_outside or is_past_end:
             if is_outside:
                 self.core.out_of_bounds(self.site, view.buffer, shape, starts)
-            if offset < 0 or box.offset + (rows - 1) * self.row_step + columns > view.data.size:
+            if not 0 <= offset < view.data.size or box.offset + (rows - 1) * self.row_step + columns > view.data.size:
                 return None
         return box
 

@@ -163,7 +163,7 @@ class _Launch:
         }
         self.given = [self._given(var, scalars.get(var, sizes.get(var.name))) for var in prepared.given]
         self.values = {var: value for var, value in zip(prepared.given, self.given, strict=True) if type(value) is int}
-        self.memory = GlobalMemory(kernel, arguments, unwritten, self._shape, self._steps)
+        self.memory = GlobalMemory(kernel, arguments, unwritten, options.rows, self._shape, self._steps)
         shapes = {buffer: self._shape(buffer) for buffer in prepared.buffers}
         addresses = {each: self._number(each.address, each) for each in shapes if each.address is not None}
         layout = Layout(shapes, addresses, copies_of(kernel))

@@ -20,33 +20,51 @@ from tl_lint.targets.dtypes import byte_size
 Shape = Callable[[Buffer], tuple[int, ...]]
 
 
+def machine_bytes() -> float:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
+
+
+def require_room(needed: int) -> None:
+    if needed > machine_bytes():
+        raise MemoryError(f"it needs {needed / 2**30:,.1f} GiB, and this machine has {machine_bytes() / 2**30:.1f}")
+
+
 class GlobalMemory:
     def __init__(
-        self, kernel: Kernel, arguments: Sequence[object], unwritten: Collection[int], shape_of: Shape, steps_of: Shape
+        self,
+        kernel: Kernel,
+        arguments: Sequence[object],
+        unwritten: Collection[int],
+        rows: Mapping[Buffer, int],
+        shape_of: Shape,
+        steps_of: Shape,
     ) -> None:
-        self._declared_shape, self._steps, self.copies = shape_of, steps_of, copies_of(kernel)
+        self._declared_shape, self._rows, self._steps, self.copies = shape_of, rows, steps_of, copies_of(kernel)
         self.written = {region.buffer.storage for op in kernel.ops for region in op.writes}
         self.read = {region.buffer.storage for op in kernel.ops for region in op.reads if region not in op.writes}
         self.hidden = [buffer for buffer in kernel.tensors if buffer.position is None]
         given = {each: arguments[each.position] for each in kernel.tensors if each.position is not None}
         self._given = {buffer: array for buffer, array in given.items() if array is not None}
         self._stored_as = {region.buffer.storage: region.dtype for op in kernel.ops for region in op.writes}
-        self._require_room()
+        require_room(self._needed_bytes())
         self.tensors = {buffer: self._tensor(buffer, buffer.position in unwritten) for buffer in self._given}
 
     def shape_of(self, buffer: Buffer) -> tuple[int, ...]:
         """Of its memory. That of a tensor with gaps is one row."""
-        shape, steps = self._declared_shape(buffer), self._steps(buffer)
+        shape, steps = self._held_shape(buffer), self._steps(buffer)
         return shape if steps == dense_steps(shape) else (reach(shape, steps),)
 
-    def _require_room(self) -> None:
+    def _held_shape(self, buffer: Buffer) -> tuple[int, ...]:
+        shape = self._declared_shape(buffer)
+        return (self._rows[buffer], *shape[1:]) if buffer in self._rows else shape
+
+    def _needed_bytes(self) -> int:
         needed = 0
         for buffer in self._given:
             size = prod(self.shape_of(buffer)) * self.copies.get(buffer, 1)
             shadows = (buffer in self.written) * (1 + (buffer in self.read))
             needed += byte_size(buffer.dtype or "", size) + size * shadows * EVENT_NUMBER.itemsize
-        if hasattr(os, "sysconf") and needed > (memory := os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")):
-            raise MemoryError(f"the launch needs {needed / 2**30:.1f} GiB, and this machine has {memory / 2**30:.1f}")
+        return needed
 
     def _bytes(self, buffer: Buffer) -> Array:
         given, size = self._given[buffer], byte_size(buffer.dtype or "", prod(self.shape_of(buffer)))
@@ -81,7 +99,8 @@ class GlobalMemory:
             )
         if buffer.strides and prod(self.shape_of(buffer)) * dtype.itemsize > tensor.data.nbytes:
             raise Unsupported(buffer.site, f"`{buffer.name}` reaches past the tensor that it is a view of")
-        return View(tensor, buffer, self._declared_shape(buffer), tensor.data.view(dtype), self._steps(buffer))
+        shape, is_cut = self._held_shape(buffer), buffer in self._rows
+        return View(tensor, buffer, shape, tensor.data.view(dtype), self._steps(buffer), is_cut)
 
     def write_back(self) -> None:
         """For the tensors that were not worked on in place."""

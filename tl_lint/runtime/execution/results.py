@@ -64,6 +64,7 @@ class Options(NamedTuple):
     progress: Callable[[float], None] | None = None  # is given the share that is done, several times a second
     write: Callable[[str], object] | None = None  # for `T.printf` and `T.dump_tensor`; standard output by default
     most_trips: int = 1_000_000  # of one `while` loop
+    rows: Mapping[Buffer, int] = {}  # of each tensor whose argument holds only its first rows
 
 
 class Stores(Protocol):

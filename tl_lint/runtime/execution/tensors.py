@@ -207,3 +207,4 @@ class View(NamedTuple):
     shape: tuple[int, ...]
     data: Array
     steps: tuple[int, ...]
+    is_cut: bool  # `shape` has fewer rows than are declared, so the device would not clamp a copy there

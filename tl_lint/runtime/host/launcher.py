@@ -6,7 +6,6 @@ lets through what that lets through, for the launch rules to report. Mainline's 
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
@@ -22,6 +21,7 @@ from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.readers.torch.dtypes import BY_NAME
 from tl_lint.runtime.execution.launch import execute
+from tl_lint.runtime.execution.memory import machine_bytes, require_room
 from tl_lint.runtime.execution.results import AssertionFailed, Fault, Options, Stores, Unsupported
 from tl_lint.runtime.execution.tensors import reach
 from tl_lint.runtime.host.devices import notes_of, tensors_among, unobserved
@@ -33,6 +33,7 @@ from tl_lint.targets.dtypes import BITS, byte_size, is_float
 from tl_lint.targets.toolchain import FORK_AND_950
 
 _RUNS_FOLLOWED = 64  # of one kernel, after which the host code around it is taken to repeat itself
+_SPARE_BYTES = 1 << 22  # that are held past the end of a tensor far smaller than its parameter
 
 
 def torch_dtype(name: str | None) -> torch.dtype | None:
@@ -96,7 +97,9 @@ class Launcher:
         for parameter, value in scalars.items():
             if not isinstance(value, (int, float) if is_float(parameter.dtype) else int):
                 raise TypeError(f"`{parameter.name}` must be {parameter.dtype}, and is {type(value).__name__}")
-        sizes = bound_sizes(tensors, {each.var: value for each, value in scalars.items() if type(value) is int})
+        sizes = bound_sizes(
+            tensors, {each.var: int(value) for each, value in scalars.items() if isinstance(value, int)}
+        )
         unbound = sources_of((each.shape, each.strides) for each in absent)
         return dict.fromkeys((each for each in unbound if isinstance(each, Var)), 0) | sizes
 
@@ -123,7 +126,7 @@ class Launcher:
             self.session.stop(parameter.site, f"the shape or dtype of `{parameter.name}` is not modelled")
         if shape is None:
             raise ValueError(f"the shape of `{parameter.name}` has a symbolic size that no input fixes")
-        if (size := prod(shape) * dtype.itemsize) > _memory_bytes():
+        if (size := prod(shape) * dtype.itemsize) > machine_bytes():
             reason = f"`{parameter.name}` needs {size / 2**30:,.1f} GiB, more than this machine has: try smaller sizes"
             self.session.stop(parameter.site, reason)
         tensor = torch.empty(shape, dtype=dtype)
@@ -134,7 +137,6 @@ class Launcher:
         session, kernel = self.session, self.kernel
         tensors = {each: values[each.position or 0] for each in kernel.tensors}
         arguments = [_bytes_of(each) if isinstance(each, torch.Tensor) else each for each in values]
-        short = {} if kernel.toolchain.is_950 else self._lengthen(arguments, sizes)
         blank = [at for at, each in enumerate(values) if any(notes_of(one).is_blank for one in tensors_among([each]))]
         named = {var.name: size for var, size in sizes.items() if isinstance(size, int)}
         session.launches += 1
@@ -142,8 +144,9 @@ class Launcher:
         if self._runs <= _RUNS_FOLLOWED:
             session.devices.trips.clear()
         try:
+            short, rows = ({}, {}) if kernel.toolchain.is_950 else self._lengthen(arguments, sizes)
             with session.progress(f"Running {kernel.name}") as progress:
-                outcome = execute(kernel, arguments, named, blank, Options(session.watches, progress))
+                outcome = execute(kernel, arguments, named, blank, Options(session.watches, progress, rows=rows))
         except Unsupported as stop:
             session.stop(stop.site, stop.reason)
         except MemoryError as error:
@@ -169,16 +172,25 @@ class Launcher:
         if not outcome.finished:
             raise RuntimeError(f"the kernel `{kernel.name}` never finishes")
 
-    def _lengthen(self, arguments: list[Any], sizes: dict[Var, Index]) -> dict[Buffer, Array]:
-        """A tensor may be smaller than declared. What lies past its end then reads as NaN, or as -1."""
-        short = {}
+    def _lengthen(self, arguments: list[Any], sizes: dict[Var, Index]) -> tuple[dict[Buffer, Array], dict[Buffer, int]]:
+        """A tensor may be smaller than declared. What lies past its end then reads as NaN, or as -1.
+
+        A kernel may declare rows without end in place of a symbolic size. Only the first are held, and counted here.
+        """
+        short, rows = {}, {}
+        viewed = {view.storage for view in self.kernel.views}
         for buffer in self.kernel.tensors:
-            at, shape = buffer.position or 0, _shape(buffer, sizes)
-            missing = byte_size(buffer.dtype, prod(shape)) - arguments[at].size if buffer.dtype and shape else 0
-            if missing > 0:
-                short[buffer] = arguments[at]
-                arguments[at] = np.pad(arguments[at], (0, missing), constant_values=0xFF)
-        return short
+            at, shape = buffer.position, _shape(buffer, sizes)
+            if at is None or not buffer.dtype or not shape:
+                continue
+            own, size = arguments[at], byte_size(buffer.dtype, prod(shape))
+            if size > own.size + _SPARE_BYTES and buffer not in viewed and not buffer.strides:
+                rows[buffer] = -(-(own.size + _SPARE_BYTES) * shape[0] // size)
+                size = byte_size(buffer.dtype, rows[buffer] * prod(shape[1:]))
+            if size > own.size:
+                require_room(size)
+                short[buffer], arguments[at] = own, np.pad(own, (0, size - own.size), constant_values=0xFF)
+        return short, rows
 
 
 def _stores_past_end(buffer: Buffer, stores: Stores, size: int) -> list[Fault]:
@@ -207,7 +219,3 @@ def _shape(parameter: Buffer, sizes: dict[Var, Index]) -> tuple[int, ...] | None
 
 def _bytes_of(tensor: torch.Tensor) -> Any:
     return tensor.detach().as_strided((reach(tensor.shape, tensor.stride()),), (1,)).view(torch.uint8).numpy()
-
-
-def _memory_bytes() -> float:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")

@@ -239,7 +239,8 @@ class Proxy:
 
     def __call__(self, *args: object, **keywords: object) -> Any:
         bridge = self._bridge
-        return self._ask(bridge.machine.call, self._value, bridge.lift(args), bridge.lift_keywords(keywords))
+        result = self._ask(bridge.machine.call, self._value, bridge.lift(args), bridge.lift_keywords(keywords))
+        return _Folded(result) if type(result) is int else result
 
     def __getitem__(self, key: object) -> Any:
         return self._ask(self._bridge.machine.item, self._value, self._bridge.lift(key))
@@ -272,6 +273,12 @@ class Proxy:
 
     def __exit__(self, *_: object) -> None:
         self._value.leave(self._bridge.machine)
+
+
+class _Folded(int):
+    """What `T.ceildiv(7, 2)` gives. TVM's is an `IntImm`, which has its number as `value`."""
+
+    value = property(int)
 
 
 class _TextProxy(str):
