@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.counters import on_first_trip
+from tl_lint.analysis.counters import holds_on_first_trip, on_first_trip
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
@@ -52,15 +52,11 @@ def _accumulators(kernel: Kernel) -> list[Accumulator]:
     ]
 
 
-def _holds_on_first_trip(condition: object, loops: tuple[Loop, ...]) -> bool | None:
-    return truth(on_first_trip(condition, loops) if isinstance(condition, Expr) else condition)
-
-
 def first_adds_to_garbage(kernel: Kernel) -> Iterator[tuple[Accumulator, Op]]:
     """The products that are certainly the first into their accumulator, and do not clear it."""
     for accumulator in kernel.analysis(_accumulators):
         op = _first_product(accumulator.writers)
-        if op and _holds_on_first_trip(op.clears, op.context.loops) is False:
+        if op and holds_on_first_trip(op.clears, op.context.loops) is False:
             shares_address = accumulator.buffer.address is not None and any(
                 other.buffer.address == accumulator.buffer.address and other.writers[0].order < op.order
                 for other in kernel.analysis(_accumulators)
@@ -75,7 +71,7 @@ def _first_product(writers: list[Op]) -> Op | None:
         return writers[0]
     for at, op in enumerate(writers):
         loops = op.context.loops
-        guards = {_holds_on_first_trip(guard, loops) for guard in op.context.guards}
+        guards = {holds_on_first_trip(guard, loops) for guard in op.context.guards}
         if False in guards:
             continue
         may_be_empty = any(_may_start_empty(loop) for loop in loops)
@@ -124,10 +120,10 @@ def _restarting_loop(kernel: Kernel, accumulator: Accumulator, op: Op) -> Loop |
     deciding = set().union(*[each.variables for each in conditions if isinstance(each, Expr)])
     if any(var.kind is Kind.DATA for var in deciding):
         return None
-    clears_at_first = all(_holds_on_first_trip(each, op.context.loops) for each in conditions)
+    clears_at_first = all(holds_on_first_trip(each, op.context.loops) for each in conditions)
     inner: tuple[Loop, ...] = ()
     for loop in summing_loops(accumulator, op):
-        clears = clears_at_first or _holds_on_first_trip(init, inner)
+        clears = clears_at_first or holds_on_first_trip(init, inner)
         if (
             clears
             and deciding.isdisjoint(loop.variables)

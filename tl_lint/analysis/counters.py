@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from tl_lint.ir.kernel import Kernel, Loop, Op
+from tl_lint.ir.scalars import truth
 from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, minimum, substitute
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core
 
@@ -65,3 +66,7 @@ def on_first_trip(index: Index, loops: Sequence[Loop]) -> Index:
             first: dict[Var, Index] = dict(zip(loop.variables, loop.starts, strict=True))
             index = substitute(index, first)
     return index
+
+
+def holds_on_first_trip(condition: object, loops: tuple[Loop, ...]) -> bool | None:
+    return truth(on_first_trip(condition, loops) if isinstance(condition, Expr) else condition)

@@ -12,14 +12,9 @@ from tl_lint.analysis.periods import period
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.symbolic import Kind, variables_of
-from tl_lint.targets.hardware import Core, Memory
+from tl_lint.targets.hardware import CROSSINGS, Core, Memory
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC
-
-_DIRECT: dict[object, tuple[Core, Core]] = {
-    (Memory.L0C, Memory.UB): (Core.CUBE, Core.VECTOR),
-    (Memory.UB, Memory.L1): (Core.VECTOR, Core.CUBE),
-}
 
 
 class Handoff(NamedTuple):
@@ -71,7 +66,7 @@ def direct_handoffs(kernel: Kernel) -> list[Handoff]:
     """Those of the 950 that stay on the chip: from L0C to UB, and from UB to L1."""
     found: dict[Buffer, Handoff] = {}
     for copy in copies(kernel):
-        if (cores := _DIRECT.get(copy.path)) and (stored := copy.op.target):
+        if (cores := CROSSINGS.get(copy.path)) and (stored := copy.op.target):
             buffer = stored.buffer.storage
             later = [op for op in kernel.analysis(buffer_uses)[buffer] if op.order > copy.op.order]
             for load in [op for op in later if any(each.buffer.storage is buffer for each in op.reads)]:

@@ -27,6 +27,12 @@ class Core(Enum):
 
 ON_CHIP = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 CUBE_MEMORIES = frozenset({Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C})
+# The copies from one core's memory to the other's, each with its writer and its reader. The fork's compiler rewrites
+# them as a store to a workspace in GM and a load.
+CROSSINGS: dict[tuple[Memory | None, Memory | None], tuple[Core, Core]] = {
+    (Memory.L0C, Memory.UB): (Core.CUBE, Core.VECTOR),
+    (Memory.UB, Memory.L1): (Core.VECTOR, Core.CUBE),
+}
 
 BLOCK_BYTES = 32  # the unit of on-chip addresses and row gaps
 FRACTAL_ROWS = 16  # docs/api_docs/T.gemm_v0.md: a fractal, the Cube's unit, is 16 rows of 32 bytes

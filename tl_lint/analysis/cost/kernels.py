@@ -42,11 +42,10 @@ from tl_lint.ir.workload import (
     until,
 )
 from tl_lint.targets.dtypes import BITS, byte_size, is_integer
-from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Core, Memory
+from tl_lint.targets.hardware import CROSSINGS, VECTOR_CORES_PER_BLOCK, Core, Memory
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import DEFAULT_PLATFORM
 
-_THROUGH_WORKSPACE = {(Memory.L0C, Memory.UB), (Memory.UB, Memory.L1)}  # rewritten as a store to GM and a load
 _MAX_EXPRESSION_NODES = 500
 
 
@@ -177,7 +176,7 @@ class _Collector:
         source, target = op.source, op.target
         if source is None or target is None or not (source.buffer.memory and target.buffer.memory):
             self.complete = False
-        elif (source.buffer.memory, target.buffer.memory) in _THROUGH_WORKSPACE and not self.kernel.toolchain.is_950:
+        elif (source.buffer.memory, target.buffer.memory) in CROSSINGS and not self.kernel.toolchain.is_950:
             self._copy_through_workspace(op, source, target)
         elif Memory.GM in (source.buffer.memory, target.buffer.memory):
             is_store = target.buffer.memory is Memory.GM

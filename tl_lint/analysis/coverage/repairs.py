@@ -74,8 +74,11 @@ def missing_term(
     for tiling in tilings:
         for term in (*_single_terms(coverage, tiling, [*tilings, *wanted], holes), *_sums(coverage, tiling, holes)):
             terms.setdefault(term[1:], term)
-    inner_first = sorted(terms.values(), key=lambda each: -each.digit.counter.order)
-    for term in sorted(inner_first, key=lambda each: each.stride not in coverage.strides.get(each.digit, ())):
+
+    def rank(term: MissingTerm) -> tuple[bool, int]:
+        return term.stride not in coverage.strides.get(term.digit, ()), -term.digit.counter.order
+
+    for term in sorted(terms.values(), key=rank):
         if not holes_in([_with_term(each, term) for each in tilings], wanted):
             return term
     return None

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tl_lint.analysis.counters import loops_left_early, on_first_trip
+from tl_lint.analysis.counters import holds_on_first_trip, loops_left_early
 from tl_lint.analysis.flow.accesses import Access, access
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.overlaps import overlapping_buffers
@@ -41,7 +41,7 @@ class Flow:
         self.overwriters: dict[Op, Op] = {}  # the first that replaces a part of what each one wrote
         self.escaping: set[Op] = set()  # what they write leaves the kernel, or is lost from sight
         # Every value asks about the same few guards. A cache that outlived the kernel would keep all its file alive.
-        self.opposite, self.holds_at_first = cache(negate), cache(_holds_at_first)
+        self.opposite, self.holds_at_first = cache(negate), cache(holds_on_first_trip)
         self.fails_after_first_trip = cache(_fails_after_first_trip)
 
     def add(self, use: Use) -> None:
@@ -198,7 +198,7 @@ class _Path:
     def _starts_afresh(self, op: Op) -> bool:
         """Whether an operation that adds to its result clears it when the value first comes by."""
         switch = op.arguments[op.spec.adds_unless] if op.spec.adds_unless else None
-        return isinstance(switch, Expr) and self.flow.holds_at_first(switch, op.context.loops[self.depth :])
+        return isinstance(switch, Expr) and self.flow.holds_at_first(switch, op.context.loops[self.depth :]) is True
 
     def _uncovered(self, lanes: int, reader: Op | None, read: Access | None) -> int:
         guards, loops = (reader.context.guards, reader.context.loops) if reader else ((), ())
@@ -256,10 +256,6 @@ class _Path:
 def is_run_through(kernel: Kernel, loop: Loop) -> bool:
     """Whether it has a trip, and is never left early."""
     return loop.kind != "while" and bounds(loop.trips)[0] >= 1 and loop not in kernel.analysis(loops_left_early)
-
-
-def _holds_at_first(condition: Expr, loops: tuple[Loop, ...]) -> bool:
-    return truth(on_first_trip(condition, loops)) is True
 
 
 def _fails_after_first_trip(guard: Expr, loop: Loop) -> bool:

@@ -16,13 +16,11 @@ from tl_lint.analysis.sizes import halved_buffers
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op, Statement
 from tl_lint.ir.symbolic import Expr, Index, variables_of
-from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
-
-_CROSSINGS = ((Memory.L0C, Memory.UB), (Memory.UB, Memory.L1))
+from tl_lint.targets.hardware import CROSSINGS, VECTOR_CORES_PER_BLOCK, Memory
 
 
 def crossings(kernel: Kernel) -> list[Op]:
-    return [copy.op for copy in copies(kernel) if copy.path in _CROSSINGS]
+    return [copy.op for copy in copies(kernel) if copy.path in CROSSINGS]
 
 
 def _first_readers(kernel: Kernel) -> Iterator[tuple[Op, Op]]:

@@ -21,11 +21,10 @@ from tl_lint.readers.relevance import may_concern_ascend
 from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.traced import TracedKernel
 from tl_lint.targets.dtypes import byte_size
-from tl_lint.targets.hardware import Memory
+from tl_lint.targets.hardware import CROSSINGS
 from tl_lint.targets.operations import OpKind
 
 HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2
-_THROUGH_WORKSPACE = {(Memory.L0C, Memory.UB), (Memory.UB, Memory.L1)}
 
 
 class Transfer(NamedTuple):
@@ -163,7 +162,7 @@ def may_have_hidden_workspaces(kernel: TracedKernel) -> bool:
     """Lowering appends one for a direct copy between the Cube's memories and the Vector's."""
     for op in kernel.ops_of(OpKind.COPY):
         ends = tuple(region and region.buffer.memory for region in (op.source, op.target))
-        if ends in _THROUGH_WORKSPACE or None in ends:
+        if ends in CROSSINGS or None in ends:
             return True
     return not kernel.complete
 

@@ -74,8 +74,7 @@ class Move:
         self.in_vf = op.context.vector_function is not None
         self.is_dma = not self.in_vf and {source.memory, target.memory} == {Memory.GM, Memory.UB}
         self.transposes = bool(op.arguments.get("transpose")) and target.memory in CUBE_MEMORIES
-        self.pads_rows = pads_rows(op)
-        self.pads_rows &= self.is_dma and target.memory is Memory.UB
+        self.pads_rows = pads_rows(op) and self.is_dma and target.memory is Memory.UB
         self.zeroes_tail = bool(source.view) and not target.view and not self.is_dma
         self.padding = Origin(
             PADDING, op.site, op.target.buffer, cut=tuple(zip(source.shape[::-1], target.shape[::-1], strict=False))
