@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from tl_lint.analysis.accumulation import discarded_products, first_adds_to_garbage
 from tl_lint.analysis.coverage.registers import skips_lanes
-from tl_lint.analysis.flow.outlines import one_of_each_outline
 from tl_lint.analysis.flow.results import Unused, needed_ops, unused_results
 from tl_lint.analysis.flow.trips import LastTrip, last_trip_values
 from tl_lint.analysis.initialisation import early_output_reads, early_reads
@@ -38,7 +37,7 @@ def has_plainer_fault(kernel: Kernel) -> bool:
 def lost_results(variants: Sequence[Kernel]) -> Iterator[tuple[Unused, Site]]:
     """Those that no specialisation needs, each with the place to report."""
     seen = set()
-    for kernel in one_of_each_outline(variants):
+    for kernel in variants:
         for unused in kernel.analysis(unused_results):
             op = unused.op
             if (op.site, op.context.macro_calls) in seen or not is_compiled(kernel, op.context):
@@ -61,7 +60,7 @@ def _needless_statement(variants: Sequence[Kernel], op: Op) -> Site | None:
 
 
 def lost_trips(variants: Variants) -> Iterator[LastTrip]:
-    for kernel in one_of_each_outline(variants):
+    for kernel in variants:
         for lost in kernel.analysis(last_trip_values):
             if not is_compiled(kernel, lost.reader.context) or has_plainer_fault(kernel):
                 continue

@@ -1,20 +1,14 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.flow.outlines import one_of_each_outline
 from tl_lint.analysis.flow.trips import running_totals
 from tl_lint.targets.toolchain import FORK_AND_950
 
-from .._kernels import Kernel, Variants, in_kernel, is_compiled, kernel_variants
+from .._kernels import Kernel, in_kernel, is_compiled, kernels
 from .._rule import Report, Rule, Severity
 from ._flow import has_plainer_fault, line_of
 
 
-def check(variants: Variants) -> Iterator[Report]:
-    for kernel in one_of_each_outline(variants):
-        yield from _reports(kernel)
-
-
-def _reports(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: Kernel) -> Iterator[Report]:
     for adder, region, loop, store in running_totals(kernel):
         if is_compiled(kernel, adder.context) and not has_plainer_fault(kernel):
             name, switch = region.buffer.name, adder.spec.adds_unless
@@ -53,7 +47,7 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format(f"{_FILL}\n    {_LOOP}"), parameters=_TENSORS),
     good=in_kernel(_BODY.format(f"{_LOOP}\n        {_FILL}"), parameters=_TENSORS),
-    subjects=kernel_variants,
+    subjects=kernels,
     holds_for=FORK_AND_950,
     needs_launch=True,
     check=check,

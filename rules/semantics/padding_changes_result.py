@@ -23,7 +23,8 @@ _NEUTRAL = {
 
 def check(variants: Variants) -> Iterator[Report]:
     reported = set()
-    for kernel, (content, store) in faulty_arrivals(variants):
+    arrivals = [(kernel, arrival) for kernel in variants for arrival in kernel.analysis(faulty_arrivals)]
+    for kernel, (content, store) in arrivals:
         gap, spoiler = content.gap, content.spoiler
         if not gap or not spoiler or spoiler.site in reported:
             continue

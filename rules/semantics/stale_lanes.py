@@ -4,14 +4,14 @@ from tl_lint.analysis.flow.gaps import faulty_arrivals
 from tl_lint.ir.symbolic import variables_of
 from tl_lint.targets.toolchain import FORK_AND_950
 
-from .._kernels import Variants, in_kernel, is_compiled, kernel_variants, report_on
+from .._kernels import TracedKernel, in_kernel, is_compiled, kernels, report_on
 from .._rule import Report, Rule, Severity
 from ._coverage import is_swept_short
 from ._flow import has_plainer_fault, line_of
 
 
-def check(variants: Variants) -> Iterator[Report]:
-    for kernel, (content, store) in faulty_arrivals(variants):
+def check(kernel: TracedKernel) -> Iterator[Report]:
+    for content, store in kernel.analysis(faulty_arrivals):
         gap = content.gap
         if gap and not content.spoiler and is_compiled(kernel, store.context) and not has_plainer_fault(kernel):
             op, tensor = gap.op, store.writes[0].buffer.name
@@ -51,7 +51,7 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format("128"), parameters=_TENSORS),
     good=in_kernel(_BODY.format("32 * 128"), parameters=_TENSORS),
-    subjects=kernel_variants,
+    subjects=kernels,
     holds_for=FORK_AND_950,
     needs_launch=True,
     check=check,

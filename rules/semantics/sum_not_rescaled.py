@@ -1,22 +1,17 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.flow.outlines import one_of_each_outline
 from tl_lint.analysis.flow.results import needed_ops
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.toolchain import FORK_AND_950
 
-from .._kernels import Kernel, Variants, in_kernel, is_compiled, kernel_variants
+from .._kernels import Kernel, in_kernel, is_compiled, kernels
 from .._rule import Report, Rule, Severity
 from ._flow import has_plainer_fault, line_of, lost_results
 
 
-def check(variants: Variants) -> Iterator[Report]:
-    for kernel in one_of_each_outline(variants):
-        if kernel.ops_of(OpKind.REDUCE):
-            yield from _reports(kernel)
-
-
-def _reports(kernel: Kernel) -> Iterator[Report]:
+def check(kernel: Kernel) -> Iterator[Report]:
+    if not kernel.ops_of(OpKind.REDUCE):
+        return
     from tl_lint.analysis.flow.rescaling import unscaled_sums  # most kernels do without it
 
     for adder, maximum in unscaled_sums(kernel):
@@ -67,7 +62,7 @@ RULE = Rule(
     """,
     bad=in_kernel(_BODY.format(_MAXIMUM), parameters=_TENSORS),
     good=in_kernel(_BODY.format(_RESCALED), parameters=_TENSORS),
-    subjects=kernel_variants,
+    subjects=kernels,
     holds_for=FORK_AND_950,
     needs_launch=True,
     check=check,

@@ -414,3 +414,58 @@ def test_a_pipeline_needs_its_prologue():
 )
 def test_a_pipeline_whose_first_slot_is_written(text):
     assert findings("TL540", text) == []
+
+
+def specialised(text, values):
+    """One specialisation for each value of `n`."""
+    return text.replace("def build():", "def build(n):").replace("build()", f"[build(n) for n in {values}]")
+
+
+SUM_OF_SLOT = "a = ub(128); t = ub(2, 128); T.tile.fill(t, 0.0); "
+ADD_TO_SLOT = "T.tile.add(t[0, :], t[0, :], a)"
+# Each with values of `n` for which it is sound, and one for which it is not.
+BY_SPECIALISATION = {
+    "TL582": (
+        script(
+            f"{SUM_OF_SLOT}{EACH_ROW}>!T.tile.fill(t[n, :], 0.0); >{ADD_TO_SLOT}; T.copy(t[0, :], Y[vid, 0])",
+            X=(64, 128),
+            Y=(2, 128),
+        ),
+        [1],
+        0,
+    ),
+    "TL583": (
+        script(
+            "a = ub(128); t = ub(128); T.copy(X[vid, 0], a); !T.tile.fill(t[0:64], 1.0); T.tile.add(a, a, t);"
+            "T.copy(a[0:n], Y[vid, 0:n])",
+            X=(2, 128),
+            Y="(2, n)",
+        ),
+        [16, 32, 64],
+        96,
+    ),
+    "TL585": (
+        ragged("T.tile.sub(a, a, n); T.reduce_sum(a, s)", pad="4.0", mark="!"),
+        [4, 4.0],
+        5,
+    ),
+    "TL586": (
+        script(
+            f"{SUM_OF_SLOT}for i in T.serial(4):; >T.tile.fill(t[n, :], 0.0); >for k in T.serial(8):;"
+            f">>T.copy(X[vid * 32 + i * 8 + k, 0], a); >>!{ADD_TO_SLOT}; >T.copy(t[0, :], Y[vid * 4 + i, 0])",
+            X=(64, 128),
+            Y=(8, 128),
+        ),
+        [0],
+        1,
+    ),
+}
+
+
+@pytest.mark.parametrize("code", BY_SPECIALISATION)
+def test_sound_specialisations_do_not_hide_a_faulty_one(code):
+    text, sound, faulty = BY_SPECIALISATION[code]
+    line = text.split("# HERE")[0].count("\n") + 1
+    assert reported(specialised(text, sound)) == set()
+    assert reported(specialised(text, [faulty])) == {(code, line)}
+    assert reported(specialised(text, [*sound, faulty])) == {(code, line)}

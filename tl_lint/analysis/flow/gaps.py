@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from tl_lint.analysis.flow.accesses import access, lane_count
-from tl_lint.analysis.flow.outlines import outline
 from tl_lint.analysis.flow.trips import accumulates
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.transfers import Transfer, transfers
@@ -22,8 +20,7 @@ from tl_lint.targets.operations import OpKind
 if TYPE_CHECKING:
     from tl_lint.analysis.flow.memory import Arrival
 
-_MOST_BLOCKS = 2  # of one specialisation
-_MOST_ALIKE = 2  # specialisations with one outline and the same gaps
+_MOST_BLOCKS = 2
 
 
 class _Gaps(NamedTuple):
@@ -31,24 +28,15 @@ class _Gaps(NamedTuple):
     partly_written: list[Buffer]
 
 
-def faulty_arrivals(variants: Iterable[TracedKernel]) -> Iterator[tuple[TracedKernel, Arrival]]:
-    alike: Counter[Hashable] = Counter()
-    for kernel in variants:
-        ragged, partly_written = kernel.analysis(_gaps)
-        if ragged or partly_written:
-            places = (*[(op.site, axis) for op, axis, _ in ragged], *[buffer.site for buffer in partly_written])
-            key = (kernel.analysis(outline), places)
-            alike[key] += 1
-            if alike[key] <= _MOST_ALIKE:
-                yield from ((kernel, arrival) for arrival in kernel.analysis(_arrivals))
-
-
-def _arrivals(kernel: TracedKernel) -> list[Arrival]:
+def faulty_arrivals(kernel: TracedKernel) -> list[Arrival]:
     """One for each operation that leaves a gap."""
+    ragged, partly_written = _gaps(kernel)
+    if not ragged and not partly_written:
+        return []
     from tl_lint.analysis.flow.replay import replay  # most kernels do without it
 
     blocks: dict[tuple[int, ...], Witness] = {}
-    for _, _, witness in kernel.analysis(_gaps).ragged:
+    for _, _, witness in ragged:
         blocks.setdefault(tuple(witness.get(var, 0) for var in (kernel.block_id, kernel.vector_id) if var), witness)
     found: dict[Op, Arrival] = {}
     for witness in list(blocks.values())[:_MOST_BLOCKS] or [{}]:
