@@ -3,8 +3,7 @@
 import ast
 
 from tl_lint.base.source import Site, Span
-from tl_lint.python.syntax.blocks import blocks_of, heads_of, statements_in
-from tl_lint.python.syntax.names import bound_names, changed_names, declared_names
+from tl_lint.readers.host.assignments import idle_statement, only_value
 from tl_lint.readers.host.model import Host
 from tl_lint.readers.host.places import Step
 from tl_lint.readers.torch.dtypes import BY_TORCH_NAME
@@ -39,44 +38,22 @@ def without_contiguous(step: Step) -> Fix | None:
         return None
     function = operation.activation.function
     body = function.node.body if function and isinstance(function.node.body, list) else []
-    is_certain = _is_made_dense(operation.inputs[0], receiver(step.site.node), body)
-    edit = _idle_statement(step.site, body) or removal
+    is_certain = _is_made_dense(operation.inputs[0], step.site, body)
+    idle = idle_statement(step.site, body)
+    edit = (idle and deletion(step.site.source, *idle)) or removal
     return Fix("Remove `.contiguous()`", Safety.SAFE if is_certain else Safety.UNSAFE, (edit,))
 
 
-def _is_made_dense(tensor: Tensor, written: ast.expr | None, body: list[ast.stmt]) -> bool:
-    """Whether the expression can be nothing but a new tensor, in some shape."""
-    made = tensor.origin
-    if made is None or (made.site.node is not written and made.site.node is not _only_value(written, body)):
+def _is_made_dense(tensor: Tensor, call: Site, body: list[ast.stmt]) -> bool:
+    """Whether what a method is called on can be nothing but a new tensor, in some shape."""
+    made, written = tensor.origin, receiver(call.node)
+    if made and isinstance(written, ast.Name):
+        written = only_value(call.source, body, written.id)
+    if made is None or made.site.node is not written:
         return False
     if made.name in _KEEP_DENSE:
-        return _is_made_dense(made.inputs[0], receiver(made.site.node), body)
+        return _is_made_dense(made.inputs[0], made.site, body)
     return made.effect in (Effect.LAUNCH, Effect.ALLOCATE, Effect.FILL) and not made.name.endswith(("_like", "tensor"))
-
-
-def _only_value(name: ast.expr | None, body: list[ast.stmt]) -> ast.expr | None:
-    """What a function assigns to a name, if it does so once, `y = y.contiguous()` aside."""
-    if not isinstance(name, ast.Name) or name.id in changed_names(body, r"\w+_") | declared_names(body):
-        return None
-    binders = [each for each in statements_in(body) if name.id in bound_names(heads_of(each)) and not _is_idle(each)]
-    return binders[0].value if len(binders) == 1 and isinstance(binders[0], ast.Assign) else None
-
-
-def _is_idle(statement: ast.stmt) -> bool:
-    """`y = y.contiguous()` or `y.contiguous()`, of which nothing is left without the call."""
-    call = statement.value if isinstance(statement, (ast.Assign, ast.Expr)) else None
-    if not isinstance(call, ast.Call) or not isinstance(tensor := receiver(call), ast.Name):
-        return False
-    targets = {ast.unparse(each) for each in getattr(statement, "targets", ())}
-    return ast.unparse(call) == f"{tensor.id}.contiguous()" and targets <= {tensor.id}
-
-
-def _idle_statement(site: Site, body: list[ast.stmt]) -> Edit | None:
-    for block in (body, *(inner for each in statements_in(body) for inner in blocks_of(each))):
-        for statement in block:
-            if getattr(statement, "value", None) is site.node and _is_idle(statement):
-                return deletion(site.source, statement, block)
-    return None
 
 
 def made_in_dtype(step: Step) -> Fix | None:

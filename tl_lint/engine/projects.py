@@ -29,13 +29,14 @@ class Projects:
         self._unfiltered = cache(lambda root: _Listing(root, None, unsaved))
         self._root_of = cache(root_of)
         self._project_of = cache(self._find_project)
+        self.importers = cache(self._find_importers)
 
     @cached_property
     def _configurations(self) -> Configurations:
         """Its own, so that the slips of configurations which no checked file is under are not shown."""
         return Configurations(self._overrides)
 
-    def importers(self, module: Path) -> Importers:
+    def _find_importers(self, module: Path) -> Importers:
         # Most kernel files are named nowhere, and then it does not matter what is excluded, which is slow to find out.
         everything = self._unfiltered(self._root_of(module.parent))
         if everything.covers(module.parent) and not everything.project.mentioning(module):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from functools import reduce
+from operator import attrgetter
 from typing import TypeAlias
 
 from tl_lint.base.source import Site
@@ -159,7 +160,7 @@ def sources_of(values: Iterable[object], seen: set[object] | None = None) -> Ite
         if type(value) is int:
             continue
         if type(value) is Expr:
-            pending += value.variables - seen
+            pending += sorted(value.variables - seen, key=attrgetter("order"), reverse=True)  # a set has no fixed order
         elif isinstance(value, (tuple, list)):
             pending += value
         elif isinstance(value, Variable):

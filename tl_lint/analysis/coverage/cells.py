@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import product
 from math import gcd, prod
 from operator import floordiv, mul
-from typing import NamedTuple
 
 from .motion import Point
 from .tilings import Pattern, Tiling
@@ -16,14 +16,34 @@ Box = tuple[range, ...]
 MAX_CELLS = 1 << 22
 
 
-class Holes(NamedTuple):
-    """Elements that some tilings leave out."""
+class Holes:
+    """Elements that some tilings leave out. A trial repair asks only whether there are any."""
 
-    first: Box
-    missed: int
-    wanted: int  # with those that are covered
-    lengths: Point  # how many are covered on each axis, along the line through the first that is
-    runs: Point  # and how many of those follow that element with no gap
+    def __init__(self, grid: _Grid, target: int, covered: int) -> None:
+        self._grid, self._target, self._covered = grid, target, covered
+
+    @cached_property
+    def first(self) -> Box:
+        return self._grid.first_box(self._target & ~self._covered)
+
+    @cached_property
+    def missed(self) -> int:
+        return self._grid.count(self._target & ~self._covered)
+
+    @cached_property
+    def wanted(self) -> int:
+        """With those that are covered."""
+        return self._grid.count(self._target)
+
+    @cached_property
+    def lengths(self) -> Point:
+        """How many are covered on each axis, along the line through the first that is."""
+        return self._grid.lengths(self._covered)
+
+    @cached_property
+    def runs(self) -> Point:
+        """And how many of those follow that element with no gap."""
+        return self._grid.runs(self._covered)
 
 
 def holes_in(tilings: Sequence[Tiling], wanted: Sequence[Tiling] = ()) -> Holes | None:
@@ -37,11 +57,7 @@ def holes_in(tilings: Sequence[Tiling], wanted: Sequence[Tiling] = ()) -> Holes 
     inside = grid.box([range(size) for size in grid.shape])
     target = inside & grid.union(needed) if wanted else inside
     covered = grid.union(patterns) & inside
-    missed = target & ~covered
-    if not missed:
-        return None
-    lengths, runs = zip(*grid.lines(covered), strict=True)
-    return Holes(grid.first_box(missed), grid.count(missed), grid.count(target), lengths, runs)
+    return Holes(grid, target, covered) if target & ~covered else None
 
 
 def _swept(bits: int, shift: int, count: int) -> int:
@@ -136,13 +152,14 @@ class _Grid:
             box[axis] = self._run(bits, box, axis)
         return tuple(box)
 
-    def lines(self, bits: int) -> list[tuple[int, int]]:
+    def lengths(self, bits: int) -> Point:
         cell, found = self._first_cell(bits), []
-        for axis, size in enumerate(self.shape):
+        for axis, (size, unit) in enumerate(zip(self.shape, self.units, strict=True)):
             line = bits & self.box([*cell[:axis], range(size), *cell[axis + 1 :]])
-            unit = self.units[axis]
-            last = self.box([*cell[:axis], range(size - 1, size), *cell[axis + 1 :]])
-            found.append(
-                (line.bit_count() * unit - (-size % unit if line & last else 0), len(self._run(bits, cell, axis)))
-            )
-        return found
+            is_cut = size % unit and line & self.box([*cell[:axis], range(size - 1, size), *cell[axis + 1 :]])
+            found.append(line.bit_count() * unit - (-size % unit if is_cut else 0))
+        return tuple(found)
+
+    def runs(self, bits: int) -> Point:
+        cell = self._first_cell(bits)
+        return tuple(len(self._run(bits, cell, axis)) for axis in range(len(cell)))

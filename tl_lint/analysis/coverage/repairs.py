@@ -128,9 +128,11 @@ def too_few_values(
             continue
         in_proportion = range(values.start, values.start - len(values) * holes.wanted // -covered)
         for needed in dict.fromkeys([range(values.stop), range(values.start, values.stop + 1), in_proportion]):
+            if len(needed) <= len(values):
+                continue
             mended = [coverage.tiler.with_range(each, counter, needed) for each in tilings]
             is_followed = all(new.unknown_axes == old.unknown_axes for new, old in zip(mended, tilings, strict=True))
-            if len(needed) > len(values) and is_followed and not holes_in(mended, wanted):
+            if is_followed and not holes_in(mended, wanted):
                 return TooFewValues(tiling, counter, needed)
     return None
 

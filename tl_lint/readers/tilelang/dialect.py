@@ -2,11 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function, Module
 from tl_lint.python.scope import Scope
+from tl_lint.python.syntax.blocks import heads_of, statements_in
+from tl_lint.python.trace import FunctionNode
 from tl_lint.python.values import External
 from tl_lint.readers.tilelang.installation import compiler_version
 from tl_lint.readers.tilelang.options import Options
@@ -76,9 +79,7 @@ def dialect_of(machine: Machine, function: Function, scope: Scope, options: Opti
 def _marks(machine: Machine, function: Function, scope: Scope, seen: set[ast.AST]) -> Iterator[str]:
     """What a function calls in the DSL, itself and through its macros and helpers."""
     seen.add(function.node)
-    for node in ast.walk(function.node):
-        if not isinstance(node, ast.Call):
-            continue
+    for node in _calls_in(function.node):
         callee = _named(machine, node.func, scope)
         helper = getattr(callee, "function", callee)
         if isinstance(helper, Function) and helper.node not in seen:
@@ -89,6 +90,16 @@ def _marks(machine: Machine, function: Function, scope: Scope, seen: set[ast.AST
             yield from (f"{name}({each.arg}=" for each in node.keywords if _named(machine, each.value, scope))
             if name == "Scope" and node.args:
                 yield f"Scope({_named(machine, node.args[0], scope)}"
+
+
+def _calls_in(function: FunctionNode) -> Iterator[ast.Call]:
+    """The first lines of a kernel nearly always settle its dialect, so they come before its signature."""
+    if isinstance(function, ast.Lambda):
+        parts: Iterable[ast.AST] = [function]
+    else:
+        heads = (head for statement in statements_in(function.body) for head in heads_of(statement))
+        parts = chain(heads, [function.args, *function.decorator_list])
+    return (node for part in parts for node in ast.walk(part) if isinstance(node, ast.Call))
 
 
 def _named(machine: Machine, node: ast.expr, scope: Scope) -> object:

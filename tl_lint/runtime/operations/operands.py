@@ -29,10 +29,6 @@ def repeat_size(tile: Tile) -> int:
     return block_size(tile) * BLOCKS_PER_REPEAT
 
 
-def round_up(count: int, unit: int) -> int:
-    return -(-count // unit) * unit
-
-
 def rows_and_columns(tile: Tile) -> tuple[int, int]:
     return prod(tile.shape[:-1]), tile.shape[-1]
 

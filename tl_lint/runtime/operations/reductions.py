@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tl_lint.analysis.sizes import round_up
 from tl_lint.runtime.operations.dtypes import bits_of, store, widen
-from tl_lint.runtime.operations.operands import BLOCKS_PER_REPEAT, Function, Steps, block_size, repeat_size, round_up
+from tl_lint.runtime.operations.operands import BLOCKS_PER_REPEAT, Function, Steps, block_size, repeat_size
 from tl_lint.runtime.steps import Array, Mixture, NotModelled, Reduction, Tile
 from tl_lint.targets.toolchain import BackEnd
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from tl_lint.analysis.sizes import round_up
 from tl_lint.runtime.operations.dtypes import bits_of, store, widen
-from tl_lint.runtime.operations.operands import Function, Steps, block_size, constant, round_up
+from tl_lint.runtime.operations.operands import Function, Steps, block_size, constant
 from tl_lint.runtime.steps import Array, Mixture, NotModelled, Tile
 from tl_lint.targets.toolchain import BackEnd
 
