@@ -1,7 +1,8 @@
 """The rule catalogue: a folder a family, a file a rule.
 
 A family's `may_apply(document)` is a cheap test that is true wherever one of its rules could report. Its rules are
-imported only once a file passes it, because imports are most of a short run.
+imported only once a file passes it, because imports are most of a short run. A family that sets `IS_ADVICE` is imported
+only when some advice is selected.
 """
 
 import os
@@ -24,9 +25,10 @@ def all_rules() -> Rules:
     return _rules_of(_families())
 
 
-def rules_for(document: Document) -> Rules:
+def rules_for(document: Document, *, with_advice: bool = True) -> Rules:
     """The rules that could report on a document, by code."""
-    return _rules_of(tuple(family for family in _families() if family.may_apply(document)))
+    wanted = (family for family in _families() if with_advice or not getattr(family, "IS_ADVICE", False))
+    return _rules_of(tuple(family for family in wanted if family.may_apply(document)))
 
 
 @cache

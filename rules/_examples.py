@@ -1,8 +1,8 @@
 """Builds whole programs around the few lines that a kernel rule's example is about."""
 
-from textwrap import dedent, indent
+from textwrap import dedent
 
-from ._rule import Example
+from ._rule import BODY, Example
 
 AUTOMATIC = '{"tl.ascend_auto_sync": True, "tl.ascend_auto_cv_combine": True}'
 
@@ -16,7 +16,7 @@ def build():
     @T.prim_func
     def main({parameters}):
         with T.Kernel({launch}, is_npu=True) as {ids}:
-{body}
+            {body}
 
     return main
 
@@ -34,9 +34,8 @@ def in_kernel(
     ids: str = "(cid, vid)",
 ) -> Example:
     """An example that shows `body` alone and runs it inside a kernel."""
-    lines = indent(dedent(body).strip("\n"), " " * 12)
-    text = _PROGRAM.format(options=options, parameters=parameters, launch=launch, ids=ids, body=lines)
-    return Example(text, excerpt=body)
+    frame = _PROGRAM.format(options=options, parameters=parameters, launch=launch, ids=ids, body=BODY)
+    return Example(body, excerpt=body, frame=frame)
 
 
 def with_helper(helper: str, body: str) -> Example:

@@ -1,6 +1,7 @@
 """Words a workload's slow spots, for the rules on Python and on generated source alike."""
 
-from tl_lint.analysis.cost.hotspots import SHORT_DMA_BYTES, Flood, ScalarLoop
+from tl_lint.analysis.cost.hotspots import Flood, ScalarLoop
+from tl_lint.analysis.cost.thresholds import SHORT_DMA_BYTES
 from tl_lint.base.findings import Report
 from tl_lint.base.wording import listed
 from tl_lint.ir.symbolic import bounds

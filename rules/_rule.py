@@ -1,7 +1,7 @@
 """What a rule is made of."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from textwrap import dedent
+from textwrap import dedent, indent
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -10,18 +10,33 @@ from tl_lint.base.findings import Edit, Fix, Report, Safety, Severity
 from tl_lint.base.workspace import Document
 from tl_lint.targets.toolchain import FORK, Toolchain, Toolchains
 
-__all__ = ["Cure", "Edit", "Example", "Fix", "Report", "Rule", "Safety", "Severity", "until"]
+__all__ = ["BODY", "Cure", "Edit", "Example", "Fix", "Report", "Rule", "Safety", "Severity", "until"]
 
 Subject = TypeVar("Subject")
+
+BODY = "<body>"
 
 
 class Example(NamedTuple):
     """A file for `explain`, the rule reference and the tests. Texts are dedented before use."""
 
-    text: str
+    code: str
     path: str = "kernel.py"
     beside: Mapping[str, str] = MappingProxyType({})  # other files, by path from the same root
     excerpt: str | None = None  # the part worth reading, when the rest is scaffolding
+    frame: str | None = None  # a file with a line that is `BODY`, at which `code` goes in
+
+    @property
+    def text(self) -> str:
+        """Put together on demand: every check loads the examples, and none reads them."""
+        if self.frame is None:
+            return self.code
+        before, _, after = self.frame.partition(BODY)
+        head, newline, margin = before.rpartition("\n")
+        return head + newline + indent(dedent(self.code).strip("\n"), margin) + after
+
+    def with_text(self, text: str) -> "Example":
+        return self._replace(code=text, frame=None)
 
     @property
     def files(self) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """Builds a whole program in the 950 dialect around the few lines that an example is about."""
 
-from textwrap import dedent, indent
+from textwrap import dedent
 
-from .._rule import Example
+from .._rule import BODY, Example
 
 _PROGRAM = """\
 import tilelang
@@ -16,7 +16,7 @@ def build():
     @T.prim_func
     def main({parameters}):
         with T.Kernel({blocks}) as core:
-{body}
+            {body}
 
     return main
 
@@ -27,8 +27,7 @@ _TENSORS = 'X: T.Tensor((64, 128), "float32"), Y: T.Tensor((64, 128), "float32")
 
 
 def in_kernel(body: str, *, parameters: str = _TENSORS, blocks: int = 1) -> Example:
-    lines = indent(dedent(body).strip("\n"), " " * 12)
-    return Example(_PROGRAM.format(parameters=parameters, blocks=blocks, body=lines), excerpt=body)
+    return Example(body, excerpt=body, frame=_PROGRAM.format(parameters=parameters, blocks=blocks, body=BODY))
 
 
 def on_tile(body: str) -> Example:

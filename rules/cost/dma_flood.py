@@ -1,17 +1,21 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.cost.hotspots import dma_flood
-from tl_lint.analysis.cost.kernels import workload_of
 from tl_lint.analysis.cost.screening import may_flood
 from tl_lint.targets.toolchain import FORK_AND_950
 
-from .._hotspots import flood_report
 from .._kernels import TracedKernel, in_kernel, kernels, report_on
 from .._rule import Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
-    if may_flood(kernel) and (flood := dma_flood(kernel.analysis(workload_of), kernel.settings)):
+    if not may_flood(kernel):
+        return
+    from tl_lint.analysis.cost.hotspots import dma_flood  # most kernels do without it
+    from tl_lint.analysis.cost.kernels import workload_of
+
+    from .._hotspots import flood_report
+
+    if flood := dma_flood(kernel.analysis(workload_of), kernel.settings):
         report = flood_report(flood, "{arguments}")
         yield report_on(kernel, report.place, report.message, related=report.related, weight=report.weight)
 

@@ -1,14 +1,19 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.cost.growth import slow_scalar_loops
+from tl_lint.analysis.cost.screening import may_have_scalar_loop
 from tl_lint.targets.toolchain import FORK_AND_950
 
-from .._hotspots import scalar_loop_report
 from .._kernels import TracedKernel, in_kernel, kernels, report_on
 from .._rule import Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
+    if not may_have_scalar_loop(kernel):
+        return
+    from tl_lint.analysis.cost.growth import slow_scalar_loops  # most kernels do without it
+
+    from .._hotspots import scalar_loop_report
+
     for loop in kernel.analysis(slow_scalar_loops):
         is_small_yet = isinstance(loop.number.most, int) and not loop.passes(kernel.settings.gm_scalar_threshold)
         report = scalar_loop_report(loop, "{arguments}" + ", and more as the tensor grows" * is_small_yet)

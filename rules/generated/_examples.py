@@ -1,8 +1,6 @@
 """Builds a whole generated file around the few lines that a rule's example is about."""
 
-from textwrap import dedent, indent
-
-from .._rule import Example
+from .._rule import BODY, Example
 
 _SOURCE = """\
 #include "tl_templates/ascend/common.h"
@@ -15,7 +13,7 @@ extern "C" __global__ __aicore__ void main_kernel(GM_ADDR X_handle, GM_ADDR Y_ha
   auto cid = AscendC::GetBlockIdx();
   auto vid = AscendC::GetSubBlockIdx();
   if ASCEND_IS_AIV {{
-{body}
+    {body}
   }}
 }}
 
@@ -26,5 +24,4 @@ extern "C" void call(uint8_t* X_handle, uint8_t* Y_handle, aclrtStream stream) {
 
 
 def in_source(body: str, blocks: int = 16) -> Example:
-    lines = indent(dedent(body).strip("\n"), " " * 4)
-    return Example(_SOURCE.format(body=lines, blocks=blocks), path="kernel.cpp", excerpt=body)
+    return Example(body, "kernel.cpp", excerpt=body, frame=_SOURCE.format(body=BODY, blocks=blocks))

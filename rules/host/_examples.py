@@ -1,8 +1,6 @@
 """Builds whole programs around the few lines that a host rule's example is about."""
 
-from textwrap import dedent, indent
-
-from .._rule import Example
+from .._rule import BODY, Example
 
 IMPORTS = """\
 import tilelang
@@ -30,11 +28,10 @@ def negate(rows, columns, dtype="float32"):
 
 def beside_kernel(code: str) -> Example:
     """`code` follows `negate(rows, columns, dtype="float32")`, whose kernel takes one matrix and returns another."""
-    return Example(f"{OPERATOR}\n\n{dedent(code).strip()}\n", excerpt=code)
+    return Example(code, excerpt=code, frame=f"{OPERATOR}\n\n{BODY}\n")
 
 
 def in_test(body: str) -> Example:
     """`body` is a test in `test_negate.py`, beside `negate.py`."""
-    lines = indent(dedent(body).strip("\n"), " " * 4)
-    text = f"import torch\nfrom negate import negate\n\n\ndef test_negate_l0():\n{lines}\n"
-    return Example(text, "test_negate.py", {"negate.py": OPERATOR}, body)
+    frame = f"import torch\nfrom negate import negate\n\n\ndef test_negate_l0():\n    {BODY}\n"
+    return Example(body, "test_negate.py", {"negate.py": OPERATOR}, body, frame)

@@ -7,7 +7,7 @@ from tl_lint.base.source import Positioned, Site, Span
 
 from .._rule import Edit
 
-_CALL_ENDING = re.compile(r"(?P<own_line>,[ \t]*(?:#.*)?\n)?(?:[,\s]|#.*\n)*\)")  # what follows the last argument
+_CALL_ENDING = r"(?P<own_line>,[ \t]*(?:#.*)?\n)?(?:[,\s]|#.*\n)*\)"  # what follows the last argument
 
 
 def receiver(node: ast.AST) -> ast.expr | None:
@@ -58,7 +58,7 @@ def with_keyword(site: Site, name: str, value: str) -> Edit | None:
     written: list[Positioned] = [*getattr(site.node, "args", ()), *keywords.values()]
     last = site.at(written[-1]) if written and None not in keywords else None
     if last is None or not (
-        ending := _CALL_ENDING.fullmatch(site.source.text_of(Span(*last.span[2:], *site.span[2:])))
+        ending := re.fullmatch(_CALL_ENDING, site.source.text_of(Span(*last.span[2:], *site.span[2:])))
     ):
         return None
     if ending["own_line"] and starts_line(last, last.span):  # one argument a line

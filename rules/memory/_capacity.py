@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from tl_lint.analysis.fitting import fitting_values
 from tl_lint.analysis.sizes import buffer_sizes
 from tl_lint.analysis.usage import Block, Demand, memory_usage
 from tl_lint.base.source import Site
@@ -77,6 +76,8 @@ def memory_advice(kernel: TracedKernel, memory: Memory, demand: Demand) -> tuple
 def fitting_advice(
     kernel: TracedKernel, buffers: Sequence[Buffer], fits: Callable[[TracedKernel], bool]
 ) -> tuple[str, str]:
+    from tl_lint.analysis.fitting import fitting_values  # most kernels fit
+
     found = fitting_values(kernel, buffers, fits)[-_FITS_LISTED:]
     if not found:
         return describe_arguments(kernel), "Use smaller tiles."

@@ -10,7 +10,7 @@ from .._kernels import Kernel, Op, in_kernel, kernel_variants, report_on, unless
 from .._rule import Report, Rule, Severity
 
 # These take strides or offsets of their own, and use a slice only for its start.
-_STRIDED = re.compile(r"experiment|row_expand|brcb|wholereduce|block_reduce|gatherb|bilinear|atomic_add")
+_STRIDED = r"experiment|row_expand|brcb|wholereduce|block_reduce|gatherb|bilinear|atomic_add"
 
 
 def _stays_in_first_row(op: Op, region: Region) -> bool:
@@ -23,7 +23,7 @@ def check(kernel: Kernel) -> Iterator[Report]:
     for op, name, region in kernel.analysis(ub_slices):
         if op.kind is OpKind.COPY or op is reported or not is_gapped(region):
             continue
-        if not _STRIDED.search(op.name) and not _stays_in_first_row(op, region):
+        if not re.search(_STRIDED, op.name) and not _stays_in_first_row(op, region):
             reported = op
             yield report_on(
                 kernel,

@@ -14,7 +14,7 @@ from tl_lint.targets.toolchain import FORK_AND_950
 from .._kernels import Kernel, TracedKernel, in_kernel, kernels
 from .._rule import Example, Report, Rule, Severity
 
-_MEANT_TO_BE_UNUSED = re.compile(r"^_|unused|dummy|placeholder", re.IGNORECASE)
+_MEANT_TO_BE_UNUSED = r"(?i)^_|unused|dummy|placeholder"
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
@@ -23,7 +23,7 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
     if not suspects or "hygienic" in kernel.site.source.text:
         return
     for parameter in suspects:
-        if _MEANT_TO_BE_UNUSED.search(parameter.name) or _is_mentioned(kernel, parameter.name):
+        if re.search(_MEANT_TO_BE_UNUSED, parameter.name) or _is_mentioned(kernel, parameter.name):
             continue
         if isinstance(parameter, Buffer) and _binds_a_size(kernel, parameter):
             continue

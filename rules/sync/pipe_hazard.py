@@ -1,14 +1,18 @@
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from tl_lint.analysis.happens_before import Hazard, ordering
+from tl_lint.analysis.ordering import ordering
 from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import Kernel, kernels
 from .._rule import Report, Rule, Severity
 from ._support import flag_call, manual
 
+if TYPE_CHECKING:
+    from tl_lint.analysis.happens_before import Hazard
 
-def _message(kernel: Kernel, hazard: Hazard) -> str:
+
+def _message(kernel: Kernel, hazard: "Hazard") -> str:
     earlier, later = hazard
     action = "overwrites" if later.writes else "reads"
     pending = "writing" if earlier.writes else "reading"

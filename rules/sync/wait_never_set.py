@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from tl_lint.analysis.cores import BOTH, ONLY
 from tl_lint.analysis.flags import Flag, flags
 from tl_lint.analysis.handoffs import has_automatic_sync
-from tl_lint.analysis.happens_before import ordering
+from tl_lint.analysis.ordering import ordering
 from tl_lint.ir.symbolic import Kind, bounds
 from tl_lint.targets.hardware import Core
 from tl_lint.targets.pipes import CROSS_FLAG_IDS, CUBE_VECTOR_MODE, EVENT_IDS, ONE_VECTOR_MODE, PIPES

@@ -8,8 +8,11 @@ import pytest
 
 from tl_lint.apps.output.reference import FAMILIES, pages
 from tl_lint.base.findings import Safety, Severity
+from tl_lint.base.source import SourceFile
+from tl_lint.base.workspace import Document
 from tl_lint.readers.cpp.generated import lowerings
-from tl_lint.rules import all_rules
+from tl_lint.rules import all_rules, rules_for
+from tl_lint.rules._examples import in_kernel
 
 REFERENCE = Path(__file__).parents[2] / "docs" / "rules"
 
@@ -100,3 +103,9 @@ def test_the_reference_is_fresh():
 def test_explain_says_what_the_code_of_a_fault_means(project):
     result = project.run("explain", "tl000")
     assert (result.status, "a wrong configuration or a fault" in result.errors) == (2, True)
+
+
+def test_a_run_without_advice_leaves_out_only_advice():
+    document = Document(SourceFile(Path("/kernel.py"), in_kernel("pass").text))
+    left_out = set(rules_for(document)) - set(rules_for(document, with_advice=False))
+    assert {rule.severity for rule in left_out} == {Severity.ADVICE}

@@ -1,7 +1,5 @@
 """When an L0C accumulator is cleared. Only a product with `init`, or `clear_accum`, clears it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The flags that a kernel sets and awaits, with the ids that they can take."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from operator import attrgetter

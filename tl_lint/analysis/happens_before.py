@@ -23,7 +23,6 @@ from tl_lint.ir.symbolic import Expr, Index, bounds, substitute
 from tl_lint.targets import pipes as facts
 from tl_lint.targets.hardware import Core, Memory
 from tl_lint.targets.operations import OpKind
-from tl_lint.targets.pass_configs import AUTO_SCHEDULE, AUTO_SYNC, AUTO_SYNC_VS
 
 _STEPS_AN_OPERATION = 6  # how far the replay goes, for each operation that the kernel holds
 _LEAST_STEPS = 300
@@ -66,32 +65,18 @@ class Hazard(NamedTuple):
         return self.earlier.op.order >= self.later.op.order
 
 
-class Ordering(NamedTuple):
-    hazards: list[Hazard]
-    stuck: list[tuple[Op, int]]  # waits, with their ids, that are reached when no set is outstanding
-
-
-def ordering(kernel: Kernel) -> Ordering:
-    """Hazards are looked for only where the compiler is known to add no sync of its own."""
-    found = Ordering([], [])
-    is_manual = kernel.is_on(AUTO_SYNC) is False and kernel.is_on(AUTO_SYNC_VS) is False
-    if kernel.toolchain.is_950 and not (is_manual := kernel.is_on(AUTO_SCHEDULE) is False):
-        return found  # the scheduler moves written flags too
-    if not kernel.complete or not (is_manual or kernel.ops_of(OpKind.WAIT_FLAG)):
-        return found
-    # A staged pipeline reorders its body and multiplies its buffers.
-    if any(loop.num_stages != 0 for loop in kernel.loops) and not kernel.toolchain.is_950:
-        return found
-    used = {op.core for op in kernel.ops}
-    for core in Core:
-        if core in used:
-            _CoreState(kernel, core, found, is_manual).run()
-    return found
+def replay_core(kernel: Kernel, core: Core, tracks_data: bool) -> tuple[list[Hazard], list[tuple[Op, int]]]:
+    """Its hazards, and the waits, with their ids, that are reached when no set is outstanding."""
+    state = _CoreState(kernel, core, tracks_data)
+    state.run()
+    return state.hazards, state.stuck
 
 
 class _CoreState:
-    def __init__(self, kernel: Kernel, core: Core, found: Ordering, tracks_data: bool) -> None:
-        self.kernel, self.core, self.found, self.tracks_data = kernel, core, found, tracks_data
+    def __init__(self, kernel: Kernel, core: Core, tracks_data: bool) -> None:
+        self.kernel, self.core, self.tracks_data = kernel, core, tracks_data
+        self.hazards: list[Hazard] = []
+        self.stuck: list[tuple[Op, int]] = []
         self.flags = kernel.analysis(flags)
         self.time = 0
         self.clocks: list[Clock] = [0] * len(_PIPE)
@@ -179,7 +164,7 @@ class _CoreState:
         elif pair not in self.unresolved:
             self.unresolved.add(pair)
             if not self.doubts:
-                self.found.stuck.append((op, event))
+                self.stuck.append((op, event))
         if not is_set and pair in self.unresolved:
             self._learn(target, self.clocks[source])
 
@@ -290,7 +275,7 @@ class _CoreState:
             if seen >> other.time & 1:
                 return
             if (other.writes or access.writes) and other.overlaps(access) and _on_one_path(other.doubts, access.doubts):
-                self.found.hazards.append(Hazard(other, access))
+                self.hazards.append(Hazard(other, access))
                 self._sync(((other.pipe, access.pipe),))  # as if mended: one missing flag is one hazard
                 return
 

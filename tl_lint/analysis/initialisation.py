@@ -1,7 +1,5 @@
 """Reads that no write can precede."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

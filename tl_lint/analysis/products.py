@@ -1,7 +1,5 @@
 """The matrix products of a kernel, in any Ascend dialect."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tl_lint.ir.buffers import Buffer, Form, Region

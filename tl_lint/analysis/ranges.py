@@ -1,7 +1,5 @@
 """Indexes that really leave their dimension, given loop bounds, guards and the compiler's own clamping."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple

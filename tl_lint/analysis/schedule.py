@@ -4,8 +4,6 @@ A long loop is cut to its first and last trips. Whole periods of its flag ids an
 where every guard around a flag or barrier goes the same way, so the flags that remain still pair up as they really do.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress

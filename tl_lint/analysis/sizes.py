@@ -4,8 +4,6 @@ Sources: `src/transform/ascend_{vid_reduction,collect_buffer_shape,memory_planni
 `cross_core_pipeline.cc`; for the 950, mainline's `src/ascend/transform/{auto_schedule,merge_ub_allocations}.cc`.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import lru_cache
 from math import prod

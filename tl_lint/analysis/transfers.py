@@ -3,8 +3,6 @@
 Sources: `src/op/ascend.cc`, and `copy_gm_to_ub` in `src/tl_templates/ascend/common.h`.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from enum import Enum
 from typing import NamedTuple

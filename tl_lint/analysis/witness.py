@@ -3,8 +3,6 @@
 `symbolic.bounds` may overshoot, so it can only clear code. A finding needs a witness.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import inf

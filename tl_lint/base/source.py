@@ -1,9 +1,6 @@
 """Source text, and places in it. Lines and columns count characters from 1; an end column is exclusive."""
 
-from __future__ import annotations
-
 import ast
-import symtable
 import sys
 import warnings
 from collections.abc import Sequence
@@ -39,7 +36,7 @@ class SourceFile:
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @classmethod
-    def from_bytes(cls, path: Path, data: bytes) -> SourceFile:
+    def from_bytes(cls, path: Path, data: bytes) -> "SourceFile":
         """Raises SyntaxError or UnicodeDecodeError for bytes that Python itself would refuse."""
         is_python = path.suffix in PYTHON_SUFFIXES
         return cls(path, decode_source(data) if is_python else data.decode(errors="replace"))
@@ -58,6 +55,8 @@ class SourceFile:
             warnings.simplefilter("ignore")  # invalid escapes in the checked code are not our output
             if sys.version_info < (3, 11) and len(self.text) > 100_000:
                 # There a very deep tree crashes `ast.parse`; this raises RecursionError first.
+                import symtable
+
                 with suppress(SyntaxError):
                     symtable.symtable(self.text, "<source>", "exec")
             return ast.parse(self.text, str(self.path))
@@ -79,7 +78,7 @@ class SourceFile:
         text = self.lines[line - 1]
         return Span(line, len(text) - len(text.lstrip()) + 1, line, len(text) + 1)
 
-    def first_line(self, span: Span) -> Location:
+    def first_line(self, span: Span) -> "Location":
         end = span.end_column if span.line == span.end_line else len(self.lines[span.line - 1].rstrip()) + 1
         return Location(self, Span(span.line, span.column, span.line, end))
 
@@ -128,7 +127,7 @@ class Site(NamedTuple):
         """The first line alone, for pointing at a `def`, `for` or `with` without its body."""
         return self.source.first_line(self.span)
 
-    def argument(self, name: str, positional: Sequence[str]) -> Site | None:
+    def argument(self, name: str, positional: Sequence[str]) -> "Site | None":
         """Where this call writes out an argument, given the names of its positional parameters."""
         node = self.node
         if not isinstance(node, ast.Call) or any(isinstance(arg, ast.Starred) for arg in node.args):
@@ -136,5 +135,5 @@ class Site(NamedTuple):
         written = dict(zip(positional, node.args, strict=False)) | {each.arg: each.value for each in node.keywords}
         return self.at(written[name]) if name in written else None
 
-    def at(self, node: Positioned) -> Site:
+    def at(self, node: Positioned) -> "Site":
         return Site(self.source, node)

@@ -41,7 +41,7 @@ class Workspace:
         self.importers: Callable[[Path], Importers] = self._unsaved_importers  # the engine knows of projects on disk
 
     def _unsaved_importers(self, module: Path) -> Importers:
-        files = (path for path in self.overlay if path.suffix == ".py")
+        files = (str(path) for path in self.overlay if path.suffix == ".py")
         return Importers(Project(files, self.overlay).mentioning(module), is_whole=True)
 
     def unsaved(self, path: Path) -> str | None:

@@ -40,7 +40,8 @@ def check_document(document: Document, selection: Selection | None = None, *, pa
     selection = selection or Selection.default()
     # Whether a suppression is unused is known only if its rule has had its say, if only as advice.
     names_rules = may_name_rules(document.source)
-    rules = list(filter(selection.runs, all_rules() if names_rules else rules_for(document)))
+    candidates = all_rules() if names_rules else rules_for(document, with_advice=bool(selection.advised))
+    rules = list(filter(selection.runs, candidates))
     code_rules = [rule for rule in rules if rule.code not in _COMMENT_CODES]
     comment_rules = [rule for rule in rules if rule.code in _COMMENT_CODES]
     relevant = _is_relevant(document, code_rules, names_rules)

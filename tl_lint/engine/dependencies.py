@@ -1,7 +1,5 @@
 """What a check saw of the file system, so that the cache, the fixer and the editor know when its result is stale."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +15,7 @@ class Dependencies(NamedTuple):
     searches: dict[str, str]  # for each module, a digest of the names of the files that may import it
 
     @classmethod
-    def of(cls, document: Document) -> Dependencies:
+    def of(cls, document: Document) -> "Dependencies":
         return cls(
             {str(path): _text_digest(document.neighbour(path)) for path in (document.path, *document.files_read)},
             {str(path): found for path, found in document.files_probed.items()},

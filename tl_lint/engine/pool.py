@@ -1,7 +1,6 @@
 """Shares files between processes, when there is enough text to pay for starting them."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -53,6 +52,8 @@ def _size(path: Path) -> int:
 
 
 def _start_worker(start: Callable[[], Examiner]) -> None:
+    import signal
+
     global _examiner
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends the workers
     _examiner = start()

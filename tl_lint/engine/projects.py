@@ -92,7 +92,7 @@ class _Listing:
 
     @cached_property
     def project(self) -> Project:
-        new = [path for path in self._unsaved if path.suffix == ".py" and self._is_listed(path.parent)]
+        new = [str(path) for path in self._unsaved if path.suffix == ".py" and self._is_listed(path.parent)]
         return Project(dict.fromkeys([*self._files, *new]), self._unsaved, self._admits)
 
     def _is_listed(self, folder: Path) -> bool:
@@ -110,7 +110,7 @@ class _Listing:
         is_excluded = any(patterns.verdict(path, is_folder=is_folder) for patterns in excludes)
         return not is_excluded and not is_matched(gitignores, path, is_folder)
 
-    def _walk(self) -> Iterator[Path]:
+    def _walk(self) -> Iterator[str]:
         discovery = Discovery(self._configurations) if self._configurations else None
         entries_left = MAX_PROJECT_ENTRIES if discovery else _UNFILTERED_ENTRIES
         files_left = MAX_PROJECT_FILES
@@ -132,9 +132,10 @@ class _Listing:
             if entries_left < 0 or files_left < 0:
                 self.is_whole = False
                 return
-            yield from map(folder.joinpath, files)
+            yield from (entries[name].path for name in files)
             for name in sorted(name for name in entries if goes_down and entries[name].is_dir(follow_symlinks=False)):
-                if name not in SKIPPED_FOLDERS and self._admits(folder / name, is_folder=True):
-                    pending.append((folder / name, gitignores))
+                below = folder / name
+                if name not in SKIPPED_FOLDERS and self._admits(below, is_folder=True):
+                    pending.append((below, gitignores))
                 else:
-                    self._passed_over.add(folder / name)
+                    self._passed_over.add(below)

@@ -1,7 +1,5 @@
 """Buffers, and parts of them."""
 
-from __future__ import annotations
-
 from enum import Enum
 from typing import NamedTuple, cast
 
@@ -33,11 +31,11 @@ class Buffer:
         return self.name
 
     @property
-    def base(self) -> Buffer | None:
+    def base(self) -> "Buffer | None":
         """What it is a view of."""
         return None if self.storage is self else self.storage
 
-    def whole(self, site: Site) -> Region:
+    def whole(self, site: Site) -> "Region":
         return Region(self, (0,) * len(self.shape or ()), self.shape, Form.WHOLE, site)
 
 

@@ -1,7 +1,5 @@
 """A kernel's body as a tree of operations, loops, branches and core sections."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter

@@ -1,7 +1,5 @@
 """The parts of a kernel that cost something, each with the loops and conditions around it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -41,10 +39,10 @@ class Context(NamedTuple):
         """The innermost."""
         return next((frame for frame in reversed(self.frames) if isinstance(frame, Repeat)), None)
 
-    def inside(self, frame: Frame) -> Context:
+    def inside(self, frame: Frame) -> "Context":
         return self if frame is True else Context((*self.frames, frame), self.cores)
 
-    def around(self, loop: Repeat) -> Context:
+    def around(self, loop: Repeat) -> "Context":
         """The context of the loop statement itself."""
         return Context(self.frames[: self.frames.index(loop)], self.cores)
 

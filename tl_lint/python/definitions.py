@@ -12,7 +12,7 @@ from tl_lint.python.syntax.names import defaults_of
 from tl_lint.python.trace import FunctionNode
 from tl_lint.python.values import External, Unknown
 
-_NO_FIELD = re.compile(r":[^=#]*\b(ClassVar|KW_ONLY)\b")
+_NO_FIELD = r":[^=#]*\b(ClassVar|KW_ONLY)\b"
 _BINDINGS = {
     "staticmethod": "staticmethod",
     "classmethod": "classmethod",
@@ -42,7 +42,7 @@ def define_class(machine: Machine, node: ast.ClassDef, scope: Scope) -> None:
         for statement in node.body
         if isinstance(statement, ast.AnnAssign)
         and isinstance(statement.target, ast.Name)
-        and not _NO_FIELD.search(machine.activation.source.lines[statement.lineno - 1])
+        and not re.search(_NO_FIELD, machine.activation.source.lines[statement.lineno - 1])
     ]
     for member in body.names.values():
         for method in (member, getattr(member, "setter", None)):

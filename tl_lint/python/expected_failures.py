@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from tl_lint.python.trace import Activation
 
 _REJECTIONS = frozenset({"ValueError", "TypeError", "AssertionError"})
-_SAYS_PASS = re.compile(r"(?<![A-Z])PASS|(?i:\bexpected|correctly|\brejected|\brefused)")
-_SAYS_ILLEGAL_INPUT = re.compile(r"\b[lL]2\b")  # the level of a test, in what it logs
+_SAYS_PASS = r"(?<![A-Z])PASS|(?i:\bexpected|correctly|\brejected|\brefused)"
+_SAYS_ILLEGAL_INPUT = r"\b[lL]2\b"  # the level of a test, in what it logs
 
 
 def expects_failure(node: ast.Try, activation: Activation) -> bool:
@@ -19,10 +19,12 @@ def expects_failure(node: ast.Try, activation: Activation) -> bool:
     words = "\n".join(activation.source.lines[handler.lineno - 1 : handler.end_lineno])
     if "FAIL" in words:
         return False
-    if _SAYS_PASS.search(words):
+    if re.search(_SAYS_PASS, words):
         return True
     labels = [words, *(value for value in activation.arguments.values() if isinstance(value, str))]
-    is_aimed = _REJECTIONS.intersection(caught_names(handler)) or any(map(_SAYS_ILLEGAL_INPUT.search, labels))
+    is_aimed = _REJECTIONS.intersection(caught_names(handler)) or any(
+        re.search(_SAYS_ILLEGAL_INPUT, each) for each in labels
+    )
     return bool(is_aimed) and all(map(_does_nothing, handler.body))
 
 

@@ -24,7 +24,7 @@ from tl_lint.python.values import Arguments, External, Keywords, Native, Unknown
 
 Enter = Callable[[FunctionDefinition, object, list[object], Keywords], object]
 
-_AFFECTS_TESTS = re.compile(r"fixture|pytest_generate_tests|sys\.path|environ")
+_AFFECTS_TESTS = r"fixture|pytest_generate_tests|sys\.path|environ"
 _FOLDERS_SEARCHED = 6  # for `conftest.py`
 _FIXTURES = 32  # of one test
 _SET_UP = ("setUpClass", "setup_class", "setUp", "setup_method")
@@ -67,7 +67,9 @@ class Suite:
         """Outermost first."""
         paths = (folder / "conftest.py" for folder in reversed(self.module.source.path.parents[:_FOLDERS_SEARCHED]))
         sources = filter(None, map(self.machine.document.neighbour, paths))
-        wanted = (each.path for each in sources if each is not self.module.source and _AFFECTS_TESTS.search(each.text))
+        wanted = (
+            each.path for each in sources if each is not self.module.source and re.search(_AFFECTS_TESTS, each.text)
+        )
         return list(filter(None, map(Importer.of(self.machine).load, wanted)))
 
     @cached_property

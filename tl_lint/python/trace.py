@@ -1,7 +1,5 @@
 """What the evaluator saw the host code do."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Collection, Iterator
 from enum import Enum
@@ -99,7 +97,7 @@ class Activation:
         self,
         source: SourceFile,
         function: FunctionDefinition | None = None,
-        parent: Activation | None = None,
+        parent: "Activation | None" = None,
         call_site: Site | None = None,
         generic: bool = False,
     ) -> None:
@@ -124,14 +122,14 @@ class Activation:
     def __repr__(self) -> str:
         return f"<activation of {self.name}>"
 
-    def stack(self) -> Iterator[Activation]:
+    def stack(self) -> "Iterator[Activation]":
         """This activation and its callers, innermost first."""
         activation: Activation | None = self
         while activation:
             yield activation
             activation = activation.parent
 
-    def descendants(self) -> Iterator[Activation]:
+    def descendants(self) -> "Iterator[Activation]":
         """This activation and everything that it called, in order."""
         pending = [self]
         while pending:

@@ -21,7 +21,7 @@ from tl_lint.readers.tilelang.dsl import Dsl
 from tl_lint.readers.tilelang.specialisation import Specialisation
 from tl_lint.readers.torch.shortcuts import Shortcuts
 
-_DEFINED = re.compile(r"^(?:(?:async +)?def +|class +)(\w+)|^(\w+) *=|^from .* as +(\w+)", re.MULTILINE)
+_DEFINED = r"(?m)^(?:(?:async +)?def +|class +)(\w+)|^(\w+) *=|^from .* as +(\w+)"
 _EVALUATIONS_KEPT = 8
 _LOSES_CASES = (Dropped.CASE, Dropped.SPECIALISATION, Dropped.TRIPS, Dropped.ENTRY, Dropped.UNREADABLE)
 
@@ -137,7 +137,7 @@ class Callers:
 
 
 def _defined(source: SourceFile) -> set[str]:
-    return {"".join(groups) for groups in _DEFINED.findall(source.text)}
+    return {"".join(groups) for groups in re.findall(_DEFINED, source.text)}
 
 
 def _importing_code(source: SourceFile) -> str:

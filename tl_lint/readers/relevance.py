@@ -13,7 +13,7 @@ _HOST_WORDS = ("torch", "tilelang", "npu", ".contiguous(")
 _IMPORT = re.compile(
     r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import\b[ \t]*(\([^()]*\)|(?:\\\n|[^;\n])*)", re.MULTILINE
 )
-_LOADED_FILE = re.compile(r"""["'/](\w+)\.py["']|(?:import_module|importorskip)\(["']([\w.]+)["']""")
+_LOADED_FILE = r"""["'/](\w+)\.py["']|(?:import_module|importorskip)\(["']([\w.]+)["']"""
 _IMPORTS_FOLLOWED = 2
 
 
@@ -63,5 +63,5 @@ def imported_names(text: str) -> list[tuple[int, str]]:
         prefix = f"{module}." if module else ""  # a member may be a module itself
         names += [(len(dots), prefix + member) for member in members if not module or member.islower()]
     if "importlib" in text or "importorskip" in text:
-        names += [(0, stem or module) for stem, module in _LOADED_FILE.findall(text)]
+        names += [(0, stem or module) for stem, module in re.findall(_LOADED_FILE, text)]
     return [(level, name) for level, name in dict.fromkeys(names) if all(map(str.isidentifier, name.split(".")))]

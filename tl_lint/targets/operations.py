@@ -1,7 +1,5 @@
 """The record that describes one device operation. Each dialect's records are in its own package."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from enum import Enum
 from types import MappingProxyType
@@ -131,7 +129,7 @@ class OpSpec(NamedTuple):
     is_halved: bool | None = None  # whether `threads=2` halves the size that the front end takes from its tiles
     is_estimate: bool = False  # on A2 and A3
 
-    def like(self, name: str, summary: str, **differences: Any) -> OpSpec:
+    def like(self, name: str, summary: str, **differences: Any) -> "OpSpec":
         """Another operation of the same family."""
         return self._replace(name=name, summary=summary, spellings=())._replace(**differences)
 

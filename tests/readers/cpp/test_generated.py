@@ -140,7 +140,7 @@ def test_a_variable_has_the_value_of_the_branch_taken(statements, accesses):
 
 def test_two_kernels_in_one_file_have_their_own_grids():
     first, second = ascendc(repeat(READ), blocks=8), ascendc(repeat(READ), blocks=16)
-    found = findings("TL801", first._replace(text=first.text + second.text))
+    found = findings("TL801", first.with_text(first.text + second.text))
     assert [re.search(r"[\d,]+(?= scalar)", each.message)[0] for each in found] == ["16,384", "32,768"]
 
 

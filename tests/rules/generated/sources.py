@@ -59,7 +59,7 @@ def pto(body, blocks=8, core="VEC"):
 
 def edited(example, old, new):
     assert old in example.text
-    return example._replace(text=example.text.replace(old, new))
+    return example.with_text(example.text.replace(old, new))
 
 
 def repeat(body, trips=1024, counter="i"):

@@ -73,7 +73,7 @@ def fixed(example, prefix="TL7"):
     for _ in range(20):
         fixes = [
             found.fix
-            for found in section_findings(example._replace(text=text))
+            for found in section_findings(example.with_text(text))
             if found.fix and found.code.startswith(prefix)
         ]
         if not fixes:

@@ -55,7 +55,7 @@ def test_a_fix_restores_the_file_in_its_own_indentation(example, expected, unit)
     def indented(text):
         return re.sub(r"(?m)^(?:    )+", lambda match: unit * (len(match[0]) // 4), text)
 
-    assert fixed(example._replace(text=indented(example.text))) == indented(expected)
+    assert fixed(example.with_text(indented(example.text))) == indented(expected)
 
 
 def test_a_removed_call_leaves_its_comment():

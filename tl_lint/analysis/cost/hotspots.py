@@ -12,13 +12,10 @@ from tl_lint.analysis.cost.counting import (
     is_doubtful,
     total,
 )
+from tl_lint.analysis.cost.thresholds import FEW_ACCESSES, SHORT_DMA_BYTES, TASK_DMA_BYTES
 from tl_lint.base.settings import Settings
 from tl_lint.ir.symbolic import Expr, bounds
 from tl_lint.ir.workload import Repeat, ScalarAccess, Transfer, Workload
-
-FEW_ACCESSES = 16  # for one block on one core: sizes, offsets and coefficients rather than a tensor's elements
-SHORT_DMA_BYTES = 256  # one vector instruction's width
-TASK_DMA_BYTES = 4096  # an iteration that moves this much is a task, and may look up where its data lies
 
 
 class ScalarLoop(NamedTuple):

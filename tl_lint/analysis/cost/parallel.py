@@ -4,8 +4,6 @@ Source: `src/transform/ascend_lower_parallel_to_vector.cc` of tilelang-ascend 0.
 simplifier. Where the simplifier's rewriting would decide, the verdict is unknown.
 """
 
-from __future__ import annotations
-
 from enum import Enum, auto
 from typing import NamedTuple
 

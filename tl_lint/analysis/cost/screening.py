@@ -2,7 +2,7 @@
 
 from math import inf
 
-from tl_lint.analysis.cost.hotspots import FEW_ACCESSES, SHORT_DMA_BYTES
+from tl_lint.analysis.cost.thresholds import FEW_ACCESSES, SHORT_DMA_BYTES
 from tl_lint.analysis.regions import indexed_regions
 from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Op

@@ -1,7 +1,5 @@
 """Stores that put different values into one element, from different blocks, Vector cores or trips."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

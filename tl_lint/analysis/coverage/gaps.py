@@ -1,7 +1,5 @@
 """Parts of tensors that a kernel never reads or never writes, and does not seem to leave out on purpose."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -140,7 +138,7 @@ def _gap_in_a_slice(coverage: Coverage, tensor: Buffer, is_written: bool, tiling
             corner[axis], extents[axis] = low, extent
     part = [first._replace(steps={}, pattern=Pattern(frozenset([tuple(corner)]), tuple(extents), ()))]
     holes = holes_in(tilings, part) if tuple(extents) != first.shape else None
-    return holes and _lost_share(coverage, tensor, is_written, tilings, holes, part)
+    return _lost_share(coverage, tensor, is_written, tilings, holes, part) if holes else None
 
 
 def _lost_share(

@@ -4,8 +4,6 @@ A counter is split into the digits that `//` and `%` take from it, so the usual 
 any size. Counters that are used in another way are enumerated, up to a bound.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf, prod
@@ -27,11 +25,11 @@ class Digit(NamedTuple):
     weight: int
     radix: int
 
-    def within(self, other: Digit) -> bool:
+    def within(self, other: "Digit") -> bool:
         top, other_top = self.weight * self.radix, other.weight * other.radix
         return self.counter is other.counter and self.weight % other.weight == 0 and other_top % top == 0
 
-    def meets(self, other: Digit) -> bool:
+    def meets(self, other: "Digit") -> bool:
         tops = min(self.weight * self.radix, other.weight * other.radix)
         return self.counter is other.counter and max(self.weight, other.weight) < tops
 

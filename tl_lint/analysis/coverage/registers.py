@@ -1,7 +1,5 @@
 """Loops in a `T.SimdVF` that advance further than one register reaches."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
@@ -53,7 +51,7 @@ def _long_step(kernel: Kernel, op: Op, region: Region) -> LongStep | None:
     if not own or not wanted or not all(each.spec.is_transfer for each in others):  # a fill may be for the rest
         return None
     holes = holes_in(own, wanted)
-    return holes and LongStep(op, region, span, min(steps), holes, not others)
+    return LongStep(op, region, span, min(steps), holes, not others) if holes else None
 
 
 def _coverage(kernel: Kernel) -> Coverage:

@@ -1,7 +1,5 @@
 """Why tilings leave holes: found by trying the small changes that would close them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from math import inf, prod
 from typing import NamedTuple, TypeAlias

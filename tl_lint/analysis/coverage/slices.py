@@ -1,7 +1,5 @@
 """Slices whose two ends move by different steps, so that they outgrow the other side of a copy or fall short of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The tilings with which a kernel reads and writes each of its tensors."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple

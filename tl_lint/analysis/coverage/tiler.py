@@ -1,7 +1,5 @@
 """Works out an access's tiling from the loops and guards around it. Whatever is unknown only adds elements."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from math import inf
 from typing import NamedTuple, cast

@@ -1,7 +1,5 @@
 """An access over all its executions: one tile, and the steps by which the counters move it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from math import prod
@@ -90,7 +88,7 @@ class Tiling(NamedTuple):
                     yield digit
                 weight = start * count
 
-    def with_steps(self, more: dict[Digit, Point]) -> Tiling:
+    def with_steps(self, more: dict[Digit, Point]) -> "Tiling":
         steps = self.steps | more
         return self._replace(steps=steps, pattern=pattern_of(self.corners, self.extents, steps))
 

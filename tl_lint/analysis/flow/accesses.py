@@ -1,7 +1,5 @@
 """The lanes of an on-chip buffer that an operation touches, as one bit for each element in row-major order."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What one lane holds, as far as padding and unwritten memory go, and what operations make of it."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Collection, Sequence

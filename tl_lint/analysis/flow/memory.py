@@ -1,7 +1,5 @@
 """What the buffers of one block hold, at one point of a replay."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 

@@ -1,7 +1,5 @@
 """Replays copies: the padding that a load adds, and the lanes that a store really takes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple

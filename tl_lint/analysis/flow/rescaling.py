@@ -3,8 +3,6 @@
 Each buffer has one value, which says how it depends on the maxima so far. Loops run for two trips.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import log
 from typing import NamedTuple, TypeAlias

@@ -1,7 +1,5 @@
 """Results that reach no output."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tl_lint.analysis.flow.accesses import result_of

@@ -1,7 +1,5 @@
 """Tiles of lanes. A lane is one byte, the number of its content, so that whole tiles go through `bytes` at once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from typing import NamedTuple, TypeAlias

@@ -1,7 +1,5 @@
 """Values that should pass from one trip of a loop to the next and do not, and sums that do and should not."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ A value is followed to the end of its loop, round that loop once, and on into th
 only if it certainly cannot see the value, so a value with no reader is proven unused.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache

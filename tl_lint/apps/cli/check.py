@@ -39,7 +39,7 @@ from tl_lint.readers.cpp.generated import LoweringWorkspace
 
 _FORMATS = ("full", "concise", "json", "sarif", "github")
 _LONGEST_TIMEOUT = 86_400
-_FLAKE8_SKIP = re.compile(r"^[ \t]*# flake8[:=][ \t]*noqa", re.IGNORECASE | re.MULTILINE)
+_FLAKE8_SKIP = r"(?im)^[ \t]*# flake8[:=][ \t]*noqa"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -187,7 +187,7 @@ def _report(checker: Run, outcomes: Mapping[Path, Outcome], options: Namespace, 
 def _note_flake8_skips(paths: Sequence[Path], checker: Run) -> None:
     """The comment is meant for style checks, so `check` goes on, but flake8 then runs no plugin on the file."""
     for path in paths:
-        if _FLAKE8_SKIP.search(checker.source(path).text):
+        if re.search(_FLAKE8_SKIP, checker.source(path).text):
             warn(f"flake8 skips {display_path(path)} for its `# flake8: noqa` comment, and misses these findings")
 
 

@@ -9,7 +9,6 @@ from math import inf
 from operator import attrgetter
 from typing import TypeAlias, final
 
-Index: TypeAlias = "int | Expr"
 Monomial: TypeAlias = "tuple[Atom, ...]"
 Naming: TypeAlias = "Callable[[Var], str]"
 Interval: TypeAlias = tuple[float, float]  # inclusive; integers, or infinite
@@ -198,6 +197,9 @@ class Expr:
         return scaled
 
     __rmul__ = __mul__
+
+
+Index: TypeAlias = int | Expr
 
 
 def from_terms(terms: dict[Monomial, int]) -> Index:

@@ -10,7 +10,7 @@ from tl_lint.python.library.pure import on_known
 from tl_lint.python.machine import Machine
 from tl_lint.python.values import Arguments, Handler, Keywords, Native, Unknown, Value
 
-_WRITES = re.compile(r"\.(dump|write|write_text)\(")
+_WRITES = r"\.(dump|write|write_text)\("
 
 
 class PathValue(Value):
@@ -87,7 +87,7 @@ def _open(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     """Only a JSON file near the script, and only if the script writes none."""
     path, source = _absolute(machine, args[0]) if args else None, machine.activation.source
     is_near = path and path.suffix == ".json" and any(map(path.is_relative_to, source.path.parents[:2]))
-    found = machine.document.neighbour(path) if path and is_near and not _WRITES.search(source.text) else None
+    found = machine.document.neighbour(path) if path and is_near and not re.search(_WRITES, source.text) else None
     return JsonFile(found.text) if found else Unknown()
 
 

@@ -11,7 +11,7 @@ from tl_lint.python.objects import Class, Instance, Module, Super
 from tl_lint.python.scope import MISSING
 from tl_lint.python.values import SCALARS, Arguments, External, Handler, Keywords, Table, Unknown, Value
 
-_ARITHMETIC = re.compile(r"[-+*/<, 0-9]{1,100}")
+_ARITHMETIC = r"[-+*/<, 0-9]{1,100}"
 
 
 def _lacks(owner: object, name: str) -> bool | None:
@@ -83,7 +83,7 @@ def _exec(machine: Machine, args: Arguments, keywords: Keywords) -> None:
 
 def _eval(machine: Machine, args: Arguments, keywords: Keywords) -> object:
     """Literals, and arithmetic on numbers."""
-    if not args or not isinstance(args[0], str) or not _ARITHMETIC.fullmatch(args[0]):
+    if not args or not isinstance(args[0], str) or not re.fullmatch(_ARITHMETIC, args[0]):
         return machine.call_external("ast.literal_eval", args[:1], {})
     node = machine.node
     try:

@@ -1,7 +1,5 @@
 """Where in the checked file an operation is reported, and how it is written there."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 from functools import lru_cache

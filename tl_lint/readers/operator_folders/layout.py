@@ -9,13 +9,10 @@ from tl_lint.base.workspace import Document
 
 DESIGN_NAME = "design.md"  # in any case
 
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.?(\w+(?:\.\w+)*)", re.MULTILINE)
-_IMPORTS_TILELANG = re.compile(r"^[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. ]+,[ \t]*)*)tilelang\b", re.MULTILINE)
-_USES_NPU = re.compile(
-    r"""^[^#\n]*?(?:is_npu\s*=\s*True|\.npu\(|\.alloc_(?:ub|[Ll]1|L0[ABC]|l0[abc])\(|\bT\.tile\.|MixedKernel
-    |tilelang\.ascend|import\ ascend\b|target\s*=\s*["'](?:npuir|ascendc?|pto)["'])""",
-    re.MULTILINE | re.VERBOSE,
-)
+_IMPORT = r"(?m)^[ \t]*(?:from|import)[ \t]+\.?(\w+(?:\.\w+)*)"
+_IMPORTS_TILELANG = r"(?m)^[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. ]+,[ \t]*)*)tilelang\b"
+_USES_NPU = r"""(?mx)^[^#\n]*?(?:is_npu\s*=\s*True|\.npu\(|\.alloc_(?:ub|[Ll]1|L0[ABC]|l0[abc])\(|\bT\.tile\.
+    |MixedKernel|tilelang\.ascend|import\ ascend\b|target\s*=\s*["'](?:npuir|ascendc?|pto)["'])"""
 
 
 class Role(Enum):
@@ -49,7 +46,7 @@ def layout_of(document: Document) -> Layout | None:
     layout = _pair(document, role, name)
     if layout and role is Role.EXAMPLE:
         # Some operators keep their kernel in `example_{op}.py`. That is a source, not a merged file.
-        is_source = any(file and stem in _IMPORT.findall(file.text) for file in (layout.operator, layout.test))
+        is_source = any(file and stem in re.findall(_IMPORT, file.text) for file in (layout.operator, layout.test))
         return None if is_source else layout
     if layout is None and document.settings.require_sections and _is_ascend(document, document.source):
         return Layout(role, name, _beside(document, Role.OPERATOR, name), _beside(document, Role.TEST, name))
@@ -64,7 +61,7 @@ def is_operator_test(document: Document) -> bool:
 
 def kernel_files(document: Document, operator: SourceFile) -> list[SourceFile]:
     """The operator file, and the files of its folder that it imports."""
-    modules = dict.fromkeys(_IMPORT.findall(operator.text))
+    modules = dict.fromkeys(re.findall(_IMPORT, operator.text))
     paths = (operator.path.parent / f"{module.replace('.', '/')}.py" for module in modules)
     return [operator, *filter(None, map(document.neighbour, paths))]
 
@@ -85,7 +82,7 @@ def _pair(document: Document, role: Role, name: str) -> Layout | None:
 
 def _is_ascend(document: Document, source: SourceFile) -> bool:
     files = kernel_files(document, source)
-    return all(any(pattern.search(file.text) for file in files) for pattern in (_IMPORTS_TILELANG, _USES_NPU))
+    return all(any(re.search(pattern, file.text) for file in files) for pattern in (_IMPORTS_TILELANG, _USES_NPU))
 
 
 def _design_layout(document: Document) -> Layout | None:

@@ -20,8 +20,8 @@ from tl_lint.targets.toolchain import DEFAULT_PLATFORM, DEFAULT_TARGET, Dialect,
 ASCEND_950_LANGUAGE = "tilelang.ascend.language"
 # Each matches a mark: the name of a call, `name(keyword=` or `Scope(name`.
 _IS_NPU = "Kernel(is_npu="
-_MAINLINE_950 = re.compile(r"alloc_l(1|0a|0b|0c)|MixedKernel|Cube|Vector|Sim[td]VF|dual_copy|ascend_(?!copy$)\w+")
-_NPUIR = re.compile(
+_MAINLINE_950 = r"alloc_l(1|0a|0b|0c)|MixedKernel|Cube|Vector|Sim[td]VF|dual_copy|ascend_(?!copy$)\w+"
+_NPUIR = (
     r"npuir_\w+|v(add|sub|mul|div|exp|cast|brc|max|min|ln|sqrt|rsqrt|abs|relu|rec|cmp|select|sigmoid)"
     r"|load_nd2nz|store_fixpipe|rs|sync_block_(set|wait)|gemm\(initC=|copy\(size=|Scope\((Cube|Vector)"
 )
@@ -62,7 +62,7 @@ def dialect_of(machine: Machine, function: Function, scope: Scope, options: Opti
         is_fork = is_fork or bool(_FORK.fullmatch(mark))
         if is_fork and _IS_NPU in marks:
             break
-    if _IS_NPU not in marks and any(map(_MAINLINE_950.fullmatch, marks)):
+    if _IS_NPU not in marks and any(re.fullmatch(_MAINLINE_950, each) for each in marks):
         return Dialect.MAINLINE_950
     if target == "npuir":
         return Dialect.NPUIR
@@ -71,7 +71,7 @@ def dialect_of(machine: Machine, function: Function, scope: Scope, options: Opti
     is_set_up_for_npuir = any("npuir" in key.lower() for key in keys) or any(
         text in function.source.text for text in _NPUIR_TEXTS
     )
-    if is_set_up_for_npuir or any(map(_NPUIR.fullmatch, marks)):
+    if is_set_up_for_npuir or any(re.fullmatch(_NPUIR, each) for each in marks):
         return Dialect.NPUIR
     return Dialect.FORK if marks & {_IS_NPU, "Scope(C", "Scope(V"} else Dialect.GPU
 

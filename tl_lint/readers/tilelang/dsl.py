@@ -51,7 +51,7 @@ _ALIASES = {
     "tvm.ir.transform.PassContext": "tvm.transform.PassContext",
     "tilelang.cdiv": "T.ceildiv",
 }
-_STAR_EXPORTS = re.compile(r"prim_func|macro|tile|serial|grid|ceildiv|symbolic|alloc_\w+|[A-Z][a-z]+")
+_STAR_EXPORTS = r"prim_func|macro|tile|serial|grid|ceildiv|symbolic|alloc_\w+|[A-Z][a-z]+"
 
 
 @lru_cache(maxsize=4096)
@@ -222,7 +222,7 @@ class Dsl(Library):
 def _is_exported(name: str) -> bool:
     """Whether `from tilelang.language import *` is where a free name most likely comes from."""
     is_builtin_too = name in ("print", "range", "min", "max", "abs", "pow", "round")
-    return not is_builtin_too and (name in OPERATIONS or bool(_STAR_EXPORTS.fullmatch(name)))
+    return not is_builtin_too and (name in OPERATIONS or bool(re.fullmatch(_STAR_EXPORTS, name)))
 
 
 def _first(args: Arguments) -> object:

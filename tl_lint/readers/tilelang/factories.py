@@ -19,7 +19,7 @@ from tl_lint.readers.tilelang.options import Options
 from tl_lint.readers.tilelang.specialisation import CompiledKernel, PrimFunc
 from tl_lint.targets.toolchain import Dialect
 
-_DEVICE_CODE = re.compile(r"Kernel\(|^\s+\w+ *: *[\w.]*Tensor\b", re.MULTILINE)
+_DEVICE_CODE = r"(?m)Kernel\(|^\s+\w+ *: *[\w.]*Tensor\b"
 
 
 class Compiler(Protocol):
@@ -33,7 +33,7 @@ def eager_dialect(machine: Machine, function: object, options: Options) -> Diale
     if not isinstance(function, Function):
         return None
     text = "\n".join(function.source.lines[function.node.lineno : function.node.end_lineno])
-    if "prim_func" in text or not _DEVICE_CODE.search(text) or not isinstance(function.node, ast.FunctionDef):
+    if "prim_func" in text or not re.search(_DEVICE_CODE, text) or not isinstance(function.node, ast.FunctionDef):
         return None
     dialect = dialect_of(machine, function, function.scope, options)
     return dialect if dialect is Dialect.MAINLINE_950 or (dialect is Dialect.GPU and ".Kernel(" in text) else None

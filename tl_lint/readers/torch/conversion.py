@@ -12,8 +12,8 @@ from tl_lint.readers.torch.operations import CAST_METHODS
 from tl_lint.readers.torch.records import Effect
 from tl_lint.readers.torch.tensor import Layout, Tensor, known_tensor
 
-_NAMES_DTYPE = re.compile(r"dtype|(?<!device)(?<!dev)_type|(^|[_\W])dt($|[_\W])", re.IGNORECASE)
-_NAMES_DEVICE = re.compile(r"dev|npu", re.IGNORECASE)
+_NAMES_DTYPE = r"(?i)dtype|(?<!device)(?<!dev)_type|(^|[_\W])dt($|[_\W])"
+_NAMES_DEVICE = r"(?i)dev|npu"
 
 
 def converted(call: Call, tensor: Tensor, dtype: object, device: object) -> Tensor:
@@ -42,7 +42,7 @@ def _to(call: Call) -> Tensor:
         if isinstance(value, bool):
             break
         spelling = _spelling(call, value) if isinstance(value, Unknown) else ""
-        if isinstance(value, Dtype) or position == 1 or _NAMES_DTYPE.search(spelling):
+        if isinstance(value, Dtype) or position == 1 or re.search(_NAMES_DTYPE, spelling):
             dtype = value
         elif other := known_tensor(value):
             dtype, device = other.element, other.device
@@ -51,7 +51,7 @@ def _to(call: Call) -> Tensor:
         elif device is not None:
             dtype = value
         else:
-            device, dtype = value, None if _NAMES_DEVICE.search(spelling) else unknown_dtype()
+            device, dtype = value, None if re.search(_NAMES_DEVICE, spelling) else unknown_dtype()
     result = converted(call, tensor, dtype, device)
     return _clone(call) if result is tensor and call.keywords.get("copy") is True else result
 

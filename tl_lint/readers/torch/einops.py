@@ -11,11 +11,11 @@ from tl_lint.readers.torch.strides import MAX_RANK, unknown_size
 from tl_lint.readers.torch.tensor import Tensor
 from tl_lint.readers.torch.views import permuted, reshaped, shape_with_rank
 
-_GROUP = re.compile(r"\(([^()]*)\)|(\S+)")
+_GROUP = r"\(([^()]*)\)|(\S+)"
 
 
 def _groups(side: str) -> list[list[str]]:
-    return [[name for name in (inner or single).split() if name != "1"] for inner, single in _GROUP.findall(side)]
+    return [[name for name in (inner or single).split() if name != "1"] for inner, single in re.findall(_GROUP, side)]
 
 
 def rearrange(call: Call) -> Tensor:

@@ -15,7 +15,7 @@ from tl_lint.readers.torch.strides import MAX_RANK, Shape, broadcast, unknown_si
 from tl_lint.readers.torch.tensor import Layout, Tensor, known_tensor, tensors_in
 
 _WHOLE = slice(None)
-_NAMES_A_NUMBER = re.compile(r"val|fill|pad|scal|num|count|len|size|offset|^[nm]$", re.IGNORECASE)
+_NAMES_A_NUMBER = r"(?i)val|fill|pad|scal|num|count|len|size|offset|^[nm]$"
 
 
 def _parts(key: object) -> Sequence[Any]:
@@ -136,7 +136,7 @@ def values_of(value: object) -> list[Any] | None:
 
 def _set_item(call: Call) -> None:
     tensor, parts, value = call.subject, _parts(call.args[1]), call.args[2]
-    if call.tensors.is_parameter(value) and not _NAMES_A_NUMBER.search(value.name):
+    if call.tensors.is_parameter(value) and not re.search(_NAMES_A_NUMBER, value.name):
         call.tensors.as_tensor(value)
     sources = tensors_in([value, *parts])
     if tensor.storage.contents is None or any(map(_gathers, parts)):

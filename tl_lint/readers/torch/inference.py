@@ -13,9 +13,9 @@ from tl_lint.readers.torch.shapes import OpenShape
 from tl_lint.readers.torch.strides import Shape, unknown_size
 from tl_lint.readers.torch.tensor import Layout, Storage, Tensor, TensorModel, known_tensor
 
-TENSOR_ANNOTATION = re.compile(r"""["']?((typing\.)?Optional\[|None \| )?(torch\.)?Tensor(\]| \| None)?["']?""")
+TENSOR_ANNOTATION = r"""["']?((typing\.)?Optional\[|None \| )?(torch\.)?Tensor(\]| \| None)?["']?"""
 _SHARED_WITH_OTHER_TYPES = frozenset({"sort", "data", "itemsize", "is_floating_point", "item", "numpy"})
-_NAMES_A_SEQUENCE = re.compile(r"shape|size|stride|perm|dims|axes|args|argv|cases|configs|name|text|list")
+_NAMES_A_SEQUENCE = r"shape|size|stride|perm|dims|axes|args|argv|cases|configs|name|text|list"
 _OPERATORS = frozenset({"+", "-", "*", "/", "//", "%", "**", "@", "&", "|", "^", "<<", ">>", "neg", "~"})
 
 
@@ -35,7 +35,7 @@ def index_implies_tensor(value: Unknown, key: object) -> bool:
     if isinstance(key, tuple):
         return any(part is ... or isinstance(part, slice) for part in key)
     if isinstance(key, slice):
-        return value.name != "?" and not _NAMES_A_SEQUENCE.search(value.name)
+        return value.name != "?" and not re.search(_NAMES_A_SEQUENCE, value.name)
     tensor = known_tensor(key)
     return key is ... or isinstance(key, list) or (tensor is not None and tensor.shape != ())
 

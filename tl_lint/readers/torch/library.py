@@ -40,10 +40,10 @@ _TENSOR_MODULES = frozenset(
     {"torch", "torch.Tensor", _FUNCTIONAL, "torch.nn.init", "torch.nn.utils.rnn", "torch.testing", "torch_npu"}
     | {"torch.linalg", "torch.special", "torch.fft", "torch.ops.aten", "torch.ops.npu"}
 )
-_NOT_COMPUTATIONS = re.compile(
+_NOT_COMPUTATIONS = (
     r"[A-Z]|(set|get|is|use|can)_|(compile|device|load|manual_seed|[fi]info|autocast|promote_types|no_grad|_assert)$"
 )
-_REARRANGING_LAYERS = re.compile(r"Pad|Upsampl|Shuffle|Unshuffle|Fold|Unfold")
+_REARRANGING_LAYERS = r"Pad|Upsampl|Shuffle|Unshuffle|Fold|Unfold"
 _VIEWING_LAYERS = ("Flatten", "Unflatten", "Identity", "Dropout", "Module", "Sequential", "Parameter")
 RETURN_THE_MODULE = ("npu", "to", "eval", "train", "half", "float")
 _AS_IN_MATH = frozenset({"prod", "sqrt", "log2", "gcd"})
@@ -74,12 +74,12 @@ def call(tensors: Tensors, path: str, args: Arguments, keywords: Keywords) -> ob
     first = args[0] if args else next(iter(keywords.values()), None)
     if module in _TENSOR_MODULES:
         takes_tensor = module == _FUNCTIONAL or name.startswith("npu_") or tensors.is_parameter(first)
-        if args and not _NOT_COMPUTATIONS.match(name) and (takes_tensor or name.endswith("_") or tensors_in(args)):
+        if args and not re.match(_NOT_COMPUTATIONS, name) and (takes_tensor or name.endswith("_") or tensors_in(args)):
             return tensors.apply(name, args, keywords)
     if module.startswith("numpy"):
         return _numpy(tensors, module, name, args, keywords)
     if module == "torch.nn" and name[:1].isupper() and not name.startswith(_VIEWING_LAYERS):
-        return Layer("pad" if "Pad" in name else "upsample" if _REARRANGING_LAYERS.search(name) else "layer")
+        return Layer("pad" if "Pad" in name else "upsample" if re.search(_REARRANGING_LAYERS, name) else "layer")
     if path == "einops.rearrange":
         return einops.rearrange(Call(tensors, name, args, keywords))
     if path == "einops.repeat":

@@ -1,5 +1,6 @@
 """What happened to tensors, in order, and which unknown values proved to be tensors."""
 
+import re
 from collections.abc import Sequence
 
 from tl_lint.base.source import Positioned
@@ -46,7 +47,7 @@ class Tensors(TensorModel):
     def parameter(self, value: Unknown, annotation: str) -> object:
         """The argument that stands for any value of a parameter with this annotation."""
         self._parameters.add(value)
-        if inference.TENSOR_ANNOTATION.fullmatch(annotation):
+        if annotation and re.fullmatch(inference.TENSOR_ANNOTATION, annotation):
             self.as_tensor(value)
         return value
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from tl_lint.base.source import CMAKE_NAME, SourceFile
 from tl_lint.base.workspace import Document
 from tl_lint.readers.folders import files_under
-from tl_lint.readers.operator_folders.outline import imported_names
 
 REGISTER = "tilelang_register_runtime_kernel"
 
@@ -22,8 +21,8 @@ _WRAPPERS = ("core", "kernels", "npu", "tilelang")
 _TESTS = frozenset({"test", "tests"})  # they repeat the layout
 _DEPTH = 7
 
-_REGISTERED = re.compile(r"^@[\w.]*\bregister_kernel\b", re.MULTILINE)
-_DERIVED = re.compile(r"^class \w+\([^)]*\bTilelangKernel\b", re.MULTILINE)
+_REGISTERED = r"(?m)^@[\w.]*\bregister_kernel\b"
+_DERIVED = r"(?m)^class \w+\([^)]*\bTilelangKernel\b"
 
 
 def declares_kernel_class(source: SourceFile) -> bool:
@@ -31,7 +30,7 @@ def declares_kernel_class(source: SourceFile) -> bool:
     text = source.text
     if "TilelangKernel" not in text and "DISPATCH_SCHEMA" not in text:
         return False
-    return bool(_REGISTERED.search(text) or _DERIVED.search(text)) and not source.path.name.startswith("test_")
+    return bool(re.search(_REGISTERED, text) or re.search(_DERIVED, text)) and not source.path.name.startswith("test_")
 
 
 def may_hold_kernel(source: SourceFile) -> bool:
@@ -92,6 +91,8 @@ class Tree:
         """Whether the module holds a kernel class, or one that does imports it."""
         if path.parent in self.kernel_folders:
             return True
+        from tl_lint.readers.operator_folders.outline import imported_names  # every check loads this file
+
         importers = (self.document.python_neighbour(each.path) for each in self.class_files if path.stem in each.text)
         names = (name for each in importers if each for name in imported_names(each.tree.body).values())
         return any((path.parent.name, path.stem) in pairwise(name.split(".")) for name in names)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tl_lint.analysis.lowering import lowered, mainline
+from tl_lint.analysis.lowering import mainline
+from tl_lint.analysis.lowering.passes import lowered
 from tl_lint.analysis.lowering.stages import copies_of
 from tl_lint.analysis.lowering.threads import core_shape
 from tl_lint.analysis.lowering.trees import NotFollowed, Rejected, ops_in

@@ -3,8 +3,6 @@
 Sources: src/target/codegen_ascend.cc and src/tl_templates/ascend/common.h. Where a layout pads, this is the least.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple

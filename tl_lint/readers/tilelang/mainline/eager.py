@@ -3,8 +3,6 @@
 What stands above its `T.Kernel` is evaluated as host code: that declares the tensors, and takes sizes from them.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
