@@ -21,7 +21,7 @@ from tl_lint.base.source import Site
 from tl_lint.base.wording import counted, listed
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Loop
-from tl_lint.ir.symbolic import Expr, Index, Kind, Var, substitute
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, render, substitute
 from tl_lint.readers.tilelang.rebinding import lost_updates
 from tl_lint.readers.tilelang.spelling import in_own_file
 from tl_lint.targets.hardware import Memory
@@ -128,7 +128,7 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
         if not repair.is_held_back and (bound := _bound_site(kernel, repair.counter)):
             place, related = bound, ((access, f"it is {done} here"),)
     elif isinstance(repair, Misplaced):
-        starts = ", ".join(_start(kernel, each, fault) for each in gap.tiling.region.starts)
+        starts = ", ".join(_start(each, fault) for each in gap.tiling.region.starts)
         message += f"The tiles start at `[{starts}]`, so they overlap or lie outside. Correct that index."
     else:
         message += "Check the index, the tile's size and the loop bounds against the tensor's shape."
@@ -182,9 +182,9 @@ def _conflict_report(kernel: TracedKernel, conflict: Conflict, fault: Fault) -> 
     return report_on(kernel, _site(kernel, conflict.store), message, related=related, severity=Severity.WARNING)
 
 
-def _start(kernel: TracedKernel, start: Index, fault: Fault) -> str:
+def _start(start: Index, fault: Fault) -> str:
     """The count of waves has no name in the source."""
-    return str(substitute(start, fault.sizes)).replace("?", "wave" if any(each.wave for each in kernel.loops) else "?")
+    return render(substitute(start, fault.sizes), lambda var: "wave" if _is_wave(var) else var.name)
 
 
 def _product(name: str, stride: int) -> str:

@@ -74,7 +74,7 @@ def _on_kernel(blindness: Blindness) -> Iterator[Report]:
 
 
 def _unread(unknown: Unknown, kernel: str) -> str:
-    if unknown.name.startswith("a ") and unknown.name.replace(" ", "").isalpha():  # a description, not code
+    if unknown.is_described:
         return f"This is {unknown.name}, which is not modelled, so {kernel} was checked only in part. Test it."
     if unknown.reason.value == "call":
         lost = f"the buffers that it touches, and synchronisation in {kernel}, were not checked"

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from math import prod
 from typing import NamedTuple
 
 from tl_lint.base.workspace import Document
@@ -61,7 +60,7 @@ def _counts_that_fit(kernel: TracedKernel, fits: Callable[[TracedKernel], bool])
 
 
 def _elements(kernel: Kernel) -> int:
-    return sum(prod(buffer.static_shape or (0,)) for buffer in kernel.on_chip)
+    return sum(buffer.static_size or 0 for buffer in kernel.on_chip)
 
 
 def _candidates(kernel: Kernel, buffers: Sequence[Buffer]) -> Iterator[tuple[str, int]]:

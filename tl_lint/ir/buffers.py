@@ -1,6 +1,7 @@
 """Buffers, and parts of them."""
 
 from enum import Enum
+from math import prod
 from typing import NamedTuple, cast
 
 from tl_lint.base.source import Site
@@ -18,6 +19,7 @@ class Buffer:
         self.name, self.shape, self.dtype, self.memory, self.site = name, shape, dtype, memory, site
         is_static = shape is not None and Expr not in map(type, shape)
         self.static_shape = cast("tuple[int, ...]", shape) if is_static else None
+        self.static_size = prod(self.static_shape) if self.static_shape else None  # in elements
         self.position: int | None = None  # among the kernel's parameters
         self.allocation: Call | None = None  # its arguments are `shape` and `dtype`
         self.address: Index | None = None  # from `T.annotate_address`

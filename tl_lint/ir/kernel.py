@@ -261,7 +261,8 @@ def _values(kernel: Kernel) -> Iterator[tuple[Site, list[object]]]:
         yield kernel.launch.site, [kernel.grid, kernel.threads]
     for statement in walk(kernel.body):
         if isinstance(statement, Op):
-            yield statement.site, [each for each in statement.arguments.values() if not _is_plain(each)]
+            if computed := [each for each in statement.arguments.values() if not _is_plain(each)]:
+                yield statement.site, computed
         elif isinstance(statement, Branch):
             yield statement.site, [statement.condition]
         elif isinstance(statement, Loop) and statement.kind != "while":

@@ -64,6 +64,7 @@ class Unknown:
     """What could not be read. In an index, a variable with no definition stands for it."""
 
     dtype = None
+    is_described = False  # whether `name` says in words what it is, rather than quoting it
 
     def __init__(self, site: Site, reason: Reason, name: str, operands: Sequence[Scalar] = ()) -> None:
         self.site, self.reason, self.name, self.operands = site, reason, name, tuple(operands)
@@ -160,7 +161,8 @@ def sources_of(values: Iterable[object], seen: set[object] | None = None) -> Ite
         if type(value) is int:
             continue
         if type(value) is Expr:
-            pending += sorted(value.variables - seen, key=attrgetter("order"), reverse=True)  # a set has no fixed order
+            if new := value.variables - seen:
+                pending += sorted(new, key=attrgetter("order"), reverse=True)  # a set has no fixed order
         elif isinstance(value, (tuple, list)):
             pending += value
         elif isinstance(value, Variable):

@@ -37,7 +37,7 @@ def test_a_fault_is_reported_on_its_line(name):
         ("no depth index", "add `k * 64` in dimension 1."),
         ("the row's counter for the column's", "Put `j` in place of `i`."),
         ("the core's number for the item's", "in dimension 0 must follow what `T.Persistent` gives"),
-        ("an item that is not scaled", "start at `[wave * 4 + core, 0]`"),
+        ("an item that is not scaled", "start at `[core + wave * 4, 0]`"),
         ("a packed store with a full step", "Step by 64."),
         ("an eager call without its output", "declare outputs with `T.empty`."),
         ("an argument of another rank", "has 1 dimension"),

@@ -91,6 +91,11 @@ def test_an_unknown_call_hides_only_the_buffers_that_it_touches(statement, lines
     assert [each.span.line for each in findings("TL540", text)] == lines
 
 
+def test_the_sizes_that_are_wanted_are_named_in_a_fixed_order():
+    text = script("").replace("rows(width,", "rows(a, b, c, d, e, f,").replace("width", "a + b + c + d + e + f")
+    assert "for want of `a`, `b`, `c` and `d`," in findings("TL005", text)[0].message
+
+
 def test_the_summary_counts_kernels_with_a_cold_cache_and_a_warm_one(project):
     project.write("known.py", script())
     project.write("unknown.py", script("rows(outside.WIDTH)"))

@@ -95,7 +95,10 @@ def constant(value: float | None) -> Content:
 
 
 def _first(operands: Collection[Content], *kinds: Holds) -> Content | None:
-    return next((each for each in operands if each.holds in kinds), None)
+    for each in operands:
+        if each.holds in kinds:
+            return each
+    return None
 
 
 def _evaluated(function: str, values: Sequence[float | None]) -> float | None:

@@ -66,7 +66,7 @@ class Block:
             return Window(0, ((size, 1),)) if lane_count(buffer) == size else None
         if axes is None:
             extents = () if region.form is Form.ELEMENT else self.numbers(region.extents)
-            strides = strides_of(buffer.static_shape or ()) if extents else []
+            strides = strides_of(buffer.static_shape or ()) if extents else ()
             if extents is None or len(extents) != len(strides):
                 return None
             axes = tuple(zip(extents, strides, strict=True))

@@ -1,6 +1,6 @@
 """Tiles of lanes. A lane is one byte, the number of its content, so that whole tiles go through `bytes` at once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -106,8 +106,11 @@ class Palette:
     def contents_of(self, tile: Tile) -> list[Content]:
         return [self.contents[number] for number in self.numbers_in(tile)]
 
-    def combine(self, function: Callable[[Sequence[Content]], Content], tiles: Iterable[Tile]) -> Tile:
+    def combine(self, function: Callable[[Sequence[Content]], Content], tiles: Sequence[Tile]) -> Tile:
         """`function` of the tiles' contents, lane by lane."""
+        uniform = [self.contents[tile] for tile in tiles if isinstance(tile, int)]
+        if len(uniform) == len(tiles):
+            return self.number(function(uniform))
         cases: list[tuple[tuple[Content, ...], int]] = [((), -1)]  # each with a mask of the lanes that have them
         size = 0
         for tile in tiles:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import product
-from math import inf, prod
+from math import inf
 from typing import NamedTuple
 
 from tl_lint.apps.audit.constants import assignments_seen, with_constants
@@ -178,7 +178,7 @@ def _rebuilt(kernel: TracedKernel, arguments: Values) -> TracedKernel | NotBuilt
 def _demand(kernel: TracedKernel | NotBuilt) -> tuple[float, ...]:
     if isinstance(kernel, NotBuilt):
         return ()
-    sizes = (byte_size(each.dtype, prod(each.static_shape or (0,))) for each in kernel.tensors if each.dtype)
+    sizes = (byte_size(each.dtype, each.static_size or 0) for each in kernel.tensors if each.dtype)
     return _fullest(audit_of(kernel)), sum(sizes)
 
 

@@ -22,7 +22,7 @@ _serials = count(1)
 _AFTER_VARIABLES = 1 << 59  # in the order of factors
 _NO_VARIABLES: frozenset[Var] = frozenset()
 _LOWEST = -MAX_COEFFICIENT
-_by_order, _kind_of = attrgetter("order"), attrgetter("kind")
+_by_order = attrgetter("order")
 
 
 class Kind(Enum):
@@ -137,7 +137,7 @@ class Expr:
         return sum([atom.nodes for monomial in self.terms for atom in monomial])
 
     def involves(self, *kinds: Kind) -> bool:
-        return not set(map(_kind_of, self.variables)).isdisjoint(kinds)
+        return any(var.kind in kinds for var in self.variables)
 
     def __hash__(self) -> int:
         if self._hash is None:

@@ -184,6 +184,12 @@ class Builder:
         op.reads, op.writes = list(regions_in(unknown)), list(regions_in(unknown))
         return op
 
+    def described_gap(self, site: Site, reason: Reason, words: str, operands: Sequence[Scalar] = ()) -> Op:
+        """For a construct that has no name to quote."""
+        op = self.gap(site, reason, words, operands)
+        op.arguments["value"].is_described = True
+        return op
+
     def unknown_operation(self, call: Call) -> Op:
         """Text may be code, which names a buffer as it is, or as `NAME_handle`."""
         given = _flattened([*call.args, *call.keywords.values()])

@@ -90,7 +90,7 @@ class MainlineBuilder(Builder):
         """Within a trip the stages run in rising order, which the IR shows only if they are written so."""
         loops, stage = self.context.loops, self.index_of(next(iter([*call.args, *call.keywords.values()]), 0))
         if symbolic.bounds(stage - self.stages.get(loops, stage))[0] < 0:
-            self.gap(call.site, Reason.OUTSIDE, "a stage out of order")
+            self.described_gap(call.site, Reason.OUTSIDE, "a stage out of order")
         self.stages[loops] = stage
 
     def place_in(self, index: int, size: Index) -> Index:
@@ -136,14 +136,14 @@ class MainlineBuilder(Builder):
         if isinstance(first, tuple) and all(isinstance(each, tuple) and len(each) == len(first) for each in values):
             return tuple(self.either(parts, site) for parts in zip(*values, strict=True))
         if all(isinstance(each, RegionValue) and each.is_variable for each in values):
-            self.emit(self.gap(site, Reason.CALL, "a choice of variables", list(map(self.scalar, values))))
+            self.emit(self.described_gap(site, Reason.CALL, "a choice of variables", list(map(self.scalar, values))))
             return first
         if isinstance(first, Register) and all(isinstance(each, Register) for each in values):
             result = new_register(first.dtype, first.lanes, site, is_result=True)
             return vectors.move(self, Call("move", (), {}, site, self.macro_call), tuple(values), result)
         regions = [region for each in values if _is_of_kernel(each) for region in scalars.regions_in(self.scalar(each))]
         if regions:
-            self.emit(self.gap(site, Reason.CALL, "a choice of buffers", regions))
+            self.emit(self.described_gap(site, Reason.CALL, "a choice of buffers", regions))
         return Unknown() if any(map(_is_of_kernel, values)) else super().either(values, site)
 
     def leave_block(self, inner: Scope, outer: Scope) -> None:
