@@ -95,9 +95,9 @@ def overruns(kernel: Kernel) -> Iterator[Overrun]:
             continue
         for region in filter(None, map(op.region, length.operands)):
             buffer = region.buffer
-            if buffer in halved and buffer.static_shape:
+            if buffer in halved and buffer.static_size:
                 room = prod(each for each in core_shape(kernel, buffer) if isinstance(each, int))
-                if room < count * length.factor <= prod(buffer.static_shape):
+                if room < count * length.factor <= buffer.static_size:
                     yield Overrun(op, count, buffer, room)
                     break
 

@@ -92,6 +92,6 @@ def _description(kernel: TracedKernel, buffer: Buffer) -> str:
         parts += [f"in {size.copies} pipeline copies"] * (size.copies > 1)
         parts += ["halved by threads=2"] * (size.shape != buffer.static_shape)
         parts += ["padding included"] * (size.bytes > byte_size(buffer.dtype, size.copies * prod(size.shape)))
-    elif buffer.static_shape and buffer.dtype:
-        parts.append(f"{byte_size(buffer.dtype, prod(buffer.static_shape)):,} bytes")
+    elif buffer.static_size is not None and buffer.dtype:
+        parts.append(f"{byte_size(buffer.dtype, buffer.static_size):,} bytes")
     return ", ".join(parts)
