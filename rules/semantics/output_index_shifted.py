@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.lowering.crossings import crossings
+from tl_lint.analysis.operands import crossings
 from tl_lint.targets.fork.revisions import OUTPUTS_COUNT_DECLARED
 from tl_lint.targets.toolchain import Toolchains
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from tl_lint.analysis.lowering.crossings import reloads
+from tl_lint.analysis.operands import crossings
 
 from .._kernels import Kernel, kernels
 from .._rule import Report, Rule, Severity
@@ -8,6 +8,10 @@ from ._crossings import after_product
 
 
 def check(kernel: Kernel) -> Iterator[Report]:
+    if not crossings(kernel):
+        return
+    from tl_lint.analysis.lowering.crossings import reloads  # most kernels do without it
+
     for copy, store in reloads(kernel):
         name = store.writes[0].buffer.name
         yield Report(

@@ -6,7 +6,6 @@ from tl_lint.targets.toolchain import FORK_AND_950
 
 from .._kernels import TracedKernel, in_kernel, is_compiled, kernels, report_on
 from .._rule import Report, Rule, Severity
-from ._coverage import is_swept_short
 from ._flow import has_plainer_fault, line_of
 
 
@@ -14,6 +13,8 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
     for content, store in kernel.analysis(faulty_arrivals):
         gap = content.gap
         if gap and not content.spoiler and is_compiled(kernel, store.context) and not has_plainer_fault(kernel):
+            from tl_lint.analysis.coverage.faults import is_swept_short  # most kernels do without it
+
             op, tensor = gap.op, store.writes[0].buffer.name
             if is_swept_short(kernel, gap.buffer):
                 continue

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from tl_lint.analysis.handoffs import Handoff, direct_handoffs, handoffs, has_automatic_sync, may_signal
-from tl_lint.analysis.lowering.crossings import crossings
+from tl_lint.analysis.operands import crossings
 from tl_lint.targets.operations import OpKind
 from tl_lint.targets.pass_configs import AUTO_CV_COMBINE, AUTO_CV_SYNC, AUTO_SCHEDULE, AUTO_SYNC
 from tl_lint.targets.toolchain import FORK_AND_950

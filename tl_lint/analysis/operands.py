@@ -9,7 +9,7 @@ from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import Calculation, Variable
 from tl_lint.ir.symbolic import Expr, Kind
 from tl_lint.targets.fork.cube import COPY_TARGETS
-from tl_lint.targets.hardware import Memory
+from tl_lint.targets.hardware import CROSSINGS, Memory
 from tl_lint.targets.operations import OpKind
 
 
@@ -42,6 +42,11 @@ def _copies(kernel: Kernel) -> list[Copy]:
         for op in kernel.ops_of(OpKind.COPY)
         if (source := op.source) and (target := op.target) and is_compiled(kernel, op.context)
     ]
+
+
+def crossings(kernel: Kernel) -> list[Op]:
+    """The copies from one core's memory to the other's."""
+    return [copy.op for copy in copies(kernel) if copy.path in CROSSINGS]
 
 
 def vector_operations(kernel: Kernel) -> dict[str, list[Op]]:

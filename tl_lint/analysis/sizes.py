@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tl_lint.analysis.liveness import buffer_uses, scheduled_loops
 from tl_lint.ir.buffers import Buffer, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op, walk
-from tl_lint.ir.symbolic import Expr, Index
+from tl_lint.ir.symbolic import Expr, Index, floordiv, maximum
 from tl_lint.targets.dtypes import BITS, byte_size
 from tl_lint.targets.hardware import (
     BLOCK_BYTES,
@@ -102,6 +102,17 @@ def halved_buffers(kernel: Kernel) -> frozenset[Buffer]:
             if tile and other and other.buffer.memory is not Memory.UB and any(map(is_ub_element, other.starts)):
                 halved.discard(tile.buffer.storage)
     return frozenset(halved)
+
+
+def half(extent: Index) -> Index:
+    halved = floordiv(extent, VECTOR_CORES_PER_BLOCK)
+    return halved if isinstance(halved, Expr) else maximum(halved, 1)
+
+
+def core_shape(kernel: Kernel, buffer: Buffer) -> tuple[Index, ...]:
+    """The part of a buffer that one core holds."""
+    shape = buffer.shape or ()
+    return (half(shape[0]), *shape[1:]) if shape and buffer.storage in kernel.analysis(halved_buffers) else shape
 
 
 def is_ub_element(index: Index) -> bool:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.regions import has_full_rank, indexed_regions
-from tl_lint.ir.buffers import Buffer, Region
-from tl_lint.ir.kernel import Kernel, Loop
-from tl_lint.ir.symbolic import Kind, Var, bounds
-from tl_lint.targets.hardware import ON_CHIP, Memory
+from tl_lint.ir.buffers import Buffer
+from tl_lint.ir.kernel import Kernel
+from tl_lint.ir.symbolic import Kind, Var
 
 from .cells import Holes, holes_in
 from .gaps import Gap
 from .intent import is_count_asked_for
 from .repairs import MissingTerm, TooFewValues, leaves_range, misplaced, missing_term, too_few_values, wrong_counter
+from .screening import short_sweep_suspects, spans_buffer
 from .tensors import Coverage
 from .tilings import Tiling
 
@@ -24,7 +23,7 @@ from .tilings import Tiling
 def short_sweeps(coverage: Coverage) -> list[Gap]:
     """At most one for each counter."""
     found: dict[Var | None, Gap] = {}
-    for buffer, is_written in _suspects(coverage.kernel):
+    for buffer, is_written in coverage.kernel.analysis(short_sweep_suspects):
         traffic = coverage.traffic(buffer)
         if traffic:
             tilings, others = traffic[::-1] if is_written else traffic
@@ -33,43 +32,12 @@ def short_sweeps(coverage: Coverage) -> list[Gap]:
     return list(found.values())
 
 
-def _suspects(kernel: Kernel) -> list[tuple[Buffer, bool]]:
-    """A quick test: a lost term or trip keeps a loop from one end of the buffer, or holds one access still."""
-    by_loop: dict[tuple[Buffer, bool, Loop], list[Region]] = defaultdict(list)
-    for op, region in kernel.analysis(indexed_regions):
-        buffer, loops = region.buffer, op.context.loops
-        shape = buffer.static_shape if loops and buffer.memory is not Memory.GM else None
-        if (
-            shape
-            and buffer.memory in (*ON_CHIP, Memory.REGISTER)
-            and region.extents
-            and len(region.starts) == len(shape)
-        ):
-            by_loop[buffer, region in op.writes, loops[-1]].append(region)
-    suspects = {key[:2]: None for key, regions in by_loop.items() if not _spans(regions)}
-    return sorted(suspects, key=lambda suspect: not suspect[1])
-
-
-def _spans(regions: Sequence[Region]) -> bool:
-    for axis, size in enumerate(regions[0].buffer.static_shape or ()):
-        has_start = has_end = moves = stays = False
-        for region in regions:
-            start, extent = region.starts[axis], (region.extents or ())[axis]
-            first, last = (start, start) if type(start) is int else bounds(start)
-            has_start = has_start or first <= 0
-            has_end = has_end or last + (extent if type(extent) is int else bounds(extent)[1]) >= size
-            moves, stays = moves or first < last, stays or (first == last and extent != size)
-        if not (has_start and has_end) or (moves and stays):
-            return False
-    return True
-
-
 def _gaps(
     coverage: Coverage, buffer: Buffer, is_written: bool, tilings: Sequence[Tiling], others: Sequence[Tiling]
 ) -> Iterator[Gap]:
     """Parts that another loop or statement takes on their own are not left out."""
     wanted = [each for each in others if each.is_exact_if_run]
-    parts = [each for each in tilings if not _spans([each.region])]
+    parts = [each for each in tilings if not spans_buffer([each.region])]
     holes = holes_in(parts, wanted) if parts and wanted else None
     if not holes or not all(is_compiled(coverage.kernel, each.op.context) for each in parts):
         return

@@ -9,18 +9,14 @@ from collections.abc import Iterator
 
 from tl_lint.analysis.cores import in_parallel_loop
 from tl_lint.analysis.cost.parallel import parallel_verdicts
-from tl_lint.analysis.lowering.threads import core_shape, half, moved
+from tl_lint.analysis.lowering.threads import moved
 from tl_lint.analysis.lowering.trees import new_loop, new_op, ops_in, rewritten, with_arguments, with_body
-from tl_lint.analysis.operands import copies
-from tl_lint.analysis.sizes import halved_buffers
+from tl_lint.analysis.operands import crossings
+from tl_lint.analysis.sizes import core_shape, half, halved_buffers
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op, Statement
 from tl_lint.ir.symbolic import Expr, Index, variables_of
-from tl_lint.targets.hardware import CROSSINGS, VECTOR_CORES_PER_BLOCK, Memory
-
-
-def crossings(kernel: Kernel) -> list[Op]:
-    return [copy.op for copy in copies(kernel) if copy.path in CROSSINGS]
+from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
 
 
 def _first_readers(kernel: Kernel) -> Iterator[tuple[Op, Op]]:

@@ -5,9 +5,8 @@ from math import prod
 from typing import NamedTuple
 
 from tl_lint.analysis.certainty import is_compiled
-from tl_lint.analysis.lowering.threads import core_shape
 from tl_lint.analysis.regions import flat_offset
-from tl_lint.analysis.sizes import halved_buffers
+from tl_lint.analysis.sizes import core_shape, halved_buffers
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.scalars import variable_of

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 from tl_lint.analysis.lowering.trees import inside, ops_in, rewritten, with_arguments, with_body
 from tl_lint.analysis.regions import flat_offset
-from tl_lint.analysis.sizes import halved_buffers, is_ub_element
-from tl_lint.ir.buffers import Buffer, Form, Region
+from tl_lint.analysis.sizes import core_shape, half, halved_buffers, is_ub_element
+from tl_lint.ir.buffers import Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op, Statement
 from tl_lint.ir.scalars import variable_of
-from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, floordiv, maximum, product
+from tl_lint.ir.symbolic import Expr, Index, Kind, Var, bounds, floordiv, product
 from tl_lint.targets.hardware import VECTOR_CORES_PER_BLOCK, Memory
 from tl_lint.targets.operations import OpKind
-
-
-def half(extent: Index) -> Index:
-    halved = floordiv(extent, VECTOR_CORES_PER_BLOCK)
-    return halved if isinstance(halved, Expr) else maximum(halved, 1)
-
-
-def core_shape(kernel: Kernel, buffer: Buffer) -> tuple[Index, ...]:
-    """The part of a buffer that one core holds."""
-    shape = buffer.shape or ()
-    return (half(shape[0]), *shape[1:]) if shape and buffer.storage in kernel.analysis(halved_buffers) else shape
 
 
 def halved(kernel: Kernel) -> Kernel:

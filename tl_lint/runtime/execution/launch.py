@@ -12,8 +12,8 @@ import numpy as np
 from tl_lint.analysis.lowering import mainline
 from tl_lint.analysis.lowering.passes import lowered
 from tl_lint.analysis.lowering.stages import copies_of
-from tl_lint.analysis.lowering.threads import core_shape
 from tl_lint.analysis.lowering.trees import NotFollowed, Rejected, ops_in
+from tl_lint.analysis.sizes import core_shape
 from tl_lint.ir.buffers import Buffer, ScalarParameter
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, unknowns, walk
 from tl_lint.ir.scalars import Reason, sources_of

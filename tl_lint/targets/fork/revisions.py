@@ -14,6 +14,6 @@ HALF_SUMS_WIDEN: Version = (0, 1, 4, 1724)  # a float16 `reduce_sum` works in fl
 
 # The file, and the pattern in it, by which a checkout shows that it has a change.
 LANDMARKS = {
-    GEMM_SPLITS_N: ("src/tl_templates/ascend/common.h", r"\bnTile\b"),
+    GEMM_SPLITS_N: ("src/tl_templates/ascend/common.h", r"nTile\b(?<!\wnTile)"),  # `\b` in front is slow
     PROGRESSION_COUNTS_ITSELF: ("language/ascend_tile.py", r"def arith_progression\([^)]*\bcount\b[^),]*="),
 }
