@@ -8,7 +8,7 @@ from .._rule import Report, Rule, Severity
 
 
 def check(kernel: TracedKernel) -> Iterator[Report]:
-    if not may_have_scalar_loop(kernel):
+    if not kernel.analysis(may_have_scalar_loop):
         return
     from tl_lint.analysis.cost.growth import slow_scalar_loops  # most kernels do without it
 

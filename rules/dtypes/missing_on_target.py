@@ -15,10 +15,8 @@ def check(kernel: Kernel) -> Iterator[Report]:
         advice = "does not exist on `pto`, the only back end for A5. Build it from other operations."
     else:
         advice = 'does not exist on `pto`. Pass `target="ascendc"`, or use other operations.'
-    specs = {op.name: op.spec for op in kernel.ops}
-    missing = {name for name, spec in specs.items() if set(spec.back_ends).isdisjoint(candidates)}
     for op in kernel.ops:
-        if op.name in missing and is_compiled(kernel, op.context):
+        if set(op.spec.back_ends).isdisjoint(candidates) and is_compiled(kernel, op.context):
             yield Report(op.site, f"`T.{op.name}` {advice}")
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from math import gcd
+from collections.abc import Sequence
+from math import gcd, prod
 
 from tl_lint.analysis.certainty import is_compiled
 from tl_lint.ir.buffers import Form, Region
@@ -20,6 +21,10 @@ def item_bytes(region: Region) -> int | None:
 
 def has_full_rank(region: Region) -> bool:
     return region.buffer.shape is not None and len(region.starts) == len(region.buffer.shape) > 0
+
+
+def dense_steps(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def flat_offset(region: Region) -> Index | None:

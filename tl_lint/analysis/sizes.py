@@ -7,7 +7,7 @@ Sources: `src/transform/ascend_{vid_reduction,collect_buffer_shape,memory_planni
 from collections import defaultdict
 from functools import lru_cache
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tl_lint.analysis.liveness import buffer_uses, scheduled_loops
 from tl_lint.ir.buffers import Buffer, Region
@@ -46,7 +46,7 @@ def buffer_sizes(kernel: Kernel) -> dict[Buffer, Size]:
         if min(shape) < 1 or (type(kernel.threads) is Expr and memory is Memory.UB):
             continue
         if buffer in halved:
-            shape = (max(shape[0] // VECTOR_CORES_PER_BLOCK, 1), *shape[1:])
+            shape = (cast(int, half(shape[0])), *shape[1:])
         sizes[buffer] = (_size_on_950 if is_950 else _size)(shape, copies.get(buffer, 1), dtype, memory)
     return sizes
 

@@ -22,8 +22,6 @@ def apply_rule(rule: Rule[Any], document: Document, comments: Suppressions | Non
             span = report.place.span
             if span not in heaviest or report.weight > heaviest[span].weight:
                 heaviest[span] = report
-    if not heaviest:
-        return []
     by_cause: dict[Hashable, list[Finding]] = {}
     for span, report in sorted(heaviest.items()):
         found = [_finding(rule, document, span, report)]

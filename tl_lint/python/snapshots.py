@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from string import punctuation
 from typing import Any
 
 from tl_lint.python.objects import Class, Function, Instance, Module, Partial
 from tl_lint.python.scope import Scope
 from tl_lint.python.values import SCALARS, External, Items, Table, identity_of
 
-_SIGNS_TO_SPACES = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
+_SIGNS_TO_SPACES = str.maketrans(dict.fromkeys(punctuation.replace("_", ""), " "))
 _LARGEST = 64  # items of a list or dict of settings; a longer one is data
 
 

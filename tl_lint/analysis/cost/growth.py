@@ -2,6 +2,7 @@
 
 from tl_lint.analysis.cost.hotspots import ScalarLoop, scalar_loops
 from tl_lint.analysis.cost.kernels import workload_of
+from tl_lint.analysis.cost.screening import may_have_scalar_loop
 from tl_lint.base.source import Span
 from tl_lint.ir.workload import Workload
 from tl_lint.readers.subjects import kernels
@@ -10,6 +11,8 @@ from tl_lint.readers.tilelang.traced import TracedKernel
 
 def slow_scalar_loops(kernel: TracedKernel) -> list[ScalarLoop]:
     """For `kernel.analysis`. A test's small sizes do not hide a loop that walks a whole tensor."""
+    if not kernel.analysis(may_have_scalar_loop):
+        return []
     workload = kernel.analysis(workload_of)
     slow = []
     for loop in scalar_loops(workload):

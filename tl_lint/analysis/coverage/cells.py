@@ -8,6 +8,8 @@ from itertools import product
 from math import gcd, prod
 from operator import floordiv, mul
 
+from tl_lint.analysis.regions import dense_steps
+
 from .motion import Point
 from .tilings import Pattern, Tiling
 
@@ -91,7 +93,7 @@ class _Grid:
             self.units.append(unit)
             self.firsts.append(first)
             self.counts.append(-(-max(size, *highs) // unit) - first)
-        self.pitches = [prod(self.counts[axis + 1 :]) for axis in range(len(self.shape))]
+        self.pitches = dense_steps(self.counts)
         self.cells = prod(self.counts)
         self.zero = -sum(map(mul, self.firsts, self.pitches))
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 from math import prod
 from typing import NamedTuple, cast
 
-from tl_lint.analysis.regions import flat_offset, is_gapped
+from tl_lint.analysis.regions import dense_steps, flat_offset, is_gapped
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Loop, Op
 from tl_lint.ir.symbolic import Expr, Index, Var, bounds
@@ -28,11 +28,6 @@ class Access(NamedTuple):
 def lane_count(buffer: Buffer) -> int | None:
     size = buffer.static_size
     return size if size and 0 < size <= MOST_LANES else None
-
-
-@lru_cache(maxsize=256)
-def strides_of(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def result_of(op: Op) -> Region | None:
@@ -92,7 +87,7 @@ def _own_axes(op: Op, region: Region) -> Axes | None:
         return None
     if extents[-2:] != shape[-2:] if region.buffer.memory in CUBE_MEMORIES else is_gapped(region):
         return None
-    return tuple(zip(cast("tuple[int, ...]", extents), strides_of(shape), strict=True))
+    return tuple(zip(cast("tuple[int, ...]", extents), dense_steps(shape), strict=True))
 
 
 def _swept(op: Op, region: Region, offset: Index, axes: Axes, size: int) -> Access:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tl_lint.analysis.flow.accesses import access, lane_count
 from tl_lint.analysis.flow.trips import accumulates
@@ -23,20 +23,15 @@ if TYPE_CHECKING:
 _MOST_BLOCKS = 2
 
 
-class _Gaps(NamedTuple):
-    ragged: list[tuple[Op, int, Witness]]  # loads, each with its axis
-    partly_written: list[Buffer]
-
-
 def faulty_arrivals(kernel: TracedKernel) -> list[Arrival]:
     """One for each operation that leaves a gap."""
-    ragged, partly_written = _gaps(kernel)
-    if not ragged and not partly_written:
+    ragged = _ragged_runs(kernel)
+    if not ragged and not any(_is_partly_written(kernel, each) for each in kernel.allocations):
         return []
     from tl_lint.analysis.flow.replay import replay  # most kernels do without it
 
     blocks: dict[tuple[int, ...], Witness] = {}
-    for _, _, witness in ragged:
+    for witness in ragged:
         blocks.setdefault(tuple(witness.get(var, 0) for var in (kernel.block_id, kernel.vector_id) if var), witness)
     found: dict[Op, Arrival] = {}
     for witness in list(blocks.values())[:_MOST_BLOCKS] or [{}]:
@@ -46,15 +41,15 @@ def faulty_arrivals(kernel: TracedKernel) -> list[Arrival]:
     return list(found.values())
 
 
-def _gaps(kernel: TracedKernel) -> _Gaps:
-    uses, folded = kernel.analysis(buffer_uses), _folded_buffers(kernel)
+def _ragged_runs(kernel: TracedKernel) -> list[Witness]:
+    """For each load and axis, an execution in which it brings less than there is room for."""
+    folded = _folded_buffers(kernel)
     loads = [each for each in kernel.analysis(transfers).values() if each.is_load] if folded else []
-    ragged = []
+    witnesses: list[Witness | None] = []
     for load in [each for each in loads if each.tile.buffer.storage in folded]:
-        witnesses = [(axis, find_witness(kernel, load.op, tail)) for axis, tail in _tails(kernel, load)]
+        witnesses += [find_witness(kernel, load.op, tail) for tail in _tails(kernel, load)]
         witnesses += _tails_at_launch(kernel, load)
-        ragged += [(load.op, axis, witness) for axis, witness in witnesses if witness is not None]
-    return _Gaps(ragged, [each for each in kernel.allocations if _is_partly_written(kernel, each, uses.get(each, ()))])
+    return [each for each in witnesses if each is not None]
 
 
 def _folded_buffers(kernel: Kernel) -> set[Buffer]:
@@ -72,7 +67,7 @@ def _may_fold_trips(op: Op) -> bool:
     return bool(op.writes and op.context.loops) and accumulates(op)
 
 
-def _tails(kernel: Kernel, load: Transfer) -> Iterator[tuple[int, Index]]:
+def _tails(kernel: Kernel, load: Transfer) -> Iterator[Index]:
     """For its columns and its rows, the condition under which it brings fewer than there is room for.
 
     On the 950, a load that brings none leaves the whole tile stale.
@@ -87,17 +82,17 @@ def _tails(kernel: Kernel, load: Transfer) -> Iterator[tuple[int, Index]]:
             continue
         is_last = all_of(compare("<", size - start, room if room != 1 else asked), compare(">=", start + asked, size))
         brings_some = kernel.toolchain.is_950 or compare("<", start, size)
-        yield axis, all_of(brings_some, any_of(compare("<", asked, width), is_last))
+        yield all_of(brings_some, any_of(compare("<", asked, width), is_last))
 
 
-def _tails_at_launch(kernel: TracedKernel, load: Transfer) -> Iterator[tuple[int, Witness]]:
+def _tails_at_launch(kernel: TracedKernel, load: Transfer) -> Iterator[Witness]:
     """The last block, for each symbolic size that a launch in view makes no multiple of the tile."""
     for axis in load.clamped_axes:
         size, asked = (load.gm.buffer.shape or ())[axis], (load.gm.extents or ())[axis]
         for sizes in kernel.launch_sizes if isinstance(size, Expr) and isinstance(asked, int) and asked > 1 else ():
             blocks = substitute(kernel.grid[0], sizes) if kernel.grid else None
             if kernel.block_id and isinstance(blocks, int) and substitute(mod(size, asked), sizes) != 0:
-                yield axis, sizes | {kernel.block_id: blocks - 1}
+                yield sizes | {kernel.block_id: blocks - 1}
 
 
 def _fits(start: Index, asked: Index, size: Index, room: Index) -> bool:
@@ -105,8 +100,9 @@ def _fits(start: Index, asked: Index, size: Index, room: Index) -> bool:
     return asked == room and isinstance(size, int) and bounds(start)[1] + bounds(asked)[1] <= size
 
 
-def _is_partly_written(kernel: Kernel, buffer: Buffer, users: Sequence[Op]) -> bool:
+def _is_partly_written(kernel: Kernel, buffer: Buffer) -> bool:
     """Whether a count stops short in it, or something reads lanes that nothing above it writes."""
+    users = kernel.analysis(buffer_uses).get(buffer, ())
     if buffer.memory not in (Memory.UB, Memory.REGISTER) or not users:
         return False
     everything, written = (1 << (lane_count(buffer) or 0)) - 1, 0

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
-from tl_lint.analysis.flow.accesses import MOST_LANES, Axes, lane_count, strides_of
+from tl_lint.analysis.flow.accesses import MOST_LANES, Axes, lane_count
 from tl_lint.analysis.flow.contents import UNKNOWN, Content, Gap, Holds
 from tl_lint.analysis.flow.tiles import Palette, Tile, Window, put, take
 from tl_lint.analysis.flow.uses import run_in_order
 from tl_lint.analysis.liveness import buffer_uses
 from tl_lint.analysis.overlaps import overlapping_buffers
-from tl_lint.analysis.regions import flat_offset
+from tl_lint.analysis.regions import dense_steps, flat_offset
 from tl_lint.ir.buffers import Buffer, Form, Region
 from tl_lint.ir.kernel import Kernel, Op
 from tl_lint.ir.symbolic import Expr, Index, Var, substitute
@@ -66,7 +66,7 @@ class Block:
             return Window(0, ((size, 1),)) if lane_count(buffer) == size else None
         if axes is None:
             extents = () if region.form is Form.ELEMENT else self.numbers(region.extents)
-            strides = strides_of(buffer.static_shape or ()) if extents else ()
+            strides = dense_steps(buffer.static_shape or ()) if extents else ()
             if extents is None or len(extents) != len(strides):
                 return None
             axes = tuple(zip(extents, strides, strict=True))

@@ -2,13 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 
 from tl_lint.python.machine import Machine
 from tl_lint.python.objects import Function, Module
 from tl_lint.python.scope import Scope
-from tl_lint.python.syntax.blocks import heads_of, statements_in
 from tl_lint.python.trace import FunctionNode
 from tl_lint.python.values import External
 from tl_lint.readers.tilelang.installation import compiler_version
@@ -94,11 +92,7 @@ def _marks(machine: Machine, function: Function, scope: Scope, seen: set[ast.AST
 
 def _calls_in(function: FunctionNode) -> Iterator[ast.Call]:
     """The first lines of a kernel nearly always settle its dialect, so they come before its signature."""
-    if isinstance(function, ast.Lambda):
-        parts: Iterable[ast.AST] = [function]
-    else:
-        heads = (head for statement in statements_in(function.body) for head in heads_of(statement))
-        parts = chain(heads, [function.args, *function.decorator_list])
+    parts = sorted(ast.iter_child_nodes(function), key=lambda part: not isinstance(part, ast.stmt))
     return (node for part in parts for node in ast.walk(part) if isinstance(node, ast.Call))
 
 

@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tl_lint.analysis.regions import dense_steps
 from tl_lint.base.source import Site
 from tl_lint.ir.buffers import Buffer
 from tl_lint.runtime.execution.chip import Span
 from tl_lint.runtime.execution.instructions import MOST_PLANS
 from tl_lint.runtime.execution.marks import CHOSEN, UNWRITTEN, merged, same, without_padding
 from tl_lint.runtime.execution.processor import Processor
-from tl_lint.runtime.execution.tensors import Box, Points, View, Window, dense_steps, reach
+from tl_lint.runtime.execution.tensors import Box, Points, View, Window, reach
 from tl_lint.runtime.operations.dtypes import holds_floats
 from tl_lint.runtime.steps import Array
 

@@ -13,6 +13,7 @@ from tl_lint.analysis.lowering import mainline
 from tl_lint.analysis.lowering.passes import lowered
 from tl_lint.analysis.lowering.stages import copies_of
 from tl_lint.analysis.lowering.trees import NotFollowed, Rejected, ops_in
+from tl_lint.analysis.regions import dense_steps
 from tl_lint.analysis.sizes import core_shape
 from tl_lint.ir.buffers import Buffer, ScalarParameter
 from tl_lint.ir.kernel import Branch, Kernel, Loop, Op, unknowns, walk
@@ -28,7 +29,7 @@ from tl_lint.runtime.execution.outputs import output_faults
 from tl_lint.runtime.execution.processor import Processor, Shared
 from tl_lint.runtime.execution.program import Program, compiled
 from tl_lint.runtime.execution.results import Options, Outcome, Unsupported, Watch
-from tl_lint.runtime.execution.tensors import LastStores, dense_steps
+from tl_lint.runtime.execution.tensors import LastStores
 from tl_lint.runtime.operations.dtypes import numpy_dtype
 from tl_lint.runtime.steps import Array
 from tl_lint.targets.dtypes import is_float

@@ -9,10 +9,11 @@ from math import prod
 import numpy as np
 
 from tl_lint.analysis.lowering.stages import copies_of
+from tl_lint.analysis.regions import dense_steps
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.kernel import Kernel
 from tl_lint.runtime.execution.results import Unsupported
-from tl_lint.runtime.execution.tensors import EVENT_NUMBER, Tensor, View, dense_steps, reach
+from tl_lint.runtime.execution.tensors import EVENT_NUMBER, Tensor, View, reach
 from tl_lint.runtime.operations.dtypes import bits_of, numpy_dtype
 from tl_lint.runtime.steps import Array
 from tl_lint.targets.dtypes import byte_size

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from tl_lint.analysis.regions import dense_steps
 from tl_lint.analysis.sizes import round_up
 from tl_lint.analysis.transfers import pads_rows
 from tl_lint.ir.buffers import Buffer, Form, Region
@@ -21,7 +22,7 @@ from tl_lint.runtime.execution.instructions import MOST_PLANS, Operand, Position
 from tl_lint.runtime.execution.marks import CHOSEN, PADDING, Origin, merged
 from tl_lint.runtime.execution.processor import Processor
 from tl_lint.runtime.execution.results import Unsupported
-from tl_lint.runtime.execution.tensors import Box, View, dense_steps
+from tl_lint.runtime.execution.tensors import Box, View
 from tl_lint.runtime.operations.dtypes import cast, numpy_dtype
 from tl_lint.runtime.steps import Array
 from tl_lint.targets.hardware import CUBE_MEMORIES, Core, Memory

@@ -68,10 +68,6 @@ def distinct(numbers: Array) -> set[int]:
     return {*flat[:1].tolist(), *flat[1:][flat[1:] != flat[:-1]].tolist()}
 
 
-def dense_steps(shape: Sequence[int]) -> tuple[int, ...]:
-    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
-
-
 def reach(shape: Sequence[int], steps: Sequence[int]) -> int:
     """The elements from the first to the last."""
     return 1 + sum((extent - 1) * step for extent, step in zip(shape, steps, strict=True)) if prod(shape) else 0

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 
 import torch
 
+from tl_lint.analysis.regions import dense_steps
 from tl_lint.ir.buffers import Buffer
 from tl_lint.ir.symbolic import Expr, Index, Var, substitute
-from tl_lint.runtime.execution.tensors import dense_steps
 from tl_lint.runtime.host.devices import notes_of
 
 
