@@ -42,12 +42,13 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
     if isinstance(repair, MissingTerm) and _is_wave(repair.digit.counter):
         message += f"The index{dimension} must follow what `T.Persistent` gives: add that, or correct its term."
     elif isinstance(repair, MissingTerm):
-        names = listed([f"`{_name(kernel, digit)}`" for digit, _ in repair.parts], "and")
-        term = " + ".join(_product(_name(kernel, digit), stride) for digit, stride in repair.parts)
+        names = listed([f"`{_name(kernel, gap.tiling, digit)}`" for digit, _ in repair.parts], "and")
+        term = " + ".join(_product(_name(kernel, gap.tiling, digit), stride) for digit, stride in repair.parts)
         same = f"Every trip {verb} the same tile" if fault.topic is Topic.SAME_TILE else f"The index lacks {names}"
         message += f"{same}: add `{term}`{dimension}."
     elif isinstance(repair, WrongCounter):
-        message += f"Put `{_name(kernel, repair.meant)}` in place of `{_name(kernel, repair.used)}`{dimension}."
+        meant, used = (_name(kernel, gap.tiling, digit) for digit in (repair.meant, repair.used))
+        message += f"Put `{meant}` in place of `{used}`{dimension}."
     elif isinstance(repair, TooFewValues):
         message += _more_values(repair)
         if not repair.is_held_back and (bound := _bound_site(kernel, repair.counter)):
@@ -83,7 +84,8 @@ def _more_values(repair: TooFewValues) -> str:
 
 
 def _conflict_report(kernel: TracedKernel, conflict: Conflict, fault: Fault) -> Report:
-    name, tensor, source = _name(kernel, conflict.digit), conflict.store.region.buffer, conflict.load.region.buffer
+    name = _name(kernel, conflict.load, conflict.digit)
+    tensor, source = conflict.store.region.buffer, conflict.load.region.buffer
     who = {Kind.BLOCK: "Blocks", Kind.VECTOR_ID: "The two Vector cores", Kind.THREAD: "Threads"}.get(
         conflict.counter.kind, "The trips"
     )
@@ -124,9 +126,9 @@ def _when(fault: Fault) -> str:
     return " when " + ", ".join(f"{size.name}={value}" for size, value in fault.sizes.items()) if fault.sizes else ""
 
 
-def _name(kernel: TracedKernel, digit: Digit) -> str:
+def _name(kernel: TracedKernel, tiling: Tiling, digit: Digit) -> str:
     """The author's name for it, if there is one."""
-    index = digit.value
+    index = digit.as_index(tiling.ranges[digit.counter])
     if isinstance(index, Expr) and index.var:
         return index.var.name if index.var.name != "_" or index.var.kind is not Kind.VECTOR_ID else "vid"
     return next((each.name for each in kernel.bindings if type(each.value) is Expr and each.value == index), str(index))

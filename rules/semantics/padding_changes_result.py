@@ -32,7 +32,9 @@ def check(variants: Variants) -> Iterator[Report]:
             continue
         reported.add(spoiler.site)
         held = "keep what they held" if gap.pad is None else f"are padded with {gap.pad:g}"
-        if content.how == "mean":
+        if not gap.filled:
+            advice = "The tile lies past the tensor's end: correct the loop's bound, or skip this trip."
+        elif content.how == "mean":
             advice = f"Divide by {gap.start + gap.filled}, not by {gap.start + gap.room}."
         elif gap.pad is None and gap.buffer.memory is Memory.L1:
             advice = "`ascendc` pads only a tile at the start of an L1 buffer, so give the tail a buffer of its own."

@@ -47,7 +47,7 @@ def test_holes_are_those_that_enumeration_finds(seed):
         for values in product(range(blocks), range(2), range(first, stop)):
             runs, row, column = eval(f"{guard}, {starts}", dict(zip(("cid", "vid", "k"), values, strict=True)))
             missed -= set(product(range(row, row + tile[0]), range(column, column + tile[1]))) if runs else set()
-        if writes and not writes[0].hidden:
+        if writes and not (writes[0].hidden or writes[0].masked):
             holes = holes_in(writes)
             assert (holes.missed if holes else 0) == len(missed), body
             assert not holes or min(missed) in set(product(*holes.first)) <= missed, body

@@ -76,6 +76,30 @@ def guarded(store, load):
     return move(f"{load}, 0", f"{store}, 0", loop="row = cid * 32 + vid * 16; if row < 80:;")
 
 
+def peeled(index="k", trips="1, 8", guard=""):
+    """A maximum over rows, which starts from the first."""
+    indent = ">>" if guard else ">"
+    return f"""a = ub(128); m = ub(128); T.copy(X[0, 0], m); for k in T.serial({trips}):; {guard}
+        {indent}T.copy(X[{index}, 0], a); {indent}T.tile.max(m, m, a); T.copy(m, Y)"""
+
+
+def window(taps=3, tap="k", guard="row >= 0 and row < 16"):
+    """A filter along the rows, whose ends a guard keeps in range."""
+    return f"""a = ub(128); w = ub(128); s = ub(128); T.tile.fill(s, 0.0); for k in T.serial({taps}):;
+        >row = cid + k - 1; >if {guard}:; >>T.copy(X[row, 0], a); >>T.copy(W[{tap}, 0], w);
+        >>T.tile.mul(a, a, w); >>T.tile.add(s, s, a); T.copy(s, Y[cid, 0])"""
+
+
+def inner_passes(trips=4, first="k * 32"):
+    """A third pass follows the loop that holds the first two."""
+    return f"""a = ub(32); s = ub(32); T.tile.fill(s, 0.0); for i in T.serial(64):;
+        >for k in T.serial({trips}):; >>T.copy(X[i, {first}], a); >>T.tile.add(s, s, a);
+        >for k in T.serial(4):; >>T.copy(X[i, k * 32], a); >>T.tile.max(s, s, a);
+        for i, k in T.grid(64, 4):; >T.copy(X[i, k * 32], a); >T.tile.div(a, a, s); >T.copy(a, Y[i, k * 32])"""
+
+
+PEELED = {"X": (8, 128), "Y": (128,)}
+WINDOW = {"grid": 16, "X": (16, 128), "W": (3, 128), "Y": (16, 128)}
 SCALED = {"X": (64, 128), "G": (128,), "Y": (64, 128)}
 TABLE = {"grid": 32, "X": (16, 128), "Y": (64, 128)}
 RAGGED_ROWS = {"grid": 3, "X": (80, 128), "Y": (80, 128)}
@@ -156,6 +180,16 @@ REPORTED = [
      {}),
     ("TL574 warning", "starts at 1", rows("!for i in range(1, 32):; >T.tile.sub(a[i, :], a[i, :], m[i])"), {}),
     ("TL574 warning", "never reads `m[1:32]`", rows("for i in range(32):; >!T.tile.sub(a[i, :], a[i, :], m[0])"), {}),
+    ("TL573 warning", "add `k` in dimension 0", peeled("0").replace(">T.copy(X", ">!T.copy(X"), PEELED),
+    ("TL573 warning", "add `k` in dimension 0", peeled("1", 8, ">if k < 7:;").replace(">T.copy(X", ">!T.copy(X"),
+     PEELED),
+    ("TL572 warning", "16 trips, not 7", at_loop(peeled(trips="1, 8")), PEELED | {"X": (17, 128)}),
+    ("TL572 warning", "3 trips, not 2", at_loop(window(taps=2)), WINDOW),
+    ("TL573 warning", "add `k` in dimension 0", window(tap="0").replace("T.copy(W", "!T.copy(W"), WINDOW),
+    ("TL572 warning", "4 trips, not 3", inner_passes(3).replace(">for", ">!for", 1), {}),
+    ("TL573 warning", "add `k * 32`", at_load(inner_passes(first="0")), {}),
+    ("TL570 error", "add `cid * 64`", move("0, cid // 2 * 64", tile="64, 64"),
+     {"grid": 2, "X": (64, 96), "Y": (64, 96)}),
 ]  # fmt: skip
 
 SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 16, 0], a); T.tile.fill(b, 0.0);
@@ -238,6 +272,16 @@ SILENT = {
     "last row apart": (rows("for i in range(31):; >T.tile.exp(a[i, :], a[i, :]); T.tile.abs(a[31, :], a[31, :])"), {}),
     "halves swapped": (rows("for i, j in T.Parallel(32, 64):; >a[i, j] = a[i, j + 64]"), {}),
     "padded buffer": (rows("for i, j in T.Parallel(32, 100):; >a[i, j] -= m[i]"), {"X": (64, 100), "Y": (64, 100)}),
+    "first row apart": (peeled(), PEELED),
+    "loaded one trip ahead": (peeled("k + 1", 8, ">if k < 7:;"), PEELED),
+    "first rows, the first apart": (
+        peeled().replace("; T.copy(m, Y)", "; >T.copy(m, Y[k - 1, 0])"), {"X": (64, 128), "Y": (7, 128)}),
+    "a window": (window(), WINDOW),
+    "a window that only looks back": (window(guard="row >= 0 and row <= cid"), WINDOW),
+    "one weight for the whole window": (window(tap="0"), WINDOW | {"W": (1, 128)}),
+    "one row of a table for the whole window": (window(tap="0"), WINDOW | {"W": (40, 128)}),
+    "passes inside a loop": (inner_passes(), {}),
+    "a ragged second block": (move("0, cid * 64", tile="64, 64"), {"grid": 2, "X": (64, 96), "Y": (64, 96)}),
 }  # fmt: skip
 
 

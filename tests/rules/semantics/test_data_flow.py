@@ -38,6 +38,12 @@ def chunks(start, body, end="T.reduce_sum(t, s)", load="T.copy(X[vid, k * 128], 
     return script(text, X=(2, 12744), Y=(2, 1))
 
 
+def spare_trip(body, trips=5, mark=""):
+    """A row of four whole tiles."""
+    loop = f"for k in T.serial({trips}):; >{mark}T.copy(X[vid, k * 128], a); {body}"
+    return script(f"{ROWS}T.tile.fill(t, 0.0); {loop}; T.copy(t, Y[vid, 0])", X=(2, 512), Y=(2, 128))
+
+
 def attention(mask, mark=""):
     """Scores against 104 keys, in tiles of 64, pass from the Cube core to the Vector cores."""
     return script(
@@ -211,6 +217,10 @@ FAULTY = {
         attention("", "!"),
         launched(1000, "!"),
         slotted_product(104, "!"),
+        spare_trip(">T.tile.exp(a, a); >T.tile.add(t, t, a)", mark="!"),
+        spare_trip(">T.tile.add(a, a, 1.0); >T.tile.add(t, t, a)", 6, "!"),
+        padded("T.tile.ln(b, a); T.tile.mul(b, b, a); T.reduce_sum(b, s)"),
+        padded("T.tile.abs(b, a); T.tile.div(b, a, b); T.reduce_sum(b, s)"),
     ],
     "TL586": [
         script(f"{ROWS}T.tile.fill(t, 0.0); {GROUPS.format('', '!')}{STORE_GROUP}"),
@@ -316,6 +326,14 @@ SOUND = {
         slotted_product(128),
         launched(1024),
         launched(None),
+        ragged("T.tile.ln(b, a); T.tile.mul(b, b, a); T.tile.max(b, b, 0.0); T.reduce_sum(b, s)"),
+        spare_trip(">T.tile.exp(a, a); >T.tile.add(t, t, a)", trips=4),
+        spare_trip(">T.tile.add(t, t, a)"),
+        spare_trip(">T.tile.exp(a, a); >if k < 4:; >>T.tile.add(t, t, a)"),
+        spare_trip(">if k > 0:; >>T.tile.add(t, t, b); >T.tile.exp(b, a)"),
+        ragged("T.tile.ln(b, a); T.tile.mul(b, b, a); T.reduce_sum(b, s)", "1.0"),
+        ragged("T.tile.add(b, a, 1e-9); T.tile.ln(b, b); T.tile.mul(b, b, a); T.reduce_sum(b, s)"),
+        ragged("T.tile.abs(b, a); T.tile.div(b, a, b); T.reduce_sum(b, s, real_shape=[32, 104])"),
     ],
     "TL586": [
         script(f"{ROWS}T.tile.fill(t, 0.0); {EACH_ROW}>T.tile.add(t, t, a); >T.copy(t, Y[k, 0])"),
@@ -382,9 +400,11 @@ def test_slips_in_whole_operators(name, code, line):
         (FAULTY["TL585"][0], "104 of the 128 columns of `a`, and the others are padded with 0"),
         (FAULTY["TL585"][0], "adds them, by then 1, to a sum, which changes `Y`"),
         (FAULTY["TL585"][5], "Divide by 104, not by 128."),
+        (FAULTY["TL585"][17], "past the tensor's end: correct the loop's bound"),
+        (FAULTY["TL585"][19], "adds them, by then nan, to a sum"),
         (FAULTY["TL583"][0], "writes 128 of the 4096 elements of `h`"),
     ],
-    ids=["padding", "value", "mean", "count"],
+    ids=["padding", "value", "mean", "spare trip", "NaN", "count"],
 )
 def test_messages_give_the_numbers(text, words):
     assert words in findings("TL58", text)[0].message

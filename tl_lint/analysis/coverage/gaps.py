@@ -68,11 +68,11 @@ def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence
     return Gap(tensor, is_written, holes, repair.tiling if repair else tilings[0], repair, may_be_meant=may_be_meant)
 
 
-def _passes(tilings: Sequence[Tiling]) -> list[list[Tiling]]:
-    """One for each kind of core, or for each of the loops that follow one another, with what lies around them."""
+def _passes(tilings: Sequence[Tiling]) -> tuple[list[list[Tiling]], list[Tiling]]:
+    """One for each kind of core, or for each of the loops that follow one another; and what lies around them."""
     by_core = [[each for each in tilings if each.op.core is core] for core in Core]
     if all(by_core):
-        return by_core
+        return by_core, []
     nests = [each.op.context.loops for each in tilings]
     depth = 0
     while all(len(nest) > depth and nest[depth] is nests[0][depth] for nest in nests):
@@ -81,17 +81,23 @@ def _passes(tilings: Sequence[Tiling]) -> list[list[Tiling]]:
     for tiling, nest in zip(tilings, nests, strict=True):
         by_loop.setdefault(nest[depth] if len(nest) > depth else None, []).append(tiling)
     around = by_loop.pop(None, [])
-    return [[*each, *around] for each in by_loop.values()]
+    return list(by_loop.values()), around
 
 
-def _gap_in_a_pass(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling]) -> Gap | None:
-    passes = _passes(tilings) if len(tilings) > 1 else []
-    found = [(each, holes_in(each)) for each in passes] if len(passes) > 1 else []
+def _gap_in_a_pass(
+    coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling], outer: Sequence[Tiling] = ()
+) -> Gap | None:
+    """One pass leaves a hole that another does not. A whole one may have passes of its own."""
+    passes, around = _passes(tilings) if len(tilings) > 1 else ([], [])
+    around = [*around, *outer]
+    found = [(each, holes_in([*each, *around])) for each in passes]
     if all(holes for _, holes in found):
         return None
     for each, holes in found:
-        if holes and (repair := _slip(coverage, each, holes)):
+        if holes and (repair := _slip(coverage, [*each, *around], holes)):
             return Gap(tensor, is_written, holes, repair.tiling, repair, is_in_one_pass=True)
+        if not holes and (inner := _gap_in_a_pass(coverage, tensor, is_written, each, around)):
+            return inner
     return None
 
 

@@ -59,7 +59,7 @@ def is_meant(
 
 def _is_masked(tilings: Sequence[Tiling], holes: Holes, repair: TooFewValues | None) -> bool:
     """Whether a condition, or a bound that varies, decides what is left out. One that cuts off a tail may be a slip."""
-    if not repair and any(not each.hidden.isdisjoint(each.movers) for each in tilings):
+    if not repair and any((each.hidden | each.masked).intersection(each.movers) for each in tilings):
         return True
     if repair and not repair.is_held_back:
         return False
@@ -76,12 +76,13 @@ def _has_gaps_between_tiles(tilings: Sequence[Tiling], holes: Holes, axis: int) 
 
 
 def is_spent(coverage: Coverage, short: TooFewValues) -> bool:
-    """Whether more values would take the counter past the end of another tensor, which it covers."""
+    """Whether more values would take the counter past the end of another tensor, which it covers with no guard."""
     for reads, writes in coverage.tensors.values():
         tilings = reads or writes
         moved = [each for each in tilings if short.counter in each.movers]
         is_other = moved and moved[0].region.buffer is not short.tiling.region.buffer and not (reads and writes)
-        if is_other and not holes_in(tilings) and any(leaves_range(coverage, each, short) for each in moved):
+        bare = [each for each in moved if short.counter not in each.masked]
+        if is_other and not holes_in(tilings) and any(leaves_range(coverage, each, short) for each in bare):
             return True
     return False
 

@@ -33,13 +33,10 @@ class Digit(NamedTuple):
         tops = min(self.weight * self.radix, other.weight * other.radix)
         return self.counter is other.counter and max(self.weight, other.weight) < tops
 
-    @property
-    def value(self) -> Index:
-        counter = Expr.of(self.counter)
-        quotient = floordiv(counter, self.weight)
-        return (
-            quotient if self.weight * self.radix > self.counter.high - self.counter.low else mod(quotient, self.radix)
-        )
+    def as_index(self, values: range) -> Index:
+        """For a counter that takes these values."""
+        quotient = floordiv(Expr.of(self.counter), self.weight)
+        return quotient if self.weight * self.radix >= len(values) else mod(quotient, self.radix)
 
 
 class Motion(NamedTuple):

@@ -1,6 +1,7 @@
 """Why tilings leave holes: found by trying the small changes that would close them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from math import inf, prod
 from typing import NamedTuple, TypeAlias
 
@@ -77,7 +78,10 @@ def missing_term(
         return term.stride not in coverage.strides.get(term.digit, ()), -term.digit.counter.order
 
     for term in sorted(terms.values(), key=rank):
-        if not holes_in([_with_term(each, term) for each in tilings], wanted):
+        if holes_in([_with_term(each, term) for each in tilings], wanted):
+            continue
+        # A guard may keep the access from some of the counter's values, so a longer loop is the surer repair.
+        if term.digit.counter not in term.tiling.masked or not too_few_values(coverage, tilings, holes, wanted):
             return term
     return None
 
@@ -87,8 +91,17 @@ def _with_term(tiling: Tiling, term: MissingTerm) -> Tiling:
         return tiling
     axes = range(len(tiling.shape))
     return tiling.with_steps(
-        {digit: tuple(stride * (axis == term.axis) for axis in axes) for digit, stride in term.parts}
+        {
+            _from_zero(tiling, digit): tuple(stride * (axis == term.axis) for axis in axes)
+            for digit, stride in term.parts
+        }
     )
+
+
+def _from_zero(tiling: Tiling, digit: Digit) -> Digit:
+    """A loop that starts late leaves its first tiles to a statement above it, and its term skips them."""
+    values = tiling.ranges[digit.counter]
+    return digit._replace(radix=values.stop) if values.start > 0 and digit.radix == len(values) else digit
 
 
 def _single_terms(
@@ -98,10 +111,20 @@ def _single_terms(
     for digit in _idle_digits(coverage, tiling):
         for axis, run in enumerate(holes.runs if digit.radix > 1 else ()):
             strides = [each.steps[digit][axis] for each in siblings if digit in each.steps]
-            spare = run * (digit.radix - 1) - len(holes.first[axis])
-            may_be_ragged = digit.radix > 2 or run in coverage.strides.get(digit, ())
-            strides += [run] if spare == 0 or (0 < spare < run and may_be_ragged) else []
+            low, high = tiling.pattern.reach(axis)
+            # Where a statement above the loop takes the first tile, the run is longer than this access's own.
+            lengths = (run, high - low) if digit.counter.kind is Kind.LOOP else (run,)
+            for stride, count in product(lengths, (digit.radix, _from_zero(tiling, digit).radix)):
+                spare = stride * (count - 1) - len(holes.first[axis])
+                if spare == 0 or (0 < spare < stride and _may_be_ragged(coverage, digit, stride)):
+                    strides.append(stride)
             yield from (MissingTerm(tiling, axis, ((digit, stride),)) for stride in strides if stride)
+
+
+def _may_be_ragged(coverage: Coverage, digit: Digit, stride: int) -> bool:
+    """Two tiles would cover any hole that is smaller than one. That tells only if two blocks now do the same work."""
+    repeats_work = digit.counter.kind is Kind.BLOCK and not any(map(digit.meets, coverage.strides))
+    return digit.radix > 2 or repeats_work or stride in coverage.strides.get(digit, ())
 
 
 def _sums(coverage: Coverage, tiling: Tiling, holes: Holes) -> Iterator[MissingTerm]:
@@ -125,7 +148,8 @@ def too_few_values(
         if counter.kind is Kind.VECTOR_ID or counter in tiling.hidden:
             continue
         in_proportion = range(values.start, values.start - len(values) * holes.wanted // -covered)
-        for needed in dict.fromkeys([range(values.stop), range(values.start, values.stop + 1), in_proportion]):
+        longer = [range(values.start, values.stop + 1), in_proportion, *_to_the_end(tiling, counter)]
+        for needed in dict.fromkeys([range(values.stop), *longer]):
             if len(needed) <= len(values):
                 continue
             mended = [coverage.tiler.with_range(each, counter, needed) for each in tilings]
@@ -133,6 +157,14 @@ def too_few_values(
             if is_followed and not holes_in(mended, wanted):
                 return TooFewValues(tiling, counter, needed)
     return None
+
+
+def _to_the_end(tiling: Tiling, counter: Var) -> Iterator[range]:
+    """The values with which a loop that starts late would reach the end of each axis that it moves along."""
+    values = tiling.ranges[counter]
+    for axis, stride in enumerate(tiling.steps.get(Digit(counter, 1, len(values)), ()) if values.start else ()):
+        if stride > 0:
+            yield range(values.start, values.stop - (tiling.pattern.reach(axis)[1] - tiling.shape[axis]) // stride)
 
 
 def wrong_counter(coverage: Coverage, tilings: Sequence[Tiling], wanted: Sequence[Tiling]) -> WrongCounter | None:

@@ -20,6 +20,7 @@ class _Domain(NamedTuple):
     ranges: Ranges
     limits: list[Expr]  # guards that cut off the last values of several counters together
     hidden: frozenset[Var]
+    masked: frozenset[Var]
     runs: bool
     is_narrowed: bool  # by a guard
 
@@ -82,7 +83,7 @@ class Tiler:
             else:
                 trip = self._rebased.setdefault(counter, Var(counter.name, counter.kind, (0, inf), counter.origin))
                 values[counter], ranges[trip] = start + Expr.of(trip), range(extent)
-        limits, runs, is_narrowed = [], True, False
+        limits, masked, runs, is_narrowed = [], set[Var](), True, False
         for guard in op.context.guards:
             condition = substitute(guard, values) if values else guard
             runs = runs and bool(condition)
@@ -91,8 +92,9 @@ class Tiler:
                     limits += [part] if len(part.variables) > 1 and not _always_holds(part, ranges) else []
                     is_narrowed = True
                 else:
-                    hidden.update(part.variables)
-        return _Domain(values, ranges, limits, frozenset(hidden), runs and all(ranges.values()), is_narrowed)
+                    masked.update(part.variables)
+        runs = runs and all(ranges.values())
+        return _Domain(values, ranges, limits, frozenset(hidden), frozenset(masked), runs, is_narrowed)
 
     def _blocks_sharing(self, counter: Var, ranges: Ranges) -> int:
         """How many, if it counts the waves of a `T.Persistent` loop that gives every block one item of each."""
@@ -156,8 +158,9 @@ def _geometry(region: Region, domain: _Domain) -> _Geometry | None:
 def _tiling(op: Op, region: Region, domain: _Domain, geometry: _Geometry) -> Tiling:
     shape, tile, (corners, steps, enumerated), unknown_axes, hidden, cut, pattern = geometry
     hidden = hidden | domain.hidden if hidden else domain.hidden
+    ranges, masked = domain.ranges, domain.masked
     return Tiling(
-        op, region, shape, tile, corners, steps, domain.ranges, enumerated, unknown_axes, hidden, cut, pattern
+        op, region, shape, tile, corners, steps, ranges, enumerated, unknown_axes, hidden, masked, cut, pattern
     )
 
 

@@ -67,12 +67,13 @@ class Tiling(NamedTuple):
     ranges: Ranges  # of the counters around it
     enumerated: frozenset[Var]
     unknown_axes: frozenset[int]  # taken to be covered from end to end
-    hidden: frozenset[Var]  # the variables of the indexes, bounds and guards that were not followed
+    hidden: frozenset[Var]  # the variables of the indexes and bounds that were not followed
+    masked: frozenset[Var]  # those of the guards that were not, and which are taken to hold
     cut: frozenset[Var]  # the counters whose last values a guard takes away, and which are taken to have them all
     pattern: Pattern
 
     def is_idle(self, digit: Digit) -> bool:
-        """Whether the access runs for each value of the digit, and stays where it is."""
+        """Whether the access may run for each value of the digit, and stays where it is."""
         counter = digit.counter
         if len(self.ranges.get(counter, ())) < digit.weight * digit.radix:
             return False
@@ -95,13 +96,14 @@ class Tiling(NamedTuple):
     @property
     def is_exact(self) -> bool:
         """Whether it certainly reaches every element of its pattern."""
-        return not (self.unknown_axes or self.hidden or self.cut)
+        return not (self.unknown_axes or self.hidden or self.masked or self.cut)
 
     @property
     def is_exact_if_run(self) -> bool:
         """Whether what is not known decides only if it runs, and not where."""
         places = (*self.region.starts, *(self.region.extents or ()))
-        return not self.unknown_axes and (self.hidden | self.cut).isdisjoint(chain(*map(variables_of, places)))
+        doubtful = self.hidden | self.masked | self.cut
+        return not self.unknown_axes and doubtful.isdisjoint(chain(*map(variables_of, places)))
 
     @property
     def is_diagonal(self) -> bool:

@@ -91,7 +91,7 @@ _NEGATIVE_ONLY_IF_ALL = frozenset({"max", "clamp_min", "clamp"})
 
 def constant(value: float | None) -> Content:
     """A scalar. One that is not known may be a mask's."""
-    return UNKNOWN if value is None else Content(Holds.CONSTANT, value, value < 0)
+    return UNKNOWN if value is None or math.isnan(value) else Content(Holds.CONSTANT, value, value < 0)
 
 
 def _first(operands: Collection[Content], *kinds: Holds) -> Content | None:
@@ -102,11 +102,15 @@ def _first(operands: Collection[Content], *kinds: Holds) -> Content | None:
 
 
 def _evaluated(function: str, values: Sequence[float | None]) -> float | None:
+    if function == "/" and all(value == 0 for value in values):
+        return math.nan
+    if None in values or (math.nan in values and function not in _ARITHMETIC):  # a maximum may drop a NaN
+        return None
     try:
-        value = None if None in values else float(FUNCTIONS[function](*values))
+        value = float(FUNCTIONS[function](*values))
     except (ArithmeticError, ValueError):
         return None
-    return None if value is None or math.isnan(value) else value
+    return math.nan if math.isnan(value) else value  # always the one object, so that contents compare equal
 
 
 def apply(function: str, operands: Sequence[Content], op: Op) -> Content:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import inf
 from typing import TYPE_CHECKING
 
 from tl_lint.analysis.flow.accesses import access, lane_count
@@ -47,7 +48,7 @@ def _ragged_runs(kernel: TracedKernel) -> list[Witness]:
     loads = [each for each in kernel.analysis(transfers).values() if each.is_load] if folded else []
     witnesses: list[Witness | None] = []
     for load in [each for each in loads if each.tile.buffer.storage in folded]:
-        witnesses += [find_witness(kernel, load.op, tail) for tail in _tails(kernel, load)]
+        witnesses += [find_witness(kernel, load.op, tail) for tail in (*_tails(kernel, load), *_spare_trips(load))]
         witnesses += _tails_at_launch(kernel, load)
     return [each for each in witnesses if each is not None]
 
@@ -83,6 +84,17 @@ def _tails(kernel: Kernel, load: Transfer) -> Iterator[Index]:
         is_last = all_of(compare("<", size - start, room if room != 1 else asked), compare(">=", start + asked, size))
         brings_some = kernel.toolchain.is_950 or compare("<", start, size)
         yield all_of(brings_some, any_of(compare("<", asked, width), is_last))
+
+
+def _spare_trips(load: Transfer) -> Iterator[Index]:
+    """The conditions under which it brings nothing, if a loop's last trip is past the tensor's end in every block."""
+    loops = load.op.context.loops
+    for axis in load.clamped_axes if loops else ():
+        start, size = load.gm.starts[axis], (load.gm.buffer.shape or ())[axis]
+        if isinstance(size, int) and size <= bounds(start)[1] < inf:
+            lasts = {var: int(var.high) for loop in loops for var in loop.variables if var.high < inf}
+            if bounds(substitute(start, lasts))[0] >= size:
+                yield compare(">=", start, size)
 
 
 def _tails_at_launch(kernel: TracedKernel, load: Transfer) -> Iterator[Witness]:
