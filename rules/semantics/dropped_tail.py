@@ -14,8 +14,6 @@ def check(kernel: TracedKernel) -> Iterator[Report]:
     outputs = kernel.outputs or ()
     for division, tail in kernel.analysis(dropped_tails):
         tiles = division.dividend // division.divisor
-        if not tail.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors):
-            continue  # as in pooling, the result has one entry for each whole tile
         site, name = division.sites[0], tail.tensor.name
         dimension = f"dimension {tail.axis} of " if len(tail.tensor.shape or ()) > 1 else ""
         yield report_on(

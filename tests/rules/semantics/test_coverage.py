@@ -98,6 +98,23 @@ def inner_passes(trips=4, first="k * 32"):
         for i, k in T.grid(64, 4):; >T.copy(X[i, k * 32], a); >T.tile.div(a, a, s); >T.copy(a, Y[i, k * 32])"""
 
 
+def pooled(taps=2):
+    """Weighted sums of pairs of rows, of which the odd last one is left over."""
+    return f"""a = ub(128); w = ub(128); s = ub(128); T.tile.fill(s, 0.0); for k in T.serial(2):;
+        >T.copy(X[cid * 2 + k, 0], a); >T.tile.add(s, s, a);
+        for j in T.serial({taps}):; >T.copy(W[j, 0], w); >T.tile.mul(s, s, w); T.copy(s, Y[cid, 0])"""
+
+
+def two_windows(rows=6):
+    """The mean of a filter's results, and then the results."""
+    taps = ">for k in T.serial(3):; >>T.copy(X[i + k, 0], a); >>T.copy(W[k, 0], w); >>T.tile.mul_add_dst({}, a, w)"
+    return f"""a = ub(128); w = ub(128); s = ub(128); t = ub(128); T.tile.fill(s, 0.0);
+        for i in T.serial({rows}):; {taps.format("s")};
+        for i in T.serial(6):; >T.copy(s, t); {taps.format("t")}; >T.copy(t, Y[i, 0])"""
+
+
+POOLED = {"grid": "9 // 2", "X": (9, 128), "W": (2, 128), "Y": (4, 128)}
+TWO_WINDOWS = {"X": (8, 128), "W": (3, 128), "Y": (6, 128)}
 PEELED = {"X": (8, 128), "Y": (128,)}
 WINDOW = {"grid": 16, "X": (16, 128), "W": (3, 128), "Y": (16, 128)}
 SCALED = {"X": (64, 128), "G": (128,), "Y": (64, 128)}
@@ -190,6 +207,8 @@ REPORTED = [
     ("TL573 warning", "add `k * 32`", at_load(inner_passes(first="0")), {}),
     ("TL570 error", "add `cid * 64`", move("0, cid // 2 * 64", tile="64, 64"),
      {"grid": 2, "X": (64, 96), "Y": (64, 96)}),
+    ("TL572 warning", "`W[2, :]` is never read", pooled().replace("for j", "!for j"), POOLED | {"W": (3, 128)}),
+    ("TL572 warning", "6 trips, not 5", at_loop(two_windows(5)), TWO_WINDOWS),
 ]  # fmt: skip
 
 SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 16, 0], a); T.tile.fill(b, 0.0);
@@ -280,6 +299,8 @@ SILENT = {
     "a window that only looks back": (window(guard="row >= 0 and row <= cid"), WINDOW),
     "one weight for the whole window": (window(tap="0"), WINDOW | {"W": (1, 128)}),
     "one row of a table for the whole window": (window(tap="0"), WINDOW | {"W": (40, 128)}),
+    "pooling": (pooled(), POOLED),
+    "two windows": (two_windows(), TWO_WINDOWS),
     "passes inside a loop": (inner_passes(), {}),
     "a ragged second block": (move("0, cid * 64", tile="64, 64"), {"grid": 2, "X": (64, 96), "Y": (64, 96)}),
 }  # fmt: skip

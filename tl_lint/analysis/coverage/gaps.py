@@ -11,7 +11,16 @@ from tl_lint.targets.operations import OpKind
 
 from .cells import Holes, holes_in
 from .intent import is_an_edge, is_count_asked_for, is_guarded, is_meant, is_spent, is_telling
-from .repairs import MissingTerm, Repair, TooFewValues, WrongCounter, misplaced, missing_term, too_few_values
+from .repairs import (
+    MissingTerm,
+    Repair,
+    TooFewValues,
+    WrongCounter,
+    misplaced,
+    missing_term,
+    short_counters,
+    too_few_values,
+)
 from .tensors import Coverage, Traffic
 from .tilings import Pattern, Tiling
 
@@ -105,12 +114,13 @@ def _slip(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: S
     """Where a hole alone proves nothing: a repair that is too exact to be chance."""
     if term := missing_term(coverage, tilings, holes, wanted):
         return term
-    if short := too_few_values(coverage, tilings, holes, wanted):
-        is_intended = (
-            not short.is_beyond_loop or is_count_asked_for(coverage, short, holes) or is_spent(coverage, short)
-        )
-        return None if is_intended else short
-    return None if is_an_edge(holes) else misplaced(coverage, tilings[:1], holes, is_written=False)
+    shorts = list(short_counters(coverage, tilings, holes, wanted))
+    for short in shorts:
+        if not short.is_beyond_loop or is_count_asked_for(coverage, short, holes):
+            return None
+        if not is_spent(coverage, short):
+            return short
+    return None if shorts or is_an_edge(holes) else misplaced(coverage, tilings[:1], holes, is_written=False)
 
 
 def _gap_between(coverage: Coverage, tensor: Buffer, traffic: Traffic) -> Gap | None:

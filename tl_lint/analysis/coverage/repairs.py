@@ -141,6 +141,13 @@ def _sums(coverage: Coverage, tiling: Tiling, holes: Holes) -> Iterator[MissingT
 def too_few_values(
     coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()
 ) -> TooFewValues | None:
+    return next(short_counters(coverage, tilings, holes, wanted), None)
+
+
+def short_counters(
+    coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling]
+) -> Iterator[TooFewValues]:
+    """Each of those that would close the holes by itself."""
     movers = {counter: tiling for tiling in reversed(tilings) for counter in tiling.movers}
     covered = max(holes.wanted - holes.missed, 1)
     for counter, tiling in movers.items():
@@ -155,8 +162,8 @@ def too_few_values(
             mended = [coverage.tiler.with_range(each, counter, needed) for each in tilings]
             is_followed = all(new.unknown_axes == old.unknown_axes for new, old in zip(mended, tilings, strict=True))
             if is_followed and not holes_in(mended, wanted):
-                return TooFewValues(tiling, counter, needed)
-    return None
+                yield TooFewValues(tiling, counter, needed)
+                break
 
 
 def _to_the_end(tiling: Tiling, counter: Var) -> Iterator[range]:

@@ -23,6 +23,23 @@ class Tail(NamedTuple):
 
 
 def dropped_tails(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
+    return [
+        (division, tail) for division, tail in kernel.analysis(_remainders) if not _is_pooled(kernel, division, tail)
+    ]
+
+
+def pooled_tensors(kernel: TracedKernel) -> set[Buffer]:
+    """Inputs whose tails are dropped on purpose."""
+    return {tail.tensor for division, tail in kernel.analysis(_remainders) if _is_pooled(kernel, division, tail)}
+
+
+def _is_pooled(kernel: Kernel, division: Division, tail: Tail) -> bool:
+    """Whether a result has one entry for each whole tile."""
+    tiles = division.dividend // division.divisor
+    return not tail.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors)
+
+
+def _remainders(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
     """Each division whose remainder is just what a tensor is left short of. An output is preferred to an input."""
     tails = sorted(_tails(kernel), key=lambda tail: not tail.is_written)
     if not tails:
@@ -32,9 +49,7 @@ def dropped_tails(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
     for division in inexact_divisions(kernel):
         tiles, remainder = divmod(division.dividend, division.divisor)
         if any(count and count % tiles == 0 if tiles else count == 0 for count in counts) or _is_persistent(kernel):
-            short = (
-                tail for tail in tails if tail.size - tail.reached == remainder and tail.size % division.dividend == 0
-            )
+            short = (tail for tail in tails if tail.size - tail.reached == remainder)
             found += [(division, tail) for tail in short if tail.size % division.dividend == 0][:1]
     return found
 

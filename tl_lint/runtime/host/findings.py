@@ -59,7 +59,11 @@ class Ledger:
 
     @property
     def findings(self) -> list[Finding]:
-        return [self._found[key] for key in sorted(self._found)]
+        """An error also takes the place of its rule's warning at the cause that it names."""
+        found = self._found
+        errors = [each for each in found.values() if each.severity is Severity.ERROR]
+        causes = {(note.path, note.span.line, each.code) for each in errors for note in each.related}
+        return [found[key] for key in sorted(found) if key not in causes or found[key].severity is Severity.ERROR]
 
     def document(self, source: SourceFile) -> Document:
         self.sources[source.path] = source
