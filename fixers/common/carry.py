@@ -29,10 +29,18 @@ class Carried(NamedTuple):
 
 
 class Carrier:
-    """A piece for which `skip` is true is never brought along for a name that it binds."""
+    """A piece for which `skip` is true is never brought along for a name that it binds.
 
-    def __init__(self, document: Document, skip: Callable[[Piece], bool] = lambda piece: piece.is_main_guard) -> None:
-        self.document, self.skip = document, skip
+    `script` is the file that is run, by default the document's. All others are imported.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        script: SourceFile | None = None,
+        skip: Callable[[Piece], bool] = lambda piece: piece.is_main_guard,
+    ) -> None:
+        self.document, self.script, self.skip = document, script or document.source, skip
         self._namespaces: dict[SourceFile, Namespace] = {}
         self._closures: dict[Defined, list[Piece]] = {}
         self._kept: set[Piece] = set()
@@ -42,7 +50,7 @@ class Carrier:
 
     def namespace(self, source: SourceFile) -> Namespace:
         if source not in self._namespaces:
-            self._namespaces[source] = Namespace(self.document, source, self.skip)
+            self._namespaces[source] = Namespace(self.document, source, source is self.script, self.skip)
         return self._namespaces[source]
 
     def keep(self, piece: Piece) -> None:

@@ -11,7 +11,7 @@ from tl_lint.base.workspace import Document
 from tl_lint.python.module_search import find_module, search_path
 from tl_lint.python.syntax.names import bound_names
 
-from .pieces import Piece, pieces_of
+from .pieces import Piece, as_imported, pieces_of
 
 
 class Defined(NamedTuple):
@@ -52,18 +52,19 @@ Symbol = Defined | Imported
 class Namespace:
     """An import of a project file counts as module-level wherever it stands, since bundling removes it."""
 
-    def __init__(self, document: Document, source: SourceFile, skip: Callable[[Piece], bool]) -> None:
+    def __init__(self, document: Document, source: SourceFile, is_script: bool, skip: Callable[[Piece], bool]) -> None:
         self.document, self.source = document, source
-        self.pieces = pieces_of(source)
+        self.pieces = pieces_of(source) if is_script else list(as_imported(pieces_of(source)))
         self.binders: dict[str, list[Piece]] = defaultdict(list)
         self.changers: dict[str, list[Piece]] = defaultdict(list)
         self.imports: dict[str, list[Imported]] = defaultdict(list)
         self.members: dict[str, Defined] = {}  # `from sibling import name`
         self.modules: dict[str, SourceFile] = {}
         self.stars: list[SourceFile | Imported] = []
+        top_level = {piece.node for piece in self.pieces}
         for node in ast.walk(source.tree):
             if isinstance(node, (ast.Import, ast.ImportFrom)):
-                self._note_import(node, is_top_level=node in source.tree.body)
+                self._note_import(node, is_top_level=node in top_level)
         for piece in self.pieces:
             if not piece.is_import and not skip(piece):
                 for name in piece.binds:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable, Iterator
 
 from tl_lint.base.source import Site, SourceFile
 from tl_lint.python.syntax.blocks import IMPORTS
@@ -18,6 +19,11 @@ class Piece(Code):
     def __init__(self, source: SourceFile, node: ast.stmt, text: str) -> None:
         super().__init__([node])
         self.source, self.node, self.text = source, node, text
+
+    @classmethod
+    def lifted(cls, source: SourceFile, node: ast.stmt) -> "Piece":
+        """A statement of a block, as if it stood at the top level."""
+        return cls(source, node, f"{ast.unparse(node)}\n")
 
     @property
     def site(self) -> Site:
@@ -47,6 +53,14 @@ def pieces_of(source: SourceFile) -> list[Piece]:
         pieces.append(Piece(source, node, f"{comments}\n{code}".lstrip("\n") + "\n"))
         done = last
     return pieces
+
+
+def as_imported(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """On import, the `else` of a `__main__` block is part of the top level."""
+    for piece in pieces:
+        yield piece
+        if is_main_guard(piece.node):
+            yield from as_imported(Piece.lifted(piece.source, node) for node in piece.node.orelse)
 
 
 def preamble_of(source: SourceFile) -> str:

@@ -37,7 +37,7 @@ _TEST_CODE = re.compile("|".join([r"print|rand\w*|assert\w*", *COMPARERS]))
 class Suite:
     def __init__(self, document: Document, source: SourceFile) -> None:
         self.source = source
-        self.carrier = Carrier(document, skip=is_test_code)
+        self.carrier = Carrier(document, source, skip=is_test_code)
         self.namespace = self.carrier.namespace(source)
         self.machine = new_machine(document)
         self.probe = Probe(self.machine)
@@ -148,7 +148,7 @@ class Suite:
                 name = assigned_name(node) or ""
                 is_free = name in read and counts[name] == 1 and name not in self.namespace.binders
                 if is_free and not read_names([node]) & counts.keys() - self.namespace.binders.keys():
-                    piece = Piece(self.source, node, f"{ast.unparse(node)}\n")
+                    piece = Piece.lifted(self.source, node)
                     pieces.insert(pieces.index(guard), piece)
                     self.namespace.binders[name].append(piece)
                     self.execute(node, self.module.scope)

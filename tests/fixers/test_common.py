@@ -149,3 +149,12 @@ def test_not_even_force_replaces_an_input(tmp_path):
     Path(tmp_path, "link.py").symlink_to("a.py")
     with pytest.raises(Refusal, match="is an input"):
         guard_overwrite(document_of(tmp_path / "a.py"), tmp_path / "link.py", "merge", force=True)
+
+
+@pytest.mark.parametrize(
+    "otherwise", ["else:\n    N = 2", "elif N:\n    N += 1", "else:\n    from math import e\n    N = int(e)"]
+)
+def test_the_else_of_a_main_block_counts_only_in_a_file_that_is_imported(tmp_path, otherwise):
+    module = f"N = 1\ndef f():\n    return N\nif __name__ == '__main__':\n    print(N)\n{otherwise}\n"
+    assert result_of(bundled(tmp_path, "f", main="from other import f\n", other=module)) == 2
+    assert result_of(bundled(tmp_path, "f", main=module)) == 1

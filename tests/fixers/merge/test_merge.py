@@ -317,3 +317,9 @@ def test_a_starred_pattern_is_renamed_with_its_uses():
     matching = "match [rows, 64]:\n        case [*shape]:\n            x = torch.randn(shape)"
     test = LOOP.replace("x = torch.randn(rows, 64)", matching) + "    assert torch.equal(y, x * 2)\n"
     assert "case [*shape]:\n                x = torch.randn(shape)" in merged(HEAD + test).text
+
+
+def test_what_the_operator_does_on_import_is_kept():
+    test = f"{HEAD}def test_l0():\n    x = torch.randn(16, 64).npu()\n    torch.testing.assert_close(twice(x), x + x)\n"
+    operator = f"{OPERATOR}\nif __name__ == '__main__':\n    SCALE = 3\nelse:\n    SCALE = 4\n"
+    assert re.findall(r"SCALE = (\d)", merged(test, operator).text) == ["2", "4"]

@@ -199,3 +199,18 @@ def test_a_result_that_a_compiler_may_garble_passes_only_with_a_version_that_doe
     ran = run("", kernel=(Path(__file__).parents[2] / "samples/faults/gemm_ragged_depth_bad.py").read_text())
     assert (ran.status, ran.report["script_exit"]) == (status, 0)
     assert ["T.gemm_v0" in line for line in ran.lines(ran.report["unsupported"])] == [True] * (status == 3)
+
+
+def test_an_error_of_the_executor_replaces_the_warning_at_its_cause(run, project):
+    load, store = "T.copy(X[cid * 2 + vid, 0], row)", "T.copy(row, Y[cid * 2 + vid, 0])"
+    lines = [
+        "part = T.alloc_ub((width,), dtype)",
+        "T.tile.fill(row, 0.0)",
+        "for k in T.serial(2):",
+        "    T.copy(X[cid * 2 + vid, k * width], part)",
+        "    T.tile.add(part, part, 1.0)",
+        "    T.tile.add(row, row, part)",
+    ]
+    ran = run("negate(4, 64)(x.npu())", kernel=KERNEL.replace(load, "\n            ".join(lines)))
+    assert "TL585" in project.codes("script.py")
+    assert ran.found == [("TL585", store)]
