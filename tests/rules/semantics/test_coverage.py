@@ -113,6 +113,19 @@ def two_windows(rows=6):
         for i in T.serial(6):; >T.copy(s, t); {taps.format("t")}; >T.copy(t, Y[i, 0])"""
 
 
+def gathered(column="k * 32"):
+    """A row's sum, less one of its elements."""
+    return f"""a = ub(32); s = ub(32); T.tile.fill(s, 0.0); for k in T.serial(4):; >T.copy(X[cid, {column}], a);
+        >T.tile.add(s, s, a); T.tile.sub(s, s, X[cid, T.int32(W[cid])]); T.copy(s, Y[cid, 0])"""
+
+
+def in_range(plane):
+    return f"""a = ub(128); T.tile.fill(a, 0.0); for i in T.serial(4):;
+        >if i < 3:; >>T.copy(a, Y[{plane}, cid % 3, i, 0])"""
+
+
+GATHERED = {"grid": 4, "X": (4, 128), "W": (4,), "Y": (4, 32)}
+PLANES = {"grid": 12, "Y": (4, 3, 3, 128)}
 POOLED = {"grid": "9 // 2", "X": (9, 128), "W": (2, 128), "Y": (4, 128)}
 TWO_WINDOWS = {"X": (8, 128), "W": (3, 128), "Y": (6, 128)}
 PEELED = {"X": (8, 128), "Y": (128,)}
@@ -209,6 +222,10 @@ REPORTED = [
      {"grid": 2, "X": (64, 96), "Y": (64, 96)}),
     ("TL572 warning", "`W[2, :]` is never read", pooled().replace("for j", "!for j"), POOLED | {"W": (3, 128)}),
     ("TL572 warning", "6 trips, not 5", at_loop(two_windows(5)), TWO_WINDOWS),
+    ("TL573 warning", "add `k * 32`", at_load(gathered("0")), GATHERED),
+    ("TL572 warning", "add `cid` in dimension 0", at_load(window(guard="True").replace("cid + k - 1", "k")),
+     WINDOW | {"X": (18, 128)}),
+    ("TL570 error", "overlap or lie outside", in_range("cid // 9").replace("T.copy", "!T.copy"), PLANES),
 ]  # fmt: skip
 
 SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 16, 0], a); T.tile.fill(b, 0.0);
@@ -301,6 +318,10 @@ SILENT = {
     "one row of a table for the whole window": (window(tap="0"), WINDOW | {"W": (40, 128)}),
     "pooling": (pooled(), POOLED),
     "two windows": (two_windows(), TWO_WINDOWS),
+    "a pass and a gather": (gathered(), GATHERED),
+    "a guard that keeps an index in range": (in_range("cid // 3"), PLANES),
+    "a guard that leaves out planes": (in_range("cid // 3").replace("i < 3", "i < 3 and cid < 6"), PLANES),
+    "a window with no padding": (window(guard="True").replace("k - 1", "k"), WINDOW | {"X": (18, 128)}),
     "passes inside a loop": (inner_passes(), {}),
     "a ragged second block": (move("0, cid * 64", tile="64, 64"), {"grid": 2, "X": (64, 96), "Y": (64, 96)}),
 }  # fmt: skip

@@ -63,7 +63,7 @@ def gaps(coverage: Coverage) -> list[Gap]:
 
 def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence[Tiling], holes: Holes) -> Gap | None:
     is_returned = is_written and tensor.position in (coverage.kernel.outputs or ())
-    repair: Repair | None = missing_term(coverage, tilings, holes)
+    repair: Repair | None = _likely_term(coverage, tilings, holes)
     if isinstance(repair, MissingTerm) and (not is_written or repair.stride == 1 or is_guarded(tilings)):
         repair = repair if is_telling(coverage, repair, holes) else None
     if not repair and (is_returned or not is_an_edge(holes)):
@@ -75,6 +75,17 @@ def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence
     is_padded = holes.lengths == holes.runs and any(each.shape == holes.lengths for each in coverage.kernel.tensors)
     may_be_meant = is_padded or is_an_edge(holes) or not all(each.is_exact for each in tilings)
     return Gap(tensor, is_written, holes, repair.tiling if repair else tilings[0], repair, may_be_meant=may_be_meant)
+
+
+def _likely_term(
+    coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()
+) -> MissingTerm | None:
+    """One whose counter is under a guard, or that makes tiles overlap, gives way to a loop that could be longer."""
+    term = missing_term(coverage, tilings, holes, wanted)
+    if term and (term.digit.counter in term.tiling.masked or term.stride < holes.runs[term.axis]):
+        shorts = short_counters(coverage, tilings, holes, wanted)
+        return term if all(is_spent(coverage, each) for each in shorts) else None
+    return term
 
 
 def _passes(tilings: Sequence[Tiling]) -> tuple[list[list[Tiling]], list[Tiling]]:
@@ -90,6 +101,8 @@ def _passes(tilings: Sequence[Tiling]) -> tuple[list[list[Tiling]], list[Tiling]
     for tiling, nest in zip(tilings, nests, strict=True):
         by_loop.setdefault(nest[depth] if len(nest) > depth else None, []).append(tiling)
     around = by_loop.pop(None, [])
+    if around and by_loop and not holes_in(around):  # no first or last tile, but a pass of its own or a gather
+        return [*by_loop.values(), around], []
     return list(by_loop.values()), around
 
 
@@ -112,7 +125,7 @@ def _gap_in_a_pass(
 
 def _slip(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()) -> Repair | None:
     """Where a hole alone proves nothing: a repair that is too exact to be chance."""
-    if term := missing_term(coverage, tilings, holes, wanted):
+    if term := _likely_term(coverage, tilings, holes, wanted):
         return term
     shorts = list(short_counters(coverage, tilings, holes, wanted))
     for short in shorts:

@@ -39,7 +39,7 @@ def is_meant(
     repair: TooFewValues | None,
     is_returned: bool,
 ) -> bool:
-    if any(each.is_diagonal for each in tilings) or _is_masked(tilings, holes, repair):
+    if any(each.is_diagonal for each in tilings) or _is_masked(coverage, tilings, holes, repair):
         return True
     shape = tilings[0].shape
     short = [axis for axis, length in enumerate(holes.lengths) if length < shape[axis]]
@@ -57,14 +57,18 @@ def is_meant(
     return is_explained or not is_tiled
 
 
-def _is_masked(tilings: Sequence[Tiling], holes: Holes, repair: TooFewValues | None) -> bool:
+def _is_masked(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, repair: TooFewValues | None) -> bool:
     """Whether a condition, or a bound that varies, decides what is left out. One that cuts off a tail may be a slip."""
-    if not repair and any((each.hidden | each.masked).intersection(each.movers) for each in tilings):
+    if not repair and any(each.hidden.intersection(each.movers) for each in tilings):
         return True
     if repair and not repair.is_held_back:
         return False
     is_tail = holes.missed * _TAIL_SHARE <= holes.wanted and any(span.start for span in holes.first)
-    return not is_tail and is_guarded(tilings)
+    if is_tail or not is_guarded(tilings):
+        return False
+    # A guard that only keeps an index in range is no cause of a hole.
+    without = holes_in([coverage.tiler.unguarded(each) for each in tilings])
+    return not without or without.missed < holes.missed
 
 
 def is_guarded(tilings: Sequence[Tiling]) -> bool:

@@ -78,10 +78,7 @@ def missing_term(
         return term.stride not in coverage.strides.get(term.digit, ()), -term.digit.counter.order
 
     for term in sorted(terms.values(), key=rank):
-        if holes_in([_with_term(each, term) for each in tilings], wanted):
-            continue
-        # A guard may keep the access from some of the counter's values, so a longer loop is the surer repair.
-        if term.digit.counter not in term.tiling.masked or not too_few_values(coverage, tilings, holes, wanted):
+        if not holes_in([_with_term(each, term) for each in tilings], wanted):
             return term
     return None
 
@@ -118,6 +115,8 @@ def _single_terms(
                 spare = stride * (count - 1) - len(holes.first[axis])
                 if spare == 0 or (0 < spare < stride and _may_be_ragged(coverage, digit, stride)):
                     strides.append(stride)
+            moves = coverage.strides.get(digit, ())  # a window is wider than the step by which its result moves
+            strides += [stride for stride in moves if stride * (digit.radix - 1) == len(holes.first[axis])]
             yield from (MissingTerm(tiling, axis, ((digit, stride),)) for stride in strides if stride)
 
 

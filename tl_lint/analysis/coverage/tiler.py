@@ -1,6 +1,6 @@
 """Works out an access's tiling from the loops and guards around it. Whatever is unknown only adds elements."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple, cast
 
@@ -54,13 +54,19 @@ class Tiler:
         geometry = _geometry(tiling.region, domain)
         return _tiling(tiling.op, tiling.region, domain, geometry) if geometry else tiling
 
+    def unguarded(self, tiling: Tiling) -> Tiling:
+        """What it would be if every guard held."""
+        domain = self._read_domain(tiling.op, ())
+        geometry = _geometry(tiling.region, domain)
+        return _tiling(tiling.op, tiling.region, domain, geometry) if geometry else tiling
+
     def _domain(self, op: Op) -> _Domain:
         key = (op.context.loops, op.context.guards, op.core, op.context.vector_function)
         if key not in self._domains:
-            self._domains[key] = self._read_domain(op)
+            self._domains[key] = self._read_domain(op, op.context.guards)
         return self._domains[key]
 
-    def _read_domain(self, op: Op) -> _Domain:
+    def _read_domain(self, op: Op, guards: Sequence[Expr]) -> _Domain:
         values, ranges, hidden = dict(self.sizes), Ranges(), set[Var]()
         for counter, start, extent in counters_around(self.kernel, op):
             if values:
@@ -84,7 +90,7 @@ class Tiler:
                 trip = self._rebased.setdefault(counter, Var(counter.name, counter.kind, (0, inf), counter.origin))
                 values[counter], ranges[trip] = start + Expr.of(trip), range(extent)
         limits, masked, runs, is_narrowed = [], set[Var](), True, False
-        for guard in op.context.guards:
+        for guard in guards:
             condition = substitute(guard, values) if values else guard
             runs = runs and bool(condition)
             for part in conjuncts(condition):
