@@ -5,7 +5,7 @@ from tl_lint.analysis.coverage.conflicts import Conflict
 from tl_lint.analysis.coverage.faults import Fault
 from tl_lint.analysis.coverage.gaps import Gap
 from tl_lint.analysis.coverage.motion import Digit
-from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, TooFewValues, WrongCounter
+from tl_lint.analysis.coverage.repairs import Misplaced, MissingTerm, StillIndex, TooFewValues, WrongCounter
 from tl_lint.analysis.coverage.tilings import Tiling
 from tl_lint.base.source import Site
 from tl_lint.base.wording import counted, listed
@@ -38,7 +38,8 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
 
     place = access
     related: tuple[tuple[Site, str], ...] = ()
-    dimension = f" in dimension {repair.axis}" if isinstance(repair, (MissingTerm, WrongCounter)) and spans[1:] else ""
+    on_one_axis = (MissingTerm, WrongCounter, StillIndex)
+    dimension = f" in dimension {repair.axis}" if isinstance(repair, on_one_axis) and spans[1:] else ""
     if isinstance(repair, MissingTerm) and _is_wave(repair.digit.counter):
         message += f"The index{dimension} must follow what `T.Persistent` gives: add that, or correct its term."
     elif isinstance(repair, MissingTerm):
@@ -49,6 +50,10 @@ def _gap_report(kernel: TracedKernel, gap: Gap, fault: Fault) -> Report:
     elif isinstance(repair, WrongCounter):
         meant, used = (_name(kernel, gap.tiling, digit) for digit in (repair.meant, repair.used))
         message += f"Put `{meant}` in place of `{used}`{dimension}."
+    elif isinstance(repair, StillIndex):
+        other = repair.other.region.buffer.name
+        message += f"The index{dimension} is always 0: give it that of `{other}` in dimension {repair.other_axis}."
+        related = ((_site(kernel, repair.other), f"`{other}` is indexed here"),)
     elif isinstance(repair, TooFewValues):
         message += _more_values(repair)
         if not repair.is_held_back and (bound := _bound_site(kernel, repair.counter)):

@@ -124,6 +124,17 @@ def in_range(plane):
         >if i < 3:; >>T.copy(a, Y[{plane}, cid % 3, i, 0])"""
 
 
+def items(load):
+    """More blocks than `T.Persistent` is told of, so its items are no digits of one counter."""
+    return move(load, "i * 16, j * 64", "16, 64", "for i, j in T.Persistent([4, 2], 3, cid):;")
+
+
+def halves(step=16):
+    return f"""a = ub(16, 64); b = ub(16, 64); T.copy(X[cid * 16, 0], a); !T.copy(X[cid * {step}, 64], b);
+        T.tile.mul(a, a, b); T.copy(a, Y[cid * 16, 0])"""
+
+
+HALVES = {"grid": 4, "X": (64, 128), "Y": (64, 64)}
 GATHERED = {"grid": 4, "X": (4, 128), "W": (4,), "Y": (4, 32)}
 PLANES = {"grid": 12, "Y": (4, 3, 3, 128)}
 POOLED = {"grid": "9 // 2", "X": (9, 128), "W": (2, 128), "Y": (4, 128)}
@@ -226,6 +237,8 @@ REPORTED = [
     ("TL572 warning", "add `cid` in dimension 0", at_load(window(guard="True").replace("cid + k - 1", "k")),
      WINDOW | {"X": (18, 128)}),
     ("TL570 error", "overlap or lie outside", in_range("cid // 9").replace("T.copy", "!T.copy"), PLANES),
+    ("TL572 warning", "is always 0: give it that of `Y` in dimension 0", at_load(items("0, j * 64")), {"grid": 8}),
+    ("TL572 warning", "`X[22:64, 64:128]` is never read", halves(2), HALVES),
 ]  # fmt: skip
 
 SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 16, 0], a); T.tile.fill(b, 0.0);
@@ -317,11 +330,17 @@ SILENT = {
     "one weight for the whole window": (window(tap="0"), WINDOW | {"W": (1, 128)}),
     "one row of a table for the whole window": (window(tap="0"), WINDOW | {"W": (40, 128)}),
     "pooling": (pooled(), POOLED),
+    "two inputs pooled": (pooled().replace("for j", ">T.copy(V[cid * 2 + k, 0], a); >T.tile.add(s, s, a); for j"),
+     {"V": (9, 128)} | POOLED),
     "two windows": (two_windows(), TWO_WINDOWS),
     "a pass and a gather": (gathered(), GATHERED),
     "a guard that keeps an index in range": (in_range("cid // 3"), PLANES),
     "a guard that leaves out planes": (in_range("cid // 3").replace("i < 3", "i < 3 and cid < 6"), PLANES),
     "a window with no padding": (window(guard="True").replace("k - 1", "k"), WINDOW | {"X": (18, 128)}),
+    "items": (items("i * 16, j * 64"), {"grid": 8}),
+    "one tile for all items": (items("0, j * 64"), {"grid": 8, "X": (16, 128), "Y": (64, 128)}),
+    "the first tile of a longer table": (items("0, j * 64"), {"grid": 8, "X": (96, 128), "Y": (64, 128)}),
+    "two halves": (halves(), HALVES),
     "passes inside a loop": (inner_passes(), {}),
     "a ragged second block": (move("0, cid * 64", tile="64, 64"), {"grid": 2, "X": (64, 96), "Y": (64, 96)}),
 }  # fmt: skip

@@ -10,7 +10,7 @@ from tl_lint.targets.hardware import Core
 from tl_lint.targets.operations import OpKind
 
 from .cells import Holes, holes_in
-from .intent import is_an_edge, is_count_asked_for, is_guarded, is_meant, is_spent, is_telling
+from .intent import is_a_slice, is_an_edge, is_count_asked_for, is_guarded, is_meant, is_spent, is_telling
 from .repairs import (
     MissingTerm,
     Repair,
@@ -19,6 +19,7 @@ from .repairs import (
     misplaced,
     missing_term,
     short_counters,
+    still_index,
     too_few_values,
 )
 from .tensors import Coverage, Traffic
@@ -66,13 +67,15 @@ def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence
     repair: Repair | None = _likely_term(coverage, tilings, holes)
     if isinstance(repair, MissingTerm) and (not is_written or repair.stride == 1 or is_guarded(tilings)):
         repair = repair if is_telling(coverage, repair, holes) else None
+    if not repair and len(tilings) == 1 and not is_a_slice(coverage, holes):
+        repair = still_index(coverage, tilings[0], holes)
     if not repair and (is_returned or not is_an_edge(holes)):
         repair = misplaced(coverage, tilings, holes, is_written)
     if not repair:
         repair = too_few_values(coverage, tilings, holes)
         if is_meant(coverage, tensor, tilings, holes, repair, is_returned):
             return _gap_in_a_slice(coverage, tensor, is_written, tilings)
-    is_padded = holes.lengths == holes.runs and any(each.shape == holes.lengths for each in coverage.kernel.tensors)
+    is_padded = holes.lengths == holes.runs and is_a_slice(coverage, holes)
     may_be_meant = is_padded or is_an_edge(holes) or not all(each.is_exact for each in tilings)
     return Gap(tensor, is_written, holes, repair.tiling if repair else tilings[0], repair, may_be_meant=may_be_meant)
 

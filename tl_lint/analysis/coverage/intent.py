@@ -18,13 +18,18 @@ def is_an_edge(holes: Holes) -> bool:
     return holes.missed * _EDGE_SHARE < holes.wanted
 
 
+def is_a_slice(coverage: Coverage, holes: Holes) -> bool:
+    """Whether a tensor has the shape of the part in use."""
+    return any(each.shape == holes.lengths for each in coverage.kernel.tensors)
+
+
 def is_telling(coverage: Coverage, term: MissingTerm, holes: Holes) -> bool:
     """A tensor of which half is used, beside a counter with two values, may be a coincidence."""
     digit, axis = term.digit, term.axis
     is_periodic = holes.lengths[axis] > holes.runs[axis]
     if term.stride in coverage.strides.get(digit, ()):
         return is_periodic or term.stride > 1 or digit.radix > 2 or axis < len(holes.runs) - 1
-    if any(other.shape == holes.lengths for other in coverage.kernel.tensors):
+    if is_a_slice(coverage, holes):
         return False
     if is_periodic or (digit.counter.kind is Kind.LOOP and digit not in coverage.strides):
         return True

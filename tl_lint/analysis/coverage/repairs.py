@@ -5,7 +5,7 @@ from itertools import product
 from math import inf, prod
 from typing import NamedTuple, TypeAlias
 
-from tl_lint.ir.symbolic import Expr, Kind, Var
+from tl_lint.ir.symbolic import Expr, Kind, Var, variables_of
 from tl_lint.targets.hardware import Memory
 
 from .cells import Holes, holes_in
@@ -62,7 +62,16 @@ class WrongCounter(NamedTuple):
     meant: Digit
 
 
-Repair: TypeAlias = MissingTerm | TooFewValues | Misplaced | WrongCounter
+class StillIndex(NamedTuple):
+    """On one axis it stays at 0, while `other` takes tiles as long from end to end of one as long, `other_axis`."""
+
+    tiling: Tiling
+    axis: int
+    other: Tiling
+    other_axis: int
+
+
+Repair: TypeAlias = MissingTerm | TooFewValues | Misplaced | WrongCounter | StillIndex
 
 
 def missing_term(
@@ -135,6 +144,24 @@ def _sums(coverage: Coverage, tiling: Tiling, holes: Holes) -> Iterator[MissingT
             parts = tuple((digit, stride) for digit, stride in steps if stride and tiling.is_idle(digit))
             if len(parts) > 1:
                 yield from (MissingTerm(tiling, axis, parts) for axis in short if tiling.shape[axis] == size)
+
+
+def still_index(coverage: Coverage, tiling: Tiling, holes: Holes) -> StillIndex | None:
+    """For an index that is no sum of digits, such as one from `T.Persistent` or from a run-time size."""
+    short = [axis for axis, size in enumerate(tiling.shape) if holes.lengths[axis] < size]
+    if len(short) != 1 or tiling.region.starts[axis := short[0]] != 0:
+        return None
+    loops = tiling.op.context.loops
+    for other in [each for each in coverage.tilings if each.op.context.loops == loops[: len(each.op.context.loops)]]:
+        places = zip(other.shape, other.region.starts, other.region.extents or (), strict=True)
+        for place, (size, start, extent) in enumerate(places):
+            is_alike = (size, extent) == (tiling.shape[axis], holes.lengths[axis])
+            counters = variables_of(start) & other.ranges.keys()
+            is_irregular = place in other.unknown_axes or not counters.isdisjoint(other.enumerated)
+            is_new = bool(counters) and start not in tiling.region.starts
+            if is_alike and is_irregular and is_new and other.pattern.fills(other.shape):
+                return StillIndex(tiling, axis, other, place)
+    return None
 
 
 def too_few_values(
@@ -218,7 +245,7 @@ def _share(tiling: Tiling, holes: Holes, counts_repeats: bool) -> float:
     for axis, size in enumerate(tiling.shape):
         end = tiling.pattern.reach(axis)[1]
         last = max([tiling.extents[axis], *[strides[axis] for strides in tiling.steps.values()]])
-        room *= end if holes.lengths[axis] == size and end - last < size else size
+        room *= end if holes.lengths[axis] == size and end - last < size < end else size
     return tiles * prod(tiling.extents) * prod(tiling.shape) / (room * holes.wanted)
 
 

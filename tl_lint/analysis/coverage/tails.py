@@ -23,14 +23,18 @@ class Tail(NamedTuple):
 
 
 def dropped_tails(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
+    """One for each division. An output is preferred to an input."""
     return [
-        (division, tail) for division, tail in kernel.analysis(_remainders) if not _is_pooled(kernel, division, tail)
+        (division, tails[0])
+        for division, tails in kernel.analysis(_remainders)
+        if not _is_pooled(kernel, division, tails[0])
     ]
 
 
 def pooled_tensors(kernel: TracedKernel) -> set[Buffer]:
     """Inputs whose tails are dropped on purpose."""
-    return {tail.tensor for division, tail in kernel.analysis(_remainders) if _is_pooled(kernel, division, tail)}
+    remainders = kernel.analysis(_remainders)
+    return {tail.tensor for division, tails in remainders for tail in tails if _is_pooled(kernel, division, tail)}
 
 
 def _is_pooled(kernel: Kernel, division: Division, tail: Tail) -> bool:
@@ -39,8 +43,8 @@ def _is_pooled(kernel: Kernel, division: Division, tail: Tail) -> bool:
     return not tail.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors)
 
 
-def _remainders(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
-    """Each division whose remainder is just what a tensor is left short of. An output is preferred to an input."""
+def _remainders(kernel: TracedKernel) -> list[tuple[Division, list[Tail]]]:
+    """Each division whose remainder is just what some tensors are left short of. Outputs come first."""
     tails = sorted(_tails(kernel), key=lambda tail: not tail.is_written)
     if not tails:
         return []
@@ -49,8 +53,10 @@ def _remainders(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
     for division in inexact_divisions(kernel):
         tiles, remainder = divmod(division.dividend, division.divisor)
         if any(count and count % tiles == 0 if tiles else count == 0 for count in counts) or _is_persistent(kernel):
-            short = (tail for tail in tails if tail.size - tail.reached == remainder)
-            found += [(division, tail) for tail in short if tail.size % division.dividend == 0][:1]
+            short = [
+                tail for tail in tails if tail.size - tail.reached == remainder and tail.size % division.dividend == 0
+            ]
+            found += [(division, short)] if short else []
     return found
 
 

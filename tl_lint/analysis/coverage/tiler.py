@@ -50,15 +50,11 @@ class Tiler:
         """What it would be if a counter had other values."""
         if counter not in tiling.ranges:
             return tiling
-        domain = self._domain(tiling.op)._replace(ranges={**tiling.ranges, counter: values})
-        geometry = _geometry(tiling.region, domain)
-        return _tiling(tiling.op, tiling.region, domain, geometry) if geometry else tiling
+        return _moved(tiling, self._domain(tiling.op)._replace(ranges={**tiling.ranges, counter: values}))
 
     def unguarded(self, tiling: Tiling) -> Tiling:
         """What it would be if every guard held."""
-        domain = self._read_domain(tiling.op, ())
-        geometry = _geometry(tiling.region, domain)
-        return _tiling(tiling.op, tiling.region, domain, geometry) if geometry else tiling
+        return _moved(tiling, self._read_domain(tiling.op, ()))
 
     def _domain(self, op: Op) -> _Domain:
         key = (op.context.loops, op.context.guards, op.core, op.context.vector_function)
@@ -168,6 +164,11 @@ def _tiling(op: Op, region: Region, domain: _Domain, geometry: _Geometry) -> Til
     return Tiling(
         op, region, shape, tile, corners, steps, ranges, enumerated, unknown_axes, hidden, masked, cut, pattern
     )
+
+
+def _moved(tiling: Tiling, domain: _Domain) -> Tiling:
+    geometry = _geometry(tiling.region, domain)
+    return _tiling(tiling.op, tiling.region, domain, geometry) if geometry else tiling
 
 
 def _linear_bound(condition: Expr) -> Expr | None:
