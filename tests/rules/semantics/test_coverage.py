@@ -134,6 +134,18 @@ def halves(step=16):
         T.tile.mul(a, a, b); T.copy(a, Y[cid * 16, 0])"""
 
 
+def first_half(whole):
+    """It is divided by the sum of the whole row."""
+    return f"""a = ub(16); s = ub(1); T.tile.fill(s, 0.0); {whole}; for k in T.serial(4):;
+        >T.copy(X[cid, k * 16], a); >T.tile.div(a, a, s[0]); >T.copy(a, Y[cid, k * 16])"""
+
+
+def patched(column):
+    return f"a = ub(128); T.tile.fill(a, 0.0); T.copy(a, Y[cid, 0]); for k in range(64):; >Y[cid, {column}] = X[cid, k]"
+
+
+FIRST_HALF = {"grid": 4, "X": (4, 128), "Y": (4, 64)}
+PATCHED = {"grid": 8, "X": (8, 64), "Y": (8, 128)}
 HALVES = {"grid": 4, "X": (64, 128), "Y": (64, 64)}
 GATHERED = {"grid": 4, "X": (4, 128), "W": (4,), "Y": (4, 32)}
 PLANES = {"grid": 12, "Y": (4, 3, 3, 128)}
@@ -332,6 +344,14 @@ SILENT = {
     "pooling": (pooled(), POOLED),
     "two inputs pooled": (pooled().replace("for j", ">T.copy(V[cid * 2 + k, 0], a); >T.tile.add(s, s, a); for j"),
      {"V": (9, 128)} | POOLED),
+    "a half after the whole": (first_half("w = ub(128); T.copy(X[cid, 0], w); T.reduce_sum(w, s)"), FIRST_HALF),
+    "a half after a whole pass": (
+        first_half("for k in T.serial(8):; >T.copy(X[cid, k * 16], a); >T.reduce_sum(a, s, clear=False)"), FIRST_HALF),
+    "cleared, then a half stored": (patched("k"), PATCHED),
+    "cleared, then every other stored": (patched("2 * k"), PATCHED),
+    "every row against the first": (
+        """a = ub(128); b = ub(128); T.copy(X[cid, 0], a); for k in T.serial(3):; >T.copy(X[0, 0], b);
+        >T.tile.mul(a, a, b); T.copy(a, Y[cid, 0])""", {"grid": 64}),
     "two windows": (two_windows(), TWO_WINDOWS),
     "a pass and a gather": (gathered(), GATHERED),
     "a guard that keeps an index in range": (in_range("cid // 3"), PLANES),

@@ -104,8 +104,6 @@ def _passes(tilings: Sequence[Tiling]) -> tuple[list[list[Tiling]], list[Tiling]
     for tiling, nest in zip(tilings, nests, strict=True):
         by_loop.setdefault(nest[depth] if len(nest) > depth else None, []).append(tiling)
     around = by_loop.pop(None, [])
-    if around and by_loop and not holes_in(around):  # no first or last tile, but a pass of its own or a gather
-        return [*by_loop.values(), around], []
     return list(by_loop.values()), around
 
 
@@ -115,14 +113,31 @@ def _gap_in_a_pass(
     """One pass leaves a hole that another does not. A whole one may have passes of its own."""
     passes, around = _passes(tilings) if len(tilings) > 1 else ([], [])
     around = [*around, *outer]
+    if passes and around and not holes_in(around):
+        return None if is_written else _gap_beside_a_whole_read(coverage, tensor, passes)
     found = [(each, holes_in([*each, *around])) for each in passes]
     if all(holes for _, holes in found):
         return None
     for each, holes in found:
         if holes and (repair := _slip(coverage, [*each, *around], holes)):
-            return Gap(tensor, is_written, holes, repair.tiling, repair, is_in_one_pass=True)
+            if not isinstance(repair, MissingTerm) or not _is_chance(coverage, repair, holes):
+                return Gap(tensor, is_written, holes, repair.tiling, repair, is_in_one_pass=True)
         if not holes and (inner := _gap_in_a_pass(coverage, tensor, is_written, each, around)):
             return inner
+    return None
+
+
+def _is_chance(coverage: Coverage, term: MissingTerm, holes: Holes) -> bool:
+    return term.digit.counter.kind is not Kind.LOOP and not is_telling(coverage, term, holes)
+
+
+def _gap_beside_a_whole_read(coverage: Coverage, tensor: Buffer, passes: Sequence[Sequence[Tiling]]) -> Gap | None:
+    """Such as a gather. A loop may then mean to take a part, so only its own counter can be to blame."""
+    for each in passes:
+        if (holes := holes_in(each)) and (repair := _slip(coverage, each, holes)):
+            gap = Gap(tensor, False, holes, repair.tiling, repair, is_in_one_pass=True)
+            if gap.counter and gap.counter.kind is Kind.LOOP:
+                return gap
     return None
 
 

@@ -63,7 +63,7 @@ class WrongCounter(NamedTuple):
 
 
 class StillIndex(NamedTuple):
-    """On one axis it stays at 0, while `other` takes tiles as long from end to end of one as long, `other_axis`."""
+    """It stays at 0 on `axis`, while `other` goes through its `other_axis`, which has the same size and tile."""
 
     tiling: Tiling
     axis: int
