@@ -352,6 +352,8 @@ SILENT = {
     "every row against the first": (
         """a = ub(128); b = ub(128); T.copy(X[cid, 0], a); for k in T.serial(3):; >T.copy(X[0, 0], b);
         >T.tile.mul(a, a, b); T.copy(a, Y[cid, 0])""", {"grid": 64}),
+    "padded windows that stop short": (window().replace("cid + k", "cid * 3 + k").replace("< 16", "< 9"),
+     {"grid": 3, "X": (9, 128), "W": (3, 128), "Y": (3, 128)}),
     "two windows": (two_windows(), TWO_WINDOWS),
     "a pass and a gather": (gathered(), GATHERED),
     "a guard that keeps an index in range": (in_range("cid // 3"), PLANES),

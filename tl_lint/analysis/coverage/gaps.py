@@ -83,12 +83,14 @@ def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence
 def _likely_term(
     coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, wanted: Sequence[Tiling] = ()
 ) -> MissingTerm | None:
-    """One whose counter is under a guard, or that makes tiles overlap, gives way to a loop that could be longer."""
+    """A doubtful one gives way to a loop that could be longer."""
     term = missing_term(coverage, tilings, holes, wanted)
-    if term and (term.digit.counter in term.tiling.masked or term.stride < holes.runs[term.axis]):
-        shorts = short_counters(coverage, tilings, holes, wanted)
-        return term if all(is_spent(coverage, each) for each in shorts) else None
-    return term
+    if not term:
+        return None
+    overlaps = term.stride < holes.runs[term.axis]
+    is_doubtful = overlaps or term.digit.counter in term.tiling.masked or _may_be_chance(coverage, term, holes)
+    shorts = short_counters(coverage, tilings, holes, wanted) if is_doubtful else ()
+    return term if all(is_spent(coverage, each) for each in shorts) else None
 
 
 def _passes(tilings: Sequence[Tiling]) -> tuple[list[list[Tiling]], list[Tiling]]:
@@ -119,16 +121,18 @@ def _gap_in_a_pass(
     if all(holes for _, holes in found):
         return None
     for each, holes in found:
-        if holes and (repair := _slip(coverage, [*each, *around], holes)):
-            if not isinstance(repair, MissingTerm) or not _is_chance(coverage, repair, holes):
-                return Gap(tensor, is_written, holes, repair.tiling, repair, is_in_one_pass=True)
+        repair = holes and _slip(coverage, [*each, *around], holes)
+        if holes and repair and not _may_be_chance(coverage, repair, holes):
+            return Gap(tensor, is_written, holes, repair.tiling, repair, is_in_one_pass=True)
         if not holes and (inner := _gap_in_a_pass(coverage, tensor, is_written, each, around)):
             return inner
     return None
 
 
-def _is_chance(coverage: Coverage, term: MissingTerm, holes: Holes) -> bool:
-    return term.digit.counter.kind is not Kind.LOOP and not is_telling(coverage, term, holes)
+def _may_be_chance(coverage: Coverage, repair: Repair, holes: Holes) -> bool:
+    if not isinstance(repair, MissingTerm):
+        return False
+    return repair.digit.counter.kind is not Kind.LOOP and not is_telling(coverage, repair, holes)
 
 
 def _gap_beside_a_whole_read(coverage: Coverage, tensor: Buffer, passes: Sequence[Sequence[Tiling]]) -> Gap | None:

@@ -178,7 +178,7 @@ def short_counters(
     covered = max(holes.wanted - holes.missed, 1)
     for counter, tiling in movers.items():
         values = tiling.ranges[counter]
-        if counter.kind is Kind.VECTOR_ID or counter in tiling.hidden:
+        if counter.kind is Kind.VECTOR_ID or counter in tiling.hidden or _is_in_padded_window(tiling, counter):
             continue
         in_proportion = range(values.start, values.start - len(values) * holes.wanted // -covered)
         longer = [range(values.start, values.stop + 1), in_proportion, *_to_the_end(tiling, counter)]
@@ -190,6 +190,12 @@ def short_counters(
             if is_followed and not holes_in(mended, wanted):
                 yield TooFewValues(tiling, counter, needed)
                 break
+
+
+def _is_in_padded_window(tiling: Tiling, counter: Var) -> bool:
+    """Whether it shares an index with another counter, under a guard. Such windows need not reach the end."""
+    indexes = map(variables_of, tiling.region.starts)
+    return counter in tiling.masked and any(counter in each and len(each) > 1 for each in indexes)
 
 
 def _to_the_end(tiling: Tiling, counter: Var) -> Iterator[range]:
