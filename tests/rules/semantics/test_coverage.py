@@ -105,6 +105,21 @@ def pooled(taps=2):
         for j in T.serial({taps}):; >T.copy(W[j, 0], w); >T.tile.mul(s, s, w); T.copy(s, Y[cid, 0])"""
 
 
+def sliding(taps, stride, rows, dilation=1, padding=0, count=None, channels=1):
+    """Sums of windows, and the shapes for `count` of them: by default, as many as fit."""
+    count = count or (rows + 2 * padding - dilation * (taps - 1) - 1) // stride + 1
+    guard = f"row >= 0 and row < {rows}" if padding else "True"
+    body = f"""a = ub(128); s = ub(128); T.tile.fill(s, 0.0); for k in T.serial({taps}):;
+        >row = cid % {count} * {stride} + k * {dilation} - {padding}; >if {guard}:; >>T.copy(X[row, 0], a);
+        >>T.tile.add(s, s, a); T.copy(s, Y[cid // {count}, cid % {count}, 0])"""
+    return body, {"grid": channels * count, "X": (rows, 128), "Y": (channels, count, 128)}
+
+
+def changed(case, old, new):
+    body, parts = case
+    return body.replace(old, new), parts
+
+
 def two_windows(rows=6):
     """The mean of a filter's results, and then the results."""
     taps = ">for k in T.serial(3):; >>T.copy(X[i + k, 0], a); >>T.copy(W[k, 0], w); >>T.tile.mul_add_dst({}, a, w)"
@@ -251,6 +266,10 @@ REPORTED = [
     ("TL570 error", "overlap or lie outside", in_range("cid // 9").replace("T.copy", "!T.copy"), PLANES),
     ("TL572 warning", "is always 0: give it that of `Y` in dimension 0", at_load(items("0, j * 64")), {"grid": 8}),
     ("TL572 warning", "`X[22:64, 64:128]` is never read", halves(2), HALVES),
+    ("TL572 warning", "4 trips, not 3", *changed(sliding(4, 4, 16), "for k in T.serial(4)", "!for k in T.serial(3)")),
+    ("TL572 warning", "2 trips, not 1", *changed(sliding(2, 2, 16), "for k in T.serial(2)", "!for k in T.serial(1)")),
+    ("TL573 warning", "add `k`", *changed(changed(sliding(4, 4, 16), "k * 1", "0"), "T.copy(X", "!T.copy(X")),
+    ("TL572 warning", "`X[9:16, :]` is never read", *changed(sliding(3, 1, 16, count=7), "T.copy(X", "!T.copy(X")),
 ]  # fmt: skip
 
 SHARED_SCRATCH = """a = ub(16, 128); b = ub(16, 32); T.copy(X[cid * 32 + vid * 16, 0], a); T.tile.fill(b, 0.0);
@@ -354,6 +373,20 @@ SILENT = {
         >T.tile.mul(a, a, b); T.copy(a, Y[cid, 0])""", {"grid": 64}),
     "padded windows that stop short": (window().replace("cid + k", "cid * 3 + k").replace("< 16", "< 9"),
      {"grid": 3, "X": (9, 128), "W": (3, 128), "Y": (3, 128)}),
+    "windows that overlap and leave a row": sliding(3, 2, 16),
+    "windows that touch and leave a row": sliding(2, 2, 15),
+    "windows that leave two rows": sliding(5, 4, 15),
+    "windows with gaps": sliding(2, 3, 11),
+    "windows with gaps and a tail": sliding(2, 3, 16),
+    "windows with gaps of their own size": sliding(2, 4, 14),
+    "dilated windows": sliding(3, 2, 17, dilation=2),
+    "dilated windows that end in the padding": sliding(2, 2, 15, dilation=2, padding=1),
+    "padded windows with gaps": sliding(2, 3, 18, padding=1),
+    "dilated windows for two channels": sliding(3, 2, 17, dilation=2, channels=2),
+    "windows with a weight for each": (
+        """a = ub(128); w = ub(128); s = ub(128); T.tile.fill(s, 0.0); for i, k in T.grid(4, 2):;
+        >T.copy(X[i * 2 + k, 0], a); >T.copy(W[i, 0], w); >T.tile.mul_add_dst(s, a, w); T.copy(s, Y)""",
+        {"X": (9, 128), "W": (4, 128), "Y": (128,)}),
     "two windows": (two_windows(), TWO_WINDOWS),
     "a pass and a gather": (gathered(), GATHERED),
     "a guard that keeps an index in range": (in_range("cid // 3"), PLANES),
@@ -394,6 +427,14 @@ def test_a_grid_that_is_one_short_is_reported_at_the_launch():
     assert "T.Kernel" in text.split("\n")[found.span.line - 1]
     assert found.message.startswith("`Y[32:64, 96:128]` is never written")
     assert "8 blocks, not 7" in found.message
+
+
+@pytest.mark.parametrize(("taps", "expected"), [("size", []), ("size - 1", ["TL572 warning"])])
+def test_a_window_may_be_narrower_than_its_stride_if_an_argument_says_so(taps, expected):
+    text = script(sliding(3, 4, 16)[0].replace("serial(3)", f"serial({taps})"), **sliding(3, 4, 16)[1])
+    factory = re.search(r"def (\w+)\(\):", text)[1]
+    text = text.replace(f"{factory}():", f"{factory}(size):").replace(f"{factory}()", f"{factory}(3)")
+    assert [verdict for verdict, _ in summary(text)] == expected
 
 
 def test_an_empty_grid():

@@ -11,7 +11,7 @@ from tl_lint.analysis.coverage.registers import skips_lanes
 from tl_lint.analysis.coverage.repairs import MissingTerm
 from tl_lint.analysis.coverage.slices import uneven_slices
 from tl_lint.analysis.coverage.sweeps import short_sweeps
-from tl_lint.analysis.coverage.tails import dropped_tails, pooled_tensors
+from tl_lint.analysis.coverage.tails import dropped_tails
 from tl_lint.analysis.coverage.tensors import coverages
 from tl_lint.analysis.initialisation import early_reads
 from tl_lint.analysis.ranges import overruns
@@ -34,8 +34,7 @@ def coverage_faults(kernel: TracedKernel) -> list[Fault]:
         in_tensors = gaps(coverage)
         found += [(each, coverage.sizes) for each in in_tensors if each.is_written]
         found += [(each, coverage.sizes) for each in conflicts(coverage)]
-        unread = [each for each in in_tensors if not each.is_written and each.tensor not in pooled_tensors(kernel)]
-        found += [(each, coverage.sizes) for each in unread]
+        found += [(each, coverage.sizes) for each in in_tensors if not each.is_written]
         found += [(each, coverage.sizes) for each in short_sweeps(coverage)]
     if not found or _has_known_cause(kernel):
         return []

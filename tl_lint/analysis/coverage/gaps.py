@@ -24,6 +24,7 @@ from .repairs import (
 )
 from .tensors import Coverage, Traffic
 from .tilings import Pattern, Tiling
+from .windows import is_left_by_windows
 
 
 class Gap(NamedTuple):
@@ -75,6 +76,8 @@ def _gap(coverage: Coverage, tensor: Buffer, is_written: bool, tilings: Sequence
         repair = too_few_values(coverage, tilings, holes)
         if is_meant(coverage, tensor, tilings, holes, repair, is_returned):
             return _gap_in_a_slice(coverage, tensor, is_written, tilings)
+    if not is_written and is_left_by_windows(coverage, tilings, holes, repair):
+        return None
     is_padded = holes.lengths == holes.runs and is_a_slice(coverage, holes)
     may_be_meant = is_padded or is_an_edge(holes) or not all(each.is_exact for each in tilings)
     return Gap(tensor, is_written, holes, repair.tiling if repair else tilings[0], repair, may_be_meant=may_be_meant)
@@ -88,7 +91,9 @@ def _likely_term(
     if not term:
         return None
     overlaps = term.stride < holes.runs[term.axis]
-    is_doubtful = overlaps or term.digit.counter in term.tiling.masked or _may_be_chance(coverage, term, holes)
+    is_unused = term.digit.counter.kind is Kind.VECTOR_ID and term.digit not in coverage.strides
+    is_masked = term.digit.counter in term.tiling.masked
+    is_doubtful = overlaps or is_unused or is_masked or _may_be_chance(coverage, term, holes)
     shorts = short_counters(coverage, tilings, holes, wanted) if is_doubtful else ()
     return term if all(is_spent(coverage, each) for each in shorts) else None
 

@@ -31,12 +31,6 @@ def dropped_tails(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
     ]
 
 
-def pooled_tensors(kernel: TracedKernel) -> set[Buffer]:
-    """Inputs whose tails are dropped on purpose."""
-    remainders = kernel.analysis(_remainders)
-    return {tail.tensor for division, tails in remainders for tail in tails if _is_pooled(kernel, division, tail)}
-
-
 def _is_pooled(kernel: Kernel, division: Division, tail: Tail) -> bool:
     """Whether a result has one entry for each whole tile."""
     tiles = division.dividend // division.divisor
