@@ -25,6 +25,12 @@ def script(body, grid=1, out="[-1]", threads=False, tail="", **shapes):
     return text.replace("\n@tilelang", 'import torch\nM = T.symbolic("M")\n\n@tilelang') + tail
 
 
+def specialised(text, values):
+    """One specialisation for each value of `n`."""
+    calls = "\n".join(f"build({value})" for value in values)
+    return text.replace("def build():", "def build(n):").replace("kernel = build()", calls)
+
+
 def move(load, store=None, tile="16, 128", loop=""):
     indent = ">" if loop else ""
     copies = f"{indent}T.copy(X[{load}], a); {indent}!T.copy(a, Y[{store or load}])"
@@ -429,11 +435,10 @@ def test_a_grid_that_is_one_short_is_reported_at_the_launch():
     assert "8 blocks, not 7" in found.message
 
 
-@pytest.mark.parametrize(("taps", "expected"), [("size", []), ("size - 1", ["TL572 warning"])])
+@pytest.mark.parametrize(("taps", "expected"), [("n", []), ("n - 1", ["TL572 warning"])])
 def test_a_window_may_be_narrower_than_its_stride_if_an_argument_says_so(taps, expected):
-    text = script(sliding(3, 4, 16)[0].replace("serial(3)", f"serial({taps})"), **sliding(3, 4, 16)[1])
-    factory = re.search(r"def (\w+)\(\):", text)[1]
-    text = text.replace(f"{factory}():", f"{factory}(size):").replace(f"{factory}()", f"{factory}(3)")
+    body, parts = changed(sliding(3, 4, 16), "serial(3)", f"serial({taps})")
+    text = specialised(script(body, **parts), [3])
     assert [verdict for verdict, _ in summary(text)] == expected
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness import SAMPLES, by_rule, findings
-from tests.rules.semantics.test_coverage import script
+from tests.rules.semantics.test_coverage import script, specialised
 from tl_lint.rules._examples import AUTOMATIC
 
 TILES = "a = ub(32, 128); b = ub(32, 128); c = ub(32, 128); s = ub(32, 1); T.copy(X[vid * 32, 0], a); "
@@ -118,11 +118,6 @@ def launched(width, mark=""):
     )
 
 
-def specialised(body, *calls):
-    text = tiles(body).replace("def build():", "def build(flag):")
-    return text.replace("kernel = build()", "\n".join(f"build({call})" for call in calls))
-
-
 def with_macro(macro, body, stored="b"):
     lines = "".join(f"\n    {line}" for line in macro.split("; "))
     return tiles(body, stored).replace("\n@tilelang", f"\n@T.macro\ndef step(first, second, x):{lines}\n\n@tilelang")
@@ -150,7 +145,7 @@ FAULTY = {
             out="[-1], workspace_idx=[1]",
             **dict.fromkeys("XWY", (64, 128)),
         ),
-        specialised("T.tile.exp(b, a); !T.tile.abs(c, a); if flag:; >T.tile.relu(b, b)", True, False),
+        specialised(tiles("T.tile.exp(b, a); !T.tile.abs(c, a); if n:; >T.tile.relu(b, b)"), [True, False]),
         with_macro("T.tile.exp(first, x)", "step(b, b, a); !step(c, c, a)"),
     ],
     "TL581": [
@@ -252,9 +247,9 @@ SOUND = {
         tiles("T.annotate_address({a: 0, b: 16384, c: 16384}); T.tile.exp(c, a)"),
         tiles("T.tile.exp(b, a); T.tile.add(b, b, c); T.tile.abs(s, s)"),  # TL540 names the cause
         rows(f"T.tile.fill(t, 0.0); T.tile.fill(b, 1.0); {EACH_ROW}>T.tile.add(t, t, b); >T.tile.exp(b, a)"),
-        specialised("T.tile.exp(b, a); T.tile.abs(c, a); if flag:; >T.tile.add(b, b, c)", True, False),
-        specialised("T.tile.exp(b, a); T.tile.abs(c, a); if flag:; >T.tile.add(b, b, c)", False),
-        specialised("other = c if flag else a; T.tile.abs(c, a); T.tile.exp(b, other)", False),
+        specialised(tiles("T.tile.exp(b, a); T.tile.abs(c, a); if n:; >T.tile.add(b, b, c)"), [True, False]),
+        specialised(tiles("T.tile.exp(b, a); T.tile.abs(c, a); if n:; >T.tile.add(b, b, c)"), [False]),
+        specialised(tiles("other = c if n else a; T.tile.abs(c, a); T.tile.exp(b, other)"), [False]),
         with_macro("T.tile.exp(first, x); T.tile.abs(second, x)", "step(b, c, a); step(a, c, b); T.tile.add(b, a, c)"),
     ],
     "TL581": [
@@ -434,11 +429,6 @@ def test_a_pipeline_needs_its_prologue():
 )
 def test_a_pipeline_whose_first_slot_is_written(text):
     assert findings("TL540", text) == []
-
-
-def specialised(text, values):
-    """One specialisation for each value of `n`."""
-    return text.replace("def build():", "def build(n):").replace("build()", f"[build(n) for n in {values}]")
 
 
 SUM_OF_SLOT = "a = ub(128); t = ub(2, 128); T.tile.fill(t, 0.0); "

@@ -42,9 +42,13 @@ class Holes:
         """How many are covered on each axis, along the line through the first that is."""
         return self._grid.lengths(self._covered)
 
+    @property
+    def short_axes(self) -> list[int]:
+        return [axis for axis, size in enumerate(self._grid.shape) if self.lengths[axis] < size]
+
     @cached_property
     def runs(self) -> Point:
-        """And how many of those follow that element with no gap."""
+        """How many on each axis follow the first covered element with no gap."""
         return self._grid.runs(self._covered)
 
 

@@ -46,8 +46,7 @@ def is_meant(
 ) -> bool:
     if any(each.is_diagonal for each in tilings) or _is_masked(coverage, tilings, holes, repair):
         return True
-    shape = tilings[0].shape
-    short = [axis for axis, length in enumerate(holes.lengths) if length < shape[axis]]
+    shape, short = tilings[0].shape, holes.short_axes
     if repair:
         if is_count_asked_for(coverage, repair, holes):
             return True
@@ -71,8 +70,12 @@ def _is_masked(coverage: Coverage, tilings: Sequence[Tiling], holes: Holes, repa
     is_tail = holes.missed * _TAIL_SHARE <= holes.wanted and any(span.start for span in holes.first)
     if is_tail or not is_guarded(tilings):
         return False
-    # A guard that only keeps an index in range is no cause of a hole.
-    without = holes_in([coverage.tiler.unguarded(each) for each in tilings])
+    return are_guards_to_blame([coverage.tiler.unguarded(each) for each in tilings], holes)
+
+
+def are_guards_to_blame(unguarded: Sequence[Tiling], holes: Holes) -> bool:
+    """A guard that only keeps an index in range is no cause of a hole."""
+    without = holes_in(unguarded)
     return not without or without.missed < holes.missed
 
 

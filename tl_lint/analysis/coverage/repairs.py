@@ -137,7 +137,7 @@ def _may_be_ragged(coverage: Coverage, digit: Digit, stride: int) -> bool:
 
 def _sums(coverage: Coverage, tiling: Tiling, holes: Holes) -> Iterator[MissingTerm]:
     """Offsets of several terms, with which another access moves along an axis of the same size."""
-    short = [axis for axis, size in enumerate(tiling.shape) if holes.lengths[axis] < size]
+    short = holes.short_axes
     for other in coverage.tilings if short and tiling.region.buffer.memory is Memory.GM else ():
         for place, size in enumerate(other.shape):
             steps = [(digit, strides[place]) for digit, strides in other.steps.items() if digit.radix > 1]
@@ -148,7 +148,7 @@ def _sums(coverage: Coverage, tiling: Tiling, holes: Holes) -> Iterator[MissingT
 
 def still_index(coverage: Coverage, tiling: Tiling, holes: Holes) -> StillIndex | None:
     """For an index that is no sum of digits, such as one from `T.Persistent` or from a run-time size."""
-    short = [axis for axis, size in enumerate(tiling.shape) if holes.lengths[axis] < size]
+    short = holes.short_axes
     if len(short) != 1 or tiling.region.starts[axis := short[0]] != 0:
         return None
     loops = tiling.op.context.loops

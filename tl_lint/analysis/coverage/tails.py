@@ -23,22 +23,7 @@ class Tail(NamedTuple):
 
 
 def dropped_tails(kernel: TracedKernel) -> list[tuple[Division, Tail]]:
-    """One for each division. An output is preferred to an input."""
-    return [
-        (division, tails[0])
-        for division, tails in kernel.analysis(_remainders)
-        if not _is_pooled(kernel, division, tails[0])
-    ]
-
-
-def _is_pooled(kernel: Kernel, division: Division, tail: Tail) -> bool:
-    """Whether a result has one entry for each whole tile."""
-    tiles = division.dividend // division.divisor
-    return not tail.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors)
-
-
-def _remainders(kernel: TracedKernel) -> list[tuple[Division, list[Tail]]]:
-    """Each division whose remainder is just what some tensors are left short of. Outputs come first."""
+    """Each division whose remainder is just what a tensor is left short of. An output is preferred to an input."""
     tails = sorted(_tails(kernel), key=lambda tail: not tail.is_written)
     if not tails:
         return []
@@ -50,8 +35,15 @@ def _remainders(kernel: TracedKernel) -> list[tuple[Division, list[Tail]]]:
             short = [
                 tail for tail in tails if tail.size - tail.reached == remainder and tail.size % division.dividend == 0
             ]
-            found += [(division, short)] if short else []
+            if short and not _is_pooled(kernel, division, short[0]):
+                found.append((division, short[0]))
     return found
+
+
+def _is_pooled(kernel: Kernel, division: Division, tail: Tail) -> bool:
+    """Whether a result has one entry for each whole tile."""
+    tiles = division.dividend // division.divisor
+    return not tail.is_written and any(tiles in (each.shape or ()) for each in kernel.tensors)
 
 
 def _is_persistent(kernel: Kernel) -> bool:

@@ -5,7 +5,8 @@ from math import prod
 
 from tl_lint.ir.symbolic import Kind
 
-from .cells import Holes, holes_in
+from .cells import Holes
+from .intent import are_guards_to_blame
 from .repairs import MissingTerm, Repair, TooFewValues
 from .tensors import Coverage
 from .tilings import Tiling
@@ -16,10 +17,9 @@ def is_left_by_windows(coverage: Coverage, reads: Sequence[Tiling], holes: Holes
     if prod(holes.lengths) != holes.wanted - holes.missed or _is_likelier(coverage, repair, holes):
         return False
     reads = [coverage.tiler.unguarded(each) for each in reads]  # so that they reach into the padding
-    if not (unguarded := holes_in(reads)) or unguarded.missed < holes.missed:
+    if are_guards_to_blame(reads, holes):
         return False
-    short = [axis for axis, size in enumerate(reads[0].shape) if holes.lengths[axis] < size]
-    return all(_slides_to_the_end(coverage, reads, holes, axis) for axis in short)
+    return all(_slides_to_the_end(coverage, reads, holes, axis) for axis in holes.short_axes)
 
 
 def _is_likelier(coverage: Coverage, repair: Repair | None, holes: Holes) -> bool:
